@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Clang checks the lock annotations and builds the fuzzers, so prefer it where it is installed.
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(TRACECTL_CLANG clang++-19)
+  if(TRACECTL_CLANG)
+    set(CMAKE_CXX_COMPILER ${TRACECTL_CLANG})
+  endif()
+endif()
+
+project(tracectl VERSION 0.1.0 LANGUAGES CXX)
+
+option(TRACECTL_GUI "Build tracectl-gui" ON)
+option(TRACECTL_TESTS "Build the tests and benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -pthread
+                    $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+add_link_options(-pthread LINKER:--as-needed)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+configure_file(util/version.h.in ${TRACECTL_GENERATED}/util/version.h)
+
+tracectl_folder(util util LINKS tracectl_absl PkgConfig::utf8proc)
+add_subdirectory(proto)
+add_subdirectory(daemon)
+add_subdirectory(clients)
+if(TRACECTL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+# The layers, in the order that data flows through them. Each links only layers before it.
+
+tracectl_folder(model model LINKS tracectl_util)
+tracectl_folder(formats formats
+  LINKS tracectl_model simdjson::simdjson PkgConfig::pcre2 PkgConfig::yaml)
+tracectl_folder(index index LINKS tracectl_model PkgConfig::isal)
+tracectl_folder(store store
+  LINKS tracectl_index PkgConfig::spdlog PkgConfig::sqlite PkgConfig::zstd)
+tracectl_folder(ingest ingest LINKS tracectl_formats tracectl_store)
+tracectl_folder(query query LINKS tracectl_formats tracectl_messages tracectl_store)
+tracectl_folder(analysis analysis LINKS tracectl_query)
+tracectl_folder(backend backend LINKS tracectl_analysis tracectl_ingest)
+tracectl_folder(cluster cluster LINKS tracectl_backend tracectl_dial)
+tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial ${GRPC_REFLECTION})
+tracectl_folder(app app LINKS tracectl_cluster tracectl_rpc PkgConfig::systemd)
+tracectl_program(tracectld app LINKS tracectl_app)
+
+# A layer that keeps state in Protocol Buffers, or embeds files, says so in its own layer.cmake.
+file(GLOB extras CONFIGURE_DEPENDS */layer.cmake)
+foreach(extra IN LISTS extras)
+  include(${extra})
+endforeach()

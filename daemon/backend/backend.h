@@ -1,0 +1,49 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "daemon/query/reply_stream.h"
+#include "tracectl/v1/events.pb.h"
+#include "tracectl/v1/evidence.pb.h"
+#include "tracectl/v1/sources.pb.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+// Answers the read-only calls of the API, for one node or for a cluster, knowing no transport.
+// proto/tracectl/v1 is the contract of each. Thread-safe.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual absl::StatusOr<v1::GetStatusResponse> GetStatus(const v1::GetStatusRequest& request,
+                                                          const Cancellation& cancellation) = 0;
+  virtual absl::Status Wait(const v1::WaitRequest& request, const Cancellation& cancellation,
+                            ReplyStream<v1::Progress> reply) = 0;
+  virtual absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request,
+                                                        const Cancellation& cancellation) = 0;
+  virtual absl::StatusOr<v1::ListSourcesResponse> ListSources(const v1::ListSourcesRequest& request,
+                                                              const Cancellation& cancellation) = 0;
+  virtual absl::StatusOr<v1::ListTracksResponse> ListTracks(const v1::ListTracksRequest& request,
+                                                            const Cancellation& cancellation) = 0;
+  virtual absl::Status Subscribe(const v1::SubscribeRequest& request,
+                                 const Cancellation& cancellation,
+                                 ReplyStream<v1::Change> reply) = 0;
+  virtual absl::Status Query(const v1::QueryRequest& request, const Cancellation& cancellation,
+                             ReplyStream<v1::EventBatch> reply) = 0;
+  virtual absl::StatusOr<v1::CountResponse> Count(const v1::CountRequest& request,
+                                                  const Cancellation& cancellation) = 0;
+  virtual absl::StatusOr<v1::FindHitResponse> FindHit(const v1::FindHitRequest& request,
+                                                      const Cancellation& cancellation) = 0;
+  virtual absl::StatusOr<v1::GetEventResponse> GetEvent(const v1::GetEventRequest& request,
+                                                        const Cancellation& cancellation) = 0;
+  virtual absl::Status ListFlows(const v1::ListFlowsRequest& request,
+                                 const Cancellation& cancellation,
+                                 ReplyStream<v1::FlowBatch> reply) = 0;
+  virtual absl::StatusOr<v1::ViewportResponse> GetViewport(const v1::ViewportRequest& request,
+                                                           const Cancellation& cancellation) = 0;
+  virtual absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
+                                                       const Cancellation& cancellation) = 0;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Fails if a folder includes a header from a layer that it must not know. The linker alone would
+# miss inline code.
+set -euo pipefail
+
+status=0
+# forbid FOLDER PATTERN: no include in FOLDER may start with the extended regex PATTERN.
+forbid() {
+  if grep -rnE "^#include [\"<]($2)" "$1"; then
+    echo "error: $1 must not include the headers above; see docs/architecture.md" >&2
+    status=1
+  fi
+}
+
+layers=(model formats index store ingest query analysis backend cluster rpc app)
+for i in "${!layers[@]}"; do
+  for later in "${layers[@]:i+1}"; do
+    forbid "daemon/${layers[i]}" "daemon/$later/"
+  done
+  [[ ${layers[i]} =~ ^(cluster|rpc|app)$ ]] || forbid "daemon/${layers[i]}" 'grpc|.*\.grpc\.pb\.h'
+done
+forbid daemon/index daemon/formats/
+forbid daemon/store daemon/formats/
+forbid daemon/query daemon/ingest/
+forbid daemon 'clients/(common|cli|gui)/'
+forbid clients daemon/
+forbid util 'clients/|daemon/'
+exit "$status"

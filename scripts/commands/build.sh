@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Builds the programs into build/bin, or the named CMake targets.
+set -euo pipefail
+source scripts/packages.sh
+install_missing "${BUILD_PACKAGES[@]}"
+
+if [[ ! -f build/build.ninja ]]; then
+  cmake -S . -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+fi
+(($#)) || set -- tracectld tracectl tracectl-gui
+cmake --build build --parallel "$(nproc)" --target "$@"

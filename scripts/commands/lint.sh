@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs the linters. With directories as arguments, clang-tidy reads only those.
+set -euo pipefail
+source scripts/packages.sh
+source scripts/sources.sh
+install_missing "${LINT_PACKAGES[@]}"
+./dev build generated_headers
+
+sources '*.cc' '*.h' '*.proto' | xargs clang-format-19 --dry-run -Werror
+sources '*.sh' '*.sbatch' | xargs shellcheck -x dev .ci/run
+sources '*.py' | xargs -r mypy --strict --ignore-missing-imports --cache-dir build/mypy
+bash scripts/check_layers.sh
+
+# clang-tidy spends most of its time in third-party headers, so it reads a directory as one unit.
+# Programs, which each define main(), are units of their own.
+rm -rf build/lint
+mkdir -p build/lint
+for source in $(sources '*.cc'); do
+  directory=$(dirname "$source")
+  [[ $# == 0 || " $* " == *" $directory "* ]] || continue
+  unit=$directory
+  [[ $source == tests/fuzz/* ]] && unit=${source%.cc}
+  echo "#include \"$source\"" >>"build/lint/${unit//\//-}.cc"
+done
+read -ra flags <<<"$(pkg-config --cflags sdl2 imgui freetype2 stb spdlog | sed 's/-I/-isystem/g')"
+find build/lint -name '*.cc' -printf '%s %p\n' | sort -rn | cut -d' ' -f2 |
+  xargs -r -P "$(nproc)" -I{} clang-tidy-19 --quiet --config-file .clang-tidy {} -- \
+    -std=c++20 -DNDEBUG -fno-caret-diagnostics -I. -isystem build/generated "${flags[@]}"
+echo "Lint passed."

@@ -1,0 +1,29 @@
+configure_file(support/paths.h.in ${TRACECTL_GENERATED}/tests/support/paths.h)
+tracectl_folder(test_support support LINKS tracectl_store GTest::gmock)
+
+# tracectl_test(FOLDER library...) builds the tests in FOLDER into one program, FOLDER_test.
+function(tracectl_test folder)
+  add_executable(${folder}_test)
+  tracectl_sources(${folder}_test ${folder})
+  target_link_libraries(${folder}_test PRIVATE ${ARGN} tracectl_test_support GTest::gmock_main)
+  # Optimising test bodies costs more time in the build than it saves in the run.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  set_target_properties(${folder}_test PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+foreach(layer util model formats index store ingest query analysis backend cluster rpc app cli)
+  tracectl_test(${layer} tracectl_${layer})
+endforeach()
+tracectl_test(common tracectl_client)
+tracectl_test(e2e tracectl_client simdjson::simdjson PkgConfig::zlib)
+if(TRACECTL_GUI)
+  tracectl_test(gui tracectl_gui)
+endif()
+
+foreach(folder bench fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)  # SCAFFOLD
+  add_subdirectory(${folder})
+  endif()  # SCAFFOLD
+endforeach()

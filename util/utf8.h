@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace tracectl {
+
+// Returns `bytes` with U+FFFD for each byte that is not part of valid UTF-8. Protocol Buffers
+// refuse a message with an invalid string, so all text from users' files passes through here.
+std::string ToValidUtf8(absl::string_view bytes);
+
+// The longest prefix of `text` that has at most `max_bytes` and splits no character.
+absl::string_view Utf8Prefix(absl::string_view text, size_t max_bytes);
+
+}  // namespace tracectl
