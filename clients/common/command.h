@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "clients/cli/command_context.h"
+#include "clients/cli/row_writer.h"
+#include "clients/common/filter_flags.h"
+#include "clients/common/flags.h"
+#include "tracectl/v1/common.pb.h"
+
+namespace tracectl {
+
+// One command of tracectl: a file in commands/ that builds a request and prints the reply. It is
+// listed in commands.h and commands.cc.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // Binds the command's flags to its members.
+  virtual void DefineFlags(Flags* /*flags*/) {}
+
+  // Text for the end of the command's help.
+  virtual std::string Examples() const { return ""; }
+
+  // An error is printed, and makes the exit code 1, or 2 if it is a UsageError.
+  virtual absl::Status Run(CommandContext& context) = 0;
+};
+
+// What most commands are asked about: files or else a daemon, and a filter.
+struct Selection {
+  // Adds FILE... and the filters. Call it last, after the command's own flags.
+  void DefineFlags(FilterScope scope, Flags* flags) {
+    flags->Add("FILE", "Traces, logs or directories to read, instead of asking a daemon", &files);
+    AddFilterFlags(scope, &filter, flags);
+  }
+
+  std::vector<std::string> files;
+  v1::Filter filter;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "clients/cli/row_writer.h"
+#include "clients/common/connection.h"
+#include "clients/common/connection_options.h"
+#include "tracectl/v1/common.pb.h"
+
+namespace tracectl {
+
+enum class ExitCode {
+  kDone = 0,
+  kFailed = 1,
+  kBadUsage = 2,
+  kIncomplete = 3,  // A peer did not answer; the rest was printed.
+};
+
+struct LoadOptions {
+  std::string run;  // Empty: named after the first file.
+  bool follow = false;
+  // Go on even if no file could be read.
+  bool allow_nothing = false;
+};
+
+// What a running command works with: its daemon, its output format, and what it has to report.
+class CommandContext {
+ public:
+  CommandContext(ConnectionOptions options, OutputFormat format)
+      : options_(std::move(options)), format_(format) {}
+
+  // Connects to the user's daemon or, given `files`, loads them into a private one.
+  absl::Status Connect(const std::vector<std::string>& files = {}, const LoadOptions& load = {});
+
+  // The two halves of that, for a command that sends its own requests or loads several runs. Load
+  // shows progress and warns of damage. A refused file fails the command in the end, or at once if
+  // no file could be read.
+  absl::Status StartPrivateDaemon();
+  absl::Status Load(const std::vector<std::string>& files, const LoadOptions& load = {});
+
+  // Shows progress until all that the daemon's files hold now can be queried.
+  absl::Status Wait();
+
+  // As in Connection, and they report the gaps in each reply.
+  template <typename Method, typename Request>
+  auto Call(Method method, const Request& request) {
+    auto response = connection_->Call(method, request);
+    if (response.ok()) ReportGapsIn(*response);
+    return response;
+  }
+  template <typename Method, typename Request, typename OnReply>
+  absl::Status Stream(Method method, const Request& request, OnReply on_reply) {
+    return connection_->Stream(method, request, [&](auto& reply) {
+      ReportGapsIn(reply);
+      return on_reply(reply);
+    });
+  }
+
+  // Returns a writer of rows to standard output, in the format that the user chose.
+  std::unique_ptr<RowWriter> NewRowWriter(std::vector<OutputColumn> columns) const;
+
+  // Likewise, but a table shows its kEventTime columns as --range reads them: counted from the
+  // first event of the filter's runs.
+  absl::StatusOr<std::unique_ptr<RowWriter>> NewRowWriter(std::vector<OutputColumn> columns,
+                                                          const v1::Filter& filter);
+
+  // Warns once of each gap, and makes the exit code kIncomplete.
+  void ReportGap(const v1::Gap& gap);
+  // Prints an error that does not stop the command, and makes the exit code kFailed.
+  void ReportError(absl::string_view message);
+
+  OutputFormat format() const { return format_; }
+  // A command may change them before it connects.
+  ConnectionOptions& options() { return options_; }
+  const Connection& connection() const { return *connection_; }
+  // For a command that returned no error.
+  ExitCode exit_code() const;
+
+ private:
+  template <typename Reply>
+  void ReportGapsIn(const Reply& reply) {
+    if constexpr (requires { reply.gaps(); }) {
+      for (const v1::Gap& gap : reply.gaps()) ReportGap(gap);
+    }
+  }
+
+  ConnectionOptions options_;
+  OutputFormat format_;
+  std::unique_ptr<Connection> connection_;
+  absl::flat_hash_set<std::string> reported_gaps_;
+  bool failed_ = false;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "clients/common/flags.h"
+#include "clients/dial/dial.h"
+
+namespace tracectl {
+
+// Which daemon to ask, and with what credentials. Empty means not given.
+struct ConnectionOptions {
+  // At most one of these three.
+  std::string server;
+  std::string hosts;
+  std::string job;
+
+  Credentials credentials;
+  // For a private daemon.
+  std::string rules_file;
+};
+
+// --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --rules
+void AddConnectionFlags(ConnectionOptions* options, Flags* flags);
+
+// Fills in what `options` lacks from the TRACECTL_* environment variables, then from the client
+// config file: $TRACECTL_CONFIG, else ~/.config/tracectl/client.yaml, else
+// /etc/tracectl/client.yaml.
+absl::StatusOr<ConnectionOptions> WithConfiguredDefaults(ConnectionOptions options);
+
+}  // namespace tracectl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "clients/common/connection.h"
+#include "tracectl/v1/sources.pb.h"
+
+namespace tracectl {
+
+// The name of the run that `paths` make: that of the first file or directory.
+std::string RunNameFor(const std::vector<std::string>& paths);
+
+// Has a private daemon read files and directories, as users typed them, into `run`. Returns at
+// once: Wait or Subscribe tells of progress. Without `follow`, each file ends at its last byte. May
+// be called again, for the same run or another.
+absl::Status AddFiles(const Connection& connection, const std::vector<std::string>& paths,
+                      absl::string_view run, bool follow);
+
+// What to tell the user about files that have been read. Each line names its file.
+struct FileReport {
+  // Files that were named and refused.
+  std::vector<std::string> errors;
+  // Partial files, events that were skipped, and what was passed over in directories.
+  std::vector<std::string> warnings;
+  // Whether any file could be read.
+  bool any_read = false;
+};
+
+FileReport ReportOnFiles(const v1::ListSourcesResponse& listed);
+
+}  // namespace tracectl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "clients/common/flags.h"
+#include "tracectl/v1/common.pb.h"
+
+namespace tracectl {
+
+// What a filter is to select. Each takes the flags of those before it too.
+enum class FilterScope {
+  kRuns,     // --run
+  kSources,  // --host --rank
+  kEvents,   // --device --kind --cat --name --track --min-dur --range
+};
+
+void AddFilterFlags(FilterScope scope, v1::Filter* filter, Flags* flags);
+
+}  // namespace tracectl
