@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "daemon/store/store.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+class RuleSet;
+
+// What to read. WatchRequest in proto/tracectl/v1/sources.proto explains the fields.
+struct WatchSpec {
+  std::vector<std::string> paths;
+  std::string run;
+  std::string timezone;
+  bool arguments = false;
+  bool once = false;
+};
+
+struct WatchStatus {
+  std::string path;
+  std::string run;      // As configured; empty if runs are named after their directories.
+  std::string problem;  // Why nothing can be read there now; empty if all is well.
+};
+
+// How far reading has come, in bytes as they lie in the files.
+struct IngestProgress {
+  uint64_t bytes_read = 0;
+  uint64_t bytes_total = 0;
+  std::string path;  // One of the files being read.
+};
+
+// What the daemon's flags and config say. All of it can change while it runs.
+struct IngestConfig {
+  // These are not stored: the next config replaces them.
+  std::vector<WatchSpec> watches;
+  // The rules for logs, read again whenever the file changes. Empty: the built-in presets.
+  std::string rules_path;
+  // The IANA zone of log stamps that have none, unless a watch names another. Empty: the local one.
+  std::string timezone;
+  // If there are any, Watch() reads only beneath these directories.
+  std::vector<std::string> allowed_roots;
+};
+
+struct IngestOptions {
+  IngestConfig config;
+  // This node's name, for the processes of files on its own disks.
+  std::string host;
+  // Without it, changes are found by polling alone, as they are on NFS and Lustre.
+  bool use_inotify = true;
+  // How long a log must be quiet until a last line with no newline shows, and until it is complete.
+  absl::Duration provisional_after = absl::Seconds(2);
+  absl::Duration complete_after = absl::Minutes(10);
+};
+
+// Finds the files that watches name, follows them, and keeps their events in a store, each exactly
+// once. It never writes to them, and holds none open between reads. Thread-safe.
+class Ingester {
+ public:
+  // Starts on the config's watches and those that Watch() stored, without waiting for any file.
+  // Fails on a bad rule file, zone or path. `store` must outlive the result.
+  static absl::StatusOr<std::unique_ptr<Ingester>> Start(Store* store, IngestOptions options);
+  // Stops, and waits for every read to return.
+  ~Ingester();
+
+  // Replaces the config. On failure the old one stays.
+  absl::Status Reconfigure(const IngestConfig& config);
+
+  // Adds a watch, which outlasts restarts unless it is `once` or `arguments`. Watching a path again
+  // replaces its settings. InvalidArgument for a relative path or an unknown zone, NotFound for a
+  // missing argument, PermissionDenied outside the allowed roots.
+  absl::Status Watch(const WatchSpec& spec);
+  // Stops reading; the events stay. NotFound if `path` is not watched, FailedPrecondition if it is
+  // the config that watches it.
+  absl::Status Unwatch(const std::string& path);
+  // Drops a run's events, and returns how many sources it had; NotFound if none. What its files
+  // hold now is not read again for as long as they stay watched.
+  absl::StatusOr<uint64_t> Forget(const std::string& run);
+
+  // Returns once all that the files hold now is in the store's snapshot, and committed. Calls
+  // `report` about ten times a second until then. Fails if the store cannot be written.
+  absl::Status Wait(const Cancellation& cancellation,
+                    absl::FunctionRef<void(const IngestProgress&)> report);
+
+  // Sorted by path.
+  std::vector<WatchStatus> watches() const;
+  // What needs attention, such as a broken rule file or a read that hangs, each with its remedy.
+  std::vector<std::string> problems() const;
+  // The rules in force. Never null.
+  std::shared_ptr<const RuleSet> rules() const;
+  // Bytes that the files are known to hold and that have not been read yet.
+  uint64_t lag_bytes() const;
+  // Whether work is still being handed out, for a watchdog. A hung mount does not make it false.
+  bool alive() const;
+
+  // Stops reading, and commits how far each log was read. Returns false if a read hangs: the
+  // destructor would then hang too, so the process should leave with _exit().
+  bool Stop();
+
+ private:
+  class Impl;
+  explicit Ingester(std::unique_ptr<Impl> impl);
+
+  const std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace tracectl
