@@ -1,0 +1,33 @@
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "tracectl/v1/analysis.pb.h"
+#include "tracectl/v1/evidence.pb.h"
+#include "tracectl/v1/sources.pb.h"
+
+namespace tracectl {
+
+// The half of every analysis that concludes. It sees only evidence, so it works alike for one node
+// and for a cluster. proto/tracectl/v1/analysis.proto is the contract of each function.
+
+// Returns the merged evidence of all nodes.
+using EvidenceSource = absl::FunctionRef<absl::StatusOr<v1::Evidence>(const v1::EvidenceRequest&)>;
+
+absl::StatusOr<v1::StatsResponse> AnswerStats(const v1::StatsRequest& request,
+                                              EvidenceSource collect);
+absl::StatusOr<v1::BreakdownResponse> AnswerBreakdown(const v1::BreakdownRequest& request,
+                                                      EvidenceSource collect);
+absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequest& request,
+                                                        EvidenceSource collect);
+absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request,
+                                                EvidenceSource collect);
+absl::StatusOr<v1::DiffResponse> AnswerDiff(const v1::DiffRequest& request, EvidenceSource collect);
+
+// `runs` and `sources` are the listings for the request's filter.
+absl::StatusOr<v1::SummaryResponse> AnswerSummary(const v1::SummaryRequest& request,
+                                                  const v1::ListRunsResponse& runs,
+                                                  const v1::ListSourcesResponse& sources,
+                                                  EvidenceSource collect);
+
+}  // namespace tracectl
