@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "daemon/model/diagnostics.h"
+#include "daemon/model/source_info.h"
+#include "daemon/model/time.h"
+#include "daemon/model/track.h"
+#include "daemon/store/segment_writer.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+struct TraceLoadOptions {
+  // Where unnamed files hold what does not fit the heap.
+  std::string scratch_dir;
+  // Told how many bytes of the file itself have been read: often, from any thread, one at a time.
+  std::function<void(uint64_t file_bytes)> progress;
+  Cancellation cancellation;
+
+  // How much text one thread parses at a time. A chunk and its index should fit the core's cache.
+  size_t chunk_bytes = 512 << 10;
+  // How much heap the events that wait for their turn may take before they go to `scratch_dir`.
+  size_t sort_bytes = 64 << 20;
+};
+
+// What is known about a trace besides its events.
+struct LoadedTrace {
+  Layout layout;  // Ranks and hosts are set only where the file names them.
+  Diagnostics diagnostics;
+  SourceState state = SourceState::kComplete;  // Or kPartial.
+  std::string message;                         // Why it is partial; does not name the file.
+  std::string reader;                          // "kineto", "xla", "ascend" or "chrome".
+  Clock clock = Clock::kWall;
+  Extent extent;  // Leaves out stray times.
+};
+
+// Reads the Chrome trace in `fd`, plain or gzipped, into one segment, and finishes `writer`. It
+// uses all cores, and a heap that does not grow with the number of events. The same file always
+// gives the same tracks, lanes and ordinals.
+//
+// A cut or damaged trace is no error. A file that is empty, is no trace or is past a limit fails
+// with InvalidArgument, which will not change until the file does. Any other error comes from the
+// file system, the writer or the cancellation. Errors do not name the file, and after one the
+// segment is of no use.
+absl::StatusOr<LoadedTrace> LoadTrace(int fd, const TraceLoadOptions& options,
+                                      SegmentWriter& writer);
+
+}  // namespace tracectl
