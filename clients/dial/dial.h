@@ -9,6 +9,12 @@
 namespace tracectl {
 
 inline constexpr int kDefaultPort = 7437;
+inline constexpr int kConnectTimeoutMs = 3000;
+// How long a TCP connection may be silent before a ping, and then before it counts as lost.
+inline constexpr int kKeepaliveMs = 3000;
+
+// Returns "HOST:PORT" for "HOST[:PORT]".
+std::string WithDefaultPort(const std::string& address);
 
 // Paths of the files that a TCP connection needs. Empty means not given.
 struct Credentials {

@@ -14,6 +14,7 @@ class LaneAssigner {
   uint32_t Assign(int64_t start_ns, int64_t end_ns);
 
  private:
+  void Occupy(uint32_t lane, int64_t until_ns);
   void Grow();
 
   // A tournament tree: leaf `lanes_ + i` is the time at which lane i becomes free, and each inner
