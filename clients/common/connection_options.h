@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "clients/common/flags.h"
@@ -22,6 +23,9 @@ struct ConnectionOptions {
 
 // --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --rules
 void AddConnectionFlags(ConnectionOptions* options, Flags* flags);
+
+// The reverse: the arguments that set these options in another of our programs.
+std::vector<std::string> ToArguments(ConnectionOptions options);
 
 // Fills in what `options` lacks from the TRACECTL_* environment variables, then from the client
 // config file: $TRACECTL_CONFIG, else ~/.config/tracectl/client.yaml, else

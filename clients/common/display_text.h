@@ -10,6 +10,9 @@ namespace tracectl {
 // reorder text become escapes such as "\n", "\x1b" and "\u202e", and so do invalid bytes.
 std::string EscapeControls(absl::string_view text);
 
+// Likewise, but keeps newlines.
+std::string EscapeControlsInLines(absl::string_view text);
+
 // How many terminal columns escaped text takes: two for a CJK character, none for an accent.
 int DisplayWidth(absl::string_view text);
 

@@ -3,12 +3,15 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "clients/common/connection.h"
 #include "tracectl/v1/sources.pb.h"
 
 namespace tracectl {
+
+// Makes a path that a user typed absolute, with no "." or "..". It need not exist.
+absl::StatusOr<std::string> PathForDaemon(const std::string& path);
 
 // The name of the run that `paths` make: that of the first file or directory.
 std::string RunNameFor(const std::vector<std::string>& paths);
@@ -18,6 +21,9 @@ std::string RunNameFor(const std::vector<std::string>& paths);
 // be called again, for the same run or another.
 absl::Status AddFiles(const Connection& connection, const std::vector<std::string>& paths,
                       absl::string_view run, bool follow);
+
+// Its meaning, count and first position.
+std::string DescribeDiagnostic(const v1::Diagnostic& diagnostic);
 
 // What to tell the user about files that have been read. Each line names its file.
 struct FileReport {

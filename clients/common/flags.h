@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -33,6 +34,9 @@ struct Flag {
     return *this;
   }
   bool positional() const { return !usage.starts_with('-'); }
+  // The parts of `usage`. The last name is the long one.
+  std::vector<std::string> names() const;
+  std::string value_name() const;
 
   // As help shows it: "--count", "--limit N", "-o,--output FILE", or for a positional "FILE".
   std::string usage;

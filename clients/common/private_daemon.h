@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,6 +17,9 @@ namespace tracectl {
 // The path of one of our programs: beside the running one if it is there, else its bare name, to be
 // looked up on PATH.
 std::string SiblingProgram(absl::string_view name);
+
+// The argv for exec, which points into `words`.
+std::vector<char*> ArgumentVector(std::vector<std::string>& words);
 
 // A tracectld that serves only this process, over a socket pair. It exits by itself once the socket
 // closes, and shares our standard error, where it says why if it cannot start.
@@ -30,8 +35,8 @@ class PrivateDaemon {
   // Hands over our end of the socket pair. Call it once.
   int ReleaseSocket() { return socket_.Release(); }
 
-  // Says what became of the daemon, once its socket has closed.
-  std::string DescribeEnd() const;
+  // Says what became of the daemon, after a call found it unavailable. Unset if it still runs.
+  std::optional<std::string> DescribeEnd() const;
 
  private:
   PrivateDaemon(pid_t pid, UniqueFd socket) : pid_(pid), socket_(std::move(socket)) {}

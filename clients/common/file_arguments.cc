@@ -1,0 +1,111 @@
+#include "clients/common/file_arguments.h"
+
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "clients/common/units.h"
+#include "util/status_macros.h"
+#include "util/utf8.h"
+
+namespace tracectl {
+namespace {
+
+// Warnings past this many are only counted: a directory may hold thousands of files.
+constexpr size_t kMaxFileWarnings = 10;
+
+std::string ProblemOf(const v1::Source& source) {
+  if (absl::StrContains(source.message(), source.path())) return source.message();
+  return absl::StrCat(source.path(), ": ", source.message());
+}
+
+void WarnOfLosses(const v1::Source& source, std::vector<std::string>* warnings) {
+  for (const v1::Diagnostic& diagnostic : source.diagnostics()) {
+    if (diagnostic.severity() != v1::Diagnostic::SEVERITY_SKIPPED) continue;
+    warnings->push_back(absl::StrCat(source.path(), ": ", DescribeDiagnostic(diagnostic)));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> PathForDaemon(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  if (error) return absl::ErrnoToStatus(error.value(), path);
+  std::filesystem::path clean;
+  for (const std::filesystem::path& part : whole) {
+    // Above a symbolic link lies its target's parent, so ".." cannot be undone as text.
+    if (part == "..") {
+      clean = std::filesystem::canonical(clean / part, error);
+      if (error) return absl::ErrnoToStatus(error.value(), path);
+    } else if (!part.empty() && part != ".") {
+      clean /= part;
+    }
+  }
+  if (ToValidUtf8(clean.native()) != clean.native()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        clean.native(), ": the path is not UTF-8; rename it, for example with convmv"));
+  }
+  return clean.native();
+}
+
+std::string RunNameFor(const std::vector<std::string>& paths) {
+  const std::string first = paths.empty() ? "" : PathForDaemon(paths.front()).value_or("");
+  const std::string name = std::filesystem::path(first).filename();
+  return name.empty() ? "files" : name;
+}
+
+absl::Status AddFiles(const Connection& connection, const std::vector<std::string>& paths,
+                      absl::string_view run, bool follow) {
+  v1::WatchRequest request;
+  for (const std::string& path : paths) {
+    if (path == "-") {
+      return UsageError("standard input cannot be read; save it to a file, and name that");
+    }
+    ASSIGN_OR_RETURN(*request.add_paths(), PathForDaemon(path));
+  }
+  request.set_run(ToValidUtf8(run));
+  request.set_arguments(true);
+  request.set_once(!follow);
+  return connection.Call(&TraceStub::Watch, request).status();
+}
+
+std::string DescribeDiagnostic(const v1::Diagnostic& diagnostic) {
+  const std::string position = diagnostic.first_line() > 0
+                                   ? absl::StrCat("line ", diagnostic.first_line())
+                                   : absl::StrCat("byte ", diagnostic.first_byte());
+  const std::string times =
+      diagnostic.count() > 1 ? absl::StrCat(CountOf(diagnostic.count(), "time"), ", first ") : "";
+  return absl::StrCat(diagnostic.meaning(), " (", times, "at ", position, ")");
+}
+
+FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
+  FileReport report;
+  int64_t skipped = 0;
+  for (const v1::Source& source : listed.sources()) {
+    const bool refused = source.state() == v1::Source::STATE_REFUSED;
+    const bool read = !refused && source.state() != v1::Source::STATE_SKIPPED;
+    report.any_read |= read;
+    if (!read && source.named()) {
+      report.errors.push_back(ProblemOf(source));
+    } else if (refused || source.state() == v1::Source::STATE_PARTIAL) {
+      report.warnings.push_back(ProblemOf(source));
+    } else if (read) {
+      WarnOfLosses(source, &report.warnings);
+    } else {
+      ++skipped;
+    }
+  }
+  if (report.warnings.size() > kMaxFileWarnings + 1) {
+    const size_t more = report.warnings.size() - kMaxFileWarnings;
+    report.warnings.resize(kMaxFileWarnings);
+    report.warnings.push_back(absl::StrCat(more, " more like these; 'tracectl sources' lists all"));
+  }
+  if (skipped > 0) {
+    report.warnings.push_back(absl::StrCat("passed over ", CountOf(skipped, "other file"),
+                                           "; 'tracectl sources' says why"));
+  }
+  return report;
+}
+
+}  // namespace tracectl
