@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -28,6 +29,8 @@ struct LoadOptions {
   bool follow = false;
   // Go on even if no file could be read.
   bool allow_nothing = false;
+  // Warn of damage and of files that were passed over.
+  bool warn = true;
 };
 
 // What a running command works with: its daemon, its output format, and what it has to report.
@@ -44,6 +47,9 @@ class CommandContext {
   // no file could be read.
   absl::Status StartPrivateDaemon();
   absl::Status Load(const std::vector<std::string>& files, const LoadOptions& load = {});
+
+  // Connects for a command that changes a daemon, which several hosts or files cannot stand in for.
+  absl::Status ConnectToOneDaemon();
 
   // Shows progress until all that the daemon's files hold now can be queried.
   absl::Status Wait();
@@ -64,12 +70,16 @@ class CommandContext {
   }
 
   // Returns a writer of rows to standard output, in the format that the user chose.
-  std::unique_ptr<RowWriter> NewRowWriter(std::vector<OutputColumn> columns) const;
+  std::unique_ptr<RowWriter> NewRowWriter(std::vector<OutputColumn> columns,
+                                          std::optional<int64_t> origin_ns = std::nullopt) const;
 
   // Likewise, but a table shows its kEventTime columns as --range reads them: counted from the
   // first event of the filter's runs.
   absl::StatusOr<std::unique_ptr<RowWriter>> NewRowWriter(std::vector<OutputColumn> columns,
                                                           const v1::Filter& filter);
+
+  // Where the filter's runs start. Unset if they have no events.
+  absl::StatusOr<std::optional<int64_t>> OriginOf(const v1::Filter& filter);
 
   // Warns once of each gap, and makes the exit code kIncomplete.
   void ReportGap(const v1::Gap& gap);

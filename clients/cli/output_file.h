@@ -1,20 +1,20 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "clients/cli/gzip_encoder.h"
 #include "util/file.h"
-
-struct gzFile_s;
 
 namespace tracectl {
 
 // A file that appears whole or not at all, however the program ends. It is gzipped if its name ends
-// in ".gz". "-", pipes and devices are written directly.
+// in ".gz". "-", pipes and devices are written directly. A program has one at a time.
 class OutputFile {
  public:
   // Makes the missing parent directories. Fails if `path` is one of `inputs`, under any name.
@@ -32,18 +32,17 @@ class OutputFile {
   absl::Status Commit();
 
  private:
-  explicit OutputFile(std::string path) : path_(std::move(path)) {}
+  OutputFile(std::string path, std::string target)
+      : path_(std::move(path)), target_(std::move(target)) {}
 
   absl::Status Open();
-  absl::Status GzipError() const;
+  absl::Status OpenTemporary();
 
   std::string path_;
-  // Where the file will be, past any symbolic link, and its name until then. Empty if it is
-  // written directly.
-  std::string target_;
-  std::string temporary_;
+  std::string target_;     // `path_`, past any symbolic links.
+  std::string temporary_;  // Empty if the file is written directly.
   UniqueFd file_;
-  gzFile_s* gzip_ = nullptr;
+  std::optional<GzipEncoder> gzip_;
 };
 
 }  // namespace tracectl

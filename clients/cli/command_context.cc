@@ -1,0 +1,114 @@
+#include "clients/cli/command_context.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "clients/cli/terminal.h"
+#include "clients/common/file_arguments.h"
+#include "util/status_macros.h"
+#include "util/utf8.h"
+
+namespace tracectl {
+
+absl::Status CommandContext::Connect(const std::vector<std::string>& files,
+                                     const LoadOptions& load) {
+  if (files.empty()) {
+    ASSIGN_OR_RETURN(connection_, Connection::Open(options_, Connection::Purpose::kAskDaemon));
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(StartPrivateDaemon());
+  return Load(files, load);
+}
+
+absl::Status CommandContext::StartPrivateDaemon() {
+  ASSIGN_OR_RETURN(connection_, Connection::Open(options_, Connection::Purpose::kReadFiles));
+  return absl::OkStatus();
+}
+
+absl::Status CommandContext::ConnectToOneDaemon() {
+  RETURN_IF_ERROR(Connect());
+  if (!connection_->is_private()) return absl::OkStatus();
+  return UsageError(absl::StrCat("the daemons of ", connection_->address(),
+                                 " can only be read from here; run this command on each node, "
+                                 "with --server unix:PATH if the hosts are configured"));
+}
+
+absl::Status CommandContext::Load(const std::vector<std::string>& files, const LoadOptions& load) {
+  const std::string run = ToValidUtf8(load.run.empty() ? RunNameFor(files) : load.run);
+  RETURN_IF_ERROR(AddFiles(*connection_, files, run, load.follow));
+  RETURN_IF_ERROR(Wait());
+
+  ASSIGN_OR_RETURN(v1::ListSourcesResponse listed,
+                   Call(&TraceStub::ListSources, v1::ListSourcesRequest()));
+  auto& sources = *listed.mutable_sources();
+  const auto elsewhere = [&](const v1::Source& source) { return source.run() != run; };
+  sources.erase(std::remove_if(sources.begin(), sources.end(), elsewhere), sources.end());
+
+  FileReport report = ReportOnFiles(listed);
+  if (!load.warn) report.warnings.clear();
+  for (const std::string& warning : report.warnings) PrintWarning(warning);
+  absl::Status status;
+  if (!report.any_read && !load.allow_nothing) {
+    if (report.errors.empty()) {
+      report.errors.push_back(absl::StrCat("found no trace and no log that the rules know in ",
+                                           absl::StrJoin(files, ", ")));
+    }
+    status = absl::FailedPreconditionError(report.errors.back());
+    report.errors.pop_back();
+  }
+  for (const std::string& error : report.errors) ReportError(error);
+  return status;
+}
+
+absl::Status CommandContext::Wait() {
+  ProgressLine line;
+  return Stream(&TraceStub::Wait, v1::WaitRequest(), [&](const v1::Progress& progress) {
+    line.ShowBytes("Reading", progress.bytes_read(), progress.bytes_total(), progress.path());
+    return absl::OkStatus();
+  });
+}
+
+std::unique_ptr<RowWriter> CommandContext::NewRowWriter(std::vector<OutputColumn> columns,
+                                                        std::optional<int64_t> origin_ns) const {
+  if (format_ == OutputFormat::kJsonl) return NewJsonlWriter(columns, STDOUT_FILENO);
+  if (format_ == OutputFormat::kCsv) return NewCsvWriter(std::move(columns), STDOUT_FILENO);
+  return NewTableWriter(std::move(columns), {TerminalWidth(STDOUT_FILENO), origin_ns},
+                        STDOUT_FILENO);
+}
+
+absl::StatusOr<std::unique_ptr<RowWriter>> CommandContext::NewRowWriter(
+    std::vector<OutputColumn> columns, const v1::Filter& filter) {
+  if (format_ != OutputFormat::kTable) return NewRowWriter(std::move(columns));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> origin_ns, OriginOf(filter));
+  return NewRowWriter(std::move(columns), origin_ns);
+}
+
+absl::StatusOr<std::optional<int64_t>> CommandContext::OriginOf(const v1::Filter& filter) {
+  v1::ListRunsRequest request;
+  *request.mutable_filter()->mutable_runs() = filter.runs();
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse listed, Call(&TraceStub::ListRuns, request));
+  return listed.has_extent() ? std::optional(listed.extent().first_ns()) : std::nullopt;
+}
+
+void CommandContext::ReportGap(const v1::Gap& gap) {
+  if (!reported_gaps_.insert(gap.peer().empty() ? gap.message() : gap.peer()).second) return;
+  const bool names_peer = absl::StrContains(gap.message(), gap.peer());
+  PrintWarning(absl::StrCat("the answer is incomplete: ", names_peer ? "" : gap.peer() + ": ",
+                            gap.message()));
+}
+
+void CommandContext::ReportError(absl::string_view message) {
+  PrintError(message);
+  failed_ = true;
+}
+
+ExitCode CommandContext::exit_code() const {
+  if (failed_) return ExitCode::kFailed;
+  return reported_gaps_.empty() ? ExitCode::kDone : ExitCode::kIncomplete;
+}
+
+}  // namespace tracectl

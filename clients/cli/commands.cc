@@ -1,0 +1,80 @@
+#include "clients/cli/commands.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+
+namespace tracectl {
+namespace {
+
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  // Null for a word that only leads to the commands that follow it, as "a" does to "a b".
+  std::unique_ptr<Command> (*create)();
+};
+
+// In the order of the help.
+constexpr CommandEntry kCommands[] = {
+    {"view", "Open the timeline in a window", NewViewCommand},
+    {"query", "List events in time order", NewQueryCommand},
+    {"search", "List the events that hold some text", NewSearchCommand},
+    {"show", "Show all that is known of one event", NewShowCommand},
+    {"viewport", "List what a timeline of some width would draw", NewViewportCommand},
+
+    {"runs", "List the training jobs", NewRunsCommand},
+    {"sources", "List the files, and how reading them went", NewSourcesCommand},
+    {"tracks", "List the threads, GPU streams and counters", NewTracksCommand},
+
+    {"export", "Write events as one Chrome trace", NewExportCommand},
+
+    {"status", "Show how the daemon and its peers are doing", NewStatusCommand},
+    {"watch", "Have the daemon follow files, directories or globs", NewWatchCommand},
+    {"unwatch", "Have the daemon stop following a path", NewUnwatchCommand},
+    {"wait", "Wait until all that the files hold now can be queried", NewWaitCommand},
+    {"forget", "Drop a run's events from the daemon", NewForgetCommand},
+    {"completion", "Print the script that completes these commands in bash or zsh",
+     NewCompletionCommand},
+};
+
+constexpr char kProgramFooter[] = R"(Examples:
+  tracectl query trace.json.gz --range 1s..2s    # a file; needs no daemon
+  tracectl watch ~/runs/gpt                      # a running job, through the daemon
+  tracectl query --follow --name step
+
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 incomplete because a peer did not answer.
+'tracectl COMMAND --help' describes a command.
+)";
+
+Syntax& FindOrAddCommand(absl::string_view name, Syntax* program) {
+  Syntax* syntax = program;
+  for (const std::string& word : std::vector<std::string>(absl::StrSplit(name, ' '))) {
+    const auto found = std::ranges::find(syntax->commands, word, &Syntax::name);
+    syntax = found != syntax->commands.end() ? &*found
+                                             : &syntax->commands.emplace_back(Syntax{.name = word});
+  }
+  return *syntax;
+}
+
+}  // namespace
+
+CliProgram::CliProgram()
+    : syntax{.name = "tracectl",
+             .summary = "Query the traces and logs of training jobs",
+             .footer = kProgramFooter} {
+  syntax.flags.AddChoice("--format", "A table for people, or jsonl or csv for scripts",
+                         {"table", "jsonl", "csv"},
+                         [this](int index) { format = static_cast<OutputFormat>(index); });
+  AddConnectionFlags(&connection, &syntax.flags);
+  syntax.commands.reserve(std::size(kCommands));
+  for (const CommandEntry& entry : kCommands) {
+    Syntax& command_syntax = FindOrAddCommand(entry.name, &syntax);
+    command_syntax.summary = entry.summary;
+    if (entry.create == nullptr) continue;
+    Command& command = *(commands[entry.name] = entry.create());
+    command.DefineFlags(&command_syntax.flags);
+    command_syntax.footer = command.Examples();
+  }
+}
+
+}  // namespace tracectl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "clients/cli/command.h"
+#include "clients/common/command_line.h"
+
+namespace tracectl {
+
+// Each is defined in a file of commands/.
+
+std::unique_ptr<Command> NewQueryCommand();
+std::unique_ptr<Command> NewSearchCommand();
+std::unique_ptr<Command> NewShowCommand();
+std::unique_ptr<Command> NewViewCommand();
+std::unique_ptr<Command> NewViewportCommand();
+
+std::unique_ptr<Command> NewRunsCommand();
+std::unique_ptr<Command> NewSourcesCommand();
+std::unique_ptr<Command> NewTracksCommand();
+
+std::unique_ptr<Command> NewExportCommand();
+
+std::unique_ptr<Command> NewStatusCommand();
+std::unique_ptr<Command> NewWatchCommand();
+std::unique_ptr<Command> NewUnwatchCommand();
+std::unique_ptr<Command> NewWaitCommand();
+std::unique_ptr<Command> NewForgetCommand();
+std::unique_ptr<Command> NewCompletionCommand();
+
+// All that tracectl accepts, and the variables that parsing it sets.
+struct CliProgram {
+  CliProgram();
+  CliProgram(const CliProgram&) = delete;
+  CliProgram& operator=(const CliProgram&) = delete;
+
+  Syntax syntax;
+  ConnectionOptions connection;
+  OutputFormat format = OutputFormat::kTable;
+  // By ParsedCommandLine::command.
+  absl::flat_hash_map<std::string, std::unique_ptr<Command>> commands;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,65 @@
+#include "absl/strings/str_join.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/json_members.h"
+#include "clients/cli/terminal.h"
+#include "clients/common/ranks.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+std::vector<OutputColumn> RunColumns() {
+  return {{"run", "RUN"},
+          {"live", "LIVE", ColumnType::kBool},
+          {"", "STARTED", ColumnType::kDate},
+          {"", "SPAN", ColumnType::kDuration},
+          {"first_ns"},
+          {"last_ns"},
+          {"relative_clock"},
+          {"modified_ns"},
+          {"sources", "FILES", ColumnType::kCount},
+          {"events", "EVENTS", ColumnType::kCount},
+          {"", "RANKS", ColumnType::kText, /*optional=*/true},
+          {"", "HOSTS", ColumnType::kText, /*optional=*/true},
+          {"ranks", "", ColumnType::kJson},
+          {"hosts", "", ColumnType::kJson}};
+}
+
+absl::Status WriteRun(const v1::Run& run, RowWriter& writer) {
+  const v1::Extent& extent = run.extent();
+  const uint64_t span_ns = static_cast<uint64_t>(extent.last_ns()) - extent.first_ns();
+  return writer.Write(
+      {run.name(), run.live(),
+       Cell::If(run.has_extent() && !run.relative_clock(), extent.first_ns()),
+       Cell::If(run.has_extent(), span_ns), Cell::If(run.has_extent(), extent.first_ns()),
+       Cell::If(run.has_extent(), extent.last_ns()), run.relative_clock(), run.modified_ns(),
+       run.sources(), run.events(), FormatRanks(run.ranks()), absl::StrJoin(run.hosts(), ","),
+       JsonArray(run.ranks()), JsonArrayOfStrings(run.hosts())});
+}
+
+class RunsCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kRuns, flags); }
+
+  absl::Status Run(CommandContext& context) override {
+    RETURN_IF_ERROR(context.Connect(selection_.files));
+    v1::ListRunsRequest request;
+    *request.mutable_filter() = selection_.filter;
+    ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListRuns, request));
+    if (listed.runs().empty() && context.format() == OutputFormat::kTable) {
+      PrintNote("No runs yet; add one with 'tracectl watch DIR'.");
+    }
+    const auto writer = context.NewRowWriter(RunColumns());
+    for (const v1::Run& run : listed.runs()) RETURN_IF_ERROR(WriteRun(run, *writer));
+    return writer->Flush();
+  }
+
+ private:
+  Selection selection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewRunsCommand() { return std::make_unique<RunsCommand>(); }
+
+}  // namespace tracectl

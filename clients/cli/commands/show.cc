@@ -1,0 +1,112 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/event_rows.h"
+#include "clients/cli/json_members.h"
+#include "clients/cli/terminal.h"
+#include "clients/cli/words.h"
+#include "clients/common/display_text.h"
+#include "clients/common/short_name.h"
+#include "clients/common/units.h"
+#include "util/status_macros.h"
+#include "util/utf8.h"
+
+namespace tracectl {
+namespace {
+
+using FlowList = google::protobuf::RepeatedPtrField<v1::Flow>;
+using FlowEnd = const v1::Event& (v1::Flow::*)() const;
+
+std::string IdsAt(const FlowList& flows, FlowEnd end) {
+  google::protobuf::RepeatedPtrField<std::string> ids;
+  for (const v1::Flow& flow : flows) *ids.Add() = (flow.*end)().id();
+  return JsonArrayOfStrings(ids);
+}
+
+absl::Status PrintEventRow(const v1::GetEventResponse& details, const CommandContext& context) {
+  std::vector<OutputColumn> columns = EventColumns();
+  columns.insert(columns.end(), {{"self_ns"},
+                                 {"parent"},
+                                 {"flows_from", "", ColumnType::kJson},
+                                 {"flows_to", "", ColumnType::kJson},
+                                 {"lines", "", ColumnType::kJson}});
+  const v1::Event& event = details.event();
+  std::vector<Cell> row;
+  AppendEventCells({event.id(), event.label(), event.track(), event.start_ns(),
+                    event.has_dur_ns() ? event.dur_ns() : -1, event.value(), details.args()},
+                   &row);
+  const std::string from = IdsAt(details.incoming(), &v1::Flow::from);
+  const std::string to = IdsAt(details.outgoing(), &v1::Flow::to);
+  const std::string lines = JsonArrayOfStrings(details.lines());
+  row.insert(row.end(), {Cell::If(details.has_self_ns(), details.self_ns()),
+                         Cell::If(details.has_parent(), details.parent().id()), from, to, lines});
+  const auto writer = context.NewRowWriter(std::move(columns));
+  RETURN_IF_ERROR(writer->Write(row));
+  return writer->Flush();
+}
+
+std::string Mention(const v1::Event& event) {
+  return absl::StrCat(ShortenName(event.label().name()), "  (", event.track().name(), ", id ",
+                      event.id(), ")");
+}
+
+std::string DescribeEvent(const v1::GetEventResponse& details) {
+  const v1::Event& event = details.event();
+  const v1::Track& track = event.track();
+  std::string text;
+  const auto add = [&](absl::string_view title, absl::string_view value) {
+    if (!value.empty()) absl::StrAppendFormat(&text, "%-10s %s\n", title, EscapeControls(value));
+  };
+  add("Name", event.label().name());
+  add("Category", event.label().category());
+  add("Kind", WordFor(track.kind()));
+  add("Start", absl::StrCat(FormatDateTime(event.start_ns(), 9, absl::LocalTimeZone()), "  (@",
+                            event.start_ns(), ")"));
+  if (track.kind() == v1::EVENT_KIND_SLICE) {
+    add("Duration", event.has_dur_ns() ? FormatDuration(event.dur_ns()) : "open");
+  }
+  if (details.has_self_ns()) add("Self time", FormatDuration(details.self_ns()));
+  if (event.has_value()) add("Value", FormatValue(event.value()));
+  add("Run", track.run());
+  add("Host", track.host());
+  if (track.has_rank()) add("Rank", absl::StrCat(track.rank()));
+  add("Process", track.process());
+  add("Track", track.name());
+  add("Device", WordFor(track.device()));
+  add("Source", track.source());
+  if (details.has_parent()) add("Parent", Mention(details.parent()));
+  for (const v1::Flow& flow : details.incoming()) add("Flow from", Mention(flow.from()));
+  for (const v1::Flow& flow : details.outgoing()) add("Flow to", Mention(flow.to()));
+  if (details.args() != "{}") add("Args", details.args());
+  for (const std::string& line : details.lines()) add("Line", line);
+  return text;
+}
+
+class ShowCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override {
+    flags->Add("ID", "An event's id, as query and search print it", &id_).Required();
+    flags->Add("FILE", "The files that the id came from, if it came from no daemon", &files_);
+  }
+
+  absl::Status Run(CommandContext& context) override {
+    RETURN_IF_ERROR(context.Connect(files_));
+    v1::GetEventRequest request;
+    request.set_id(ToValidUtf8(id_));
+    ASSIGN_OR_RETURN(const v1::GetEventResponse details,
+                     context.Call(&TraceStub::GetEvent, request));
+    return context.format() == OutputFormat::kTable ? Print(DescribeEvent(details))
+                                                    : PrintEventRow(details, context);
+  }
+
+ private:
+  std::string id_;
+  std::vector<std::string> files_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewShowCommand() { return std::make_unique<ShowCommand>(); }
+
+}  // namespace tracectl

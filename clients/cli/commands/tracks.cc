@@ -1,0 +1,58 @@
+#include "clients/cli/commands.h"
+#include "clients/cli/terminal.h"
+#include "clients/cli/words.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+std::vector<OutputColumn> TrackListColumns() {
+  return {{"run", "RUN"},
+          {"host", "HOST", ColumnType::kText, /*optional=*/true},
+          {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
+          {"process", "PROCESS"},
+          {"track", "TRACK"},
+          {"kind", "KIND", ColumnType::kWord},
+          {"device", "DEVICE", ColumnType::kWord},
+          {"lanes", "LANES", ColumnType::kCount},
+          {"events", "EVENTS", ColumnType::kCount},
+          {"first_ns"},
+          {"last_ns"},
+          {"pid"},
+          {"tid"},
+          {"source"},
+          {"key"}};
+}
+
+class TracksCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kEvents, flags); }
+
+  absl::Status Run(CommandContext& context) override {
+    RETURN_IF_ERROR(context.Connect(selection_.files));
+    v1::ListTracksRequest request;
+    *request.mutable_filter() = selection_.filter;
+    ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, request));
+    if (listed.tracks().empty() && context.format() == OutputFormat::kTable) {
+      PrintNote("No tracks match.");
+    }
+    const auto writer = context.NewRowWriter(TrackListColumns());
+    for (const v1::Track& track : listed.tracks()) {
+      RETURN_IF_ERROR(writer->Write(
+          {track.run(), track.host(), Cell::If(track.has_rank(), track.rank()), track.process(),
+           track.name(), WordFor(track.kind()), WordFor(track.device()), track.lanes(),
+           track.events(), track.extent().first_ns(), track.extent().last_ns(), track.pid(),
+           track.tid(), track.source(), track.key()}));
+    }
+    return writer->Flush();
+  }
+
+ private:
+  Selection selection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewTracksCommand() { return std::make_unique<TracksCommand>(); }
+
+}  // namespace tracectl

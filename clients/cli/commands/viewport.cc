@@ -1,0 +1,95 @@
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/words.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+std::vector<OutputColumn> ViewportColumns() {
+  return {{"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
+          {"process"},
+          {"track", "TRACK"},
+          {"track_key"},
+          {"kind"},
+          {"lane", "LANE", ColumnType::kInteger},
+          {"start_ns", "START", ColumnType::kEventTime},
+          {"dur_ns", "DURATION", ColumnType::kDuration},
+          {"count", "EVENTS", ColumnType::kCount},
+          {"value", "VALUE", ColumnType::kNumber, /*optional=*/true},
+          {"min", "MIN", ColumnType::kNumber, /*optional=*/true},
+          {"max", "MAX", ColumnType::kNumber, /*optional=*/true},
+          {"name", "NAME", ColumnType::kName},
+          {"cat"}};
+}
+
+// A lane has only the columns that its kind needs.
+Cell ItemCell(const auto& column, int item) { return item < column.size() ? column[item] : Cell(); }
+
+absl::Status WriteLane(const v1::ViewportResponse& viewport, const v1::ViewportLane& lane,
+                       const v1::Track& track, RowWriter& writer) {
+  uint64_t start_ns = viewport.begin_ns();
+  for (int i = 0; i < lane.start_deltas_ns_size(); ++i) {
+    start_ns += lane.start_deltas_ns(i);
+    const bool labelled = i < lane.label_indexes_size() &&
+                          std::cmp_less(lane.label_indexes(i), viewport.labels_size());
+    const v1::Label& label =
+        labelled ? viewport.labels(lane.label_indexes(i)) : v1::Label::default_instance();
+    const int64_t dur_ns = i < lane.durs_ns_size() ? lane.durs_ns(i) : 0;
+    RETURN_IF_ERROR(writer.Write(
+        {Cell::If(track.has_rank(), track.rank()), track.process(), track.name(), lane.track_key(),
+         WordFor(track.kind()), lane.lane(), start_ns, Cell::If(dur_ns >= 0, dur_ns),
+         ItemCell(lane.counts(), i), ItemCell(lane.values(), i), ItemCell(lane.minimums(), i),
+         ItemCell(lane.maximums(), i), label.name(), label.category()}));
+  }
+  return absl::OkStatus();
+}
+
+class ViewportCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override {
+    flags->AddInteger("--width PIXELS", "The width of the timeline (default: 1920)", 1, 32768,
+                      &width_px_);
+    selection_.DefineFlags(FilterScope::kEvents, flags);
+  }
+
+  std::string Examples() const override {
+    return R"(Each lane has at most one row per pixel: the longest event that starts there, and how many do.
+
+Examples:
+  tracectl viewport trace.json.gz --range 1s..2s --width 800 --format jsonl
+)";
+  }
+
+  absl::Status Run(CommandContext& context) override {
+    RETURN_IF_ERROR(context.Connect(selection_.files));
+    v1::ViewportRequest request;
+    *request.mutable_filter() = selection_.filter;
+    request.set_width_px(*width_px_);
+    ASSIGN_OR_RETURN(const auto viewport, context.Call(&TraceStub::GetViewport, request));
+
+    v1::ListTracksRequest all_tracks;
+    *all_tracks.mutable_filter()->mutable_runs() = selection_.filter.runs();
+    ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, all_tracks));
+    absl::flat_hash_map<std::string, v1::Track> tracks;
+    for (const v1::Track& track : listed.tracks()) tracks[track.key()] = track;
+
+    ASSIGN_OR_RETURN(const auto writer, context.NewRowWriter(ViewportColumns(), selection_.filter));
+    for (const v1::ViewportLane& lane : viewport.lanes()) {
+      RETURN_IF_ERROR(WriteLane(viewport, lane, tracks[lane.track_key()], *writer));
+    }
+    return writer->Flush();
+  }
+
+ private:
+  Selection selection_;
+  std::optional<int64_t> width_px_ = 1920;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewViewportCommand() { return std::make_unique<ViewportCommand>(); }
+
+}  // namespace tracectl

@@ -1,0 +1,39 @@
+#include <csignal>
+#include <cstdlib>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/terminal.h"
+
+namespace tracectl {
+namespace {
+
+// Destructors are skipped: shutting gRPC down takes longer than a small query, and saves nothing.
+[[noreturn]] void Exit(const absl::Status& status, ExitCode code_if_ok = ExitCode::kDone) {
+  if (status.ok()) std::quick_exit(static_cast<int>(code_if_ok));
+  PrintError(status.message());
+  std::quick_exit(static_cast<int>(IsUsageError(status) ? ExitCode::kBadUsage : ExitCode::kFailed));
+}
+
+[[noreturn]] void RunCli(std::vector<std::string> arguments) {
+  // `tracectl query | head` ends quietly, even if our parent ignores this signal.
+  std::signal(SIGPIPE, SIG_DFL);
+  if (arguments.empty()) arguments.emplace_back("--help");
+  if (arguments.front() == "help") arguments.front() = "--help";
+
+  CliProgram program;
+  const absl::StatusOr<ParsedCommandLine> parsed = ParseCommandLine(program.syntax, arguments);
+  if (!parsed.ok()) Exit(parsed.status());
+  if (!parsed->reply.empty()) Exit(Print(parsed->reply));
+
+  CommandContext context(std::move(program.connection), program.format);
+  const absl::Status status = program.commands.at(parsed->command)->Run(context);
+  Exit(status, context.exit_code());
+}
+
+}  // namespace
+}  // namespace tracectl
+
+int main(int argc, char** argv) { tracectl::RunCli({argv + 1, argv + argc}); }

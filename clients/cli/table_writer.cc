@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+#include "clients/cli/output_buffer.h"
+#include "clients/cli/row_writer.h"
+#include "clients/common/display_text.h"
+#include "clients/common/short_name.h"
+#include "clients/common/units.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+constexpr size_t kRowsPerPage = 2000;
+constexpr int kColumnGap = 2;
+// A column is not cut narrower than this, even if lines then wrap.
+constexpr int kMinCutWidth = 10;
+// With no terminal nothing is cut, but one long value must not push all rows apart.
+constexpr int kMaxPaddedWidth = 60;
+
+bool MayBeCut(ColumnType type) {
+  return type == ColumnType::kText || type == ColumnType::kName || type == ColumnType::kPath ||
+         type == ColumnType::kJson;
+}
+
+bool AlignsRight(ColumnType type) {
+  return !MayBeCut(type) && type != ColumnType::kWord && type != ColumnType::kBool;
+}
+
+// Lays out a page of rows at a time. Columns only ever grow, so pages line up as far as they can.
+class TableWriter : public RowWriter {
+ public:
+  TableWriter(std::vector<OutputColumn> columns, TableOptions options, int fd)
+      : options_(options), out_(fd) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i].title.empty()) continue;
+      const int width = DisplayWidth(columns[i].title);
+      const bool shown = !columns[i].optional;
+      columns_.push_back({std::move(columns[i]), i, width, width, shown});
+    }
+  }
+
+  absl::Status Write(absl::Span<const Cell> row) override {
+    std::vector<std::string>& texts = page_.emplace_back();
+    texts.reserve(columns_.size());
+    for (TableColumn& column : columns_) {
+      const std::string& text = texts.emplace_back(TextOf(row[column.index], column.output.type));
+      column.wanted_width = std::max(column.wanted_width, DisplayWidth(text));
+      if (!text.empty() && !column.shown) column.shown = needs_titles_ = true;
+    }
+    return page_.size() < kRowsPerPage ? absl::OkStatus() : Flush();
+  }
+
+  absl::Status Flush() override {
+    if (page_.empty()) return absl::OkStatus();
+    FitColumns();
+    if (std::exchange(needs_titles_, false)) {
+      std::vector<std::string> titles;
+      titles.reserve(columns_.size());
+      for (const TableColumn& column : columns_) titles.push_back(column.output.title);
+      AppendLine(titles);
+    }
+    for (const std::vector<std::string>& texts : std::exchange(page_, {})) {
+      AppendLine(texts);
+      RETURN_IF_ERROR(out_.FlushIfFull());
+    }
+    return out_.Flush();
+  }
+
+ private:
+  struct TableColumn {
+    OutputColumn output;
+    size_t index;  // In a row.
+    int wanted_width;
+    int width;
+    bool shown;
+  };
+
+  std::string TextOf(const Cell& cell, ColumnType type) const {
+    if (const auto* text = std::get_if<absl::string_view>(&cell.value)) {
+      return type == ColumnType::kName ? EscapeControls(ShortenName(*text)) : EscapeControls(*text);
+    }
+    if (const auto* integer = std::get_if<int64_t>(&cell.value)) return TextOf(*integer, type);
+    if (const auto* truth = std::get_if<bool>(&cell.value)) return *truth ? "yes" : "no";
+    if (const auto* number = std::get_if<double>(&cell.value)) {
+      return type == ColumnType::kShare ? absl::StrFormat("%.1f%%", *number * 100)
+                                        : FormatValue(*number);
+    }
+    return "";
+  }
+
+  std::string TextOf(int64_t integer, ColumnType type) const {
+    switch (type) {
+      case ColumnType::kCount:
+        return FormatCount(integer);
+      case ColumnType::kDuration:
+        return FormatDuration(integer);
+      case ColumnType::kBytes:
+        return FormatBytes(integer);
+      case ColumnType::kDate:
+        return FormatDateTime(integer, /*decimals=*/0, zone_);
+      case ColumnType::kEventTime:
+        if (int64_t offset_ns = 0;
+            options_.origin_ns &&
+            !__builtin_sub_overflow(integer, *options_.origin_ns, &offset_ns)) {
+          return FormatOffset(offset_ns, /*decimals=*/6);
+        }
+        return FormatDateTime(integer, /*decimals=*/6, zone_);
+      default:
+        return absl::StrCat(integer);
+    }
+  }
+
+  // Gives the columns that may be cut one limit, the greatest at which a line fits.
+  void FitColumns() {
+    for (int limit = options_.width.value_or(kMaxPaddedWidth);; --limit) {
+      int line_width = -kColumnGap;
+      for (TableColumn& column : columns_) {
+        column.width = column.wanted_width;
+        if (MayBeCut(column.output.type)) column.width = std::min(column.width, limit);
+        if (column.shown) line_width += column.width + kColumnGap;
+      }
+      if (!options_.width || line_width <= *options_.width || limit <= kMinCutWidth) return;
+    }
+  }
+
+  void AppendLine(const std::vector<std::string>& texts) {
+    std::string& out = out_.text();
+    size_t spaces = 0;  // Held back, so that no line ends in any.
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const TableColumn& column = columns_[i];
+      if (!column.shown) continue;
+      const ColumnType type = column.output.type;
+      const std::string text = options_.width
+                                   ? FitToWidth(texts[i], column.width,
+                                                type == ColumnType::kPath ? Cut::kStart : Cut::kEnd)
+                                   : texts[i];
+      const int padding = std::max(0, column.width - DisplayWidth(text));
+      if (AlignsRight(type)) spaces += padding;
+      if (!text.empty()) out.append(std::exchange(spaces, 0), ' ').append(text);
+      spaces += kColumnGap + (AlignsRight(type) ? 0 : padding);
+    }
+    out.push_back('\n');
+  }
+
+  const TableOptions options_;
+  const absl::TimeZone zone_ = absl::LocalTimeZone();
+  std::vector<TableColumn> columns_;
+  std::vector<std::vector<std::string>> page_;
+  bool needs_titles_ = true;
+  OutputBuffer out_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> NewTableWriter(std::vector<OutputColumn> columns, TableOptions options,
+                                          int fd) {
+  return std::make_unique<TableWriter>(std::move(columns), options, fd);
+}
+
+}  // namespace tracectl
