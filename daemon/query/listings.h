@@ -1,0 +1,23 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "daemon/query/selection.h"
+#include "tracectl/v1/sources.pb.h"
+#include "util/cancellation.h"
+
+// What there is: runs, sources and tracks. The last three functions also merge the listings of
+// several nodes.
+
+namespace tracectl {
+
+v1::ListSourcesResponse ListSources(const Selection& selection);
+absl::StatusOr<v1::ListTracksResponse> ListTracks(const Selection& selection,
+                                                  const Cancellation& cancellation);
+
+// Groups sources into their runs.
+v1::ListRunsResponse RunsOf(const v1::ListSourcesResponse& sources);
+void SortSources(v1::ListSourcesResponse* response);
+// Keeps the order of each source's tracks.
+void SortTracks(v1::ListTracksResponse* response);
+
+}  // namespace tracectl

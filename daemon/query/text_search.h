@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "daemon/model/label_table.h"
+#include "tracectl/v1/events.pb.h"
+
+struct pcre2_real_code_8;
+
+namespace tracectl {
+
+// A search, compiled. It ignores case. Thread-safe.
+class TextSearch {
+ public:
+  // Fails with InvalidArgument for a bad regular expression.
+  static absl::StatusOr<std::unique_ptr<TextSearch>> Compile(const v1::Search& search);
+
+  TextSearch(pcre2_real_code_8* code, bool in_args) : code_(code), in_args_(in_args) {}
+  TextSearch(const TextSearch&) = delete;
+  ~TextSearch();
+
+  bool in_args() const { return in_args_; }
+  bool Finds(Label label) const { return Finds(label.name) || Finds(label.category); }
+  // `args` are as stored.
+  bool FindsInArgs(absl::string_view args) const;
+
+ private:
+  bool Finds(absl::string_view text) const;
+
+  pcre2_real_code_8* const code_;
+  const bool in_args_;
+};
+
+}  // namespace tracectl
