@@ -24,6 +24,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -pthread
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
+# libstdc++ 12 trips over its own deprecation inside std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-pthread LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
