@@ -9,8 +9,8 @@
 #include "clients/cli/row_writer.h"
 #include "clients/common/display_text.h"
 #include "clients/common/short_name.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 
 namespace tracectl {
 namespace {

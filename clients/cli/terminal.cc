@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "clients/common/display_text.h"
-#include "clients/common/units.h"
 #include "util/file.h"
+#include "util/units.h"
 
 namespace tracectl {
 namespace {

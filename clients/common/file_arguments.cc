@@ -4,8 +4,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 #include "util/utf8.h"
 
 namespace tracectl {

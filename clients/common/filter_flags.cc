@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "clients/common/ranks.h"
 #include "clients/common/time_parsing.h"
+#include "util/ranks.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 

@@ -7,8 +7,8 @@
 #include "clients/cli/output_file.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 
 namespace tracectl {
 namespace {

@@ -2,7 +2,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/ranks.h"
+#include "util/ranks.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

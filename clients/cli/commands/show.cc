@@ -8,8 +8,8 @@
 #include "clients/cli/words.h"
 #include "clients/common/display_text.h"
 #include "clients/common/short_name.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 #include "util/utf8.h"
 
 namespace tracectl {

@@ -5,7 +5,7 @@
 #include "clients/cli/words.h"
 #include "clients/common/display_text.h"
 #include "clients/common/file_arguments.h"
-#include "clients/common/ranks.h"
+#include "util/ranks.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -6,8 +6,8 @@
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/display_text.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 
 namespace tracectl {
 namespace {

@@ -6,8 +6,8 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
-#include "clients/common/units.h"
 #include "util/status_macros.h"
+#include "util/units.h"
 #include "util/utf8.h"
 
 namespace tracectl {

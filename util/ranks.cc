@@ -1,4 +1,4 @@
-#include "clients/common/ranks.h"
+#include "util/ranks.h"
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"

@@ -1,4 +1,4 @@
-#include "clients/common/units.h"
+#include "util/units.h"
 
 #include <cmath>
 #include <cstdlib>
