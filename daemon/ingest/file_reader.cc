@@ -131,7 +131,7 @@ absl::StatusOr<size_t> FileReader::Read(std::span<char> buffer) {
   ASSIGN_OR_RETURN(const size_t size,
                    gzipped() ? inflater_->Read(buffer) : ReadAt(fd_, offset_, buffer));
   offset_ += size;
-  if (offset_ > kGzipAllowanceBytes + kMaxGzipExpansion * file_offset()) {
+  if (expands_too_much()) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the gzip stream expands more than ", kMaxGzipExpansion,
                      " times; if it really is a trace or a log, unpack it with gunzip"));

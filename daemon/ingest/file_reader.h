@@ -42,6 +42,11 @@ class FileReader {
   // cut short (it may still be being written), and DataLoss if it is corrupt.
   absl::Status damage() const;
 
+  // Whether Read() failed because of the limit on expansion.
+  bool expands_too_much() const {
+    return offset_ > kGzipAllowanceBytes + kMaxGzipExpansion * file_offset();
+  }
+
   bool gzipped() const { return inflater_ != nullptr; }
   // How much text has been returned or skipped.
   uint64_t offset() const { return offset_; }

@@ -22,10 +22,10 @@ struct TraceLoadOptions {
   std::function<void(uint64_t file_bytes)> progress;
   Cancellation cancellation;
 
-  // How much text one thread parses at a time. A chunk and its index should fit the core's cache.
-  size_t chunk_bytes = 512 << 10;
-  // How much heap the events that wait for their turn may take before they go to `scratch_dir`.
-  size_t sort_bytes = 64 << 20;
+  // How much text one thread parses at a time.
+  size_t chunk_bytes = 1 << 20;
+  // How many bytes of events are sorted at a time. A trace with more goes through `scratch_dir`.
+  size_t run_bytes = 4 << 20;
 };
 
 // What is known about a trace besides its events.

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/strings/string_view.h"
+#include "daemon/formats/chrome_json/trace_event.h"
+
+namespace tracectl {
+
+// Decodes well-formed events with simdjson. Not thread-safe; keep one per thread, because it
+// reuses its buffers.
+class EventDecoder {
+ public:
+  EventDecoder();
+  ~EventDecoder();
+
+  // `text` lies at `offset` and holds events with commas between them. Visits each but `{}`, up
+  // to the first that is malformed, and returns how many bytes that took. Invalid UTF-8, a control
+  // byte or an unclosed string anywhere in the text stops it before the first.
+  size_t Decode(absl::string_view text, uint64_t offset, TraceEventVisitor visit);
+
+ private:
+  class Impl;
+  const std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "daemon/ingest/file_reader.h"
+
+namespace tracectl {
+
+// A stretch of a trace's text. Its buffer is reused from one read to the next.
+struct TextChunk {
+  absl::string_view text() const { return {buffer.get(), size}; }
+
+  uint64_t offset = 0;
+  size_t size = 0;
+  bool starts_at_event = false;  // A guess.
+  bool last = false;
+  std::unique_ptr<char[]> buffer;
+  size_t capacity = 0;
+};
+
+// Cuts a trace's text into chunks where events seem to start. Not thread-safe.
+class ChunkReader {
+ public:
+  ChunkReader(FileReader& file, size_t chunk_bytes) : file_(file), chunk_bytes_(chunk_bytes) {}
+
+  // A chunk grows beyond `chunk_bytes` to hold a large event, up to about kMaxEventBytes.
+  absl::Status Read(TextChunk& chunk);
+
+ private:
+  FileReader& file_;
+  const size_t chunk_bytes_;
+  std::string ahead_;  // Text that was read, and belongs to the next chunk.
+};
+
+}  // namespace tracectl

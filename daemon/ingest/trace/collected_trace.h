@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "daemon/formats/chrome_json/trace_notes.h"
+#include "daemon/ingest/trace/event_batch.h"
+#include "daemon/ingest/trace/held_details.h"
+#include "daemon/ingest/trace/records.h"
+#include "daemon/ingest/trace/trace_loader.h"
+#include "daemon/ingest/trace/track_table.h"
+#include "daemon/model/label_table.h"
+#include "daemon/store/segment_writer.h"
+
+namespace tracectl {
+
+// Names and tracks stay on the heap, so a trace with more is refused.
+inline constexpr size_t kMaxTraceTracks = 2'000'000;
+inline constexpr size_t kMaxTraceLabels = 10'000'000;
+inline constexpr size_t kMaxTraceNameBytes = size_t{1} << 30;
+
+// All that the first pass over a trace leaves for the second.
+struct CollectedTrace {
+  explicit CollectedTrace(const TraceLoadOptions& options)
+      : rows(options),
+        marks(options),
+        unbound_points(options),
+        flow_points(options),
+        held_details(options) {}
+
+  TraceNotes notes;
+  LabelTable labels;
+  TrackTable tracks;
+  RowSorter rows;
+  MarkSorter marks;
+  UnboundPointSorter unbound_points;
+  FlowSorter flow_points;
+  HeldDetails held_details;
+};
+
+// Gives the events of one batch after another their numbers within the trace.
+class TraceCollector {
+ public:
+  TraceCollector(CollectedTrace& trace, SegmentWriter& writer) : trace_(trace), writer_(writer) {}
+
+  // Call for one chunk at a time, in file order. This is serial, so it does little per event.
+  absl::Status Add(EventBatch& batch, const TraceNotes& notes);
+
+  // Sorts and writes what Add() has piled up. Call often, from any thread.
+  absl::Status Spill();
+
+ private:
+  void AddRows(EventBatch& batch);
+  void AddFlowPoints(EventBatch& batch);
+  absl::Status AddMarksAndDetails(EventBatch& batch);
+  absl::Status CheckLimits() const;
+
+  uint32_t TraceLabel(EventBatch& batch, uint32_t label);
+  uint32_t TraceTrack(EventBatch& batch, uint32_t track);
+
+  struct LabelEvidence {
+    std::optional<Device> device;
+    bool flow_ends_on_device;
+  };
+
+  CollectedTrace& trace_;
+  SegmentWriter& writer_;
+  uint64_t ordinals_ = 0;
+  size_t name_bytes_ = 0;
+  std::vector<LabelEvidence> evidence_;  // By label.
+  std::optional<TrackRow> last_row_;     // Of the batches before.
+};
+
+}  // namespace tracectl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "absl/base/call_once.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "util/file.h"
+
+namespace tracectl {
+
+// An unnamed file, made on first use, that is gone with this object or its process. Thread-safe.
+class ScratchFile {
+ public:
+  explicit ScratchFile(std::string directory) : directory_(std::move(directory)) {}
+
+  // Returns the offset that `bytes` got.
+  absl::StatusOr<uint64_t> Append(absl::string_view bytes);
+
+  // Fills `buffer` with bytes that were appended.
+  absl::Status Read(uint64_t offset, std::span<char> buffer) const;
+
+ private:
+  absl::Status Error() const;
+
+  const std::string directory_;
+  absl::once_flag created_;
+  absl::Status creation_;
+  UniqueFd file_;
+  std::atomic<uint64_t> size_ = 0;
+};
+
+}  // namespace tracectl

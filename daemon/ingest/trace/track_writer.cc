@@ -1,0 +1,183 @@
+#include "daemon/ingest/trace/track_writer.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include "daemon/formats/chrome_json/producers.h"
+#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "daemon/index/lane_assigner.h"
+#include "daemon/index/strip.h"
+#include "daemon/ingest/trace/flows.h"
+#include "daemon/ingest/trace/partitions.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+// A track with very many lanes writes shorter strips rather than hold more rows than this.
+constexpr size_t kMaxBufferedRows = 256 << 10;
+
+// The extent of a trace, with the events that may be strays kept apart.
+struct SuspectExtents {
+  void Include(const SuspectExtents& other) {
+    sure.Include(other.sure);
+    at_zero.Include(other.at_zero);
+    window_end.Include(other.window_end);
+  }
+
+  // A suspect is a stray if it starts over a minute, and over ten times their span, from the rest.
+  Extent WithoutStrays() const {
+    const double span_ns = static_cast<double>(sure.last_ns) - sure.first_ns;
+    Extent extent = sure;
+    for (const Extent& suspects : {at_zero, window_end}) {
+      const double start_ns = suspects.first_ns;
+      const double gap_ns = std::max(sure.first_ns - start_ns, start_ns - sure.last_ns);
+      if (sure.empty() || gap_ns <= std::max(60e9, 10 * span_ns)) extent.Include(suspects);
+    }
+    return extent;
+  }
+
+  Extent sure;
+  Extent at_zero;  // Profilers write a `ts` of 0 where they have none.
+  Extent window_end;
+};
+
+// Gathers one track's rows by lane, and writes them a strip at a time.
+class LaneBuffers {
+ public:
+  LaneBuffers(uint32_t track, EventKind kind, SegmentWriter& writer)
+      : track_(track), kind_(kind), writer_(writer) {}
+
+  void Add(uint32_t lane, const Row& row) {
+    if (lane >= lanes_.size()) lanes_.resize(lane + 1);
+    lanes_[lane].push_back(row);
+    ++buffered_;
+    if (lanes_[lane].size() == kStripRows) Write(lane);
+    if (buffered_ == kMaxBufferedRows) WriteAll();
+  }
+
+  void WriteAll() {
+    for (uint32_t lane = 0; lane < lanes_.size(); ++lane) Write(lane);
+    lanes_.clear();
+  }
+
+ private:
+  void Write(uint32_t lane) {
+    std::vector<Row>& rows = lanes_[lane];
+    // Rows of equal start came longest first, but are stored in file order.
+    SortNearlySorted(std::span(rows),
+                     [](const Row& a, const Row& b) { return StartsBefore(a, b); });
+    writer_.AddRows(track_, lane, kind_, rows);
+    buffered_ -= rows.size();
+    rows.clear();
+  }
+
+  const uint32_t track_;
+  const EventKind kind_;
+  SegmentWriter& writer_;
+  std::vector<std::vector<Row>> lanes_;
+  size_t buffered_ = 0;
+};
+
+// Writes the tracks of one partition.
+class PartitionWriter {
+ public:
+  PartitionWriter(CollectedTrace& trace, const TrackPlan& plan, uint32_t partition,
+                  SegmentWriter& writer, Diagnostics& diagnostics)
+      : labels_(trace.labels),
+        base_ns_(trace.notes.base_ns.value_or(0)),
+        plan_(plan),
+        writer_(writer),
+        diagnostics_(diagnostics),
+        rows_(trace.rows, partition),
+        binder_(trace, partition) {}
+
+  absl::StatusOr<SuspectExtents> Write() {
+    while (const TrackRow* row = rows_.Peek()) {
+      if (plan_.stored_index[row->track] == TrackPlan::kNotStored) {
+        rows_.Pop();
+      } else {
+        WriteTrack(row->track);
+      }
+    }
+    RETURN_IF_ERROR(rows_.status());
+    RETURN_IF_ERROR(binder_.Finish());
+    return extents_;
+  }
+
+ private:
+  void WriteTrack(uint32_t track) {
+    const uint32_t stored = plan_.stored_index[track];
+    const EventKind kind = plan_.layout.tracks[stored].kind;
+    LaneAssigner lanes;
+    LaneBuffers buffers(stored, kind, writer_);
+    for (; rows_.Peek() != nullptr && rows_.Peek()->track == track; rows_.Pop()) {
+      const TrackRow& next = *rows_.Peek();
+      Row row = {.payload = next.payload, .ordinal = next.ordinal, .label = next.label};
+      if (__builtin_add_overflow(next.start_ns, base_ns_, &row.start_ns)) {
+        diagnostics_.Add(trace_diagnostics::kBadTime, {});
+        continue;
+      }
+      int64_t last_ns = row.start_ns;
+      uint32_t lane = 0;
+      if (kind == EventKind::kSlice) {
+        binder_.AddSlice(next);
+        last_ns = EndOrOpen(row);
+        lane = lanes.Assign(row.start_ns, row.payload == kOpenDuration ? kMaxTime : last_ns);
+      }
+      ExtentOf(kind, next).Include({row.start_ns, last_ns});
+      buffers.Add(lane, row);
+    }
+    buffers.WriteAll();
+  }
+
+  // The slice's end, or its start if it is open. One that the base pushed out of range is opened.
+  int64_t EndOrOpen(Row& slice) {
+    if (slice.payload == kOpenDuration) return slice.start_ns;
+    if (int64_t end = 0; !__builtin_add_overflow(slice.start_ns, slice.payload, &end)) return end;
+    diagnostics_.Add(trace_diagnostics::kNoDuration, {});
+    slice.payload = kOpenDuration;
+    return slice.start_ns;
+  }
+
+  Extent& ExtentOf(EventKind kind, const TrackRow& row) {
+    if (row.start_ns == 0) return extents_.at_zero;
+    const bool window_end =
+        kind == EventKind::kInstant && labels_[row.label].name == kWindowEndInstant;
+    return window_end ? extents_.window_end : extents_.sure;
+  }
+
+  const LabelTable& labels_;
+  const int64_t base_ns_;
+  const TrackPlan& plan_;
+  SegmentWriter& writer_;
+  Diagnostics& diagnostics_;
+  RowSorter::Reader rows_;
+  FlowBinder binder_;
+  SuspectExtents extents_;
+};
+
+}  // namespace
+
+absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
+                                   SegmentWriter& writer) {
+  RETURN_IF_ERROR(trace.rows.Finish());
+  RETURN_IF_ERROR(trace.unbound_points.Finish());
+  std::array<SuspectExtents, kSortPartitions> extents;
+  const auto size = [&](uint32_t partition) {
+    return trace.rows.Count(partition) + trace.unbound_points.Count(partition);
+  };
+  const auto write = [&](uint32_t partition, Diagnostics& diagnostics) -> absl::Status {
+    ASSIGN_OR_RETURN(extents[partition],
+                     PartitionWriter(trace, plan, partition, writer, diagnostics).Write());
+    return writer.status();
+  };
+  RETURN_IF_ERROR(ForEachPartition(size, write, trace.notes.diagnostics));
+  SuspectExtents all;
+  for (const SuspectExtents& part : extents) all.Include(part);
+  return all.WithoutStrays();
+}
+
+}  // namespace tracectl
