@@ -18,6 +18,11 @@ foreach(layer util model formats index store ingest query analysis backend clust
 endforeach()
 tracectl_test(common tracectl_client)
 tracectl_test(e2e tracectl_client simdjson::simdjson PkgConfig::zlib)
+foreach(program tracectl tracectld)
+  if(TARGET ${program})  # SCAFFOLD
+  add_dependencies(e2e_test ${program})
+  endif()  # SCAFFOLD
+endforeach()
 if(TRACECTL_GUI)
   tracectl_test(gui tracectl_gui)
 endif()

@@ -7,6 +7,7 @@
 #include "CLI/Formatter.hpp"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "clients/common/help_text.h"
 #include "util/status_macros.h"
 #include "util/version.h"
@@ -35,6 +36,13 @@ void Declare(const Syntax& syntax, CLI::App* app) {
     // Only the chosen command's flags are declared, which keeps start-up short.
     child->preparse_callback([&command, child](size_t) { Declare(command, child); });
   }
+}
+
+// CLI11 says "--limit: 1 required N missing", and "count was given a disallowed flag override".
+std::string Reworded(absl::string_view error) {
+  return absl::StrReplaceAll(error, {{"1 required ", "its value "},
+                                     {" missing", " is missing"},
+                                     {"was given a disallowed flag override", "takes no value"}});
 }
 
 // The program and the commands that were chosen, with what the parser found for each.
@@ -103,7 +111,7 @@ absl::StatusOr<ParsedCommandLine> ParseCommandLine(const Syntax& program,
   try {
     root.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
-    status = UsageError(error.what());
+    status = UsageError(Reworded(error.what()));
   }
 
   const Chosen chosen = FindChosen(program, root);

@@ -58,16 +58,8 @@ std::vector<std::string> PrivateDaemonFlags(const ConnectionOptions& options) {
   return flags;
 }
 
-// Anyone could have made the user's directory, and put a socket of their own in it.
-std::string DefaultSocket() {
-  struct stat dir = {};
-  const bool own =
-      lstat(UserStateDir().c_str(), &dir) == 0 && S_ISDIR(dir.st_mode) && dir.st_uid == geteuid();
-  return own && access(UserSocket().c_str(), F_OK) == 0 ? UserSocket() : kSystemSocket;
-}
-
 std::string AddressOf(const std::string& server) {
-  if (server.empty()) return "unix:" + DefaultSocket();
+  if (server.empty()) return "unix:" + ChooseSocket(UserSocket(), kSystemSocket);
   return server.starts_with('/') || server.starts_with("./") ? "unix:" + server : server;
 }
 
@@ -99,6 +91,17 @@ std::string WhySocketFailed(absl::string_view path, absl::string_view message) {
 }
 
 }  // namespace
+
+std::string ChooseSocket(const std::string& user_socket, const std::string& system_socket) {
+  // Anyone could have made the user's directory, and put a socket of their own in it.
+  const std::string dir = user_socket.substr(0, user_socket.rfind('/'));
+  struct stat info = {};
+  const bool own =
+      lstat(dir.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid();
+  // A daemon that was killed leaves its socket behind.
+  const int error = own ? ConnectError(user_socket) : ENOENT;
+  return error == ENOENT || error == ECONNREFUSED ? system_socket : user_socket;
+}
 
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const ConnectionOptions& options,
                                                              Purpose purpose) {

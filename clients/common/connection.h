@@ -16,6 +16,9 @@ namespace tracectl {
 
 using TraceStub = v1::TraceService::Stub;
 
+// The socket of this machine's daemon: the user's own if it runs, else the system service's.
+std::string ChooseSocket(const std::string& user_socket, const std::string& system_socket);
+
 // A client's link to its one daemon. Safe to use from any thread.
 class Connection {
  public:

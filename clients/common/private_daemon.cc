@@ -13,6 +13,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "util/argument_vector.h"
 
 namespace tracectl {
 
@@ -21,12 +22,6 @@ std::string SiblingProgram(absl::string_view name) {
   const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe", error);
   const std::string sibling = self.parent_path() / std::string(name);
   return !error && access(sibling.c_str(), X_OK) == 0 ? sibling : std::string(name);
-}
-
-std::vector<char*> ArgumentVector(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
 }
 
 absl::StatusOr<std::unique_ptr<PrivateDaemon>> PrivateDaemon::Start(

@@ -18,9 +18,6 @@ namespace tracectl {
 // looked up on PATH.
 std::string SiblingProgram(absl::string_view name);
 
-// The argv for exec, which points into `words`.
-std::vector<char*> ArgumentVector(std::vector<std::string>& words);
-
 // A tracectld that serves only this process, over a socket pair. It exits by itself once the socket
 // closes, and shares our standard error, where it says why if it cannot start.
 class PrivateDaemon {

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "util/status_macros.h"
 
@@ -21,6 +22,17 @@ absl::Status BadTime(absl::string_view text, absl::string_view problem) {
 
 bool FitsInNanoseconds(absl::Duration duration) {
   return absl::AbsDuration(duration) <= absl::Nanoseconds(std::numeric_limits<int64_t>::max());
+}
+
+// Tables write "2m 05s" and "1.50 ms", and other tools either of two signs for micro.
+std::string Compacted(absl::string_view text) {
+  std::string compact;
+  for (const absl::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
+    const bool splits_number =
+        !compact.empty() && absl::ascii_isdigit(compact.back()) && absl::ascii_isdigit(word[0]);
+    absl::StrAppend(&compact, splits_number ? " " : "", word);
+  }
+  return absl::StrReplaceAll(compact, {{"\u00b5", "u"}, {"\u03bc", "u"}, {"min", "m"}});
 }
 
 // Abseil's syntax without its signs and "inf", and with days.
@@ -69,9 +81,7 @@ bool IsReversed(const v1::Range& range) {
 }  // namespace
 
 absl::StatusOr<int64_t> ParseDurationNs(absl::string_view text) {
-  // Tables write "2m 05s" and "1.50 ms", and other tools either of two signs for micro.
-  const std::string compact =
-      absl::StrReplaceAll(text, {{" ", ""}, {"\u00b5", "u"}, {"\u03bc", "u"}, {"min", "m"}});
+  const std::string compact = Compacted(text);
   const std::optional<absl::Duration> duration = ParseUnsignedDuration(compact);
   if (!duration && ParseUnsignedDuration(compact + "h")) {
     return BadTime(text, "needs a unit: ns, us, ms, s, m, h or d");
