@@ -33,7 +33,7 @@ include(cmake/targets.cmake)
 
 configure_file(util/version.h.in ${TRACECTL_GENERATED}/util/version.h)
 
-tracectl_folder(util util LINKS tracectl_absl PkgConfig::utf8proc)
+tracectl_folder(util util LINKS tracectl_absl PkgConfig::utf8proc PkgConfig::yaml)
 add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(clients)

@@ -7,8 +7,8 @@
 #include "clients/cli/command_context.h"
 #include "clients/cli/row_writer.h"
 #include "clients/common/filter_flags.h"
-#include "clients/common/flags.h"
 #include "tracectl/v1/common.pb.h"
+#include "util/flags.h"
 
 namespace tracectl {
 

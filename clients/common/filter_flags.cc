@@ -4,6 +4,7 @@
 
 #include "absl/time/time.h"
 #include "clients/common/time_parsing.h"
+#include "util/duration.h"
 #include "util/ranks.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "clients/common/flags.h"
 #include "tracectl/v1/common.pb.h"
+#include "util/flags.h"
 
 namespace tracectl {
 

@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "clients/common/flags.h"
 #include "util/file.h"
+#include "util/flags.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

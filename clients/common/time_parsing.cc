@@ -1,7 +1,5 @@
 #include "clients/common/time_parsing.h"
 
-#include <limits>
-#include <optional>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -9,8 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "util/duration.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -20,38 +18,6 @@ absl::Status BadTime(absl::string_view text, absl::string_view problem) {
   return absl::InvalidArgumentError(absl::StrCat("'", text, "' ", problem));
 }
 
-bool FitsInNanoseconds(absl::Duration duration) {
-  return absl::AbsDuration(duration) <= absl::Nanoseconds(std::numeric_limits<int64_t>::max());
-}
-
-// Tables write "2m 05s" and "1.50 ms", and other tools either of two signs for micro.
-std::string Compacted(absl::string_view text) {
-  std::string compact;
-  for (const absl::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
-    const bool splits_number =
-        !compact.empty() && absl::ascii_isdigit(compact.back()) && absl::ascii_isdigit(word[0]);
-    absl::StrAppend(&compact, splits_number ? " " : "", word);
-  }
-  return absl::StrReplaceAll(compact, {{"\u00b5", "u"}, {"\u03bc", "u"}, {"min", "m"}});
-}
-
-// Abseil's syntax without its signs and "inf", and with days.
-std::optional<absl::Duration> ParseUnsignedDuration(absl::string_view text) {
-  if (text.empty() || text.find_first_not_of("0123456789.dhmnsu") != text.npos) return std::nullopt;
-  absl::Duration days;
-  if (const size_t unit = text.find('d'); unit != text.npos) {
-    const absl::string_view number = text.substr(0, unit);
-    if (number.find_first_not_of("0123456789.") != text.npos ||
-        !absl::ParseDuration(absl::StrCat(number, "h"), &days)) {
-      return std::nullopt;
-    }
-    text.remove_prefix(unit + 1);
-  }
-  absl::Duration rest;
-  if (!text.empty() && !absl::ParseDuration(text, &rest)) return std::nullopt;
-  return days * 24 + rest;
-}
-
 absl::StatusOr<int64_t> ParseDateNs(absl::string_view text, absl::TimeZone zone) {
   // Logs write a space for the T, and Python's a comma for the point.
   const std::string iso = absl::StrReplaceAll(text, {{",", "."}, {"T", " "}});
@@ -59,7 +25,7 @@ absl::StatusOr<int64_t> ParseDateNs(absl::string_view text, absl::TimeZone zone)
     for (const char* offset : {"", " %Ez"}) {
       absl::Time time;
       if (!absl::ParseTime(absl::StrCat(format, offset), iso, zone, &time, nullptr)) continue;
-      if (!FitsInNanoseconds(time - absl::UnixEpoch())) {
+      if (absl::AbsDuration(time - absl::UnixEpoch()) > absl::Nanoseconds(INT64_MAX)) {
         return BadTime(text, "is outside the years 1678 to 2261");
       }
       return absl::ToUnixNanos(time);
@@ -79,18 +45,6 @@ bool IsReversed(const v1::Range& range) {
 }
 
 }  // namespace
-
-absl::StatusOr<int64_t> ParseDurationNs(absl::string_view text) {
-  const std::string compact = Compacted(text);
-  const std::optional<absl::Duration> duration = ParseUnsignedDuration(compact);
-  if (!duration && ParseUnsignedDuration(compact + "h")) {
-    return BadTime(text, "needs a unit: ns, us, ms, s, m, h or d");
-  }
-  if (!duration)
-    return BadTime(text, "is not a length of time; write it like 250us, 1.5s or 1h30m");
-  if (!FitsInNanoseconds(*duration)) return BadTime(text, "is over the limit of 292 years");
-  return absl::ToInt64Nanoseconds(*duration);
-}
 
 absl::StatusOr<v1::TimePoint> ParseTimePoint(absl::string_view text, absl::TimeZone zone) {
   text = absl::StripAsciiWhitespace(text);

@@ -1,4 +1,4 @@
-#include "clients/common/command_line.h"
+#include "util/command_line.h"
 
 #include "clients/common/filter_flags.h"
 #include "gmock/gmock.h"

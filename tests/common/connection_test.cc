@@ -55,8 +55,8 @@ TEST_F(ClientConfigTest, MistakesHaveAPosition) {
   const std::pair<const char*, const char*> cases[] = {
       {"server: a\ntoken: b\n", "client.yaml:2:1: unknown key 'token'; use server, hosts, tls_ca"},
       {"server: a\nserver: b\n", "client.yaml:2:1: 'server' is set twice"},
-      {"hosts: [a, b]\n", "client.yaml:1:1: 'hosts' needs one HOSTLIST"},
-      {"server：login\n", "client.yaml:1:1: expected lines like 'server: HOST'"},
+      {"hosts: [a, b]\n", "client.yaml:1:1: hosts: expected one HOSTLIST"},
+      {"server：login\n", "client.yaml:1:1: expected lines like 'key: value'"},
       {"server: a\ntls_ca: [\n", "not valid YAML"},
       {"server: a\nhosts: b\n", "client.yaml sets both the server and the hosts"},
   };

@@ -4,6 +4,7 @@
 
 #include "gmock/gmock.h"
 #include "tests/support/status_matchers.h"
+#include "util/duration.h"
 #include "util/units.h"
 
 namespace tracectl {

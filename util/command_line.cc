@@ -1,4 +1,4 @@
-#include "clients/common/command_line.h"
+#include "util/command_line.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "clients/common/help_text.h"
+#include "util/help_text.h"
 #include "util/status_macros.h"
 #include "util/version.h"
 

@@ -1,4 +1,4 @@
-#include "clients/common/help_text.h"
+#include "util/help_text.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "clients/common/flags.h"
+#include "util/flags.h"
 
 namespace tracectl {
 

@@ -1,4 +1,4 @@
-#include "clients/common/flags.h"
+#include "util/flags.h"
 
 #include <algorithm>
 #include <limits>
@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "clients/common/time_parsing.h"
+#include "util/duration.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

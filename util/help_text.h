@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/types/span.h"
-#include "clients/common/command_line.h"
+#include "util/command_line.h"
 
 namespace tracectl {
 
