@@ -13,6 +13,9 @@ inline constexpr int kConnectTimeoutMs = 3000;
 // How long a TCP connection may be silent before a ping, and then before it counts as lost.
 inline constexpr int kKeepaliveMs = 3000;
 
+// Marks the calls that a daemon makes for its cluster, which the callee answers for itself alone.
+inline constexpr char kPeerCallKey[] = "tracectl-peer-call";
+
 // Returns "HOST:PORT" for "HOST[:PORT]".
 std::string WithDefaultPort(const std::string& address);
 

@@ -20,8 +20,6 @@ class Backend {
                                                           const Cancellation& cancellation) = 0;
   virtual absl::Status Wait(const v1::WaitRequest& request, const Cancellation& cancellation,
                             ReplyStream<v1::Progress> reply) = 0;
-  virtual absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request,
-                                                        const Cancellation& cancellation) = 0;
   virtual absl::StatusOr<v1::ListSourcesResponse> ListSources(const v1::ListSourcesRequest& request,
                                                               const Cancellation& cancellation) = 0;
   virtual absl::StatusOr<v1::ListTracksResponse> ListTracks(const v1::ListTracksRequest& request,
@@ -44,6 +42,12 @@ class Backend {
                                                            const Cancellation& cancellation) = 0;
   virtual absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
                                                        const Cancellation& cancellation) = 0;
+
+  // These are made of the calls above.
+  absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request,
+                                                const Cancellation& cancellation);
+  absl::Status Export(const v1::ExportRequest& request, const Cancellation& cancellation,
+                      ReplyStream<v1::ExportChunk> reply);
 };
 
 }  // namespace tracectl

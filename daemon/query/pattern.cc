@@ -1,6 +1,10 @@
 #include "daemon/query/pattern.h"
 
+#include <set>
+
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 
 namespace tracectl {
@@ -16,6 +20,22 @@ bool MatchesPattern(absl::string_view pattern, absl::string_view text) {
     text.remove_prefix(at + star);
   }
   return absl::EndsWith(text, pattern);
+}
+
+absl::Status RequireRuns(const v1::Filter& filter, std::span<const absl::string_view> runs) {
+  constexpr size_t kMaxRunsNamed = 8;
+  for (const std::string& pattern : filter.runs()) {
+    if (std::ranges::any_of(runs, [&](auto run) { return MatchesPattern(pattern, run); })) continue;
+    const std::set<absl::string_view> known(runs.begin(), runs.end());
+    std::string remedy = "list them with `tracectl runs`";
+    if (known.empty()) {
+      remedy = "nothing has been read yet, so add a path with `tracectl watch`";
+    } else if (known.size() <= kMaxRunsNamed) {
+      remedy = absl::StrCat("the runs are: ", absl::StrJoin(known, ", "));
+    }
+    return absl::NotFoundError(absl::StrCat("no run is named '", pattern, "'; ", remedy));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tracectl

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "tracectl/v1/common.pb.h"
 
 namespace tracectl {
 
@@ -17,5 +20,8 @@ bool PassesPatterns(const Patterns& patterns, absl::string_view text) {
          std::any_of(patterns.begin(), patterns.end(),
                      [text](absl::string_view pattern) { return MatchesPattern(pattern, text); });
 }
+
+// Fails with NotFound, naming some of `runs`, unless each of the filter's runs matches one of them.
+absl::Status RequireRuns(const v1::Filter& filter, std::span<const absl::string_view> runs);
 
 }  // namespace tracectl

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "daemon/query/change_tracker.h"
 #include "daemon/query/event_batcher.h"
 #include "daemon/query/scan.h"
 #include "util/status_macros.h"
@@ -55,7 +56,7 @@ std::shared_ptr<const Snapshot> RangeQuery::TakeChanges(const Snapshot& snapshot
   auto changed = std::make_shared<Snapshot>();
   for (const std::shared_ptr<const Source>& source : snapshot.sources) {
     Mark& mark = marks_[source->info.id];
-    if (!mark.source.owner_before(source) && !source.owner_before(mark.source)) continue;
+    if (IsSameSource(mark.source, source)) continue;
     const Mark old = std::exchange(mark, MarkOf(source));
     if (old.generation == mark.generation) {
       Mark& since = (*before)[source->info.id];

@@ -1,0 +1,136 @@
+#include "daemon/backend/exporter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+constexpr int64_t kPidScope = -1;
+
+// Keeps `written` if it is a number that viewers take and that is free in `scope`.
+int64_t ClaimNumber(const std::string& written, int64_t scope,
+                    absl::flat_hash_set<std::pair<int64_t, int64_t>>* taken, int64_t* next_spare) {
+  int32_t own = 0;
+  int64_t number = absl::SimpleAtoi(written, &own) && own >= 0 ? own : (*next_spare)++;
+  while (!taken->emplace(scope, number).second) number = (*next_spare)++;
+  return number;
+}
+
+}  // namespace
+
+void Exporter::AddTracks(const v1::ListTracksResponse& tracks) {
+  for (const v1::Track& track : tracks.tracks()) ThreadOf(track);
+}
+
+int64_t Exporter::PidOf(const v1::Track& track) {
+  const auto [known, is_new] = pids_.try_emplace(track.process_key());
+  if (!is_new) return known->second;
+  Process process{.name = track.process(),
+                  .host = track.host(),
+                  .sort_index = static_cast<int64_t>(pids_.size())};
+  if (track.has_rank()) {
+    process.rank = track.rank();
+    // Other viewers know no ranks, and would show many processes of one name.
+    if (!absl::StartsWith(process.name, "rank ")) {
+      process.name = absl::StrCat("rank ", track.rank(), ": ", process.name);
+    }
+  }
+  known->second = ClaimNumber(track.pid(), kPidScope, &taken_, &next_spare_);
+  writer_.NameProcess(known->second, process);
+  return known->second;
+}
+
+ChromeTraceWriter::Thread Exporter::ThreadOf(const v1::Track& track) {
+  const int64_t pid = PidOf(track);
+  if (track.kind() == v1::EVENT_KIND_COUNTER) return {pid, 0};
+  const auto [known, is_new] = tids_.try_emplace({pid, track.tid(), track.name(), track.device()});
+  if (is_new) {
+    known->second = ClaimNumber(track.tid(), pid, &taken_, &next_spare_);
+    writer_.NameThread({pid, known->second},
+                       {.device = track.device() == v1::DEVICE_GPU ? Device::kGpu : Device::kCpu,
+                        .name = track.name(),
+                        .sort_index = static_cast<int64_t>(tids_.size())});
+  }
+  return {pid, known->second};
+}
+
+absl::Status Exporter::AddFlows(const v1::FlowBatch& flows) {
+  for (const v1::Flow& flow : flows.flows()) {
+    ASSIGN_OR_RETURN(const EventId from, ParseEventId(flow.from().id()));
+    ASSIGN_OR_RETURN(const EventId to, ParseEventId(flow.to().id()));
+    const uint32_t label = flow_labels_.Intern({flow.label().name(), flow.label().category()});
+    const uint64_t number = marks_.size() / 2 + 1;
+    marks_.push_back({OrderOf(from), number, label, true});
+    marks_.push_back({OrderOf(to), number, label, false});
+  }
+  chunk_.mutable_gaps()->MergeFrom(flows.gaps());
+  return absl::OkStatus();
+}
+
+// Events come in the order that the marks are sorted in, so each mark is met once.
+void Exporter::WriteFlowMarks(const std::string& id, int64_t start_ns,
+                              ChromeTraceWriter::Thread thread) {
+  if (marks_.empty() || marks_.back().slice.start_ns > start_ns) return;
+  const QueryOrder slice = OrderOf(ParseEventId(id).value_or(EventId{}));
+  for (; !marks_.empty() && marks_.back().slice <= slice; marks_.pop_back()) {
+    const FlowMark& mark = marks_.back();
+    if (mark.slice != slice) continue;
+    if (mark.is_start) {
+      writer_.AddFlowStart(thread, flow_labels_[mark.label], mark.flow, start_ns);
+    } else {
+      writer_.AddFlowFinish(thread, flow_labels_[mark.label], mark.flow, start_ns);
+    }
+  }
+}
+
+absl::Status Exporter::AddEvents(const v1::EventBatch& events) {
+  if (!std::exchange(marks_sorted_, true)) {
+    std::ranges::sort(marks_, std::greater(),
+                      [](const FlowMark& mark) { return std::tie(mark.slice, mark.flow); });
+  }
+  std::vector<ChromeTraceWriter::Thread> threads;
+  threads.reserve(events.tracks_size());
+  for (const v1::Track& track : events.tracks()) threads.push_back(ThreadOf(track));
+
+  for (int i = 0; i < events.ids_size(); ++i) {
+    const v1::Track& track = events.tracks(events.track_indexes(i));
+    const ChromeTraceWriter::Thread thread = threads[events.track_indexes(i)];
+    const v1::Label& text = events.labels(events.label_indexes(i));
+    const Label label{text.name(), text.category()};
+    const int64_t start_ns = events.starts_ns(i);
+    ++events_;
+    if (track.kind() == v1::EVENT_KIND_COUNTER) {
+      writer_.AddCounter(thread.pid, label, start_ns, events.values(i));
+    } else if (track.kind() == v1::EVENT_KIND_INSTANT) {
+      writer_.AddInstant(thread, label, start_ns, events.args(i));
+    } else if (track.async()) {
+      writer_.AddAsyncSlice(thread, label, events_, start_ns, events.durs_ns(i), events.args(i));
+    } else {
+      writer_.AddSlice(thread, label, start_ns, events.durs_ns(i), events.args(i));
+      WriteFlowMarks(events.ids(i), start_ns, thread);
+    }
+  }
+  chunk_.mutable_gaps()->MergeFrom(events.gaps());
+  return Send();
+}
+
+absl::Status Exporter::Finish() {
+  writer_.Finish();
+  return Send();
+}
+
+absl::Status Exporter::Send() {
+  chunk_.mutable_json()->swap(writer_.text());
+  chunk_.set_events(events_);
+  absl::Status sent = reply_(chunk_);
+  chunk_.Clear();
+  return sent;
+}
+
+}  // namespace tracectl
