@@ -123,8 +123,7 @@ void DescribeLane(const SelectedStrip& strip, std::span<const LaneItem> items, i
   }
 }
 
-}  // namespace
-
+// Resolves `range`, and ends it at the extent where it has no limit.
 TimeRange ViewportRange(const TimelineExtent& extent, const v1::Range& range) {
   const Extent whole = extent.extent().empty() ? Extent{0, 0} : extent.extent();
   TimeRange resolved = extent.Resolve(range);
@@ -135,15 +134,28 @@ TimeRange ViewportRange(const TimelineExtent& extent, const v1::Range& range) {
   return resolved;
 }
 
-absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot> snapshot,
-                                                 const v1::ViewportRequest& request,
-                                                 const Cancellation& cancellation) {
+}  // namespace
+
+absl::StatusOr<v1::ViewportResponse> EmptyViewport(const TimelineExtent& extent,
+                                                   const v1::ViewportRequest& request) {
   if (request.width_px() < 1 || request.width_px() > kMaxWidthPx) {
     return absl::InvalidArgumentError(
         absl::StrCat("the width must be from 1 to ", kMaxWidthPx, " pixels"));
   }
+  const TimeRange range = ViewportRange(extent, request.filter().range());
+  v1::ViewportResponse response;
+  response.set_begin_ns(range.begin_ns);
+  response.set_end_ns(range.end_ns);
+  response.set_bucket_ns(int64_t{1} << BucketGrid::For(range, request.width_px()).shift);
+  return response;
+}
+
+absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot> snapshot,
+                                                 const v1::ViewportRequest& request,
+                                                 const Cancellation& cancellation) {
   ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-  const TimeRange range = ViewportRange(selection->extent(), request.filter().range());
+  ASSIGN_OR_RETURN(v1::ViewportResponse response, EmptyViewport(selection->extent(), request));
+  const TimeRange range{response.begin_ns(), response.end_ns()};
   const BucketGrid grid = BucketGrid::For(range, request.width_px());
   const std::vector<SelectedStrip> strips = WantedStrips(*selection, request, grid);
   const auto lanes = SplitByLane(strips);
@@ -153,10 +165,6 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
         kMaxLanePixels, " in all; select fewer tracks or pixels"));
   }
 
-  v1::ViewportResponse response;
-  response.set_begin_ns(range.begin_ns);
-  response.set_end_ns(range.end_ns);
-  response.set_bucket_ns(int64_t{1} << grid.shift);
   ReplyLabels labels(&response);
   LaneSummarizer summarizer(*selection, grid, cancellation);
   for (const std::span<const SelectedStrip> lane : lanes) {

@@ -14,7 +14,8 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
                                                  const v1::ViewportRequest& request,
                                                  const Cancellation& cancellation);
 
-// Resolves `range`, and ends it at the extent where it has no limit.
-TimeRange ViewportRange(const TimelineExtent& extent, const v1::Range& range);
+// Checks the request, and returns its reply with the range and the buckets but no lanes.
+absl::StatusOr<v1::ViewportResponse> EmptyViewport(const TimelineExtent& extent,
+                                                   const v1::ViewportRequest& request);
 
 }  // namespace tracectl

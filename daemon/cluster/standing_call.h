@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/clock.h"
+#include "daemon/cluster/fan_out.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+
+// An endless streaming call on every node, which is made again on a node that fails.
+template <typename Reply>
+class StandingCall {
+ public:
+  struct News {
+    size_t node = 0;
+    // Null if the node has just been lost; `gaps` then says why.
+    std::unique_ptr<Reply> message;
+    Gaps gaps;
+  };
+
+  // All are borrowed.
+  StandingCall(Nodes* nodes, absl::string_view method, const google::protobuf::Message& request,
+               const Cancellation& cancellation)
+      : calls_(nodes, TraceMethod(method), cancellation),
+        request_(request),
+        cancellation_(cancellation),
+        lost_(nodes->size()) {
+    StartStopped();
+  }
+
+  FanOut<Reply>& calls() { return calls_; }
+
+  // Waits for a message, or for the loss of a node that was not lost before.
+  absl::StatusOr<News> Next() {
+    while (true) {
+      if (absl::Now() >= next_start_) StartStopped();
+      const std::optional<size_t> node = calls_.AwaitAny(next_start_);
+      RETURN_IF_ERROR(cancellation_.Check());
+      if (!node) continue;
+      News news{*node, calls_.Next(*node)};
+      const bool was_lost = lost_[*node];
+      lost_[*node] = news.message == nullptr;
+      if (news.message == nullptr) RETURN_IF_ERROR(calls_.Outcome(*node, &news.gaps));
+      if (news.message != nullptr || !was_lost) return news;
+    }
+  }
+
+ private:
+  void StartStopped() {
+    for (size_t node = 0; node < lost_.size(); ++node) {
+      if (calls_.running(node)) continue;
+      lost_[node] = next_start_ != absl::InfinitePast();
+      calls_.Start(node, request_);
+    }
+    next_start_ = absl::Now() + kRetryInterval;
+  }
+
+  FanOut<Reply> calls_;
+  const google::protobuf::Message& request_;
+  const Cancellation& cancellation_;
+  std::vector<bool> lost_;
+  absl::Time next_start_ = absl::InfinitePast();
+};
+
+}  // namespace tracectl
