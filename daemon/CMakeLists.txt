@@ -11,7 +11,8 @@ tracectl_folder(query query LINKS tracectl_formats tracectl_messages tracectl_st
 tracectl_folder(analysis analysis LINKS tracectl_query)
 tracectl_folder(backend backend LINKS tracectl_analysis tracectl_ingest)
 tracectl_folder(cluster cluster LINKS tracectl_backend tracectl_dial)
-tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto ${GRPC_REFLECTION})
+tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto prometheus-cpp::pull
+  ${GRPC_REFLECTION})
 tracectl_folder(app app LINKS tracectl_cluster tracectl_rpc PkgConfig::systemd)
 tracectl_program(tracectld app LINKS tracectl_app)
 

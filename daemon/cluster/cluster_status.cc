@@ -1,19 +1,19 @@
 #include "daemon/cluster/cluster_status.h"
 
-#include <cstdlib>
+#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "util/status_macros.h"
-#include "util/units.h"
 
 namespace tracectl {
 namespace {
 
-// About the length of the phases and collectives that people compare across ranks.
-constexpr int64_t kMisleadingOffsetNs = 5'000'000;
+void MeasureClock(int64_t sent_ns, int64_t received_ns, v1::NodeStatus* status) {
+  status->set_round_trip_ns(received_ns - sent_ns);
+  status->set_clock_offset_ns(status->now_ns() - std::midpoint(sent_ns, received_ns));
+}
 
 // Asks each node that has no error yet, and keeps the answer that came back quickest.
 absl::Status AskForStatus(Nodes* nodes, const Cancellation& cancellation,
@@ -49,18 +49,6 @@ absl::Status AskForStatus(Nodes* nodes, const Cancellation& cancellation,
 }
 
 }  // namespace
-
-void MeasureClock(int64_t sent_ns, int64_t received_ns, v1::NodeStatus* status) {
-  const int64_t round_trip_ns = received_ns - sent_ns;
-  const int64_t offset_ns = status->now_ns() - (sent_ns + round_trip_ns / 2);
-  status->set_round_trip_ns(round_trip_ns);
-  status->set_clock_offset_ns(offset_ns);
-  if (std::abs(offset_ns) - round_trip_ns / 2 < kMisleadingOffsetNs) return;
-  status->add_problems(absl::StrCat("its clock is ", FormatDuration(std::abs(offset_ns)),
-                                    offset_ns > 0 ? " ahead" : " behind",
-                                    ", so its events do not line up with other nodes'; synchronise "
-                                    "the clocks with chrony or PTP"));
-}
 
 absl::StatusOr<v1::GetStatusResponse> StatusOfNodes(Nodes* nodes,
                                                     const Cancellation& cancellation) {
