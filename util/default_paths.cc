@@ -10,7 +10,7 @@ namespace tracectl {
 
 std::string UserStateDir() { return absl::StrCat("/var/tmp/tracectl-", geteuid()); }
 
-std::string UserSocket() { return absl::StrCat(UserStateDir(), "/tracectld.sock"); }
+std::string UserSocket() { return absl::StrCat(UserStateDir(), "/", kSocketName); }
 
 std::string ScratchDir() {
   const char* configured = std::getenv("TMPDIR");

@@ -4,6 +4,8 @@
 
 namespace tracectl {
 
+inline constexpr char kSocketName[] = "tracectld.sock";
+
 // Where the system service listens.
 inline constexpr char kSystemSocket[] = "/run/tracectl/tracectld.sock";
 

@@ -1,0 +1,216 @@
+#include "daemon/app/config.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "daemon/cluster/host_list.h"
+#include "util/byte_size.h"
+#include "util/command_line.h"
+#include "util/config_file.h"
+#include "util/default_paths.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+// The settings as they are written.
+struct Settings {
+  std::string config_file;
+  bool check_config = false;
+  std::optional<int64_t> private_fd;
+
+  std::vector<std::string> watch;
+  std::vector<std::string> runs;
+  std::vector<std::string> run_timezones;
+  std::string rules;
+  std::string timezone;
+  std::string host;
+  std::optional<int64_t> threads;
+
+  std::string state_dir;
+  std::optional<uint64_t> retention_bytes;
+  std::optional<int64_t> retention_ns;
+
+  std::vector<std::string> listen;
+  std::string socket_group;
+  std::vector<std::string> allowed_roots;
+  Credentials credentials;
+  std::vector<std::string> peers;
+  std::string metrics;
+};
+
+// The flags that are also keys of the config file.
+void AddSettingFlags(Settings* s, Flags* flags) {
+  flags->SetHeading("What to read");
+  flags->Add("--watch PATH", "Follow a file, a directory or a glob; each match is a run",
+             &s->watch);
+  flags->Add("--run NAME=PATH", "Follow an absolute PATH as part of the run NAME", &s->runs);
+  flags->Add("--rules FILE", "Read logs with these rules instead of the presets", &s->rules);
+  flags->Add("--timezone ZONE", "The zone of log stamps that have none, such as Asia/Shanghai",
+             &s->timezone);
+  flags->Add("--run-timezone NAME=ZONE", "The same for one --run", &s->run_timezones);
+  flags->Add("--host NAME", "What to call this node (default: its host name)", &s->host);
+  flags->AddInteger("--threads N", "Use at most N cores for one load or query (default: all)", 1,
+                    4096, &s->threads);
+
+  flags->SetHeading("Storage");
+  flags->Add("--state-dir DIR",
+             "Keep events here, on a local disk (default: /var/tmp/tracectl-UID)", &s->state_dir);
+  flags->Add("--retention-size SIZE", "Drop the oldest events past this (default: 10GiB; 0: never)",
+             [s](const std::string& text) -> absl::Status {
+               ASSIGN_OR_RETURN(s->retention_bytes, ParseByteSize(text));
+               return absl::OkStatus();
+             });
+  flags->AddDuration("--retention-time TIME",
+                     "Drop events this long after storing them (default: 30d; 0s: never)",
+                     &s->retention_ns);
+
+  flags->SetHeading("Access");
+  flags->Add("--listen ADDRESS",
+             "unix:PATH, or HOST:PORT with TLS (default: tracectld.sock in the state directory)",
+             &s->listen);
+  flags->Add("--socket-group GROUP", "Let this group use the Unix socket", &s->socket_group);
+  flags->Add("--allowed-roots DIR", "Let clients add watches only below DIR", &s->allowed_roots);
+  flags->Add("--tls-cert FILE", "This daemon's certificate", &s->credentials.certificate_file);
+  flags->Add("--tls-key FILE", "Its private key", &s->credentials.key_file);
+  flags->Add("--tls-ca FILE", "Trust the clients and peers whose certificates this one signed",
+             &s->credentials.ca_file);
+  flags->Add("--token-file FILE", "Admit clients that send this token, and send it to peers",
+             &s->credentials.token_file);
+  flags->Add("--peers HOSTLIST", "Also answer for these daemons, such as 'gpu[01-64]'", &s->peers);
+  flags->Add("--metrics [HOST:]PORT", "Serve Prometheus metrics; a bare port is on loopback",
+             &s->metrics);
+}
+
+absl::StatusOr<std::string> ParseArguments(const std::vector<std::string>& arguments, Settings* s) {
+  Syntax syntax{
+      .name = "tracectld",
+      .summary = "Follows training logs and profiler traces, and answers queries about them",
+      .footer =
+          "Each flag from --watch on is also a key of the config file, such as state_dir for\n"
+          "--state-dir. SIGHUP applies changed watches, rules, zones, roots and threads.\n\n"
+          "Example:\n  tracectld --watch '/shared/jobs/slurm-*.out' --watch /shared/traces"};
+  syntax.flags.Add("--config FILE", "Read settings from this YAML file", &s->config_file);
+  syntax.flags.Add("--check-config", "Check the settings and rules, then exit", &s->check_config);
+  syntax.flags.AddInteger("--private-fd N", "Serve only the client on this inherited socket", 0,
+                          INT_MAX, &s->private_fd);
+  AddSettingFlags(s, &syntax.flags);
+  ASSIGN_OR_RETURN(ParsedCommandLine parsed, ParseCommandLine(syntax, arguments));
+  return std::move(parsed.reply);
+}
+
+absl::StatusOr<Settings> UnderArguments(const Settings& given,
+                                        const std::vector<std::string>& arguments) {
+  Settings settings;
+  Flags keys;
+  AddSettingFlags(&settings, &keys);
+  RETURN_IF_ERROR(SetFlagsFromFile(given.config_file, keys));
+  for (const auto list : {&Settings::watch, &Settings::runs, &Settings::run_timezones,
+                          &Settings::listen, &Settings::allowed_roots, &Settings::peers}) {
+    if (!(given.*list).empty()) (settings.*list).clear();
+  }
+  RETURN_IF_ERROR(ParseArguments(arguments, &settings).status());
+  return settings;
+}
+
+std::string Absolute(const std::string& path) {
+  std::error_code ignored;
+  return path.empty() ? path : std::filesystem::absolute(path, ignored).lexically_normal().native();
+}
+
+absl::StatusOr<std::pair<std::string, std::string>> SplitNamed(absl::string_view flag,
+                                                               const std::string& text) {
+  std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits('=', 1));
+  if (!parts.first.empty() && !parts.second.empty()) return parts;
+  return UsageError(absl::StrCat("'", text, "' does not fit ", flag));
+}
+
+absl::StatusOr<std::vector<WatchSpec>> WatchesOf(const Settings& settings) {
+  std::vector<WatchSpec> watches;
+  watches.reserve(settings.watch.size());
+  for (const std::string& path : settings.watch) watches.push_back({.paths = {Absolute(path)}});
+  for (const std::string& text : settings.runs) {
+    ASSIGN_OR_RETURN(const auto run, SplitNamed("--run NAME=PATH", text));
+    watches.push_back({.paths = {run.second}, .run = run.first});
+  }
+  for (const std::string& text : settings.run_timezones) {
+    ASSIGN_OR_RETURN(const auto zone, SplitNamed("--run-timezone NAME=ZONE", text));
+    if (std::ranges::count(watches, zone.first, &WatchSpec::run) == 0) {
+      return UsageError(absl::StrCat("--run-timezone: no --run is named '", zone.first, "'"));
+    }
+    for (WatchSpec& watch : watches) {
+      if (watch.run == zone.first) watch.timezone = zone.second;
+    }
+  }
+  return watches;
+}
+
+// Without its domain, as Slurm and NCCL write it.
+std::string ShortHostName() {
+  char name[HOST_NAME_MAX + 1] = {};
+  gethostname(name, HOST_NAME_MAX);
+  const absl::string_view host = name;
+  return std::string(host.substr(0, host.find('.')));
+}
+
+absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
+  DaemonConfig config{
+      .server = {settings.listen, settings.socket_group, settings.credentials},
+      .ingest = {.rules_path = Absolute(settings.rules), .timezone = settings.timezone},
+      .metrics_address = settings.metrics,
+      .host = settings.host.empty() ? ShortHostName() : settings.host,
+      .threads = static_cast<int>(settings.threads.value_or(0)),
+      .private_fd = settings.private_fd,
+      .check_only = settings.check_config};
+  ASSIGN_OR_RETURN(config.ingest.watches, WatchesOf(settings));
+  ASSIGN_OR_RETURN(config.peers, ExpandHostList(absl::StrJoin(settings.peers, ",")));
+  for (const std::string& root : settings.allowed_roots) {
+    config.ingest.allowed_roots.push_back(Absolute(root));
+  }
+  if (!settings.socket_group.empty() && settings.allowed_roots.empty()) {
+    return UsageError(
+        "socket_group would let the group read all that the daemon can; name the directories that "
+        "they may watch in allowed_roots");
+  }
+  if (config.private_fd) return config;
+
+  config.store.state_dir =
+      settings.state_dir.empty() ? UserStateDir() : Absolute(settings.state_dir);
+  if (settings.retention_bytes) config.store.retention_bytes = *settings.retention_bytes;
+  if (settings.retention_ns)
+    config.store.retention_time = absl::Nanoseconds(*settings.retention_ns);
+  // TCP is read-only, so a daemon with no Unix socket could never be told what to watch.
+  std::vector<std::string>& addresses = config.server.addresses;
+  if (std::ranges::none_of(addresses, [](auto& a) { return absl::StartsWith(a, "unix:"); })) {
+    addresses.push_back(absl::StrCat("unix:", config.store.state_dir, "/", kSocketName));
+  }
+  for (const std::string& address : addresses) {
+    if (!absl::StartsWith(address, "unix:") && absl::StrContains(address, '/')) {
+      return UsageError(absl::StrCat("--listen ", address, ": write unix:PATH or HOST:PORT"));
+    }
+  }
+  RETURN_IF_ERROR(Server::Check(config.server));
+  return config;
+}
+
+}  // namespace
+
+absl::StatusOr<DaemonConfig> LoadConfig(const std::vector<std::string>& arguments) {
+  Settings settings;
+  ASSIGN_OR_RETURN(std::string reply, ParseArguments(arguments, &settings));
+  if (!reply.empty()) return DaemonConfig{.reply = std::move(reply)};
+  if (!settings.config_file.empty()) {
+    ASSIGN_OR_RETURN(settings, UnderArguments(settings, arguments));
+  }
+  return Interpret(settings);
+}
+
+}  // namespace tracectl

@@ -1,0 +1,128 @@
+#include <poll.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "daemon/app/config.h"
+#include "daemon/app/daemon.h"
+#include "grpc/support/log.h"
+#include "util/file.h"
+#include "util/flags.h"
+#include "util/version.h"
+
+namespace tracectl {
+namespace {
+
+[[noreturn]] void Exit(const absl::Status& status) {
+  if (status.ok()) _exit(0);
+  WriteAll(STDERR_FILENO, absl::StrCat("tracectld: ", status.message(), "\n"), "").IgnoreError();
+  _exit(IsUsageError(status) ? 2 : 1);
+}
+
+void SetUpLogging(bool is_private) {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("tracectld"));
+  // The journal adds the time itself.
+  const bool to_journal = std::getenv("JOURNAL_STREAM") != nullptr;
+  spdlog::set_pattern(to_journal ? "%l: %v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
+  // A private daemon shares its client's terminal, and the client reports what matters.
+  if (is_private) spdlog::set_level(spdlog::level::off);
+  gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::warn("gRPC: {}", entry->message); });
+}
+
+// Must come before any thread starts, so that all threads inherit the mask.
+UniqueFd CatchSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  // A write past a file size limit should fail like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return UniqueFd(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
+  sd_notify(0, "RELOADING=1");
+  const absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
+  const absl::Status reloaded = config.ok() ? daemon.Reload(*config) : config.status();
+  if (reloaded.ok()) {
+    spdlog::info("reloaded the config");
+  } else {
+    spdlog::error("keeping the old config: {}", std::string(reloaded.message()));
+  }
+  sd_notify(0, "READY=1");
+}
+
+// A private daemon has nothing to save, so it leaves the moment its client does.
+[[noreturn]] void ServeUntilHangUp(int socket, int signals) {
+  pollfd waits[] = {{.fd = socket, .events = POLLRDHUP}, {.fd = signals, .events = POLLIN}};
+  while (poll(waits, std::size(waits), -1) >= 0 && waits[0].revents == 0) {
+    // Ctrl-C reaches the client too, and it is the one to decide.
+    signalfd_siginfo signal = {};
+    if (read(signals, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGTERM) break;
+  }
+  Exit(absl::OkStatus());
+}
+
+[[noreturn]] void ServeUntilStopped(const std::vector<std::string>& arguments, Daemon& daemon,
+                                    int signals) {
+  uint64_t watchdog_us = 0;
+  const int timeout_ms = sd_watchdog_enabled(0, &watchdog_us) > 0 ? watchdog_us / 3000 : -1;
+  sd_notify(0, "READY=1");
+  while (true) {
+    if (timeout_ms >= 0 && daemon.alive()) sd_notify(0, "WATCHDOG=1");
+    pollfd wait{.fd = signals, .events = POLLIN};
+    signalfd_siginfo signal = {};
+    if (poll(&wait, 1, timeout_ms) <= 0 || read(signals, &signal, sizeof signal) <= 0) continue;
+    if (signal.ssi_signo != SIGHUP) break;
+    Reload(arguments, daemon);
+  }
+  sd_notify(0, "STOPPING=1");
+  spdlog::info("stopping");
+  Exit(daemon.Stop());
+}
+
+[[noreturn]] void RunDaemon(const std::vector<std::string>& arguments) {
+  umask(077);
+  const UniqueFd signals = CatchSignals();
+  const absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
+  if (!config.ok()) Exit(config.status());
+  if (!config->reply.empty()) Exit(WriteAll(STDOUT_FILENO, config->reply, "standard output"));
+  SetUpLogging(config->private_fd.has_value());
+  if (config->check_only) {
+    const absl::Status checked = Daemon::Check(*config);
+    Exit(checked.ok() ? WriteAll(STDOUT_FILENO, "The config is valid.\n", "standard output")
+                      : checked);
+  }
+
+  RaiseDescriptorLimit();
+  const absl::StatusOr<std::unique_ptr<Daemon>> daemon = Daemon::Start(*config);
+  if (!daemon.ok()) Exit(daemon.status());
+  if (config->private_fd) ServeUntilHangUp(*config->private_fd, signals.get());
+  spdlog::info("tracectld {} listens on {}, and keeps events in {}", kVersion,
+               absl::StrJoin(config->server.addresses, " and "), config->store.state_dir);
+  ServeUntilStopped(arguments, **daemon, signals.get());
+}
+
+}  // namespace
+}  // namespace tracectl
+
+int main(int argc, char** argv) { tracectl::RunDaemon({argv + 1, argv + argc}); }
