@@ -71,6 +71,9 @@ class Ingester {
   // Stops, and waits for every read to return.
   ~Ingester();
 
+  // Fails exactly if Start() would refuse `config`. Reads no watched file.
+  static absl::Status Check(const IngestConfig& config);
+
   // Replaces the config. On failure the old one stays.
   absl::Status Reconfigure(const IngestConfig& config);
 
