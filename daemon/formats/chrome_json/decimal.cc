@@ -1,7 +1,9 @@
 #include "daemon/formats/chrome_json/decimal.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "absl/strings/numbers.h"
@@ -10,9 +12,25 @@
 namespace tracectl {
 namespace {
 
+// The value of eight bytes that are all digits. Each step joins neighbours: into twos, fours,
+// eight.
+std::optional<uint32_t> EightDigits(const char* text) {
+  uint64_t word = 0;
+  std::memcpy(&word, text, 8);
+  word ^= 0x3030303030303030;
+  if ((word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) return std::nullopt;
+  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+  return static_cast<uint32_t>(word * 10'000 + (word >> 32));
+}
+
 // Moves the leading digits of `text` into `value`, which wraps if there are more than 19.
 absl::string_view TakeDigits(absl::string_view& text, uint64_t& value) {
   size_t size = 0;
+  if (const auto eight = text.size() >= 8 ? EightDigits(text.data()) : std::nullopt) {
+    value = value * 100'000'000 + *eight;
+    size = 8;
+  }
   for (; size < text.size(); ++size) {
     const uint8_t digit = text[size] - '0';
     if (digit > 9) break;
@@ -67,7 +85,8 @@ std::optional<int64_t> ParseDecimal(absl::string_view text, int scale) {
 
 std::optional<double> ParseFiniteNumber(absl::string_view text) {
   double value = 0;
-  if (!absl::SimpleAtod(text, &value) || !std::isfinite(value)) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
   return value;
 }
 

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,7 +35,8 @@ bool MayHoldEvent(absl::string_view container) {
 }
 
 template <typename Container>
-bool SkipContainer(simdjson::simdjson_result<Container> container, std::string_view& text) {
+[[gnu::always_inline]] inline bool SkipContainer(simdjson::simdjson_result<Container> container,
+                                                 std::string_view& text) {
   return !container.error() && !container.value_unsafe().raw_json().get(text);
 }
 
@@ -45,7 +47,8 @@ bool HasContent(absl::string_view value) {
 
 }  // namespace
 
-// Its methods return false if the text is malformed.
+// Its methods return false if the text is malformed. They are inlined so that simdjson's iterator
+// stays in registers, and each key gets branches of its own to predict.
 class EventDecoder::Impl {
  public:
   size_t Decode(absl::string_view text, uint64_t offset, TraceEventVisitor visit) {
@@ -56,19 +59,21 @@ class EventDecoder::Impl {
     padded_.append(simdjson::SIMDJSON_PADDING, ' ');
     const char* const begin = &padded_[1];
 
+    ondemand::document document;
     ondemand::array events;
-    if (parser_.iterate(padded_.data(), text.size() + 2, padded_.size()).get(document_) ||
-        document_.get_array().get(events)) {
+    if (parser_.iterate(padded_.data(), text.size() + 2, padded_.size()).get(document) ||
+        document.get_array().get(events)) {
       return 0;
     }
+    const auto locate = [&](const char*& token) { return !document.current_location().get(token); };
     const char* decoded = begin;
     for (auto element : events) {
       TraceEvent event;
       ondemand::object object;
       const char* start = nullptr;
       const char* end = nullptr;
-      if (element.error() || !Locate(start) || element.get_object().get(object) ||
-          !ReadEvent(object, event) || !Locate(end) || end > start + kMaxEventBytes ||
+      if (element.error() || !locate(start) || element.get_object().get(object) ||
+          !ReadEvent(object, event) || !locate(end) || end > start + kMaxEventBytes ||
           !ReadFields(object, event)) {
         break;
       }
@@ -80,9 +85,7 @@ class EventDecoder::Impl {
   }
 
  private:
-  bool Locate(const char*& next_token) { return !document_.current_location().get(next_token); }
-
-  bool ReadEvent(ondemand::object& object, TraceEvent& event) {
+  [[gnu::always_inline]] bool ReadEvent(ondemand::object& object, TraceEvent& event) {
     for (auto member : object) {
       if (member.error()) return false;
       ondemand::field& field = member.value_unsafe();
@@ -91,8 +94,20 @@ class EventDecoder::Impl {
     return true;
   }
 
-  bool ReadMember(const char* key, ondemand::value& value, TraceEvent& event) {
+  [[gnu::always_inline]] bool ReadMember(const char* key, ondemand::value& value,
+                                         TraceEvent& event) {
     absl::string_view text;
+    if (IsKey(key, "ph")) {
+      if (!ReadText(value, text)) return false;
+      event.phase = text.size() == 1 && text[0] != 0 ? text[0] : '?';
+      return true;
+    }
+    if (IsKey(key, "name")) return ReadText(value, event.name);
+    if (IsKey(key, "cat")) return ReadText(value, event.category);
+    if (IsKey(key, "pid")) return ReadText(value, event.pid);
+    if (IsKey(key, "tid")) return ReadText(value, event.tid);
+    if (IsKey(key, "ts")) return ReadTime(value, event.start_ns);
+    if (IsKey(key, "dur")) return ReadTime(value, event.dur_ns);
     if (IsKey(key, "args")) {
       if (!ReadRaw(value, text)) return false;
       event.args = HasContent(text) ? text : "";
@@ -100,29 +115,19 @@ class EventDecoder::Impl {
     }
     if (IsKey(key, "id2") && value.raw_json_token()[0] == '{') return ReadScopedId(value, event);
     if (!ReadText(value, text)) return false;
-    if (IsKey(key, "ph")) {
-      event.phase = text.size() == 1 && text[0] != 0 ? text[0] : '?';
-    } else if (IsKey(key, "ts")) {
-      event.start_ns = ParseDecimal(text, 3);
-    } else if (IsKey(key, "dur")) {
-      event.dur_ns = ParseDecimal(text, 3);
-    } else if (IsKey(key, "name")) {
-      event.name = text;
-    } else if (IsKey(key, "cat")) {
-      event.category = text;
-    } else if (IsKey(key, "pid")) {
-      event.pid = text;
-    } else if (IsKey(key, "tid")) {
-      event.tid = text;
-    } else if (IsKey(key, "id")) {
-      event.id = text;
-    } else if (IsKey(key, "bp")) {
-      event.binds_enclosing = text == "e";
-    }
+    if (IsKey(key, "id")) event.id = text;
+    if (IsKey(key, "bp")) event.binds_enclosing = text == "e";
     return true;
   }
 
-  bool ReadScopedId(ondemand::value& value, TraceEvent& event) {
+  [[gnu::always_inline]] bool ReadTime(ondemand::value& value, std::optional<int64_t>& time_ns) {
+    absl::string_view microseconds;
+    if (!ReadText(value, microseconds)) return false;
+    time_ns = ParseDecimal(microseconds, 3);
+    return true;
+  }
+
+  [[gnu::always_inline]] bool ReadScopedId(ondemand::value& value, TraceEvent& event) {
     for (auto member : value.get_object()) {
       if (member.error()) return false;
       ondemand::field& field = member.value_unsafe();
@@ -133,7 +138,7 @@ class EventDecoder::Impl {
   }
 
   // The value as written.
-  bool ReadRaw(ondemand::value& value, absl::string_view& text) {
+  [[gnu::always_inline]] bool ReadRaw(ondemand::value& value, absl::string_view& text) {
     std::string_view raw = value.raw_json_token();
     const char first = raw[0];
     if (first == ',' || first == ':' || first == '}' || first == ']') return false;
@@ -144,7 +149,7 @@ class EventDecoder::Impl {
   }
 
   // A string's content, nothing for null, and anything else as written.
-  bool ReadText(ondemand::value& value, absl::string_view& text) {
+  [[gnu::always_inline]] bool ReadText(ondemand::value& value, absl::string_view& text) {
     const absl::string_view token = WithoutTrailingSpace(value.raw_json_token());
     if (token.empty()) return false;
     if (token[0] != '"') {
@@ -163,7 +168,7 @@ class EventDecoder::Impl {
   }
 
   // Goes back for the args, because `ph` and `name` may follow them.
-  bool ReadFields(ondemand::object& object, TraceEvent& event) {
+  [[gnu::always_inline]] bool ReadFields(ondemand::object& object, TraceEvent& event) {
     const bool wanted = event.phase == 'C' || event.phase == 'M' || event.name == kMemoryInstant;
     if (!wanted || event.args.empty() || event.args[0] != '{') return true;
     fields_.clear();
@@ -177,7 +182,7 @@ class EventDecoder::Impl {
     return true;
   }
 
-  bool ReadArgs(ondemand::value& args) {
+  [[gnu::always_inline]] bool ReadArgs(ondemand::value& args) {
     for (auto member : args.get_object()) {
       if (member.error()) return false;
       ondemand::field& field = member.value_unsafe();
@@ -190,7 +195,6 @@ class EventDecoder::Impl {
   }
 
   ondemand::parser parser_;
-  ondemand::document document_;
   std::string padded_;
   std::vector<ArgField> fields_;
   bool has_escapes_ = false;

@@ -1,9 +1,9 @@
 #include "daemon/ingest/trace/event_batch.h"
 
+#include <charconv>
 #include <utility>
 
 #include "absl/hash/hash.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/chrome_json/decimal.h"
 #include "daemon/formats/chrome_json/producers.h"
@@ -20,7 +20,8 @@ constexpr uint32_t kMaxKeptNames = 16 << 10;
 // ids the chance is 2^-64.
 uint64_t KeyOfId(const TraceEvent& event, absl::string_view scope = "") {
   uint64_t id = 0;
-  if (!absl::SimpleAtoi(event.id, &id)) id = absl::HashOf(event.id);
+  const auto [end, error] = std::from_chars(event.id.begin(), event.id.end(), id);
+  if (error != std::errc() || end != event.id.end()) id = absl::HashOf(event.id);
   return id + absl::HashOf(event.category, scope, event.id_is_local ? event.pid : "");
 }
 
@@ -29,7 +30,7 @@ uint64_t KeyOfId(const TraceEvent& event, absl::string_view scope = "") {
 void EventBatchBuilder::Start() {
   if (batch_.labels.size() + batch_.track_owners.size() > kMaxKeptNames) {
     batch_ = {};
-    last_thread_.reset();
+    predictors_ = {};
   }
   batch_.rows.clear();
   batch_.marks.clear();
@@ -126,7 +127,7 @@ void EventBatchBuilder::AddCounter(const TraceEvent& event) {
 void EventBatchBuilder::AddSample(const TraceEvent& event, TrackRole role, double value) {
   const absl::string_view category = role == TrackRole::kMemory ? "memory" : event.category;
   batch_.rows.push_back({*event.start_ns, CounterPayload(value), batch_.ordinals++,
-                         batch_.labels.Intern({series_, category}),
+                         predictors_.series_label.Intern({series_, category}, batch_.labels),
                          TrackOf(role, event.pid, series_)});
 }
 
@@ -166,19 +167,17 @@ void EventBatchBuilder::AddFlowPoint(const TraceEvent& event, FlowPoint::Role ro
 }
 
 uint32_t EventBatchBuilder::TrackOf(TrackRole role, absl::string_view pid, absl::string_view name) {
-  return batch_.track_owners.Intern({name, pid}) * kTrackRoles + static_cast<uint32_t>(role);
+  const uint32_t owner = predictors_.other_owner.Intern({name, pid}, batch_.track_owners);
+  return owner * kTrackRoles + static_cast<uint32_t>(role);
 }
 
 uint32_t EventBatchBuilder::ThreadTrack(TrackRole role, const TraceEvent& event) {
-  if (const Label thread = {event.tid, event.pid}; last_thread_ != thread) {
-    last_thread_owner_ = batch_.track_owners.Intern(thread);
-    last_thread_ = batch_.track_owners[last_thread_owner_];
-  }
-  return last_thread_owner_ * kTrackRoles + static_cast<uint32_t>(role);
+  const uint32_t owner = predictors_.thread.Intern({event.tid, event.pid}, batch_.track_owners);
+  return owner * kTrackRoles + static_cast<uint32_t>(role);
 }
 
 uint32_t EventBatchBuilder::LabelOf(const TraceEvent& event) {
-  return batch_.labels.Intern({event.name, event.category});
+  return predictors_.label.Intern({event.name, event.category}, batch_.labels);
 }
 
 uint64_t EventBatchBuilder::TakeOrdinal(absl::string_view args) {

@@ -7,6 +7,7 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/chrome_json/trace_event.h"
+#include "daemon/ingest/trace/label_predictor.h"
 #include "daemon/ingest/trace/records.h"
 #include "daemon/ingest/trace/track_table.h"
 #include "daemon/model/diagnostics.h"
@@ -62,9 +63,9 @@ class EventBatchBuilder {
   EventBatch batch_;
   DetailBlockBuilder details_;
   std::string series_;  // The name of the counter series that is being added to.
-  // Most events are on the thread of the one before.
-  std::optional<Label> last_thread_;
-  uint32_t last_thread_owner_ = 0;
+  struct {
+    LabelPredictor label, thread, series_label, other_owner;
+  } predictors_;
 };
 
 }  // namespace tracectl
