@@ -51,9 +51,11 @@ bool HasContent(absl::string_view value) {
 // stays in registers, and each key gets branches of its own to predict.
 class EventDecoder::Impl {
  public:
-  size_t Decode(absl::string_view text, uint64_t offset, TraceEventVisitor visit) {
+  size_t Decode(absl::string_view text, uint64_t offset, bool known_valid,
+                TraceEventVisitor visit) {
     // simdjson takes NULs for part of a number, but they mark a lost write.
     if (absl::StrContains(text, '\0')) return 0;
+    known_valid_ = known_valid;
     has_escapes_ = absl::StrContains(text, '\\');
     padded_.assign("[").append(text.data(), text.size()).append("]");
     padded_.append(simdjson::SIMDJSON_PADDING, ' ');
@@ -145,7 +147,8 @@ class EventDecoder::Impl {
     if (first == '{' && !SkipContainer(value.get_object(), raw)) return false;
     if (first == '[' && !SkipContainer(value.get_array(), raw)) return false;
     text = WithoutTrailingSpace(raw);
-    return !text.empty() && !((first == '{' || first == '[') && MayHoldEvent(text));
+    if (first != '{' && first != '[') return !text.empty();
+    return known_valid_ || !MayHoldEvent(text);
   }
 
   // A string's content, nothing for null, and anything else as written.
@@ -197,14 +200,16 @@ class EventDecoder::Impl {
   ondemand::parser parser_;
   std::string padded_;
   std::vector<ArgField> fields_;
+  bool known_valid_ = false;
   bool has_escapes_ = false;
 };
 
 EventDecoder::EventDecoder() : impl_(std::make_unique<Impl>()) {}
 EventDecoder::~EventDecoder() = default;
 
-size_t EventDecoder::Decode(absl::string_view text, uint64_t offset, TraceEventVisitor visit) {
-  return impl_->Decode(text, offset, visit);
+size_t EventDecoder::Decode(absl::string_view text, uint64_t offset, bool known_valid,
+                            TraceEventVisitor visit) {
+  return impl_->Decode(text, offset, known_valid, visit);
 }
 
 }  // namespace tracectl

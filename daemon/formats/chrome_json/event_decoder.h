@@ -19,7 +19,8 @@ class EventDecoder {
   // `text` lies at `offset` and holds events with commas between them. Visits each but `{}`, up
   // to the first that is malformed, and returns how many bytes that took. Invalid UTF-8, a control
   // byte or an unclosed string anywhere in the text stops it before the first.
-  size_t Decode(absl::string_view text, uint64_t offset, TraceEventVisitor visit);
+  // Unless the text is `known_valid`, so does an event that seems to hold another: it may be torn.
+  size_t Decode(absl::string_view text, uint64_t offset, bool known_valid, TraceEventVisitor visit);
 
  private:
   class Impl;

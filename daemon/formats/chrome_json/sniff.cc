@@ -10,7 +10,7 @@ namespace tracectl {
 JsonKind SniffJson(absl::string_view head) {
   TraceCursor cursor;
   TraceNotes notes;
-  TraceParser().Parse(head, /*last=*/false, cursor, notes, [](const TraceEvent&) {});
+  TraceParser().Parse(head, /*last=*/true, cursor, notes, [](const TraceEvent&) {});
   if (cursor.place == TraceCursor::Place::kStart) return JsonKind::kBlank;
   if (cursor.place == TraceCursor::Place::kNotJson) return JsonKind::kNotJson;
   if (notes.own_output) return JsonKind::kOwnOutput;

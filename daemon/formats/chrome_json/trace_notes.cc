@@ -35,7 +35,7 @@ void TraceNotes::AddMember(absl::string_view key, absl::string_view value) {
   } else if (key == "host_name" && absl::StartsWith(value, "\"")) {
     host = ScalarAt(value, "");
   }
-  kineto |= key == "deviceProperties" || key == "traceName" || key == "baseTimeNanoseconds";
+  kineto |= key == "deviceProperties" || key == "traceName" || key == "distributedInfo";
   own_output |= key == "tracectl";
   execution_trace |= key == "schema";
 }

@@ -165,7 +165,7 @@ class TraceParser::Stretch {
 
   bool DecodeWindow() {
     const absl::string_view window = Window();
-    const size_t size = Decode(window);
+    const size_t size = Decode(window, /*known_valid=*/false);
     Advance(size);
     if (size == window.size()) {
       window_bytes_ = std::min(2 * window_bytes_, kMaxWindowBytes);
@@ -188,8 +188,8 @@ class TraceParser::Stretch {
     return window.substr(0, window.find_last_not_of(" \t\r\n,") + 1);
   }
 
-  size_t Decode(absl::string_view text) {
-    return decoder_.Decode(text, cursor_.offset, [&](const TraceEvent& event) {
+  size_t Decode(absl::string_view text, bool known_valid) {
+    return decoder_.Decode(text, cursor_.offset, known_valid, [&](const TraceEvent& event) {
       if (event.phase != 0) {
         ++notes_.events;
         visit_(event);
@@ -211,7 +211,8 @@ class TraceParser::Stretch {
     if (event.outcome == Mended::kCut) {
       return Lose(PieceIsFull() ? Fault::kHugeEvent : Fault::kCutEvent, 1);
     }
-    if (event.outcome == Mended::kBroken || Decode(mended_) == 0) return Lose(Fault::kBadEvent, 1);
+    if (event.outcome == Mended::kBroken || Decode(mended_, /*known_valid=*/true) == 0)
+      return Lose(Fault::kBadEvent, 1);
     const auto note = [&](bool repaired, const DiagnosticKind& kind) {
       if (repaired) notes_.diagnostics.Add(kind, {cursor_.offset});
     };

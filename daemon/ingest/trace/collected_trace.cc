@@ -35,7 +35,7 @@ void TraceCollector::AddRows(EventBatch& batch) {
     row.ordinal += ordinals_;
     row.label = TraceLabel(batch, row.label);
     row.track = TraceTrack(batch, row.track);
-    trace_.tracks.AddEvent(row.track, evidence_[row.label].device);
+    trace_.tracks.AddEvent(row.track, row.ordinal, evidence_[row.label].device);
   }
   trace_.rows.Add(batch.rows);
 }
@@ -76,7 +76,7 @@ absl::Status TraceCollector::AddMarksAndDetails(EventBatch& batch) {
     has_begins = true;
     mark.ordinal += ordinals_;
     mark.label = TraceLabel(batch, mark.label);
-    trace_.tracks.AddEvent(mark.track, evidence_[mark.label].device);
+    trace_.tracks.AddEvent(mark.track, mark.ordinal, evidence_[mark.label].device);
   }
   trace_.marks.Add(batch.marks);
   if (has_begins) return trace_.held_details.HoldBlocks(batch.details, ordinals_, batch.ordinals);

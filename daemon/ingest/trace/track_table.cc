@@ -1,5 +1,7 @@
 #include "daemon/ingest/trace/track_table.h"
 
+#include <numeric>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -94,10 +96,14 @@ TrackPlan TrackTable::Plan(const TraceNotes& notes) const {
   plan.stored_index.assign(tracks_.size(), TrackPlan::kNotStored);
   absl::flat_hash_map<absl::string_view, uint32_t> process_indexes;
   const ProcessEntry undescribed;
-  for (size_t i = 0; i < tracks_.size(); ++i) {
+  std::vector<uint32_t> order(tracks_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](uint32_t i) { return tracks_[i].first_ordinal; });
+  for (const uint32_t i : order) {
     const Entry& entry = tracks_[i];
+    if (entry.first_ordinal == kNoEvent) break;
     // An export already holds the memory counters that were selected.
-    if (!entry.has_events || (entry.role == TrackRole::kMemory && notes.own_output)) continue;
+    if (entry.role == TrackRole::kMemory && notes.own_output) continue;
     const absl::string_view pid = owner_keys_[entry.owner].category;
     const auto described = processes_.find(pid);
     const ProcessEntry& known = described == processes_.end() ? undescribed : described->second;

@@ -52,14 +52,14 @@ struct TrackPlan {
   absl::string_view producer;          // If the processes' names tell.
 };
 
-// Numbers a trace's tracks in the order they are first seen, and gathers what is known of them.
+// Numbers a trace's tracks, and gathers what is known of them.
 class TrackTable {
  public:
   uint32_t Intern(TrackRole role, absl::string_view pid, absl::string_view name);
 
   // Notes an event on `track`. Most events decide whether a thread is a CPU or a GPU.
-  void AddEvent(uint32_t track, std::optional<Device> evidence) {
-    tracks_[track].has_events = true;
+  void AddEvent(uint32_t track, uint64_t ordinal, std::optional<Device> evidence) {
+    tracks_[track].first_ordinal = std::min(tracks_[track].first_ordinal, ordinal);
     if (evidence) AddEvidence(track, *evidence);
   }
   void AddEvidence(uint32_t track, Device device) {
@@ -72,11 +72,12 @@ class TrackTable {
   // Counts named threads and processes that have no track too.
   size_t size() const { return std::max({tracks_.size(), owners_.size(), processes_.size()}); }
 
-  // Leaves out tracks with no events.
+  // Puts the tracks in the order of their first events, and leaves out those with none.
   TrackPlan Plan(const TraceNotes& notes) const;
 
  private:
   static constexpr uint32_t kNoTrack = UINT32_MAX;
+  static constexpr uint64_t kNoEvent = UINT64_MAX;
 
   // A pid and a name, which may have a track in each role.
   struct Owner {
@@ -88,7 +89,7 @@ class TrackTable {
   struct Entry {
     uint32_t owner;
     TrackRole role;
-    bool has_events = false;
+    uint64_t first_ordinal = kNoEvent;
     int64_t gpu_lead = 0;  // Events that speak for a GPU, less those for a CPU.
   };
   struct ProcessEntry {

@@ -13,7 +13,7 @@ namespace tracectl {
 namespace {
 
 struct Parsed {
-  std::string names;  // Joined by '|'.
+  std::string names;    // Joined by '|'.
   std::string outcome;  // The refusal, or each diagnostic as name@byte.
   TraceNotes notes;
 };

@@ -25,7 +25,8 @@ std::vector<StoredEvent> EventsIn(const Segment& segment) {
     for (auto rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) {
       EXPECT_TRUE(std::ranges::is_sorted(rows, StartsBefore));
       for (const Row& row : rows) {
-        events.push_back({strip.track, strip.lane, row, std::string(segment.label(row.label).name)});
+        events.push_back(
+            {strip.track, strip.lane, row, std::string(segment.label(row.label).name)});
         AppendCleanArgs(details.Read(segment, row.ordinal).args, &events.back().args);
       }
     }

@@ -92,8 +92,9 @@ TEST(TraceLoaderTest, DescribesProcessesAndTracks) {
       {"ph":"M","name":"thread_sort_index","pid":0,"tid":7,"args":{"sort_index":-2}}
       ],"distributedInfo":{"rank":2},"traceName":"t"})"));
   const Layout expected = {
-      .processes = {{.pid = "0", .name = "python (GPU 0)", .host = "node1", .rank = 2, .sort_index = 9},
-                    {.pid = "Spans", .host = "node2", .rank = 5}},
+      .processes =
+          {{.pid = "0", .name = "python (GPU 0)", .host = "node1", .rank = 2, .sort_index = 9},
+           {.pid = "Spans", .host = "node2", .rank = 5}},
       .tracks = {{0, EventKind::kSlice, Device::kGpu, false, "7", "stream 7", -2},
                  {0, EventKind::kInstant, Device::kGpu, false, "7", "stream 7", -2},
                  {.tid = "-7"},
@@ -118,7 +119,8 @@ TEST(TraceLoaderTest, TellsAcceleratorsFromCpus) {
       {R"({"ph":"f","cat":"async_npu","id":1,"ts":1})", Device::kGpu},
       {R"({"ph":"s","cat":"async_npu","id":1,"ts":1})", Device::kCpu},
       {R"({"ph":"M","name":"thread_name","args":{"name":"x","device":"gpu"}})", Device::kGpu},
-      {R"({"ph":"M","name":"thread_name","args":{"name":"stream 1","device":"cpu"}})", Device::kCpu},
+      {R"({"ph":"M","name":"thread_name","args":{"name":"stream 1","device":"cpu"}})",
+       Device::kCpu},
   };
   for (const auto& [clue, device] : cases) {
     ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText("[" + Slices(1) + clue));

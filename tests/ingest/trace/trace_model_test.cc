@@ -109,7 +109,8 @@ const ModelEvent* BindNaively(const Model& model, const ModelEvent& point) {
     if (&event < &point && event.Is("Xi")) before = &event;
     if (event.Is("XB") && event.tid == point.tid) slices.push_back(&event);
   }
-  if (before && before->Is("X") && before->tid == point.tid && before->ts == point.ts) return before;
+  if (before && before->Is("X") && before->tid == point.tid && before->ts == point.ts)
+    return before;
   std::ranges::sort(slices, {}, NestingOrder);
   const bool wants_next = point.Is("f") && !point.enclosing;
   const ModelEvent* innermost = nullptr;
@@ -194,7 +195,8 @@ std::string TraceJson(const Model& model, bool damage, std::mt19937& random) {
     }
     text += json + (&event == &model.back() ? "" : ",\n");
   }
-  return absl::StrCat(text, R"(],"after":)", decoy, R"(,"baseTimeNanoseconds":)", kModelBaseNs, "}");
+  return absl::StrCat(text, R"(],"after":)", decoy, R"(,"baseTimeNanoseconds":)", kModelBaseNs,
+                      "}");
 }
 
 TEST(TraceModelTest, AnyChunkingGivesWhatTheNaiveModelDoes) {
