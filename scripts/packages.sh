@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
   clang-19 lld-19 cmake ninja-build pkg-config protobuf-compiler protobuf-compiler-grpc tzdata
   libabsl-dev libcli11-dev libgrpc++-dev libisal-dev libpcre2-dev libprotobuf-dev libsimdjson-dev
   libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libutf8proc-dev libyaml-cpp-dev
-  libzstd-dev prometheus-cpp-dev zlib1g-dev
+  libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
   libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev
   fonts-dejavu-core fonts-noto-cjk
   libbenchmark-dev libgmock-dev libgtest-dev

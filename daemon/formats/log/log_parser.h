@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/log_context.h"
+#include "daemon/formats/log/log_limits.h"
 #include "daemon/formats/log/rule_set.h"
 #include "daemon/formats/log_sink.h"
 #include "daemon/model/diagnostics.h"
@@ -15,9 +16,6 @@
 #include "daemon/model/track.h"
 
 namespace tracectl {
-
-// A longer line is skipped and counted. Give Feed more than this at a time, where there is more.
-inline constexpr size_t kMaxLogLineBytes = 1 << 20;
 
 // Turns the text of one log, with its rotations, into events. The events do not depend on how the
 // text is cut into calls, nor on a Save and Restore between them. Not thread-safe. A copy is
@@ -31,12 +29,15 @@ class LogParser {
   ~LogParser();
 
   // Reads the whole lines at the start of `bytes`, and returns how many bytes it is done with. The
-  // rest, at most kMaxLogLineBytes, must begin the next call. LF, CR and CRLF end a line.
+  // rest, at most kMaxLogLineBytes, must begin the next call, so a buffer must hold more than
+  // that. LF, CR and CRLF end a line.
   size_t Feed(absl::string_view bytes, const LogContext& context, LogSink& sink);
 
   // The file ends with `bytes`: reads them all, a last line with no newline too. Open slices stay
   // open, and Feed may go on with the next file of a rotation.
   void FeedLast(absl::string_view bytes, const LogContext& context, LogSink& sink);
+  // Whether FeedLast would give events even with no more bytes: the last seconds of a memory curve.
+  bool holds_back_events() const;
 
   // Learns the writer's offset from UTC from the last bytes (a few KB) of a file that was written
   // just now, at `written_ns`. Call it before Feed. It costs nothing once a stamp has been read,

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "absl/strings/string_view.h"
+
+namespace tracectl {
+
+// Who wrote a line, as far as the line says. Numbers are -1 and text is empty where it does not.
+struct Author {
+  int32_t task = -1;        // srun's label: a rank, or a node if each task is a torchrun.
+  int32_t local_rank = -1;  // torchrun's.
+  int32_t rank = -1;        // In the whole job.
+  // `rank` comes from a lone "[rank3]:", which is how PyTorch writes a global rank, but also how
+  // `torchrun --role rank` writes a local one.
+  bool rank_may_be_local = false;
+  int32_t pid = -1;  // Of a Ray actor or a vLLM process.
+  absl::string_view name;
+  absl::string_view host;
+
+  bool unknown() const { return (task & local_rank & rank & pid) < 0 && host.empty(); }
+  bool operator==(const Author&) const = default;
+};
+
+// Reads the prefixes that launchers stack on a line into `author`, and returns the rest:
+//   "55: " (srun)   "[default7]:" (torchrun)   "[rank8]:" (PyTorch)   "(Actor pid=123) " (Ray)
+absl::string_view StripLauncherPrefixes(absl::string_view line, Author* author);
+
+}  // namespace tracectl

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "daemon/model/diagnostics.h"
+
+// All that the log parser can skip or repair. The limits are in log_limits.h.
+namespace tracectl::log_diagnostics {
+
+inline constexpr DiagnosticKind kLongLine = {"long_line", Severity::kSkipped,
+                                             "a line of more than 1 MiB was skipped"};
+inline constexpr DiagnosticKind kNulBytes = {
+    "nul_bytes", Severity::kRepaired,
+    "NUL bytes, as NFS or a truncation leaves them, were passed over"};
+inline constexpr DiagnosticKind kUtf16 = {
+    "utf16", Severity::kSkipped,
+    "the log is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`"};
+inline constexpr DiagnosticKind kInvalidUtf8 = {"invalid_utf8", Severity::kRepaired,
+                                                "bytes that are not UTF-8 were read as U+FFFD"};
+inline constexpr DiagnosticKind kCostlyPattern = {
+    "costly_pattern", Severity::kSkipped,
+    "a pattern backtracked too much on a line; anchor it with ^ and avoid nested repeats"};
+inline constexpr DiagnosticKind kBadTimestamp = {
+    "bad_timestamp", Severity::kSkipped,
+    "a rule matched, but the time does not fit its format; check the time's group and format"};
+inline constexpr DiagnosticKind kBadNumber = {
+    "bad_number", Severity::kSkipped,
+    "a rule matched, but its step or duration is missing, negative or no number"};
+inline constexpr DiagnosticKind kEndWithoutStart = {"end_without_start", Severity::kSkipped,
+                                                    "a slice ended that had not started"};
+inline constexpr DiagnosticKind kStartedAgain = {
+    "started_again", Severity::kNote,
+    "a slice started while one with the same id was open, which now never ends"};
+inline constexpr DiagnosticKind kEndBeforeStart = {
+    "end_before_start", Severity::kRepaired, "a slice ended before it started, and has no length"};
+inline constexpr DiagnosticKind kUnknownFree = {
+    "unknown_free", Severity::kNote, "memory was freed that was allocated before the log began"};
+inline constexpr DiagnosticKind kTooManyOpenSlices = {
+    "too_many_open_slices", Severity::kSkipped,
+    "100,000 slices were open, so the oldest now never end; check the rule for their end"};
+inline constexpr DiagnosticKind kTooManyTracks = {
+    "too_many_tracks", Severity::kSkipped,
+    "the log has more than 65,536 tracks, writers or paired names; keep numbers out of names"};
+inline constexpr DiagnosticKind kTooManyFields = {
+    "too_many_fields", Severity::kSkipped, "only the first 1,000 fields of a line were read"};
+inline constexpr DiagnosticKind kTooManyAllocations = {
+    "too_many_allocations", Severity::kSkipped,
+    "1,000,000 allocations were live, so a further one is not counted"};
+
+}  // namespace tracectl::log_diagnostics

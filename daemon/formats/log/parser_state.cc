@@ -1,0 +1,83 @@
+#include "daemon/formats/log/parser_state.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/formats/log/log_state.pb.h"
+
+namespace tracectl {
+
+std::string ParserState::Reader(const CompiledRules& rules) const {
+  std::string names;
+  for (size_t file = 0; file < files_matched.size(); ++file) {
+    if (!files_matched[file]) continue;
+    absl::StrAppend(&names, names.empty() ? "" : ", ", rules.files[file].name);
+  }
+  return names;
+}
+
+std::string ParserState::Save(const CompiledRules& rules) const {
+  log_state::Parser saved;
+  saved.set_fingerprint(rules.fingerprint);
+  saved.set_offset(cutter.offset);
+  saved.set_after_cr(cutter.after_cr);
+  saved.set_in_long_line(cutter.in_long_line);
+  saved.set_lines(lines);
+  saved.set_next_ordinal(next_ordinal);
+  for (const bool matched : files_matched) saved.add_files_matched(matched);
+  for (const Diagnostic& diagnostic : diagnostics.all()) {
+    log_state::Diagnostic& entry = *saved.add_diagnostics();
+    entry.set_name(diagnostic.name);
+    entry.set_severity(static_cast<uint32_t>(diagnostic.severity));
+    entry.set_meaning(diagnostic.meaning);
+    entry.set_count(diagnostic.count);
+    entry.set_first_byte(diagnostic.first.byte);
+    entry.set_first_line(diagnostic.first.line);
+  }
+  *saved.mutable_clock() = clock.state();
+  *saved.mutable_writers() = writers.state();
+  *saved.mutable_open_slices() = open_slices.Save();
+  *saved.mutable_ledger() = ledger.Save();
+  return saved.SerializeAsString();
+}
+
+absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
+                                                 absl::string_view bytes) {
+  const absl::Status damaged = absl::DataLossError("the saved state of the log parser is damaged");
+  log_state::Parser saved;
+  if (!saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !saved.has_ledger()) {
+    return damaged;
+  }
+  if (saved.fingerprint() != rules.fingerprint) {
+    return absl::FailedPreconditionError("the log was read with other rules");
+  }
+  const size_t tracks = saved.writers().tracks_size();
+  auto writers = WriterTable::Restore(std::move(*saved.mutable_writers()));
+  auto open_slices = OpenSlices::Restore(saved.open_slices(), tracks);
+  auto ledger = MemoryLedger::Restore(saved.ledger(), tracks, rules.files.size());
+  if (!writers || !open_slices || !ledger ||
+      std::cmp_not_equal(saved.files_matched_size(), rules.files.size())) {
+    return damaged;
+  }
+
+  ParserState state(rules);
+  state.cutter = {saved.offset(), saved.after_cr(), saved.in_long_line()};
+  state.lines = saved.lines();
+  state.next_ordinal = saved.next_ordinal();
+  state.files_matched.assign(saved.files_matched().begin(), saved.files_matched().end());
+  for (const log_state::Diagnostic& entry : saved.diagnostics()) {
+    state.diagnostics.Add(Diagnostic{.name = entry.name(),
+                                     .severity = static_cast<Severity>(entry.severity()),
+                                     .meaning = entry.meaning(),
+                                     .count = entry.count(),
+                                     .first = {entry.first_byte(), entry.first_line()}});
+  }
+  state.clock = LogClock(saved.clock());
+  state.writers = *std::move(writers);
+  state.open_slices = *std::move(open_slices);
+  state.ledger = *std::move(ledger);
+  return state;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "daemon/formats/log/compiled_rules.h"
+#include "daemon/formats/log/line_cutter.h"
+#include "daemon/formats/log/log_clock.h"
+#include "daemon/formats/log/memory_ledger.h"
+#include "daemon/formats/log/open_slices.h"
+#include "daemon/formats/log/writer_table.h"
+#include "daemon/model/diagnostics.h"
+
+namespace tracectl {
+
+// All that is remembered about one log from line to line.
+struct ParserState {
+  explicit ParserState(const CompiledRules& rules) : files_matched(rules.files.size()) {}
+
+  // See LogParser.
+  static absl::StatusOr<ParserState> Restore(const CompiledRules& rules, absl::string_view bytes);
+  std::string Save(const CompiledRules& rules) const;
+  std::string Reader(const CompiledRules& rules) const;
+
+  LineCutter cutter;
+  uint64_t lines = 0;  // That have ended in the current file.
+  uint64_t next_ordinal = 0;
+  std::vector<bool> files_matched;
+  Diagnostics diagnostics;
+  LogClock clock;
+  WriterTable writers;
+  OpenSlices open_slices;
+  MemoryLedger ledger;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace tracectl {
+
+inline constexpr int kMaxPatternGroups = 100;
+
+// Valid UTF-8 to search in.
+struct Subject {
+  absl::string_view text;
+  bool ascii = false;  // Known to be, which makes searching faster.
+};
+
+enum class SearchResult { kNoMatch, kMatch, kTooCostly };
+
+// A regular expression in Python's syntax, whose work on one subject is bounded. Cheap to copy,
+// and thread-safe.
+class Pattern {
+ public:
+  // On an error, `error_offset` is the byte of `source` at which it was noticed.
+  static absl::StatusOr<Pattern> Compile(absl::string_view source, size_t* error_offset);
+
+  // Finds the first match that starts at or after `from`, and fills `groups[0..group_count())`.
+  // A group that took no part in the match has a null data().
+  SearchResult Search(Subject subject, size_t from, absl::string_view* groups) const;
+
+  // Counts the whole match, which is group 0.
+  int group_count() const;
+  std::optional<int> FindGroup(const std::string& name) const;
+  const std::string& source() const;
+
+ private:
+  class Programs;
+  explicit Pattern(std::shared_ptr<const Programs> programs);
+
+  std::shared_ptr<const Programs> programs_;
+};
+
+}  // namespace tracectl

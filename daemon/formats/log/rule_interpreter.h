@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "daemon/formats/log/compiled_rules.h"
+#include "daemon/formats/log/event_emitter.h"
+#include "daemon/formats/log/line_scanner.h"
+#include "daemon/formats/log/line_scope.h"
+#include "daemon/formats/log/log_context.h"
+#include "daemon/formats/log/parser_state.h"
+#include "daemon/formats/log/step_timeline.h"
+
+namespace tracectl {
+
+// Carries out the rules that matched, line by line. It keeps nothing of its own but buffers and
+// caches. All that it is given must outlive it.
+class RuleInterpreter {
+ public:
+  RuleInterpreter(const CompiledRules& rules, ParserState& state, const LogContext& context,
+                  LogSink& sink, LogObserver* observer = nullptr);
+
+  // Pieces must come in the order of the file.
+  void Apply(const LineScanner& scanned);
+  // Emits what was held back for lines that might come out of order.
+  void EndFile();
+
+ private:
+  // An action that finds its line to be a repeat ends the rule.
+  enum class Next : uint8_t { kContinue, kStop };
+
+  // Where an action with a constant name and track last put an event.
+  struct Destination {
+    std::optional<uint32_t> writer;
+    std::optional<uint32_t> track;
+    std::optional<uint32_t> queue;
+  };
+
+  // rule_interpreter.cc: from a line to its actions.
+  void RunRule(const RuleMatch& match);
+  bool EnterWriter(const Author& author);
+  Author AuthorByRule(Author author);
+  Next RunAction(const Action& action);
+  void ForEach(const Action& action, absl::FunctionRef<void()> work);
+  void ForEachMatch(const Pattern& pattern, absl::string_view* groups,
+                    absl::FunctionRef<void()> work);
+  bool Holds(const Expression& condition) const;
+  bool SeenLately(const Action& action);
+  const std::optional<Moment>& OwnTime();
+  Moment TimeFor(const Action& action);
+  std::optional<EventDraft> Draft(const Action& action, EventKind kind);
+  absl::string_view NameFor(const Action& action);
+  std::optional<uint32_t> TrackFor(const Action& action, EventKind kind, absl::string_view name);
+  std::optional<uint32_t> QueueFor(const Action& action, absl::string_view name);
+  Destination& DestinationOf(const Action& action);
+  absl::string_view ArgsFor(const Action& action);
+
+  // verbs.cc: what each verb does.
+  void Begin(const Action& action);
+  void End(const Action& action);
+  void Slices(const Action& action);
+  void Instant(const Action& action);
+  void Counter(const Action& action);
+  Next Step(const Action& action);
+  void StartSteps(const Action& action);
+  void ChangeMemory(const Action& action);
+  void Set(const Action& action);
+  std::optional<absl::string_view> IdFor(const Action& action);
+  std::optional<int64_t> DurationFor(const Action& action);
+  std::optional<int64_t> StepNumberFor(const Action& action);
+  std::optional<int64_t> EndOfNamedStep(const Action& action);
+  Moment EndOfSlices(const Action& action, int64_t duration_ns);
+  StepTimeline timeline() const;
+
+  const CompiledRules& rules_;
+  ParserState& state_;
+  LogObserver* observer_;
+  EventEmitter emitter_;
+  std::vector<Destination> destinations_;  // By action.
+
+  // The current line.
+  const LineScanner* scanned_ = nullptr;
+  const Record* record_ = nullptr;
+  std::optional<Moment> stamped_;
+
+  // The current rule.
+  const Rule* rule_ = nullptr;
+  const RuleFile* file_ = nullptr;
+  const RuleMatch* match_ = nullptr;
+  uint32_t writer_ = 0;
+  LineScope scope_;
+  std::array<absl::string_view, kMaxPatternGroups> field_groups_;
+  std::optional<Moment> own_time_;
+  bool own_time_read_ = false;
+
+  struct {
+    std::string name, category, track, pid, id, host, args, once;
+  } buffers_;
+};
+
+}  // namespace tracectl

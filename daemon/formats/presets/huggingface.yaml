@@ -1,0 +1,58 @@
+# Hugging Face Trainer: steps from its progress bar, metrics, evaluations, checkpoints and the run.
+name: huggingface
+scope: log  # A redrawn bar loses its launcher's prefix.
+
+rules:
+  # These are printed at the INFO level only.
+  - match: '(?<!\S)Num Epochs = (?P<count>[\d,]+)'
+    set: {epochs: count + 0}
+  - match: '(?<!\S)Num update steps per epoch = (?P<count>[\d,]+)'
+    set: {epoch_steps: count + 0}
+  - match: '(?<!\S)Total optimization steps = (?P<count>[\d,]+)'
+    do:
+      - set: {bar: count + 0, bar_at: 0, training: 1}
+      - start_steps: 0
+
+  #  15%|#5        | 50/339 [06:15<34:10,  7.09s/it]
+  # Any loop may draw such a bar, and evaluation does. So `bar` is the length of the outermost one,
+  # and it counts as `training` only after a sign of the Trainer: the lines above, metrics, or a
+  # frame that is drawn again, as it is after metrics that are still in stdout's buffer.
+  - match: '^ *\d+%\|[^|]*\| (?P<step>\d+)/(?P<total_steps>\d+) \[(?P<elapsed>[\d:]+)<[^,]*, +(?:(?P<pace>[\d.]+)s/it|(?P<rate>[\d.]+)it/s|\?it/s)\]'
+    if: not bar or total_steps == bar or bar_at == bar
+    time: elapsed
+    time_format: elapsed
+    do:
+      - set: {training: null, bar_at: null}
+        if: total_steps != bar or step < bar_at
+      - set: {training: 1}
+        if: step == bar_at and step > 0 and step < total_steps
+      - set: {bar: total_steps + 0, bar_at: step + 0}
+      - {start_steps: 0, if: step == 0 and not trained}
+      - step: step
+        if: training and step > 0
+        seconds: steps * (pace or 1 / rate)
+        back_to_back: true
+        args: [total_steps]
+      - {set: {trained: total_steps + 0}, if: training}
+
+  # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}
+  # Buffering may delay it by many steps, so the epoch places it.
+  - match: "\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.]+))?)"
+    do:
+      - {set: {training: 1}, if: is_training and bar_at < bar}
+      - set: {at: round(epoch * (epoch_steps or trained / epochs))}
+      - {slice: eval, seconds: runtime, at_step: at, track: eval, if: runtime}
+      - each: "'(?!epoch'|eval_\\w*runtime')(?P<key>[^']+)': (?P<value>[^,}]+)"
+        counter: '{key}'
+        value: value
+        at_step: at
+
+  - match: "\\{'train_runtime': '?(?P<runtime>[\\d.]+)(?:.*'train_loss': '?(?P<train_loss>[\\w.-]+))?"
+    do:
+      - {slice: run, seconds: runtime, at_step: 0, track: run, args: [train_loss]}
+      - instant: finished
+      - set: {trained: null}
+
+  - match: 'Saving model checkpoint to (?P<path>.+)'
+    instant: checkpoint
+    args: [path]

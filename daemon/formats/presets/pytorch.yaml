@@ -1,0 +1,106 @@
+# PyTorch, NCCL, torchrun and Slurm: timeouts, out of memory, CUDA errors, exits and signals.
+name: pytorch
+
+rules:
+  # One hang is reported up to three times, as its exception is thrown again.
+  - match: '(?:\[Rank (?P<rank>\d+)\] )?Watchdog caught collective operation timeout: WorkNCCL\(SeqNum=(?P<seq>\d+), OpType=(?P<op>\w+)(?:.*?Timeout\(ms\)=(?P<timeout_ms>\d+))?.*? ran for (?P<ran_ms>\d+) milliseconds'
+    process: {rank: rank}
+    do:
+      - slice: hung_collective
+        seconds: ran_ms / 1000
+        track: nccl
+        args: [seq, op]
+        once: '{seq} {op} {ran_ms}'
+      - instant: nccl_timeout
+        category: failure
+        args: [seq, op, timeout_ms, ran_ms]
+
+  # [PG ID 0 PG GUID 0(default_pg) Rank 0] ... last enqueued work: 3, ... last completed work: 2
+  # A group's GUID is the same on all ranks, and its ID is not.
+  - match: '(?:\[PG (?:ID \d+ PG GUID )?(?P<group>\w+) ?(?:\((?P<group_name>[^)]*)\))? Rank (?P<rank>\d+)\].*?)?ast enqueued (?:NCCL )?work: (?P<last_enqueued>-?\d+),.*? last completed (?:NCCL )?work: (?P<last_completed>-?\d+)'
+    process: {rank: group == 0 and rank}
+    instant: nccl_status
+    category: nccl
+    args: [last_enqueued, last_completed, group, group_name]
+    once: '{group} {last_enqueued} {last_completed}'
+
+  - match: '(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO .* - Init COMPLETE'
+    process: {host: host}
+
+  - match: '(?:NCCL error in: |NCCL error: )(?P<message>.{1,300})'
+    instant: nccl_error
+    category: failure
+    args: [message]
+    once: ''
+
+  - match: 'Timed out waiting (?P<timeout_ms>\d+)ms for (?P<op>send|recv) operation'
+    instant: gloo_timeout
+    category: failure
+    args: [op, timeout_ms]
+    once: ''
+
+  - match: '(?:OutOfMemoryError|RuntimeError): (?P<device>[A-Z]{3,4}) out of memory\.(?: Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?GPU (?P<gpu>\d+))?'
+    instant: out_of_memory
+    category: failure
+    args: [device, wanted, gpu]
+    once: ''
+
+  - match: '(?:Error|what\(\)|exception): +(?:CUDA|HIP) error: (?P<message>.{1,300})'
+    do:
+      - {instant: out_of_memory, category: failure, once: '', if: message == "out of memory"}
+      - instant: cuda_error
+        if: message != "out of memory"
+        category: failure
+        args: [message]
+        once: ''
+
+  - match: 'srun: error: (?P<host>\S+): tasks? (?P<tasks>[\d,-]+): Out Of Memory'
+    instant: out_of_memory
+    category: failure
+    args: {device: '"host"', host: host, tasks: tasks}
+    once: '{host}'
+
+  - match: '\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>[A-Z ]*[A-Z]))?'
+    time: date
+    instant: cancelled
+    category: failure
+    args: [reason]
+    once: ''
+
+  - match: 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)\)'
+    process: {local_rank: local_rank}
+    instant: worker_failed
+    category: failure
+    args: [exit_code, local_rank, pid]
+
+  - match: 'Sending process (?P<pid>\d+) closing signal (?P<signal>\w+)'
+    instant: signal_sent
+    category: signal
+    args: [signal, pid]
+
+  - match: 'Received (?:Signals\.)?(?P<signal>\w+) death signal, shutting down workers'
+    instant: signal_received
+    category: signal
+    args: [signal]
+
+  # torchrun's closing report has a block for each worker, and the first to fail comes last.
+  - match: '^Root Cause \(first observed failure\):'
+    set: {is_root: 1}
+  - match: '^ +host      : (?P<name>\S+)'
+    set: {host: name}
+  - match: '^ +rank      : (?P<global>\d+) \(local_rank: (?P<local>\d+)\)'
+    set: {rank: global, local_rank: local}
+  - match: &exit '^ +exitcode  : (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)'
+    if: not is_root
+    process: &worker {rank: rank, local_rank: local_rank, host: host}
+    instant: worker_exited
+    category: signal
+    args: [exit_code, pid]
+  - match: *exit
+    if: is_root
+    process: *worker
+    instant: root_cause
+    category: failure
+    args: [exit_code, pid]
+  - match: *exit
+    set: {is_root: null}
