@@ -27,6 +27,11 @@ constexpr CommandEntry kCommands[] = {
     {"tracks", "List the threads, GPU streams and counters", NewTracksCommand},
 
     {"export", "Write events as one Chrome trace", NewExportCommand},
+    {"convert", "Turn logs into a Chrome trace", NewConvertCommand},
+    {"rules", "Try log rules, and print the built-in ones", nullptr},
+    {"rules test", "Show what rules make of a log, and what they miss", NewRulesTestCommand},
+    {"rules list", "List the built-in presets", NewRulesListCommand},
+    {"rules show", "Print a preset, to read or to copy", NewRulesShowCommand},
 
     {"status", "Show how the daemon and its peers are doing", NewStatusCommand},
     {"watch", "Have the daemon follow files, directories or globs", NewWatchCommand},

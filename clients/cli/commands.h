@@ -22,6 +22,10 @@ std::unique_ptr<Command> NewSourcesCommand();
 std::unique_ptr<Command> NewTracksCommand();
 
 std::unique_ptr<Command> NewExportCommand();
+std::unique_ptr<Command> NewConvertCommand();
+std::unique_ptr<Command> NewRulesTestCommand();
+std::unique_ptr<Command> NewRulesListCommand();
+std::unique_ptr<Command> NewRulesShowCommand();
 
 std::unique_ptr<Command> NewStatusCommand();
 std::unique_ptr<Command> NewWatchCommand();

@@ -1,0 +1,84 @@
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "clients/cli/commands.h"
+#include "clients/cli/log_input.h"
+#include "clients/cli/output_file.h"
+#include "clients/cli/terminal.h"
+#include "util/status_macros.h"
+#include "util/units.h"
+
+namespace tracectl {
+namespace {
+
+// perf.py's.
+constexpr char kDefaultConvertConfig[] = "perf.yaml";
+constexpr char kDefaultConvertOutput[] = "trace.json";
+
+class ConvertCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override {
+    flags->Add("--log FILE", "The logs to convert, plain or gzipped", &input_.logs)
+        .Takes(Flag::Arity::kSeveral)
+        .Required();
+    flags->Add("--config FILE", "The rules. Default: ./perf.yaml if it exists, else the presets",
+               &input_.rules_file);
+    flags->Add("-o,--output FILE", "Where to write. Default: the rules' output, else trace.json",
+               &output_);
+    flags->Add("--verbose", "Print every warning, and every line that no rule matches", &verbose_);
+    input_.AddTimezoneFlag(flags);
+  }
+
+  std::string Examples() const override {
+    return R"(Examples:
+  tracectl convert --log rank0.log rank1.log --config perf.yaml
+  tracectl convert --log slurm-1234.out --output job.json.gz
+)";
+  }
+
+  absl::Status Run(CommandContext& context) override {
+    if (input_.rules_file.empty() && context.options().rules_file.empty() &&
+        access(kDefaultConvertConfig, F_OK) == 0) {
+      input_.rules_file = kDefaultConvertConfig;
+    }
+    v1::ConvertRequest request;
+    ASSIGN_OR_RETURN(*request.mutable_input(), input_.Prepare(context));
+    request.set_verbose(verbose_);
+
+    ProgressLine progress;
+    uint64_t events = 0;
+    RETURN_IF_ERROR(context.Stream(&LogStub::Convert, request, [&](const v1::ConvertChunk& chunk) {
+      for (const std::string& warning : chunk.warnings()) PrintWarning(warning);
+      for (const std::string& note : chunk.notes()) PrintNote(note);
+      if (chunk.bytes_read() > 0 && output_ != "-") {
+        progress.ShowBytes("Converting", chunk.bytes_read(), chunk.bytes_total(), chunk.path());
+      }
+      events = chunk.events();
+      return file_ ? file_->Write(chunk.json()) : CreateOutput(chunk.output());
+    }));
+    RETURN_IF_ERROR(file_->Commit());
+    if (output_ != "-")
+      PrintNote(absl::StrCat("Wrote ", CountOf(events, "event"), " to ", output_));
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status CreateOutput(const std::string& configured) {
+    if (output_.empty()) output_ = configured.empty() ? kDefaultConvertOutput : configured;
+    std::vector<std::string> inputs = input_.logs;
+    inputs.push_back(input_.rules_file);
+    ASSIGN_OR_RETURN(file_, OutputFile::Create(output_, inputs));
+    return absl::OkStatus();
+  }
+
+  LogInputFlags input_;
+  std::string output_;
+  bool verbose_ = false;
+  std::unique_ptr<OutputFile> file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewConvertCommand() { return std::make_unique<ConvertCommand>(); }
+
+}  // namespace tracectl
