@@ -1,0 +1,74 @@
+#include <random>
+#include <regex>
+
+#include "absl/strings/str_replace.h"
+#include "daemon/query/keys.h"
+#include "daemon/query/pattern.h"
+#include "daemon/query/text_search.h"
+#include "gmock/gmock.h"
+
+namespace tracectl {
+namespace {
+
+TEST(PatternTest, AgreesWithARegularExpression) {
+  std::mt19937 random(1);
+  const auto draw = [&](absl::string_view letters) {
+    std::string text(random() % 7, ' ');
+    for (char& letter : text) letter = letters[random() % letters.size()];
+    return text;
+  };
+  for (int round = 0; round < 2000; ++round) {
+    const std::string pattern = draw("ab*");
+    const std::string text = draw("ab");
+    const std::regex model(absl::StrReplaceAll(pattern, {{"*", ".*"}}));
+    ASSERT_EQ(MatchesPattern(pattern, text), std::regex_match(text, model))
+        << pattern << " " << text;
+  }
+  EXPECT_TRUE(MatchesPattern("[memory]", "[memory]"));
+}
+
+TEST(TextSearchTest, FindsText) {
+  const struct {
+    const char* text;
+    bool regex;
+    const char* args;
+    bool found;
+  } cases[] = {
+      {"GEMM", false, R"({"k":"sm90_gemm"})", true},
+      {"a.c", false, R"({"k":"abc"})", false},
+      {"a.c", true, R"({"k":"abc"})", true},
+      {"ÜBER", false, R"({"k":"über"})", true},
+      {"数据", false, R"({"k":"\u6570\u636e"})", true},
+      {R"(:\w{2}$)", true, "{:数据", true},
+      {"ok", false, "\xff\xfe ok", true},
+  };
+  for (const auto& c : cases) {
+    v1::Search search;
+    search.set_text(c.text);
+    search.set_regex(c.regex);
+    EXPECT_EQ((*TextSearch::Compile(search))->FindsInArgs(c.args), c.found) << c.text;
+  }
+}
+
+TEST(TextSearchTest, SaysWhatIsWrongWithARegularExpression) {
+  v1::Search search;
+  search.set_text("aten::(mm");
+  search.set_regex(true);
+  EXPECT_THAT(std::string(TextSearch::Compile(search).status().message()),
+              testing::HasSubstr("character 9: missing closing parenthesis"));
+}
+
+TEST(KeysTest, IdsSurviveTheRoundTripAtTheirLimits) {
+  for (const EventId id : {EventId{1, 0, {0, -5, 0}},
+                           EventId{UINT64_MAX, UINT32_MAX, {UINT32_MAX, kMinTime, UINT64_MAX}}}) {
+    std::string text;
+    FormatEventId(id, &text);
+    EXPECT_EQ(*ParseEventId(text), id);
+    EXPECT_EQ(SourceOfKey(text), id.source);
+    EXPECT_FALSE(ParseEventId(text + "-1").ok());
+    EXPECT_EQ(ParseTrackKey(TrackKey(id.source, id.key.track))->track, id.key.track);
+  }
+}
+
+}  // namespace
+}  // namespace tracectl
