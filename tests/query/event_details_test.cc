@@ -64,7 +64,7 @@ TEST_F(EventDetailsTest, SelfTimeLeavesOutTheUnionOfWhatIsInside) {
   ASSERT_OK_AND_ASSIGN(const auto step, Get(step_));
   EXPECT_EQ(step.self_ns(), 50);
   EXPECT_FALSE(step.has_parent());
-  EXPECT_EQ(step.args(), R"({"loss":"nan","n":1})");
+  EXPECT_EQ(step.args(), R"({"loss": "nan", "n": 1})");
   EXPECT_THAT(step.lines(), testing::ElementsAre("begin", "end \uFFFD"));
 }
 

@@ -1,0 +1,96 @@
+#include <chrono>
+#include <deque>
+
+#include "absl/strings/str_cat.h"
+#include "clients/dial/dial.h"
+#include "gmock/gmock.h"
+#include "grpcpp/generic/generic_stub.h"
+#include "tests/support/test_daemon.h"
+#include "tracectl/v1/trace_service.grpc.pb.h"
+
+namespace tracectl {
+namespace {
+
+std::string TraceOfSlices(int count) {
+  std::string json = "[";
+  for (int i = 0; i < count; ++i) {
+    absl::StrAppend(&json, R"({"ph":"X","name":"op","pid":1,"tid":1,"dur":1,"ts":)", i, "},");
+  }
+  return json;
+}
+
+class ApiTest : public testing::Test {
+ protected:
+  // Calls a method whose stubs this project does not have, and returns the bytes of its first
+  // reply.
+  std::string CallRaw(const std::string& method, const std::string& request) {
+    grpc::CompletionQueue queue;
+    const auto completed = [&] {
+      void* tag = nullptr;
+      bool ok = false;
+      return queue.Next(&tag, &ok) && ok;
+    };
+    grpc::ClientContext context;
+    const auto call = grpc::GenericStub(channel_).PrepareCall(&context, method, &queue);
+    call->StartCall(this);
+    EXPECT_TRUE(completed());
+    const grpc::Slice bytes(request);
+    call->WriteLast(grpc::ByteBuffer(&bytes, 1), {}, this);
+    EXPECT_TRUE(completed());
+    grpc::ByteBuffer reply;
+    call->Read(&reply, this);
+    grpc::Slice flat;
+    EXPECT_TRUE(completed() && reply.DumpToSingleSlice(&flat).ok());
+    return {flat.begin(), flat.end()};
+  }
+
+  TempDir files_;
+  TestDaemon daemon_{{"--watch", files_.path()}};
+  std::shared_ptr<grpc::Channel> channel_ = *Dial(daemon_.address(), {});
+  v1::TraceService::Stub stub_{channel_};
+};
+
+TEST_F(ApiTest, ServesHealthAndReflection) {
+  EXPECT_EQ(CallRaw("/grpc.health.v1.Health/Check", ""), "\x08\x01");  // status: SERVING
+  EXPECT_THAT(CallRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                      "\x3a\x01*"),  // list_services: "*"
+              testing::HasSubstr("tracectl.v1.TraceService"));
+}
+
+TEST_F(ApiTest, ClientsThatNeverReadHoldUpNothing) {
+  files_.Write("big.json", TraceOfSlices(300'000));
+  daemon_.WaitForFiles();
+  std::deque<grpc::ClientContext> contexts(8);
+  std::vector<std::unique_ptr<grpc::ClientReader<v1::EventBatch>>> stuck;
+  v1::QueryRequest follow;
+  follow.set_follow(true);
+  for (grpc::ClientContext& context : contexts) {
+    stuck.push_back(stub_.Query(&context, follow));
+    stuck.back()->WaitForInitialMetadata();
+  }
+  files_.Write("more.json", TraceOfSlices(5));
+  daemon_.WaitForFiles();
+  EXPECT_EQ(TracectlOutput(daemon_.With({"query", "--count"})), "300005\n");
+  daemon_.Stop();
+}
+
+TEST_F(ApiTest, AnEndlessCallEndsAtItsDeadline) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::milliseconds(300));
+  const auto changes = stub_.Subscribe(&context, {});
+  for (v1::Change change; changes->Read(&change);) {
+  }
+  EXPECT_EQ(changes->Finish().error_code(), grpc::DEADLINE_EXCEEDED);
+}
+
+TEST_F(ApiTest, RefusesARequestOverTheLimit) {
+  v1::CountRequest request;
+  request.mutable_filter()->add_names(std::string(5 << 20, 'x'));
+  grpc::ClientContext context;
+  v1::CountResponse response;
+  EXPECT_EQ(stub_.Count(&context, request, &response).error_code(), grpc::RESOURCE_EXHAUSTED);
+  EXPECT_EQ(TracectlOutput(daemon_.With({"query", "--count"})), "0\n");
+}
+
+}  // namespace
+}  // namespace tracectl
