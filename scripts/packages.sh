@@ -7,11 +7,11 @@ BUILD_PACKAGES=(
   libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libutf8proc-dev libyaml-cpp-dev
   libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
   libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev
-  fonts-dejavu-core fonts-noto-cjk
+  fonts-dejavu-core fonts-inter fonts-noto-cjk
   libbenchmark-dev libgmock-dev libgtest-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 mypy shellcheck)
-TEST_PACKAGES=(openssl x11-apps xdotool xvfb)
+TEST_PACKAGES=(openssl x11-apps xclip xdotool xvfb)
 
 install_missing() {
   local package missing=() as_root=()

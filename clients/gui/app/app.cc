@@ -1,0 +1,71 @@
+#include "clients/gui/app/app.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "clients/gui/draw/theme.h"
+#include "clients/gui/platform/rasterizer.h"
+#include "util/status_macros.h"
+
+namespace tracectl::gui {
+namespace {
+
+// In the order of FontRole. Han characters take their Chinese forms where a font has several.
+constexpr FontSpec kFonts[] = {
+    {"Inter,Noto Sans,Noto Sans CJK SC,sans-serif", 13, 18},
+    {"Inter,Noto Sans,Noto Sans CJK SC,sans-serif:semibold", 13, 18},
+    {"Inter,Noto Sans,Noto Sans CJK SC,sans-serif:medium", 11, 15},
+    {"DejaVu Sans Mono,Noto Sans Mono CJK SC,monospace", 12, 18},
+};
+
+}  // namespace
+
+App::App(Options options)
+    : options_(std::move(options)), context_(ImGui::CreateContext(), ImGui::DestroyContext) {
+  ImGuiIO& io = ImGui::GetIO();
+  io.IniFilename = nullptr;
+  io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
+  io.DisplayFramebufferScale = {options_.scale, options_.scale};
+  // A blinking caret would keep an idle window awake.
+  io.ConfigInputTextCursorBlink = false;
+  io.MouseDoubleClickTime = 0.4F;
+  SetTheme(options_.dark);
+}
+
+absl::StatusOr<std::unique_ptr<App>> App::Create(Options options, const ViewOptions& view) {
+  std::unique_ptr<App> app(new App(std::move(options)));
+  // The daemon reads the files while the fonts load.
+  app->Open(view);
+  ASSIGN_OR_RETURN(app->atlas_, GlyphAtlas::Create(kFonts, app->options_.scale));
+  return app;
+}
+
+void App::Open(const ViewOptions& view) {
+  auto workspace = std::make_unique<Workspace>(view, options_.updates, &clock_, options_.wake);
+  screen_ = std::make_unique<Screen>();
+  workspace_ = std::move(workspace);
+  clock_.RequestFrame();
+}
+
+void App::BuildFrame(ImVec2 size, absl::string_view composition) {
+  clock_.StartFrame();
+  ImGuiIO& io = ImGui::GetIO();
+  io.DisplaySize = size;
+  // Unlike animations, double-clicks go by the time that has really passed.
+  const absl::Duration elapsed = clock_.now() - std::exchange(last_frame_, clock_.now());
+  io.DeltaTime = static_cast<float>(std::clamp(absl::ToDoubleSeconds(elapsed), 1e-4, 1.0));
+  workspace_->Update();
+  ImGui::NewFrame();
+  screen_->Draw(*workspace_, composition);
+  ImGui::Render();
+  if (atlas_->LoadMissing(*ImGui::GetDrawData())) clock_.RequestFrame();
+  if (const auto view = std::exchange(screen_->requests().open, std::nullopt)) Open(*view);
+}
+
+void App::Paint(const Image& target) const {
+  Rasterize(*ImGui::GetDrawData(), *atlas_, options_.scale, target);
+}
+
+}  // namespace tracectl::gui

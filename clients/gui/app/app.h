@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "clients/gui/control/workspace.h"
+#include "clients/gui/fetch/frame_clock.h"
+#include "clients/gui/platform/glyph_atlas.h"
+#include "clients/gui/platform/image.h"
+#include "clients/gui/screen/screen.h"
+#include "clients/gui/state/view_options.h"
+#include "imgui.h"
+
+namespace tracectl::gui {
+
+// Turns the input in its ImGui context into frames. It knows no display: a window, a screenshot and
+// the benchmark each drive one. There may be only one at a time.
+class App {
+ public:
+  struct Options {
+    // The display's pixels for each of the interface's.
+    float scale = 1;
+    bool dark = true;
+    Session::Updates updates = Session::Updates::kFollow;
+    // Called from other threads when a frame should be built.
+    std::function<void()> wake;
+  };
+
+  static absl::StatusOr<std::unique_ptr<App>> Create(Options options, const ViewOptions& view);
+
+  // Replaces what is shown.
+  void Open(const ViewOptions& view);
+
+  // Lays out one frame for a window of `size` in the interface's pixels. It never waits.
+  void BuildFrame(ImVec2 size, absl::string_view composition = "");
+  // Draws the frame that was built last.
+  void Paint(const Image& target) const;
+
+  Workspace& workspace() { return *workspace_; }
+  FrameClock& clock() { return clock_; }
+  const GlyphAtlas& atlas() const { return *atlas_; }
+  bool quit_requested() const { return screen_->requests().quit; }
+
+ private:
+  explicit App(Options options);
+
+  const Options options_;
+  const std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_;
+  std::unique_ptr<GlyphAtlas> atlas_;
+  FrameClock clock_;
+  absl::Duration last_frame_;
+  // The screen's panels own calls, so it must go first.
+  std::unique_ptr<Workspace> workspace_;
+  std::unique_ptr<Screen> screen_;
+};
+
+}  // namespace tracectl::gui

@@ -1,0 +1,231 @@
+// What a Workspace does each frame. What the user does to it is in workspace_actions.cc.
+#include "clients/gui/control/workspace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "clients/gui/state/ranges.h"
+
+namespace tracectl::gui {
+namespace {
+
+constexpr size_t kTileCacheBytes = size_t{32} << 20;
+// The rest of the height stays for the tracks that are not pinned.
+constexpr float kMaxPinnedShare = 0.5F;
+constexpr float kScrollAheadPx = 80;
+
+void AppendLanesNear(const RowList& rows, const Scroller& scroll, std::vector<TrackLane>* lanes) {
+  // What a long jump passes on its way is gone before a reply could come.
+  const float passing = std::clamp(scroll.position(), scroll.target() - scroll.pane(),
+                                   scroll.target() + scroll.pane());
+  AppendLanes(rows, std::min(passing, scroll.target()) - kScrollAheadPx,
+              std::max(passing, scroll.target()) + scroll.pane() + kScrollAheadPx, lanes);
+}
+
+v1::Filter NarrowedFilter(v1::Filter filter, const TrackTree& tree, const TrackChoices& choices) {
+  filter.set_device(choices.device());
+  if (choices.filter().empty()) return filter;
+  filter.clear_tracks();
+  // This matches no track, whereas an empty list would match all.
+  filter.add_tracks("");
+  for (const TrackNode& node : tree.nodes()) {
+    if (node.track != nullptr && choices.Shows(node)) filter.add_tracks(node.track->key());
+  }
+  return filter;
+}
+
+}  // namespace
+
+Workspace::Workspace(ViewOptions options, Session::Updates updates, FrameClock* clock,
+                     std::function<void()> wake)
+    : options_(std::move(options)),
+      updates_(updates),
+      calls_(clock, std::move(wake)),
+      session_(&calls_, options_, updates),
+      catalog_(session_.catalog()),
+      cache_(kTileCacheBytes),
+      fetcher_(&calls_, &cache_) {
+  view_.wall_time = options_.wall_time;
+  view_.all_flows = options_.all_flows;
+  view_.tracks.SetDevice(options_.filter.device());
+  view_.tracks.SetFilter(options_.track_filter);
+  for (const std::string& path : options_.pinned) view_.tracks.TogglePin(path);
+  searcher_.SetText(options_.search);
+}
+
+void Workspace::Update() {
+  cache_.EndFrame();
+  calls_.Deliver();
+  session_.Update(/*take_new_run=*/view_.camera.mode() != Camera::Mode::kFree);
+  UpdateRows();
+  if (calls_.clock().Reached(notice_ends_)) notice_.clear();
+  const std::optional<TimeSpan> extent = session_.extent();
+  if (!extent) return;
+  view_.camera.SetContent(*extent, session_.NowNs());
+  if (!restored_ && session_.loaded()) RestoreView();
+}
+
+void Workspace::RestoreView() {
+  restored_ = true;
+  const TimeSpan extent = *session_.extent();
+  const bool follows = updates_ == Session::Updates::kFollow && options_.files.empty();
+  if (options_.filter.has_range()) {
+    view_.camera.Show(ResolveRange(options_.filter.range(), extent));
+  } else if (follows && catalog_->live && view_.camera.mode() == Camera::Mode::kWhole) {
+    view_.camera.Follow();
+  }
+  view_.camera.SkipAnimation();
+  if (options_.collapsed) view_.tracks.SetAllCollapsed(*catalog_->tree, true);
+  if (options_.measured) Measure(ResolveRange(*options_.measured, extent));
+  if (!options_.selected_id.empty()) {
+    selection_.SelectId(options_.selected_id);
+    approach_ = options_.filter.has_range() ? Approach::kScroll : Approach::kReveal;
+    view_.panel = kDetailsPanel;
+  }
+  if (!options_.panel.empty()) view_.panel = options_.panel;
+}
+
+void Workspace::UpdateRows() {
+  const bool new_catalog = catalog_ != session_.catalog();
+  if (!new_catalog && rows_version_ == view_.tracks.version()) return;
+  // Tracks that appear above must not push the view down.
+  const auto top = rows_.scrolling.Between(view_.scroll.target(), view_.scroll.target() + 1);
+  const bool anchored = new_catalog && view_.scroll.target() > 0 && !top.empty();
+  const std::string top_path = anchored ? top.front().node->path : "";
+  const float top_y = anchored ? top.front().y : 0;
+  if (new_catalog) scroll_target_.reset();
+
+  catalog_ = session_.catalog();
+  rows_version_ = view_.tracks.version();
+  rows_ = LayOutRows(*catalog_->tree, view_.tracks);
+  shown_filter_ = NarrowedFilter(filter(), *catalog_->tree, view_.tracks);
+  if (new_catalog) overview_request_ = OverviewRequest(*catalog_->tree, filter());
+  if (!anchored) return;
+  view_.scroll.SetHeights(rows_.scrolling.height(), view_.scroll.pane());
+  for (const Row& row : rows_.scrolling.rows) {
+    if (row.node->path != top_path || row.y == top_y) continue;
+    view_.scroll.JumpTo(view_.scroll.target() + row.y - top_y);
+  }
+}
+
+void Workspace::Arrange(float width_px, float height_px) {
+  const TimeSpan& target = view_.camera.target();
+  if (const auto hit = searcher_.Update(calls_, shown_filter_, version(), target.begin_ns)) {
+    ShowEvent(*hit);
+    view_.panel = kDetailsPanel;
+  }
+  selection_.Update(calls_, version());
+  ApproachSelection(width_px);
+  UpdateRows();
+  const float pinned_px = std::min(rows_.pinned.height(), std::floor(height_px * kMaxPinnedShare));
+  view_.pinned_scroll.SetHeights(rows_.pinned.height(), pinned_px);
+  view_.scroll.SetHeights(rows_.scrolling.height(), height_px - pinned_px);
+  ScrollToTarget();
+  if (std::exchange(arranged_panel_, view_.panel) != view_.panel) calls_.clock().RequestFrame();
+  Animate();
+  FetchLanesInView(width_px);
+  overview_.Want(calls_, overview_request_, version(), absl::Seconds(1));
+}
+
+void Workspace::ApproachSelection(float width_px) {
+  const std::optional<EventSpot>& spot = selection_.spot();
+  if (approach_ == Approach::kNone || !spot) return;
+  if (const TrackNode* track = catalog_->tree->FindTrack(spot->track_key)) {
+    if (approach_ == Approach::kReveal) {
+      view_.camera.Reveal(SpanOnAxis(*track, spot->start_ns, spot->dur_ns),
+                          std::max(static_cast<int>(width_px), 1));
+    }
+    view_.tracks.Uncover(*track);
+    scroll_target_ = {track, spot->lane};
+  }
+  approach_ = Approach::kNone;
+}
+
+void Workspace::ScrollToTarget() {
+  if (!scroll_target_) return;
+  const auto [node, lane] = *scroll_target_;
+  // A panel that opens in this frame takes its room in the next, so the target holds until then.
+  if (view_.panel == arranged_panel_) scroll_target_.reset();
+  const Row* pinned = rows_.pinned.Find(node);
+  const Row* row = pinned != nullptr ? pinned : rows_.scrolling.Find(node);
+  if (row == nullptr) return;
+  Scroller& scroll = pinned != nullptr ? view_.pinned_scroll : view_.scroll;
+  if (node->track == nullptr) {
+    scroll.ScrollTo(row->y);
+  } else {
+    scroll.Reveal(row->LaneTop(lane), row->LaneTop(lane) + row->lane_pitch);
+  }
+}
+
+void Workspace::Animate() {
+  // A screenshot has no one to watch the way there.
+  const double seconds = updates_ == Session::Updates::kOnce ? 100 : calls_.clock().seconds();
+  view_.camera.Advance(seconds);
+  view_.scroll.Advance(seconds);
+  view_.pinned_scroll.Advance(seconds);
+  if (view_.camera.moving() || view_.scroll.moving() || view_.pinned_scroll.moving()) {
+    calls_.clock().RequestFrame();
+  }
+}
+
+void Workspace::FetchLanesInView(float width_px) {
+  const auto width = static_cast<int>(width_px);
+  level_ = Tile::LevelFor(view_.camera.view(), width);
+  if (!session_.status().ok()) return;
+  std::vector<TrackLane> lanes;
+  AppendLanesNear(rows_.pinned, view_.pinned_scroll, &lanes);
+  AppendLanesNear(rows_.scrolling, view_.scroll, &lanes);
+  // Asking for where the view is heading hides the round trip in the animation.
+  const TimeSpan& target = view_.camera.target();
+  std::vector<WantedLane> wanted;
+  wanted.reserve(lanes.size());
+  for (const auto& [node, lane] : lanes) {
+    wanted.push_back(
+        {.node = node,
+         .lane = lane,
+         .span = target.Shifted(-view_.ShiftOf(node->rank)),
+         .min_version = node->track->from_log() ? version() : session_.structure_version()});
+  }
+  fetcher_.Want(wanted, Tile::LevelFor(target, width), filter(), version());
+  if (!view_.all_flows) {
+    flows_.Reset();
+  } else if (!view_.camera.moving() && !view_.scroll.moving()) {
+    flows_.Want(calls_, wanted, filter(), session_.structure_version());
+  }
+}
+
+int64_t Workspace::OpenEndNs(const v1::Track& track) const {
+  return track.live() ? session_.NowNs() : ClampTime(track.source_end_ns());
+}
+
+LaneContent Workspace::ContentOf(const TrackNode& track, uint32_t lane) {
+  const int64_t shift_ns = view_.ShiftOf(track.rank);
+  return {
+      .node = &track,
+      .parts = cache_.Parts({track.track_id, lane}, view_.camera.view().Shifted(-shift_ns), level_),
+      .shift_ns = shift_ns,
+      .end_ns = OpenEndNs(*track.track)};
+}
+
+TimeSpan Workspace::SpanOnAxis(const TrackNode& track, int64_t start_ns, int64_t dur_ns) const {
+  const int64_t end_ns = dur_ns == kStillOpen ? OpenEndNs(*track.track) : AddTime(start_ns, dur_ns);
+  return TimeSpan::Between(start_ns, std::max(start_ns, end_ns)).Shifted(view_.ShiftOf(track.rank));
+}
+
+TimeStyle Workspace::time_style() const {
+  TimeStyle style{.origin_ns = catalog_->extent.value_or(TimeSpan()).begin_ns};
+  if (view_.wall_time && !catalog_->relative_clock) style.zone = absl::LocalTimeZone();
+  return style;
+}
+
+bool Workspace::settled() const {
+  return session_.loaded() && calls_.idle() && calls_.clock().due() > calls_.clock().now();
+}
+
+}  // namespace tracectl::gui

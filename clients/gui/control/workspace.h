@@ -1,0 +1,148 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "clients/gui/control/flows_in_view.h"
+#include "clients/gui/control/searcher.h"
+#include "clients/gui/control/selection.h"
+#include "clients/gui/fetch/calls.h"
+#include "clients/gui/fetch/frame_clock.h"
+#include "clients/gui/fetch/overview.h"
+#include "clients/gui/fetch/remote.h"
+#include "clients/gui/fetch/session.h"
+#include "clients/gui/fetch/tile_cache.h"
+#include "clients/gui/fetch/tile_fetcher.h"
+#include "clients/gui/layout/boxes.h"
+#include "clients/gui/layout/rows.h"
+#include "clients/gui/layout/ticks.h"
+#include "clients/gui/state/event_spot.h"
+#include "clients/gui/state/view_options.h"
+#include "clients/gui/state/view_state.h"
+#include "tracectl/v1/analysis.pb.h"
+
+namespace tracectl::gui {
+
+// The titles of the panels that open by themselves.
+inline constexpr char kDetailsPanel[] = "Details";
+inline constexpr char kRangePanel[] = "Range";
+inline constexpr char kFilesPanel[] = "Files";
+
+// All that one window shows, and all that the user can do to it, with no drawing. UI thread only.
+class Workspace {
+ public:
+  // `wake` is called from other threads when a frame should be drawn.
+  Workspace(ViewOptions options, Session::Updates updates, FrameClock* clock,
+            std::function<void()> wake);
+
+  // Each frame calls Update, then handles input, then calls Arrange with the size of the area that
+  // holds the tracks, and then draws.
+  void Update();
+  void Arrange(float width_px, float height_px);
+
+  // Asking the daemon, as in `remote.Want(workspace.calls(), request, workspace.version())`.
+
+  Calls& calls() { return calls_; }
+  // Grows whenever events may have changed.
+  uint64_t version() const { return session_.version(); }
+  // The run, and the command line's filters. It has no range.
+  const v1::Filter& filter() const { return session_.filter(); }
+  // Likewise, narrowed to the tracks that the device switch and the track filter leave.
+  const v1::Filter& shown_filter() const { return shown_filter_; }
+
+  // Going somewhere. Each unfolds, scrolls and zooms as far as it has to.
+
+  void ShowEvent(const v1::Event& event);
+  // Selects the event if `spot` names one, and else shows its time on its track or on `rank`.
+  void ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank = std::nullopt);
+  void ShowNode(const TrackNode& node);
+  // Fills the view with the selected event, else with the measured range.
+  void Focus();
+  // Selects the other end of the selected event's first outgoing (1) or incoming (-1) arrow.
+  void FollowFlow(int direction);
+  void ShowNextProfiledWindow();
+
+  // Selects an event that is on the screen, and opens its details.
+  void Select(const EventSpot& spot);
+  void Measure(const TimeSpan& span);
+  // Drops the selection and the measured range, and closes their panels.
+  void Dismiss();
+  void ChooseRun(const std::string& name);
+  // Shows `text` for a moment.
+  void Notify(std::string text);
+
+  // What to draw.
+
+  ViewState& view() { return view_; }
+  const ViewState& view() const { return view_; }
+  const Session& session() const { return session_; }
+  const Catalog& catalog() const { return *catalog_; }
+  const RowLayout& rows() const { return rows_; }
+  Selection& selection() { return selection_; }
+  Searcher& searcher() { return searcher_; }
+  const FlowsInView& flows() const { return flows_; }
+  const Overview* overview() const { return overview_.last_reply().get(); }
+  const TileFetcher& tiles() const { return fetcher_; }
+  // The best that has arrived for a lane in view. Valid until the next Update.
+  LaneContent ContentOf(const TrackNode& track, uint32_t lane);
+  // Where an event of `track` is drawn.
+  TimeSpan SpanOnAxis(const TrackNode& track, int64_t start_ns, int64_t dur_ns) const;
+  TimeStyle time_style() const;
+  // Empty unless one is showing.
+  const std::string& notice() const { return notice_; }
+
+  // As it was opened.
+  const ViewOptions& options() const { return options_; }
+  // The options that would open this very view.
+  ViewOptions CurrentOptions() const;
+  // Whether nothing is loading or moving. Never true while it follows a daemon.
+  bool settled() const;
+
+ private:
+  // What to do about the selected event once its spot is known.
+  enum class Approach { kNone, kScroll, kReveal };
+
+  void RestoreView();
+  void UpdateRows();
+  void ApproachSelection(float width_px);
+  void ScrollToTarget();
+  void Animate();
+  void FetchLanesInView(float width_px);
+  int64_t OpenEndNs(const v1::Track& track) const;
+
+  const ViewOptions options_;
+  const Session::Updates updates_;
+  // Declared before all that own a Call, so that it outlives them.
+  Calls calls_;
+  Session session_;
+  ViewState view_;
+  bool restored_ = false;
+
+  // `rows_` and `scroll_target_` point into it.
+  std::shared_ptr<const Catalog> catalog_;
+  RowLayout rows_;
+  uint64_t rows_version_ = 0;
+  v1::Filter shown_filter_;
+  v1::ViewportRequest overview_request_;
+  std::optional<TrackLane> scroll_target_;
+  std::string arranged_panel_;
+  Approach approach_ = Approach::kNone;
+
+  TileCache cache_;
+  TileFetcher fetcher_;
+  int level_ = 0;
+  Selection selection_;
+  Searcher searcher_;
+  FlowsInView flows_;
+  Remote<v1::ViewportRequest, Overview> overview_{FetchOverview};
+
+  std::string notice_;
+  absl::Duration notice_ends_;
+};
+
+}  // namespace tracectl::gui

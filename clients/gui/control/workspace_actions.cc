@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "clients/gui/control/workspace.h"
+#include "clients/gui/state/ranges.h"
+
+namespace tracectl::gui {
+namespace {
+
+constexpr double kFocusMargin = 0.1;
+constexpr absl::Duration kNoticeTime = absl::Milliseconds(2500);
+
+}  // namespace
+
+void Workspace::Select(const EventSpot& spot) {
+  selection_.SelectSpot(spot);
+  view_.panel = kDetailsPanel;
+  // The panel may open over it.
+  if (const TrackNode* track = catalog_->tree->FindTrack(spot.track_key)) {
+    scroll_target_ = {track, spot.lane};
+  }
+}
+
+void Workspace::ShowEvent(const v1::Event& event) {
+  selection_.SelectEvent(event);
+  approach_ = Approach::kReveal;
+}
+
+void Workspace::ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank) {
+  const TrackNode* node = catalog_->tree->FindTrack(spot.track_key());
+  if (node != nullptr && spot.has_lane()) {
+    selection_.SelectSpot(
+        {spot.track_key(), spot.lane(), ClampTime(spot.start_ns()), spot.dur_ns()});
+    approach_ = Approach::kScroll;
+  }
+  if (node == nullptr && rank) node = catalog_->tree->FindRank(*rank);
+  if (node != nullptr) ShowNode(*node);
+  const TimeSpan span =
+      node != nullptr && node->track != nullptr
+          ? SpanOnAxis(*node, spot.start_ns(), spot.dur_ns())
+          : TimeSpan::Starting(spot.start_ns(), std::max<int64_t>(spot.dur_ns(), 0))
+                .Shifted(view_.ShiftOf(rank));
+  if (span.length_ns() > 0) {
+    view_.camera.Show(span.Padded(0.5));
+  } else {
+    view_.camera.Reveal(span, 1);
+  }
+}
+
+void Workspace::ShowNode(const TrackNode& node) {
+  view_.tracks.Uncover(node);
+  scroll_target_ = {&node, 0};
+}
+
+void Workspace::Focus() {
+  const std::optional<EventSpot>& spot = selection_.spot();
+  const TrackNode* track = spot ? catalog_->tree->FindTrack(spot->track_key) : nullptr;
+  if (view_.measured && (track == nullptr || view_.panel == kRangePanel)) {
+    view_.camera.Show(view_.measured->Padded(kFocusMargin));
+  } else if (track != nullptr) {
+    const TimeSpan span = SpanOnAxis(*track, spot->start_ns, spot->dur_ns);
+    // An instant has no length to fill the view with, so each call zooms in on it some more.
+    const int64_t reach_ns = view_.camera.target().length_ns() / 20;
+    view_.camera.Show(span.length_ns() > 0
+                          ? span.Padded(kFocusMargin)
+                          : TimeSpan::Starting(span.begin_ns - reach_ns, 2 * reach_ns));
+  }
+}
+
+void Workspace::FollowFlow(int direction) {
+  if (selection_.empty()) return Notify("Select an event to follow its arrows");
+  if (selection_.details() == nullptr) return;
+  const v1::GetEventResponse& event = selection_.details()->response;
+  const auto& flows = direction > 0 ? event.outgoing() : event.incoming();
+  if (flows.empty()) {
+    return Notify(direction > 0 ? "No arrow starts at this event" : "No arrow ends at this event");
+  }
+  ShowEvent(direction > 0 ? flows[0].to() : flows[0].from());
+}
+
+void Workspace::ShowNextProfiledWindow() {
+  const std::vector<TimeSpan>& windows = catalog_->profiled;
+  if (windows.empty()) return Notify("This run has no profiler traces");
+  const TimeSpan& view = view_.camera.target();
+  const auto next = std::ranges::find_if(windows, [&](const TimeSpan& window) {
+    return window.begin_ns > view.begin_ns && window.Padded(kFocusMargin / 4) != view;
+  });
+  view_.camera.Show((next == windows.end() ? windows.front() : *next).Padded(kFocusMargin / 4));
+}
+
+void Workspace::Measure(const TimeSpan& span) {
+  view_.measured = span;
+  view_.panel = kRangePanel;
+}
+
+void Workspace::Dismiss() {
+  selection_.Clear();
+  view_.measured.reset();
+  if (view_.panel == kDetailsPanel || view_.panel == kRangePanel) view_.panel.clear();
+}
+
+void Workspace::ChooseRun(const std::string& name) {
+  session_.ChooseRun(name);
+  Dismiss();
+  view_.rank_shifts.clear();
+  view_.camera.ShowWhole();
+  view_.scroll.JumpTo(0);
+}
+
+void Workspace::Notify(std::string text) {
+  notice_ = std::move(text);
+  notice_ends_ = calls_.clock().now() + kNoticeTime;
+  calls_.clock().RequestFrame();
+}
+
+ViewOptions Workspace::CurrentOptions() const {
+  ViewOptions options{.files = options_.files,
+                      .connection = options_.connection,
+                      .filter = filter(),
+                      .selected_id = selection_.id(),
+                      .search = searcher_.text(),
+                      .track_filter = view_.tracks.filter(),
+                      .pinned = view_.tracks.pinned(),
+                      .wall_time = view_.wall_time,
+                      .all_flows = view_.all_flows};
+  // The colleague's environment may name another daemon than ours does.
+  ConnectionOptions& connection = options.connection;
+  if (options.files.empty() && connection.hosts.empty() && connection.job.empty()) {
+    (session_.is_private() ? connection.hosts : connection.server) = session_.address();
+  }
+  options.filter.set_device(view_.tracks.device());
+  *options.filter.mutable_range() = AbsoluteRange(view_.camera.target());
+  if (view_.measured) options.measured = AbsoluteRange(*view_.measured);
+  options.collapsed = std::ranges::none_of(
+      rows_.scrolling.rows, [](const Row& row) { return row.node->track != nullptr; });
+  return options;
+}
+
+}  // namespace tracectl::gui

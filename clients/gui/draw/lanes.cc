@@ -1,0 +1,250 @@
+#include "clients/gui/draw/lanes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "clients/gui/draw/text.h"
+#include "clients/gui/layout/boxes.h"
+#include "clients/gui/layout/curve.h"
+#include "util/units.h"
+
+namespace tracectl::gui {
+namespace {
+
+constexpr float kMinLabelPx = 24;
+constexpr float kLabelPadding = 3;
+constexpr float kFadePx = 56;
+// How far from a sliver the pointer may be, and still hit it.
+constexpr float kPointerSlackPx = 3;
+
+// Where on the screen a lane lies.
+struct Band {
+  float middle() const { return (top + bottom) / 2; }
+  float height() const { return bottom - top; }
+
+  uint32_t lane;
+  float top;
+  float bottom;
+};
+
+Band BandOf(const Pane& pane, const Row& row, uint32_t lane) {
+  const float top = pane.ScreenY(row.LaneTop(lane));
+  return {lane, top, top + row.lane_pitch - 1};
+}
+
+bool MatchesSearch(Canvas& canvas, const EventName& name) {
+  const std::string& needle = canvas.workspace.searcher().needle();
+  if (needle.empty()) return true;
+  const auto [match, added] = canvas.search_matches.try_emplace(&name);
+  if (added) match->second = absl::StrContains(name.search_text, needle);
+  return match->second;
+}
+
+ImU32 FillOf(Canvas& canvas, const Box& box) {
+  const Theme& theme = canvas.theme;
+  const ImU32 color = theme.EventColor(box.name->color_seed);
+  if (box.name->id == canvas.highlighted_name) {
+    return theme.dark ? Mix(color, IM_COL32_WHITE, 0.55F) : Mix(color, theme.accent, 0.45F);
+  }
+  if (!MatchesSearch(canvas, *box.name)) return Mix(color, theme.canvas, 0.84F);
+  // A crowd of slivers would otherwise look louder than the slices that matter.
+  return box.tiny && theme.dark ? Mix(color, theme.canvas, 0.18F) : color;
+}
+
+// Returns the box under the pointer, if it is in this lane.
+const Box* NoteHover(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
+  const std::optional<ImVec2>& pointer = canvas.pointer;
+  if (!pointer || pointer->y < band.top || pointer->y >= band.bottom + 1) return nullptr;
+  const int column = canvas.axis.ColumnAt(pointer->x);
+  const Box* box =
+      BoxAt(boxes, column, canvas.axis.ColumnAt(pointer->x + kPointerSlackPx) - column);
+  if (box == nullptr) return nullptr;
+  canvas.hover = {
+      .spot = {box->node->track->key(), band.lane, box->item->start_ns, box->item->dur_ns},
+      .name = *box->name,
+      .count = box->count};
+  return box;
+}
+
+void DrawSliceLabel(Canvas& canvas, const Box& box, float left, float right, const Band& band) {
+  const ImU32 color =
+      MatchesSearch(canvas, *box.name) ? canvas.theme.event_text : canvas.theme.faint_text;
+  const ImVec2 at(left + kLabelPadding, band.top + 1);
+  const float room = right - left - 2 * kLabelPadding;
+  const std::string& name = box.name->brief;
+  constexpr float kDurationRoom = 90;
+  const float name_width = room > kDurationRoom ? TextWidth(FontRole::kSmall, name) : room;
+  if (name_width + kDurationRoom > room || box.item->dur_ns == kStillOpen) {
+    DrawFittedText(FontRole::kSmall, at, room, color, name, 0.5F);
+    return;
+  }
+  constexpr float kGap = 7;
+  const std::string duration = FormatDuration(box.item->dur_ns);
+  const float x = at.x + (room - name_width - kGap - TextWidth(FontRole::kSmall, duration)) / 2;
+  const float name_end = DrawText(FontRole::kSmall, {x, at.y}, color, name);
+  DrawText(FontRole::kSmall, {name_end + kGap, at.y}, WithAlpha(color, 0.6F), duration);
+}
+
+// A slice that has room for a gap after it, clipped corners and perhaps a label.
+void DrawWideSlice(Canvas& canvas, const Box& box, ImU32 fill, const Band& band) {
+  const TimeAxis& axis = canvas.axis;
+  ImDrawList& list = canvas.list;
+  const float left = std::max(axis.XOfColumn(box.left), axis.left() - 2);
+  const float end = std::min(axis.XOfColumn(box.right - 1), axis.right() + kFadePx);
+  float right = end;
+  if (box.item->dur_ns == kStillOpen) {
+    right -= std::min(kFadePx, (end - left) * 0.6F);
+    const ImU32 clear = WithAlpha(fill, 0);
+    list.AddRectFilledMultiColor({right, band.top}, {end, band.bottom}, fill, clear, clear, fill);
+    list.AddRectFilled({left, band.top}, {right, band.bottom}, fill);
+  } else if (right - left >= 8 && band.height() >= 8) {
+    list.AddRectFilled({left, band.top + 1}, {left + 1, band.bottom - 1}, fill);
+    list.AddRectFilled({left + 1, band.top}, {right - 1, band.bottom}, fill);
+    list.AddRectFilled({right - 1, band.top + 1}, {right, band.bottom - 1}, fill);
+  } else {
+    list.AddRectFilled({left, band.top}, {right, band.bottom}, fill);
+  }
+  const float label_left = std::max(left, axis.left());
+  const float label_right = std::min(right, axis.right());
+  if (label_right - label_left >= kMinLabelPx && band.height() >= 14) {
+    DrawSliceLabel(canvas, box, label_left, label_right, band);
+  }
+}
+
+void DrawSlices(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
+  const TimeAxis& axis = canvas.axis;
+  const int wide_columns = axis.ColumnAt(axis.left() + 5);
+  // Slivers of one colour that touch become one rectangle.
+  int run_left = 0;
+  int run_right = 0;
+  ImU32 run_fill = 0;
+  const auto flush = [&] {
+    if (run_left == run_right) return;
+    canvas.list.PrimReserve(6, 4);
+    canvas.list.PrimRect({axis.XOfColumn(run_left), band.top},
+                         {axis.XOfColumn(run_right), band.bottom}, run_fill);
+  };
+  for (const Box& box : boxes) {
+    const ImU32 fill = FillOf(canvas, box);
+    canvas.open_slice_drawn |= box.item->dur_ns == kStillOpen;
+    if (!box.tiny && box.right - box.left >= wide_columns) {
+      DrawWideSlice(canvas, box, fill, band);
+      continue;
+    }
+    if (fill != run_fill || box.left != run_right) {
+      flush();
+      run_left = box.left;
+      run_fill = fill;
+    }
+    run_right = box.right;
+  }
+  flush();
+}
+
+// One with room to itself is a diamond with its name, and those in a crowd are ticks.
+void DrawInstants(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
+  const TimeAxis& axis = canvas.axis;
+  constexpr float kRadius = 4.5F;
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    const Box& box = boxes[i];
+    const ImU32 fill = FillOf(canvas, box);
+    const float x = axis.XOfColumn(box.left);
+    const float y = band.middle();
+    const float next = i + 1 < boxes.size() ? axis.XOfColumn(boxes[i + 1].left) : axis.right() + 99;
+    if (next - x < kRadius || band.height() < 2 * kRadius) {
+      canvas.list.AddRectFilled({x, std::max(y - kRadius, band.top)},
+                                {axis.XOfColumn(box.right), std::min(y + kRadius, band.bottom)},
+                                fill);
+      continue;
+    }
+    canvas.list.AddQuadFilled({x, y - kRadius}, {x + kRadius, y}, {x, y + kRadius},
+                              {x - kRadius, y}, fill);
+    if (next - x < 60) continue;
+    DrawFittedText(FontRole::kSmall, {x + 8, band.top + 1}, next - x - 16, canvas.theme.dim_text,
+                   box.name->brief);
+  }
+}
+
+void DrawBoxes(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
+  if (boxes.empty()) return;
+  NoteHover(canvas, boxes, band);
+  const bool instants = boxes.front().node->track->kind() == v1::EVENT_KIND_INSTANT;
+  instants ? DrawInstants(canvas, boxes, band) : DrawSlices(canvas, boxes, band);
+}
+
+void DrawScale(Canvas& canvas, const Curve& curve, const Band& band) {
+  if (band.height() < 30) return;
+  for (const auto& [value, y] : {std::pair(curve.high, band.top), {curve.low, band.bottom - 15}}) {
+    DrawFittedText(FontRole::kSmall, {0, y}, canvas.axis.left() - 8, canvas.theme.faint_text,
+                   FormatValue(value), 1);
+  }
+}
+
+void DrawCurve(Canvas& canvas, const LaneContent& content, const Band& band) {
+  const TimeAxis& axis = canvas.axis;
+  const Curve curve = LayOutCurve(content, axis);
+  if (curve.steps.empty()) return;
+  const ImU32 fill = FillOf(canvas, curve.steps.front().box);
+  const ImU32 line = canvas.theme.dark ? fill : Mix(fill, canvas.theme.text, 0.3F);
+  const ImU32 area = Mix(canvas.theme.canvas, fill, canvas.theme.dark ? 0.2F : 0.35F);
+  const auto y_of = [&](double value) {
+    return std::round(band.bottom - 1 - curve.Height(value) * (band.height() - 3));
+  };
+  double before = curve.steps.front().sample.last;
+  for (const auto& [box, sample] : curve.steps) {
+    const float left = std::max(axis.XOfColumn(box.left), axis.left() - 2);
+    const float right = std::min(axis.XOfColumn(box.right), axis.right());
+    const float y = y_of(sample.last);
+    canvas.list.AddRectFilled({left, y}, {right, band.bottom}, area);
+    canvas.list.AddRectFilled({left, y}, {right, y + 1}, line);
+    canvas.list.AddRectFilled({left, y_of(std::max(before, sample.max))},
+                              {left + 1, y_of(std::min(before, sample.min)) + 1}, line);
+    before = sample.last;
+  }
+  for (const auto& [box, sample] : curve.steps) {
+    if (!canvas.pointer || canvas.axis.ColumnAt(canvas.pointer->x) >= box.right) continue;
+    if (NoteHover(canvas, {&box, 1}, band) != nullptr) {
+      canvas.hover->sample = sample;
+      canvas.list.AddCircleFilled({axis.XOfColumn(box.left), y_of(sample.last)}, 3, line);
+    }
+    break;
+  }
+  // The scale stands beside the track's name.
+  canvas.list.PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax());
+  DrawScale(canvas, curve, band);
+  canvas.list.PopClipRect();
+}
+
+}  // namespace
+
+void DrawRowEvents(Canvas& canvas, const Pane& pane, const Row& row) {
+  std::vector<Box> boxes;
+  boxes.reserve(canvas.axis.columns());
+  if (!row.summary.empty()) {
+    std::vector<LaneContent> layers;
+    layers.reserve(row.summary.size());
+    for (const TrackNode* track : row.summary)
+      layers.push_back(canvas.workspace.ContentOf(*track, 0));
+    OverlayBoxes(layers, canvas.axis, &boxes);
+    DrawBoxes(canvas, boxes, BandOf(pane, row, 0));
+  }
+  const LaneRange lanes = LanesBetween(row, pane.first_y(), pane.end_y());
+  for (uint32_t lane = lanes.first; lane < lanes.end; ++lane) {
+    const LaneContent content = canvas.workspace.ContentOf(*row.node, lane);
+    if (row.node->track->kind() == v1::EVENT_KIND_COUNTER) {
+      DrawCurve(canvas, content, BandOf(pane, row, lane));
+    } else {
+      LayOutBoxes(content, canvas.axis, &boxes);
+      DrawBoxes(canvas, boxes, BandOf(pane, row, lane));
+    }
+  }
+}
+
+}  // namespace tracectl::gui

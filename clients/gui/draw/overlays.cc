@@ -1,0 +1,148 @@
+#include "clients/gui/draw/overlays.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "clients/gui/draw/widgets.h"
+#include "util/units.h"
+
+namespace tracectl::gui {
+namespace {
+
+// Far enough off the screen for a curve to look right, and near enough for it to be cheap.
+constexpr float kOffscreenPx = 2000;
+
+struct EventRect {
+  ImVec2 min;
+  ImVec2 max;
+  const Pane* pane;
+};
+
+// Unset if the event's track is filtered out.
+std::optional<EventRect> RectOf(const Canvas& canvas, const EventSpot& spot) {
+  const TrackNode* track = canvas.workspace.catalog().tree->FindTrack(spot.track_key);
+  for (const Pane* pane : {&canvas.pinned, &canvas.scrolling}) {
+    const Row* row = pane->rows->Find(track);
+    if (row == nullptr) continue;
+    const TimeAxis& axis = canvas.axis;
+    const auto x_of = [&](int64_t time_ns) {
+      return std::clamp(axis.X(time_ns), -kOffscreenPx, axis.right() + kOffscreenPx);
+    };
+    const TimeSpan span = canvas.workspace.SpanOnAxis(*track, spot.start_ns, spot.dur_ns);
+    const float top = std::clamp(pane->ScreenY(row->LaneTop(spot.lane)), -kOffscreenPx,
+                                 pane->bottom + kOffscreenPx);
+    return EventRect{
+        {x_of(span.begin_ns), top}, {x_of(span.end_ns), top + row->lane_pitch - 1}, pane};
+  }
+  return std::nullopt;
+}
+
+void DrawArrow(Canvas& canvas, const v1::Flow& flow, ImU32 color, float thickness) {
+  const std::optional<EventRect> from = RectOf(canvas, EventSpot::Of(flow.from()));
+  const std::optional<EventRect> to = RectOf(canvas, EventSpot::Of(flow.to()));
+  if (!from || !to) return;
+  constexpr float kHead = 6;
+  const ImVec2 tip(to->min.x, (to->min.y + to->max.y) / 2);
+  const ImVec2 end(tip.x - kHead, tip.y);
+  const ImVec2 start(std::max(from->min.x, std::min(from->max.x, tip.x - 3 * kHead)),
+                     (from->min.y + from->max.y) / 2);
+  const float bend = std::clamp((end.x - start.x) / 2, 24.0F, 220.0F);
+  canvas.list.AddBezierCubic(start, {start.x + bend, start.y}, {end.x - bend, end.y}, end, color,
+                             thickness, 24);
+  canvas.list.AddTriangleFilled({end.x, tip.y - 3.5F}, tip, {end.x, tip.y + 3.5F}, color);
+}
+
+void DrawArrows(Canvas& canvas) {
+  const Theme& theme = canvas.theme;
+  const auto flows = canvas.workspace.flows().flows();
+  const float alpha = std::clamp(6 / std::sqrt(static_cast<float>(flows.size()) + 1), 0.15F, 0.7F);
+  for (const v1::Flow& flow : flows) DrawArrow(canvas, flow, WithAlpha(theme.text, alpha), 1);
+  const EventDetails* details = canvas.workspace.selection().details();
+  if (details == nullptr) return;
+  for (const auto* own : {&details->response.incoming(), &details->response.outgoing()}) {
+    const bool few = own->size() <= 20;
+    for (const v1::Flow& flow : *own) {
+      DrawArrow(canvas, flow, WithAlpha(theme.text, few ? 1 : 0.25F), few ? 1.5F : 1);
+    }
+  }
+}
+
+void DrawSelection(Canvas& canvas) {
+  const std::optional<EventSpot>& spot = canvas.workspace.selection().spot();
+  const std::optional<EventRect> rect = spot ? RectOf(canvas, *spot) : std::nullopt;
+  if (!rect) return;
+  const float margin = rect->max.x - rect->min.x < 4 ? 4 : 1;
+  canvas.list.PushClipRect({0, rect->pane->top}, {canvas.axis.right(), rect->pane->bottom}, true);
+  canvas.list.AddRect({rect->min.x - margin, rect->min.y - 1},
+                      {rect->max.x + margin - 1, rect->max.y + 1}, canvas.theme.text, 3, 0, 2);
+  canvas.list.PopClipRect();
+}
+
+void DrawVerticalLine(Canvas& canvas, int64_t time_ns, ImU32 color) {
+  const float x = canvas.axis.X(time_ns);
+  canvas.list.AddRectFilled({x, canvas.pinned.top}, {x + 1, canvas.scrolling.bottom}, color);
+}
+
+void TooltipFact(absl::string_view name, absl::string_view value) {
+  DimText(name);
+  ImGui::SameLine(84);
+  Text(value);
+}
+
+}  // namespace
+
+void DrawOverlays(Canvas& canvas) {
+  Workspace& workspace = canvas.workspace;
+  const ImU32 accent = canvas.theme.accent;
+  if (const std::optional<TimeSpan>& measured = workspace.view().measured) {
+    canvas.list.AddRectFilled({canvas.axis.X(measured->begin_ns), canvas.pinned.top},
+                              {canvas.axis.X(measured->end_ns), canvas.scrolling.bottom},
+                              WithAlpha(accent, 0.13F));
+    DrawVerticalLine(canvas, measured->begin_ns, accent);
+    DrawVerticalLine(canvas, measured->end_ns, accent);
+  }
+  if (workspace.catalog().live) {
+    DrawVerticalLine(canvas, workspace.session().NowNs(), WithAlpha(canvas.theme.good, 0.7F));
+  }
+  DrawArrows(canvas);
+  DrawSelection(canvas);
+}
+
+void DrawHoverTooltip(const Canvas& canvas, const Hover& hover) {
+  const Workspace& workspace = canvas.workspace;
+  const TrackNode* track = workspace.catalog().tree->FindTrack(hover.spot.track_key);
+  const TimeSpan span = workspace.SpanOnAxis(*track, hover.spot.start_ns, hover.spot.dur_ns);
+  ImGui::BeginTooltip();
+  ImGui::PushTextWrapPos(520);
+  {
+    const ScopedFont bold(FontRole::kBold);
+    EventNameText(hover.name.full);
+  }
+  if (hover.sample) {
+    TooltipFact("Value", FormatValue(hover.sample->last));
+    if (hover.sample->min != hover.sample->max) {
+      TooltipFact("Range", absl::StrCat(FormatValue(hover.sample->min), " to ",
+                                        FormatValue(hover.sample->max)));
+    }
+  } else if (track->track->kind() == v1::EVENT_KIND_SLICE) {
+    const bool open = hover.spot.dur_ns == kStillOpen;
+    TooltipFact("Duration",
+                absl::StrCat(FormatDuration(span.length_ns()), open ? ", still open" : ""));
+  }
+  TooltipFact("Start", workspace.time_style().Format(span.begin_ns));
+  if (!hover.name.category.empty()) TooltipFact("Category", hover.name.category);
+  TooltipFact("Track", absl::StrCat(Breadcrumb(*track), " › ", track->title));
+  if (hover.count > 1) {
+    Text(absl::StrCat(hover.sample ? "The last of " : "The longest of ", FormatCount(hover.count),
+                      " here; zoom in for the others"),
+         canvas.theme.faint_text);
+  }
+  ImGui::PopTextWrapPos();
+  ImGui::EndTooltip();
+}
+
+}  // namespace tracectl::gui

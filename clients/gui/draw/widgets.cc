@@ -1,0 +1,244 @@
+#include "clients/gui/draw/widgets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "clients/common/display_text.h"
+#include "clients/gui/draw/text.h"
+#include "clients/gui/state/strip.h"
+#include "imgui_stdlib.h"
+#include "util/utf8.h"
+
+namespace tracectl::gui {
+namespace {
+
+// One call of ImGui draws at most 16,000 glyphs.
+constexpr size_t kMaxShownBytes = 6000;
+
+bool InvisibleButtonNamed(absl::string_view name, ImVec2 size) {
+  ImGui::PushID(name.begin(), name.end());
+  const bool clicked = ImGui::InvisibleButton("button", {std::max(size.x, 1.0F), size.y});
+  ImGui::PopID();
+  return clicked;
+}
+
+ImVec2 ItemCentre() {
+  const ImVec2 min = ImGui::GetItemRectMin();
+  const ImVec2 max = ImGui::GetItemRectMax();
+  return {std::floor((min.x + max.x) / 2), std::floor((min.y + max.y) / 2)};
+}
+
+// Draws the frame of the button before it, and returns the colour for its content.
+ImU32 DrawButtonFrame(bool on) {
+  const Theme& theme = CurrentTheme();
+  const bool hovered = ImGui::IsItemHovered();
+  if (on || hovered) {
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
+        on ? Mix(theme.surface, theme.accent, hovered ? 0.26F : 0.17F) : theme.hovered,
+        ImGui::GetStyle().FrameRounding);
+  }
+  return on ? theme.accent : hovered ? theme.text : theme.dim_text;
+}
+
+}  // namespace
+
+void Text(absl::string_view text, ImU32 color) {
+  const absl::string_view prefix = Utf8Prefix(text, kMaxShownBytes);
+  const std::string shown = absl::StrCat(prefix, prefix.size() < text.size() ? "…" : "");
+  ImGui::PushStyleColor(ImGuiCol_Text, color != 0 ? color : CurrentTheme().text);
+  ImGui::TextUnformatted(shown.c_str());
+  ImGui::PopStyleColor();
+}
+
+void DimText(absl::string_view text) { Text(text, CurrentTheme().dim_text); }
+
+void BoldText(absl::string_view text, ImU32 color) {
+  const ScopedFont bold(FontRole::kBold);
+  Text(text, color);
+}
+
+void WrappedText(absl::string_view text, ImU32 color) {
+  ImGui::PushTextWrapPos(ImGui::GetCursorPosX() +
+                         std::max(ImGui::GetContentRegionAvail().x, 40.0F));
+  Text(text, color);
+  ImGui::PopTextWrapPos();
+}
+
+void RightText(absl::string_view text, ImU32 color) {
+  const float spare = ImGui::GetContentRegionAvail().x - TextWidth(FontRole::kRegular, text);
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(0.0F, std::floor(spare)));
+  Text(text, color);
+}
+
+bool ErrorText(const absl::Status& status) {
+  if (!status.ok()) WrappedText(EscapeControls(status.message()), CurrentTheme().error);
+  return !status.ok();
+}
+
+void EventNameText(absl::string_view name) {
+  const EventName shown = EventName::Of(name, "");
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const float middle = at.y + ImGui::GetTextLineHeight() / 2;
+  ImGui::GetWindowDrawList()->AddRectFilled({at.x, middle - 5}, {at.x + 10, middle + 5},
+                                            CurrentTheme().EventColor(shown.color_seed), 3);
+  ImGui::SetCursorScreenPos({at.x + 17, at.y});
+  Text(shown.brief);
+}
+
+void Hint(absl::string_view text, absl::string_view key) {
+  if (!ImGui::IsItemHovered() || ImGui::IsAnyMouseDown()) return;
+  const ScopedFont regular(FontRole::kRegular);
+  ImGui::BeginTooltip();
+  ImGui::PushTextWrapPos(560);
+  Text(text);
+  ImGui::PopTextWrapPos();
+  if (!key.empty()) {
+    ImGui::SameLine();
+    KeyCap(key);
+  }
+  ImGui::EndTooltip();
+}
+
+void KeyCap(absl::string_view key) {
+  const Theme& theme = CurrentTheme();
+  const float width = std::max(20.0F, std::ceil(TextWidth(FontRole::kSmall, key)) + 12);
+  ImGui::Dummy({width, ImGui::GetTextLineHeight()});
+  const ImVec2 min = ImGui::GetItemRectMin();
+  ImGui::GetWindowDrawList()->AddRectFilled(min, ImGui::GetItemRectMax(), theme.hovered, 4);
+  DrawFittedText(FontRole::kSmall, {min.x, min.y + 1}, width, theme.text, key, 0.5F);
+}
+
+bool Link(absl::string_view text) {
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const float width =
+      std::min(TextWidth(FontRole::kRegular, text), ImGui::GetContentRegionAvail().x);
+  const bool clicked = InvisibleButtonNamed(text, {width, ImGui::GetTextLineHeight()});
+  const ImU32 color = CurrentTheme().accent;
+  const float right = DrawFittedText(FontRole::kRegular, at, width, color, text);
+  if (ImGui::IsItemHovered()) {
+    ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+    const float y = ImGui::GetItemRectMax().y;
+    ImGui::GetWindowDrawList()->AddRectFilled({at.x, y - 2}, {right, y - 1}, color);
+  }
+  return clicked;
+}
+
+bool IconButton(Icon icon, absl::string_view hint, absl::string_view key, bool on) {
+  const bool clicked =
+      InvisibleButtonNamed(hint, {ImGui::GetFrameHeight(), ImGui::GetFrameHeight()});
+  DrawIcon(icon, ItemCentre(), DrawButtonFrame(on));
+  Hint(hint, key);
+  return clicked;
+}
+
+bool FlatButton(absl::string_view text, bool on, ImU32 color) {
+  const ImVec2 padding = ImGui::GetStyle().FramePadding;
+  const float width = std::ceil(TextWidth(FontRole::kRegular, text)) + 2 * padding.x;
+  const bool clicked = InvisibleButtonNamed(text, {width, ImGui::GetFrameHeight()});
+  const ImU32 usual = DrawButtonFrame(on);
+  const ImVec2 min = ImGui::GetItemRectMin();
+  DrawText(FontRole::kRegular, {min.x + padding.x, min.y + padding.y}, color != 0 ? color : usual,
+           text);
+  return clicked;
+}
+
+bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin) {
+  const Theme& theme = CurrentTheme();
+  const ImVec2 min = ImGui::GetCursorScreenPos();
+  const ImVec2 max(min.x + width, min.y + ImGui::GetFrameHeight());
+  const float rounding = ImGui::GetStyle().FrameRounding;
+  ImGui::GetWindowDrawList()->AddRectFilled(min, max, theme.control, rounding);
+  DrawIcon(icon, {min.x + 15, (min.y + max.y) / 2}, theme.faint_text);
+  constexpr float kIconWidth = 20;
+  ImGui::SetCursorScreenPos({min.x + kIconWidth, min.y});
+  ImGui::SetNextItemWidth(std::max(width - kIconWidth - right_margin, 30.0F));
+  ImGui::PushStyleColor(ImGuiCol_FrameBg, 0U);
+  ImGui::PushID(static_cast<int>(icon));
+  // Escape would otherwise undo the typing as it leaves the field.
+  std::string edited = *text;
+  const bool changed = ImGui::InputTextWithHint("##field", hint, &edited) &&
+                       !ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape));
+  ImGui::PopID();
+  ImGui::PopStyleColor();
+  if (changed) *text = edited;
+  if (ImGui::IsItemActive()) ImGui::GetWindowDrawList()->AddRect(min, max, theme.accent, rounding);
+  return changed;
+}
+
+bool Banner(ImU32 color, absl::string_view message, absl::string_view action) {
+  constexpr float kHeight = 30;
+  const Theme& theme = CurrentTheme();
+  const ImVec2 min(0, ImGui::GetCursorScreenPos().y);
+  const ImVec2 max(ImGui::GetWindowWidth(), min.y + kHeight);
+  ImDrawList* list = ImGui::GetWindowDrawList();
+  list->AddRectFilled(min, {max.x, max.y - 1}, Mix(theme.surface, color, 0.16F));
+  list->AddCircleFilled({17, min.y + kHeight / 2}, 3.5F, color);
+  const float room = max.x - 60 - TextWidth(FontRole::kRegular, action);
+  const float right =
+      DrawFittedText(FontRole::kRegular, {30, min.y + 6}, room, theme.text, message);
+  ImGui::SetCursorScreenPos(min);
+  ImGui::Dummy({right, kHeight});
+  if (TextWidth(FontRole::kRegular, message) > room) Hint(message);
+  ImGui::SetCursorScreenPos({right + 14, min.y + 6});
+  const bool clicked = !action.empty() && Link(action);
+  ImGui::SetCursorScreenPos({0, max.y});
+  return clicked;
+}
+
+bool BeginDataTable(const char* id, std::initializer_list<TableColumn> columns,
+                    int* sorted_column) {
+  constexpr ImGuiTableFlags kFlags =
+      ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_PadOuterX;
+  if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), kFlags)) return false;
+  for (const TableColumn& column : columns) {
+    ImGui::TableSetupColumn(
+        column.title,
+        column.width > 0 ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch,
+        column.width);
+  }
+  ImGui::TableSetupScrollFreeze(0, 1);
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (const TableColumn& column : columns) {
+    ImGui::TableNextColumn();
+    const int index = ImGui::TableGetColumnIndex();
+    const bool sorted = sorted_column != nullptr && *sorted_column == index;
+    const ImU32 color = sorted ? CurrentTheme().accent : CurrentTheme().dim_text;
+    column.right_aligned ? RightText(column.title, color) : Text(column.title, color);
+    if (sorted_column == nullptr || !ImGui::IsItemHovered()) continue;
+    ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+    if (ImGui::IsItemClicked()) *sorted_column = index;
+  }
+  return true;
+}
+
+bool TableRow(int index) {
+  ImGui::TableNextRow();
+  ImGui::TableNextColumn();
+  const ImVec2 start = ImGui::GetCursorScreenPos();
+  ImGui::PushID(index);
+  const bool clicked = ImGui::Selectable(
+      "##row", false, ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowItemOverlap);
+  ImGui::PopID();
+  ImGui::SetCursorScreenPos(start);
+  return clicked;
+}
+
+void NumberCell(absl::string_view text, ImU32 color) {
+  ImGui::TableNextColumn();
+  RightText(text, color);
+}
+
+void BarCell(absl::string_view text, float share, ImU32 color) {
+  ImGui::TableNextColumn();
+  const ImVec2 min = ImGui::GetCursorScreenPos();
+  const float width = ImGui::GetContentRegionAvail().x * (share > 0 ? std::min(share, 1.0F) : 0);
+  ImGui::GetWindowDrawList()->AddRectFilled(
+      min, {min.x + width, min.y + ImGui::GetTextLineHeight()}, WithAlpha(color, 0.3F));
+  RightText(text);
+}
+
+}  // namespace tracectl::gui

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "clients/gui/draw/icons.h"
+#include "clients/gui/draw/theme.h"
+#include "imgui.h"
+
+namespace tracectl::gui {
+
+// ImGui's own widgets read "%" and "##" in their text as instructions. These take any text as it
+// is, so users' text goes through them, after EscapeControls. Those that can be clicked are told
+// apart by their text, so use ImGui::PushID in a loop. A `color` of 0 is that of ordinary text.
+
+void Text(absl::string_view text, ImU32 color = 0);
+void DimText(absl::string_view text);
+void BoldText(absl::string_view text, ImU32 color = 0);
+// Over several lines. A text of many kilobytes is cut.
+void WrappedText(absl::string_view text, ImU32 color = 0);
+// At the right of a table's cell, as numbers are.
+void RightText(absl::string_view text, ImU32 color = 0);
+// Shows the message of an error, and nothing if `status` is OK. Returns whether it showed one.
+bool ErrorText(const absl::Status& status);
+
+// An event's name as the timeline has it: shortened, after a dot of its colour.
+void EventNameText(absl::string_view name);
+
+// A tooltip for the widget before it.
+void Hint(absl::string_view text, absl::string_view key = "");
+// The name of a key, on a cap.
+void KeyCap(absl::string_view key);
+
+// Each returns whether it was clicked.
+bool Link(absl::string_view text);
+bool IconButton(Icon icon, absl::string_view hint, absl::string_view key = "", bool on = false);
+// A button with no frame until it is hovered or `on`.
+bool FlatButton(absl::string_view text, bool on = false, ImU32 color = 0);
+
+// A field with an icon at its left and `right_margin` kept free. Returns whether `text` changed.
+bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin = 0);
+
+// A line across the window, under the toolbar. Returns whether its `action` was clicked.
+bool Banner(ImU32 color, absl::string_view message, absl::string_view action = "");
+
+struct TableColumn {
+  const char* title;
+  // 0 takes the room that the others leave.
+  float width = 0;
+  bool right_aligned = false;
+};
+
+// Starts a table that fills the rest of the panel and scrolls under its headings. If it returns
+// true, call TableRow for each row and then ImGui::EndTable. A click on a heading sets
+// `sorted_column`, unless that is null.
+bool BeginDataTable(const char* id, std::initializer_list<TableColumn> columns,
+                    int* sorted_column = nullptr);
+// Starts a row, in its first cell, and returns whether it was clicked. `index` tells rows apart.
+bool TableRow(int index);
+// Moves to the next cell and writes `text` at its right.
+void NumberCell(absl::string_view text, ImU32 color = 0);
+// Likewise, over a bar that fills `share` of the cell.
+void BarCell(absl::string_view text, float share, ImU32 color);
+
+}  // namespace tracectl::gui

@@ -1,0 +1,52 @@
+#include <malloc.h>
+
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "clients/common/display_text.h"
+#include "clients/gui/app/gui_options.h"
+#include "clients/gui/app/run.h"
+#include "util/command_line.h"
+
+namespace tracectl::gui {
+namespace {
+
+void Report(absl::string_view severity, absl::string_view message) {
+  std::cerr << "tracectl-gui: " << severity << ": " << EscapeControls(message) << '\n';
+}
+
+int ExitCodeFor(const absl::Status& status) {
+  if (status.ok()) return 0;
+  Report("error", status.message());
+  return IsUsageError(status) ? 2 : 1;
+}
+
+int Main(const std::vector<std::string>& arguments) {
+  GuiOptions options;
+  const auto parsed = ParseCommandLine(GuiSyntax(&options), arguments);
+  if (!parsed.ok()) return ExitCodeFor(parsed.status());
+  if (!parsed->reply.empty()) {
+    std::cout << parsed->reply;
+    return 0;
+  }
+  if (options.screenshot.empty()) return ExitCodeFor(RunWindow(options));
+  const absl::StatusOr<ScreenshotReport> report = TakeScreenshot(options);
+  if (!report.ok()) return ExitCodeFor(report.status());
+  for (const std::string& line : report->warnings) Report("warning", line);
+  for (const std::string& line : report->gaps) Report("warning", line);
+  for (const std::string& line : report->errors) Report("error", line);
+  if (!report->errors.empty()) return 1;
+  return report->gaps.empty() ? 0 : 3;
+}
+
+}  // namespace
+}  // namespace tracectl::gui
+
+int main(int argc, char** argv) {
+  // With an arena for each short-lived thread, freed tiles would pile up on a machine of many
+  // cores.
+  mallopt(M_ARENA_MAX, 2);
+  return tracectl::gui::Main({argv + 1, argv + argc});
+}

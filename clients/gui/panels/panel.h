@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "clients/gui/control/workspace.h"
+
+namespace tracectl::gui {
+
+// One tab of the dock under the timeline. To add one, derive from this in a file of its own, and
+// list its factory below and in panel.cc. range_panel.cc is a short example.
+//
+// A panel asks the daemon through a Remote (fetch/remote.h), draws with draw/widgets.h, and jumps
+// to its evidence with Workspace::ShowSpot or ShowEvent. To align ranks, it sets
+// `workspace.view().rank_shifts`. It lives as long as its workspace.
+class Panel {
+ public:
+  virtual ~Panel() = default;
+
+  // Names its tab, and the panel in ViewState::panel and in --panel.
+  virtual const char* title() const = 0;
+
+  // Called for each frame in which it is open, inside a window that scrolls.
+  virtual void Draw(Workspace& workspace) = 0;
+
+  // Called for each frame with events to show, open or not. It may call Banner, under the toolbar.
+  virtual void DrawBanner(Workspace& /*workspace*/) {}
+};
+
+std::unique_ptr<Panel> NewDetailsPanel();
+std::unique_ptr<Panel> NewRangePanel();
+std::unique_ptr<Panel> NewFilesPanel();
+
+// In the order of their tabs.
+std::vector<std::unique_ptr<Panel>> NewPanels();
+
+}  // namespace tracectl::gui

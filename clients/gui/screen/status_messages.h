@@ -1,0 +1,17 @@
+#pragma once
+
+#include "clients/gui/control/workspace.h"
+
+namespace tracectl::gui {
+
+// Draws, at the cursor, a banner for each thing that makes the timeline less than the whole truth:
+// a lost daemon, peers that did not answer, files still loading, and shifted ranks.
+void DrawSessionBanners(Workspace& workspace);
+
+// Takes the timeline's place while there are no events: says why, and what to do.
+void DrawEmptyState(Workspace& workspace);
+
+// The workspace's notice, floating just above `bottom`.
+void DrawNotice(const Workspace& workspace, float bottom);
+
+}  // namespace tracectl::gui

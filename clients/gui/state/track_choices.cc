@@ -1,0 +1,88 @@
+#include "clients/gui/state/track_choices.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "util/ranks.h"
+
+namespace tracectl::gui {
+
+void TrackChoices::SetDevice(v1::Device device) {
+  device_ = device;
+  ++version_;
+}
+
+void TrackChoices::SetFilter(std::string text) {
+  filter_ = std::move(text);
+  words_.clear();
+  ranks_.clear();
+  for (const absl::string_view word : absl::StrSplit(filter_, ' ', absl::SkipEmpty())) {
+    // After another word than "rank", a number is part of a name, as in "stream 7".
+    const bool names_ranks = words_.empty() || words_.back() == "rank";
+    const auto ranks = ParseRanks(word);
+    if (ranks.ok() && names_ranks) {
+      ranks_.insert(ranks->begin(), ranks->end());
+    } else if (ranks.ok()) {
+      words_.back() += " " + std::string(word);
+    } else {
+      words_.push_back(absl::AsciiStrToLower(word));
+    }
+  }
+  ++version_;
+}
+
+void TrackChoices::SetCollapsed(const TrackNode& node, bool collapsed) {
+  collapsed_[node.path] = collapsed;
+  ++version_;
+}
+
+void TrackChoices::SetAllCollapsed(const TrackTree& tree, bool collapsed) {
+  for (const TrackNode& node : tree.nodes()) {
+    const bool folds =
+        node.kind == (node.rank ? TrackNode::Kind::kRank : TrackNode::Kind::kProcess);
+    SetCollapsed(node, collapsed && folds);
+  }
+}
+
+void TrackChoices::TogglePin(const std::string& path) {
+  if (std::erase(pinned_, path) == 0) pinned_.push_back(path);
+  ++version_;
+}
+
+void TrackChoices::Uncover(const TrackNode& node) {
+  for (const TrackNode* above = &node; above != nullptr; above = above->parent) {
+    SetCollapsed(*above, false);
+    if (IsPinned(*above)) break;
+  }
+  const TrackNode* track = &node;
+  while (track->track == nullptr) track = track->children.front();
+  if (!MatchesFilter(*track)) SetFilter("");
+  if (node.track != nullptr && !Shows(node)) SetDevice(v1::DEVICE_UNSPECIFIED);
+}
+
+bool TrackChoices::MatchesFilter(const TrackNode& track) const {
+  if (!ranks_.empty() && !(track.rank && ranks_.contains(*track.rank))) return false;
+  return std::ranges::all_of(
+      words_, [&](const std::string& word) { return absl::StrContains(track.search_text, word); });
+}
+
+bool TrackChoices::Shows(const TrackNode& track) const {
+  return (device_ == v1::DEVICE_UNSPECIFIED || device_ == track.track->device()) &&
+         MatchesFilter(track);
+}
+
+bool TrackChoices::IsCollapsed(const TrackNode& node) const {
+  const auto chosen = collapsed_.find(node.path);
+  return chosen != collapsed_.end() ? chosen->second : node.starts_collapsed;
+}
+
+bool TrackChoices::IsPinned(const TrackNode& node) const {
+  return std::ranges::find(pinned_, node.path) != pinned_.end();
+}
+
+}  // namespace tracectl::gui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "clients/gui/state/camera.h"
+#include "clients/gui/state/scroller.h"
+#include "clients/gui/state/time_span.h"
+#include "clients/gui/state/track_choices.h"
+
+namespace tracectl::gui {
+
+// For each rank, the nanoseconds that are added to its events' times before they are drawn.
+using RankShifts = absl::flat_hash_map<int32_t, int64_t>;
+
+// How the user is looking at the events.
+struct ViewState {
+  int64_t ShiftOf(std::optional<int32_t> rank) const {
+    const auto found = rank ? rank_shifts.find(*rank) : rank_shifts.end();
+    return found == rank_shifts.end() ? 0 : found->second;
+  }
+
+  Camera camera;
+  Scroller scroll;
+  Scroller pinned_scroll;
+  TrackChoices tracks;
+  RankShifts rank_shifts;
+  // The range that Shift+drag has marked.
+  std::optional<TimeSpan> measured;
+  bool wall_time = false;
+  // Whether to draw all the arrows in view, and not only those of the selected event.
+  bool all_flows = false;
+  // The title of the open panel; empty if none is.
+  std::string panel;
+};
+
+}  // namespace tracectl::gui
