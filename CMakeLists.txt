@@ -29,6 +29,7 @@ add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-pthread LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
+include(cmake/static_grpc.cmake)
 include(cmake/targets.cmake)
 
 configure_file(util/version.h.in ${TRACECTL_GENERATED}/util/version.h)
