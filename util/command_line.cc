@@ -38,6 +38,20 @@ void Declare(const Syntax& syntax, CLI::App* app) {
   }
 }
 
+// CLI11 takes "[a,b]" for a list, though it may name a file. A null, which no argument holds, hides
+// the bracket from it.
+std::vector<std::string> MaskedAndReversed(const std::vector<std::string>& arguments) {
+  std::vector<std::string> masked(arguments.rbegin(), arguments.rend());
+  for (std::string& argument : masked) {
+    if (argument.ends_with(']')) argument.push_back('\0');
+  }
+  return masked;
+}
+
+std::string Unmasked(const std::string& argument) {
+  return argument.substr(0, argument.find('\0'));
+}
+
 // CLI11 says "--limit: 1 required N missing", and "count was given a disallowed flag override".
 std::string Reworded(absl::string_view error) {
   return absl::StrReplaceAll(error, {{"1 required ", "its value "},
@@ -69,19 +83,29 @@ absl::Status SetFlag(const Flag& flag, const CLI::App& app) {
   if (values.size() > 1 && flag.arity == Flag::Arity::kOne) {
     return UsageError(absl::StrCat(name, " takes one value, but was given ", values.size()));
   }
-  for (const std::string& value : values) RETURN_IF_ERROR(WithContext(name, flag.set(value)));
+  for (const std::string& value : values) {
+    RETURN_IF_ERROR(WithContext(name, flag.set(Unmasked(value))));
+  }
   return absl::OkStatus();
+}
+
+absl::Status UnknownOption(const std::string& name, const Syntax& command) {
+  for (const Flag& flag : command.flags.all()) {
+    if (flag.names().back() == name) {
+      return UsageError(absl::StrCat("put ", name, " after '", command.name, "'"));
+    }
+  }
+  return UsageError(absl::StrCat("there is no option ", name));
 }
 
 absl::Status RefuseLeftovers(const Chosen& chosen) {
   const bool needs_command = !chosen.syntaxes.back()->commands.empty();
-  for (const std::string& word : chosen.apps.front()->remaining(/*recurse=*/true)) {
+  for (const std::string& leftover : chosen.apps.front()->remaining(/*recurse=*/true)) {
+    const std::string word = Unmasked(leftover);
     if (word == "--") continue;
-    if (word.starts_with('-')) {
-      // What follows '=' is not repeated, since it may be a secret.
-      return UsageError(absl::StrCat("there is no option ", word.substr(0, word.find('=')),
-                                     needs_command ? " before the command" : ""));
-    }
+    // What follows '=' is not repeated, since it may be a secret.
+    if (word.starts_with('-'))
+      return UnknownOption(word.substr(0, word.find('=')), *chosen.syntaxes.back());
     return UsageError(needs_command ? absl::StrCat("there is no command '", word, "'")
                                     : absl::StrCat("'", word, "' is one argument too many"));
   }
@@ -109,7 +133,7 @@ absl::StatusOr<ParsedCommandLine> ParseCommandLine(const Syntax& program,
   Declare(program, &root);
   absl::Status status;
   try {
-    root.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    root.parse(MaskedAndReversed(arguments));
   } catch (const CLI::ParseError& error) {
     status = UsageError(Reworded(error.what()));
   }

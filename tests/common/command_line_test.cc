@@ -79,7 +79,7 @@ TEST_F(CommandLineTest, MistakesAreUsageErrors) {
       {{"fnid"}, "there is no command 'fnid'"},
       {{"rules"}, "a command is missing\nSee 'tool rules --help'"},
       {{"rules", "test", "x"}, "'x' is one argument too many"},
-      {{"--count", "find", "a"}, "no option --count before the command"},
+      {{"--count", "find", "a"}, "put --count after 'find'"},
       {{"find"}, "TEXT is missing\nSee 'tool find --help'"},
       {{"find", ""}, "TEXT: the value is empty"},
       {{"find", "a", "--token=secret"}, "there is no option --token\n"},
