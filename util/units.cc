@@ -75,6 +75,10 @@ std::string FormatValue(double value) {
   return whole ? FormatCount(static_cast<int64_t>(value)) : absl::StrCat(value);
 }
 
+std::string FormatChange(double before, double after) {
+  return before == 0 ? "" : absl::StrFormat("%+.1f%%", 100 * (after - before) / before);
+}
+
 std::string CountOf(int64_t count, absl::string_view noun) {
   return absl::StrCat(FormatCount(count), " ", noun, count == 1 ? "" : "s");
 }

@@ -30,6 +30,9 @@ std::string FormatCount(int64_t count);
 // A counter's value: whole numbers as counts, others to six digits.
 std::string FormatValue(double value);
 
+// From one amount to another: "+12.5%". Empty if `before` is 0.
+std::string FormatChange(double before, double after);
+
 // "1 file", "1,200 files".
 std::string CountOf(int64_t count, absl::string_view noun);
 

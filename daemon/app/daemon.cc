@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/rpc/analysis_service.h"
 #include "daemon/rpc/log_service.h"
 #include "daemon/rpc/trace_service.h"
 #include "util/parallel.h"
@@ -53,6 +54,7 @@ absl::Status Daemon::Serve(const DaemonConfig& config) {
 
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(NewTraceService(backends, ingester_.get()));
+  services.push_back(NewAnalysisService(backends));
   if (config.private_fd) services.push_back(NewLogService());
   RETURN_IF_ERROR(server_->Start(std::move(services)));
   for (UniqueFd& connection : connections) server_->Adopt(std::move(connection));

@@ -32,6 +32,7 @@ class Nesting {
     int64_t end_ns = 0;
     int64_t covered_ns = 0;  // The union of its children so far.
     int64_t covered_until_ns = 0;
+    int64_t covers_ns = 0;  // What it adds to its parent's covered_ns.
 
     // Of a closed slice.
     int64_t self_ns() const { return row.payload - covered_ns; }
@@ -61,7 +62,8 @@ class Nesting {
       if (!stack_.empty() && stack_.back().row.payload != kOpenDuration) {
         Slice& parent = stack_.back();
         const int64_t from_ns = std::max(slice.row.start_ns, parent.covered_until_ns);
-        parent.covered_ns += std::max<int64_t>(0, slice.end_ns - from_ns);
+        slice.covers_ns = std::max<int64_t>(0, slice.end_ns - from_ns);
+        parent.covered_ns += slice.covers_ns;
         parent.covered_until_ns = std::max(from_ns, slice.end_ns);
       }
       stack_.push_back(std::move(slice));

@@ -44,6 +44,9 @@ struct SourceInfo {
   Clock clock = Clock::kWall;
   Extent extent;            // Leaves out stray times, such as a 0 among wall-clock times.
   int64_t modified_ns = 0;  // When the file last changed.
+  // The daemon's clock when a followed log last grew by a line that gave or closed an event; 0 if
+  // it was never seen growing.
+  int64_t arrived_ns = 0;
   uint64_t bytes_read = 0;
   uint64_t bytes_total = 0;
   Diagnostics diagnostics;

@@ -1,0 +1,39 @@
+#include "daemon/analysis/collect/collectors.h"
+
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/names.h"
+#include "daemon/analysis/statistics.h"
+#include "util/parallel.h"
+
+namespace tracectl {
+
+void CollectFromEachWorker(const Collection& from,
+                           absl::FunctionRef<void(const WorkerTracks&, v1::Evidence*)> collect,
+                           v1::Evidence* evidence) {
+  std::vector<v1::Evidence> parts(from.workers.size());
+  ParallelFor(parts.size(), [&](size_t i, int) {
+    if (!from.cancellation.requested()) collect(from.workers[i], &parts[i]);
+  });
+  for (v1::Evidence& part : parts) evidence->MergeFrom(std::exchange(part, {}));
+}
+
+void CollectLosses(const Collection& from, v1::Evidence* evidence) {
+  const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
+    Series values;
+    for (const FoundEvent& sample :
+         FindEvents(worker.Of(EventKind::kCounter), from.selection.range(),
+                    [](Label label) { return label.name == kLossName; })) {
+      values.push_back(sample.row.value());
+    }
+    if (values.empty()) return;
+    v1::LossCurve& curve = *part->add_losses();
+    *curve.mutable_worker() = worker.worker;
+    curve.set_samples(values.size());
+    *curve.mutable_trend() = MakeTrend(std::move(values));
+  };
+  CollectFromEachWorker(from, collect, evidence);
+}
+
+}  // namespace tracectl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "daemon/analysis/collect/events.h"
+#include "daemon/query/selection.h"
+#include "tracectl/v1/evidence.pb.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+// What every collector works from. One that is cancelled just stops.
+struct Collection {
+  const Selection& selection;
+  const SelectedStrips& strips;
+  std::span<const WorkerTracks> workers;
+  const Cancellation& cancellation;
+};
+
+// Each adds one kind of evidence, as proto/tracectl/v1/evidence.proto describes it.
+void CollectTallies(const Collection& from, const v1::EvidenceRequest::Tallies& request,
+                    v1::Evidence* evidence);
+void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& request,
+                 v1::Evidence* evidence);
+void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence);
+void CollectTails(const Collection& from, const v1::EvidenceRequest::Tails& request,
+                  v1::Evidence* evidence);
+void CollectLosses(const Collection& from, v1::Evidence* evidence);
+
+// Calls `collect(worker, Evidence*)` for each worker, on all cores, and adds the results in order.
+void CollectFromEachWorker(const Collection& from,
+                           absl::FunctionRef<void(const WorkerTracks&, v1::Evidence*)> collect,
+                           v1::Evidence* evidence);
+
+}  // namespace tracectl

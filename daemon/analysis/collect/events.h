@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "daemon/query/flows.h"
+#include "daemon/query/selection.h"
+#include "tracectl/v1/analysis.pb.h"
+
+// Ways of reading events that the collectors share. All are thread-safe.
+
+namespace tracectl {
+
+struct SourceTrack {
+  const Source* source = nullptr;
+  uint32_t index = 0;
+
+  const Track& track() const { return source->layout->tracks[index]; }
+};
+
+// A worker with the tracks that it has in all its logs, or in one trace.
+struct WorkerTracks {
+  v1::Worker worker;
+  bool from_log = false;
+  std::vector<const Source*> sources;
+  std::vector<SourceTrack> tracks;
+
+  std::vector<SourceTrack> Of(EventKind kind, Device device = Device::kCpu) const;
+};
+
+// The workers of the selected runs, sources, hosts and ranks, whatever the other filters.
+std::vector<WorkerTracks> GatherWorkers(const Selection& selection);
+
+// All of a track's strips that may overlap `range`, by lane and start.
+std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range);
+
+// The events that overlap `range` and have a wanted label, by start and then in file order. Strips
+// with no such label are not read.
+std::vector<FoundEvent> FindEvents(std::span<const SourceTrack> tracks, TimeRange range,
+                                   absl::FunctionRef<bool(Label)> wanted);
+
+// The same, for events that start before `end_ns`, but only the last `count` of each track.
+std::vector<FoundEvent> FindLastEvents(std::span<const SourceTrack> tracks, int64_t end_ns,
+                                       size_t count, absl::FunctionRef<bool(Label)> wanted);
+
+inline Label LabelOf(const FoundEvent& event) {
+  return event.strip.segment->label(event.row.label);
+}
+inline bool IsOpen(const FoundEvent& event) {
+  return event.strip.entry->kind == EventKind::kSlice && event.row.payload == kOpenDuration;
+}
+// Its start, unless it is a closed slice.
+int64_t EndOf(const FoundEvent& event);
+v1::Spot SpotOf(const FoundEvent& event);
+
+// Tells which events a filter selects, among those that were read regardless of it.
+class SelectedStrips {
+ public:
+  explicit SelectedStrips(const Selection& selection);
+
+  std::span<const SelectedStrip> all() const { return strips_; }
+  // With its text filter; null if it holds nothing selected.
+  const SelectedStrip* Find(const StripEntry* entry) const;
+  bool Selects(const FoundEvent& event) const;
+
+ private:
+  const Selection& selection_;
+  const std::vector<SelectedStrip> strips_;
+  absl::flat_hash_map<const StripEntry*, const SelectedStrip*> by_entry_;
+};
+
+}  // namespace tracectl

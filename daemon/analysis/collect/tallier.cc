@@ -1,0 +1,102 @@
+#include "daemon/analysis/collect/tallier.h"
+
+#include <algorithm>
+
+#include "daemon/analysis/names.h"
+#include "daemon/query/describe.h"
+
+namespace tracectl {
+namespace {
+
+int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTime); }
+
+std::optional<int64_t> StepOf(const TalliedTrack& track, const FoundEvent& slice) {
+  const bool on_gpu = track.track.track().device == Device::kGpu;
+  const auto index = StepAt(track.steps, on_gpu ? LaunchTime(slice) : slice.row.start_ns);
+  return index ? std::optional(track.steps[*index].number) : std::nullopt;
+}
+
+}  // namespace
+
+void Tallier::AddWindow(const TalliedTrack& track, std::span<const SelectedStrip> strips,
+                        TimeRange window) {
+  window_.Load(strips, track.launches, window);
+  EnterContext(track, std::nullopt);
+  for (const TrackWindow::Run& run : window_.runs()) AddRun(track, run, window);
+}
+
+void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window) {
+  const SelectedStrip* strip = from_.strips.Find(run.strip->entry);
+  if (strip == nullptr) return;
+  std::vector<Slot>& known = slots_[strip->segment];
+  known.resize(strip->segment->label_count());
+  const std::span slots(known);
+  const TimeRange range = from_.selection.range();
+  const int64_t least_ns = std::max<int64_t>(0, from_.selection.filter().min_dur_ns());
+  const bool by_step = !track.steps.empty();
+  const std::span rows = window_.rows();
+  const std::span covered_ns = window_.covered_ns();
+  const std::span launched_ns = window_.launched_ns();
+
+  for (uint32_t i = run.begin; i < run.end; ++i) {
+    const Row& row = rows[i];
+    if (row.payload < least_ns || !range.Contains(row.start_ns) || row.label >= slots.size())
+      continue;
+    if (by_step) EnterContext(track, StepOf(track, {*strip, row}));
+    Slot& slot = slots[row.label];
+    if (slot.context != context_) FillSlot(*strip, row.label, &slot);
+    if (slot.totals == nullptr) continue;
+    Totals& totals = *slot.totals;
+    totals.covered_ns += covered_ns[i];
+    totals.launched_ns += launched_ns[i];
+    if (row.start_ns < window.begin_ns) continue;
+    ++totals.count;
+    totals.total_ns += row.payload;
+    totals.min_ns = std::min(totals.min_ns, row.payload);
+    if (row.payload > totals.longest.row.payload) totals.longest = {*strip, row};
+    totals.durations.Add(row.payload);
+  }
+}
+
+void Tallier::EnterContext(const TalliedTrack& track, std::optional<int64_t> step) {
+  if (&track == context_track_ && step == context_step_) return;
+  ++context_;
+  context_track_ = &track;
+  context_step_ = step;
+}
+
+void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
+  slot->context = context_;
+  slot->totals = nullptr;
+  if (strip.text != nullptr && strip.text->Judge(label) != TextFilter::Verdict::kYes) return;
+  const Label text = strip.segment->label(label);
+  const bool gpu_work = ClassifyGpuWork(strip.track(), text) != GpuWork::kNone;
+  if (gpu_work_only_ && !gpu_work) return;
+  if (!slot->name) slot->name = by_name_ ? names_.Intern({FoldName(text.name), text.category}) : 0;
+  Totals*& totals = totals_[Key(context_track_->keys, context_step_, *slot->name, gpu_work)];
+  if (totals == nullptr) totals = &storage_.emplace_back();
+  slot->totals = totals;
+}
+
+void Tallier::AddTo(TallySums* sums) const {
+  for (const auto& [key, totals] : totals_) {
+    const auto& [keys, step, name, gpu_work] = key;
+    v1::Tally tally;
+    v1::StatsRow& row = *tally.mutable_row() = *keys;
+    if (step) row.set_step(*step);
+    if (by_name_) DescribeLabel(names_[name], row.mutable_label());
+    row.set_count(totals->count);
+    row.set_total_ns(Narrow(totals->total_ns));
+    // Negative where another thread counted the slices, and this one only their children.
+    row.set_self_ns(Narrow(totals->total_ns - totals->covered_ns));
+    row.set_gpu_ns(Narrow(totals->launched_ns));
+    row.set_min_ns(totals->min_ns);
+    row.set_max_ns(totals->longest.row.payload);
+    if (totals->count > 0) *row.mutable_longest() = SpotOf(totals->longest);
+    if (gpu_work) tally.set_gpu_work_ns(row.total_ns());
+    AddDurations(totals->durations, &tally);
+    (*sums)[KeyOf(row)].Add(tally);
+  }
+}
+
+}  // namespace tracectl

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/steps.h"
+#include "daemon/analysis/collect/track_window.h"
+#include "daemon/analysis/duration_histogram.h"
+#include "daemon/analysis/tally.h"
+#include "daemon/model/label_table.h"
+
+namespace tracectl {
+
+// What is the same for all the slices of a track.
+struct TalliedTrack {
+  SourceTrack track;
+  const v1::StatsRow* keys = nullptr;  // Its rank and its name, where those are keys.
+  std::span<const Step> steps;         // Empty unless the step is a key.
+  std::span<const Launch> launches;
+  std::span<const SelectedStrip> selected;
+  std::vector<SelectedStrip> strips;  // Selected or not, since children may be left out.
+};
+
+// One thread's running totals.
+class Tallier {
+ public:
+  Tallier(const Collection& from, bool by_name, bool gpu_work_only)
+      : from_(from), by_name_(by_name), gpu_work_only_(gpu_work_only) {}
+
+  // `strips` are at least those of the track's that overlap the window.
+  void AddWindow(const TalliedTrack& track, std::span<const SelectedStrip> strips,
+                 TimeRange window);
+
+  // Adds what it has counted to `sums`.
+  void AddTo(TallySums* sums) const;
+
+ private:
+  // The sums are wide, since a few absurd durations would overflow 64 bits.
+  struct Totals {
+    uint64_t count = 0;
+    __int128 total_ns = 0;
+    __int128 covered_ns = 0;
+    __int128 launched_ns = 0;
+    int64_t min_ns = kMaxTime;
+    FoundEvent longest{.row = {.payload = -1}};
+    DurationHistogram durations;
+  };
+  // The row's other keys, the step, the name, and whether it is GPU work.
+  using Key = std::tuple<const v1::StatsRow*, std::optional<int64_t>, uint32_t, bool>;
+  // Remembers where the slices of one label go, for as long as the track and the step stay.
+  struct Slot {
+    uint64_t context = 0;
+    Totals* totals = nullptr;  // Null if the label is not selected.
+    std::optional<uint32_t> name;
+  };
+
+  void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);
+  void EnterContext(const TalliedTrack& track, std::optional<int64_t> step);
+  void FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot);
+
+  const Collection& from_;
+  const bool by_name_;
+  const bool gpu_work_only_;
+  TrackWindow window_;
+  LabelTable names_;
+  std::deque<Totals> storage_;
+  absl::flat_hash_map<Key, Totals*> totals_;
+  absl::flat_hash_map<const Segment*, std::vector<Slot>> slots_;
+  uint64_t context_ = 0;
+  const TalliedTrack* context_track_ = nullptr;
+  std::optional<int64_t> context_step_;
+};
+
+}  // namespace tracectl

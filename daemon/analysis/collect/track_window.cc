@@ -1,0 +1,144 @@
+#include "daemon/analysis/collect/track_window.h"
+
+#include <algorithm>
+#include <bitset>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "daemon/index/nesting.h"
+#include "daemon/model/track.h"
+
+namespace tracectl {
+
+void TrackWindow::Load(std::span<const SelectedStrip> strips, std::span<const Launch> launches,
+                       TimeRange window) {
+  // A parent may end just where a child of no length lies.
+  ReadRows(strips, {SaturatingAdd(window.begin_ns, -1), window.end_ns});
+  covered_ns_.assign(rows_.size(), 0);
+  launched_ns_.assign(rows_.size(), 0);
+  parents_.assign(rows_.size(), kNoParent);
+  MarkLaunches({std::ranges::lower_bound(launches, window.begin_ns, {}, &Launch::start_ns),
+                std::ranges::lower_bound(launches, window.end_ns, {}, &Launch::start_ns)});
+  if (!runs_.empty() && !runs_.front().strip->track().async && !NestByLanes(window.begin_ns)) {
+    NestByContainment(window.begin_ns);
+  }
+  for (const auto& [launcher, work_ns] : launchers_) {
+    for (uint32_t row = launcher; row != kNoParent; row = parents_[row]) {
+      launched_ns_[row] = SaturatingAdd(launched_ns_[row], work_ns);
+    }
+  }
+}
+
+void TrackWindow::ReadRows(std::span<const SelectedStrip> strips, TimeRange range) {
+  runs_.clear();
+  rows_.clear();
+  lane_ends_.clear();
+  for (const SelectedStrip& strip : strips) {
+    if (!strip.entry->MayOverlap(range)) continue;
+    const uint32_t begin = rows_.size();
+    StripCursor cursor(strip.strip(), range);
+    for (std::span rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) {
+      rows_.insert(rows_.end(), rows.begin(), rows.end());
+    }
+    if (rows_.size() == begin) continue;
+    if (runs_.empty() || runs_.back().strip->entry->lane != strip.entry->lane) {
+      lane_ends_.emplace_back();
+    }
+    lane_ends_.back() = rows_.size();
+    runs_.push_back({&strip, begin, lane_ends_.back()});
+  }
+}
+
+void TrackWindow::MarkLaunches(std::span<const Launch> launches) {
+  launchers_.clear();
+  if (launches.empty()) return;
+  // Most rows launch nothing, and one bit says so sooner than the map does.
+  std::bitset<1 << 16> may_launch;
+  absl::flat_hash_map<uint64_t, int64_t> work_ns(launches.size());
+  for (const Launch& launch : launches) {
+    may_launch[launch.ordinal % may_launch.size()] = true;
+    int64_t& sum_ns = work_ns[launch.ordinal];
+    sum_ns = SaturatingAdd(sum_ns, launch.work_ns);
+  }
+  for (uint32_t i = 0; i < rows_.size(); ++i) {
+    if (!may_launch[rows_[i].ordinal % may_launch.size()]) continue;
+    if (const auto own = work_ns.find(rows_[i].ordinal); own != work_ns.end()) {
+      launchers_.emplace_back(i, own->second);
+    }
+  }
+}
+
+// Where every slice lies inside one of the lane above, that one is its parent, and walking two
+// lanes side by side is several times faster than merging all. Returns false if some slice does
+// not.
+bool TrackWindow::NestByLanes(int64_t begin_ns) {
+  const auto has_no_length = [&](const auto& launcher) {
+    return rows_[launcher.first].payload == 0;
+  };
+  if (runs_.back().strip->entry->lane == kMaxLanes - 1 ||
+      std::ranges::any_of(launchers_, has_no_length)) {
+    return false;
+  }
+  for (size_t lane = 1; lane < lane_ends_.size(); ++lane) {
+    uint32_t parent = lane > 1 ? lane_ends_[lane - 2] : 0;
+    const uint32_t last_parent = lane_ends_[lane - 1] - 1;
+    int64_t parent_end_ns = SliceEnd(rows_[parent]);
+    for (uint32_t child = last_parent + 1; child < lane_ends_[lane]; ++child) {
+      const Row& row = rows_[child];
+      if (row.payload == 0) continue;
+      while (parent_end_ns <= row.start_ns && parent < last_parent) {
+        parent_end_ns = SliceEnd(rows_[++parent]);
+      }
+      if (parent_end_ns < SliceEnd(row) || !NestsBefore(rows_[parent], row)) return false;
+      parents_[child] = parent;
+      if (row.start_ns >= begin_ns) covered_ns_[parent] += row.payload;
+    }
+  }
+  return true;
+}
+
+void TrackWindow::NestByContainment(int64_t begin_ns) {
+  std::vector<std::pair<int64_t, uint32_t>> order;
+  order.reserve(rows_.size());
+  for (uint32_t i = 0; i < rows_.size(); ++i) order.emplace_back(rows_[i].start_ns, i);
+  // Each run is sorted already.
+  for (size_t width = 1; width < runs_.size(); width *= 2) {
+    for (size_t i = 0; i + width < runs_.size(); i += 2 * width) {
+      std::inplace_merge(order.begin() + runs_[i].begin, order.begin() + runs_[i + width].begin,
+                         order.begin() + runs_[std::min(i + 2 * width, runs_.size()) - 1].end);
+    }
+  }
+  std::ranges::fill(covered_ns_, 0);
+  const auto done = [&](const Nesting<uint32_t>::Slice& slice, const auto* parent) {
+    parents_[slice.tag] = parent != nullptr ? parent->tag : kNoParent;
+    if (parent != nullptr && slice.row.start_ns >= begin_ns) {
+      covered_ns_[parent->tag] += slice.covers_ns;
+    }
+  };
+  Nesting<uint32_t> nesting;
+  for (const auto& [start_ns, row] : order) nesting.Add(rows_[row], row, done);
+  nesting.Finish(done);
+}
+
+std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, TimeRange range) {
+  constexpr uint32_t kRowsPerSample = 1024;
+  constexpr size_t kSamplesPerWindow = 16;
+  std::vector<int64_t> samples;
+  for (const SelectedStrip& strip : strips) {
+    for (uint32_t index = 0; index < strip.entry->rows; index += kRowsPerSample) {
+      const std::optional<Row> row = strip.strip().At(index);
+      if (row && range.Contains(row->start_ns)) samples.push_back(row->start_ns);
+    }
+  }
+  std::ranges::sort(samples);
+  std::vector<TimeRange> windows = {range};
+  for (size_t i = kSamplesPerWindow; i < samples.size(); i += kSamplesPerWindow) {
+    if (samples[i] == windows.back().begin_ns) continue;
+    windows.back().end_ns = samples[i];
+    windows.push_back({samples[i], range.end_ns});
+  }
+  return windows;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,268 @@
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "daemon/analysis/collect/arg_reader.h"
+#include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/launches.h"
+#include "daemon/analysis/collect/steps.h"
+#include "daemon/analysis/names.h"
+#include "daemon/index/nesting.h"
+
+namespace tracectl {
+namespace {
+
+constexpr size_t kLatestSteps = 1000;
+constexpr size_t kSampledSteps = 1000;
+constexpr int kMostPhasesPerWorker = 64;
+
+// Whether a sample of one in 2^level holds a step. It goes by the number, so that all ranks keep
+// the same steps, and by a hash of it, so that no period of the job's can hide from it.
+bool IsSampled(int64_t number, int level) {
+  return std::countl_zero(static_cast<uint64_t>(number) * 0x9e3779b97f4a7c15) >= level;
+}
+
+// Fills one WorkerSteps.
+class StepRecorder {
+ public:
+  StepRecorder(const Collection& from, const WorkerTracks& worker, v1::WorkerSteps* out)
+      : from_(from), worker_(worker), out_(*out) {}
+
+  // Returns false if the worker has no steps in the range.
+  bool RecordSteps();
+  void RecordWholeTrace();
+  void RecordLogPhases();
+  void RecordTracePhases();
+  void RecordCollectives();
+
+ private:
+  void AddStep(const Step& step, uint32_t weight);
+  // Among the recorded steps.
+  std::optional<int> IndexAt(int64_t time_ns) const;
+  std::vector<FoundEvent> SelectedSlices(std::span<const SourceTrack> tracks,
+                                         absl::FunctionRef<bool(Label)> wanted) const;
+  void AddTime(const std::string& name, const FoundEvent& slice, int64_t time_ns, bool between);
+  void AddSelfTimes(std::span<const FoundEvent> slices);
+  void AddCollective(const FoundEvent& slice, ArgReader* args);
+  const std::string& PhaseName(const FoundEvent& slice);
+
+  const Collection& from_;
+  const WorkerTracks& worker_;
+  v1::WorkerSteps& out_;
+  std::vector<Step> steps_;
+  std::vector<std::optional<int>> indexes_;  // By step.
+  absl::flat_hash_map<std::string, v1::WorkerSteps::Phase*> phases_;
+  absl::flat_hash_map<std::string, v1::WorkerSteps::Group*> groups_;
+  std::map<std::pair<const Segment*, uint32_t>, std::string> names_;
+};
+
+bool StepRecorder::RecordSteps() {
+  const TimeRange range = from_.selection.range();
+  steps_ = FindSteps(worker_, range);
+  std::erase_if(steps_, [&](const Step& step) { return step.start_ns() < range.begin_ns; });
+  if (steps_.empty()) return false;
+  // The last step has no successor to end it, so it reaches as far as its phases do.
+  if (Step& last = steps_.back(); worker_.from_log) {
+    for (const FoundEvent& slice : FindEvents(worker_.Of(EventKind::kSlice),
+                                              {last.start_ns(), range.end_ns}, IsLoggedPhase)) {
+      if (slice.row.start_ns >= last.start_ns()) last.end_ns = std::max(last.end_ns, EndOf(slice));
+    }
+  }
+  const size_t older = steps_.size() - std::min(steps_.size(), kLatestSteps);
+  const int level = std::bit_width(older / kSampledSteps);
+  uint32_t weight = 0;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const Step& step = steps_[i];
+    out_.set_total_steps(out_.total_steps() + step.steps);
+    ++weight;
+    indexes_.emplace_back();
+    if (i > 0 && i < older && !IsSampled(step.number, level)) continue;
+    indexes_.back() = out_.numbers_size();
+    AddStep(step, std::exchange(weight, 0));
+  }
+  out_.set_track_key(SpotOf(steps_.front().anchor).track_key());
+  return true;
+}
+
+void StepRecorder::RecordWholeTrace() {
+  const TimeRange range = from_.selection.range();
+  const Extent extent = worker_.sources.front()->info.extent;
+  const int64_t start_ns = std::max(extent.first_ns, range.begin_ns);
+  const int64_t end_ns = std::min(extent.last_ns, range.end_ns);
+  if (start_ns >= end_ns) return;
+  out_.add_numbers(-1);
+  out_.add_rounds(0);
+  out_.add_starts_ns(start_ns);
+  out_.add_periods_ns(SaturatingAdd(end_ns, -start_ns));
+  out_.add_step_ns(out_.periods_ns(0));
+  out_.add_weights(1);
+}
+
+void StepRecorder::AddStep(const Step& step, uint32_t weight) {
+  out_.add_numbers(step.number);
+  out_.add_rounds(step.round);
+  out_.add_starts_ns(step.start_ns());
+  out_.add_periods_ns(step.end_ns - step.start_ns());
+  out_.add_step_ns(step.step_ns());
+  out_.add_weights(weight);
+}
+
+std::optional<int> StepRecorder::IndexAt(int64_t time_ns) const {
+  if (steps_.empty()) return 0;
+  const std::optional<size_t> step = StepAt(steps_, time_ns);
+  return step ? indexes_[*step] : std::nullopt;
+}
+
+std::vector<FoundEvent> StepRecorder::SelectedSlices(std::span<const SourceTrack> tracks,
+                                                     absl::FunctionRef<bool(Label)> wanted) const {
+  std::vector<FoundEvent> slices = FindEvents(tracks, from_.selection.range(), wanted);
+  std::erase_if(slices, [&](const FoundEvent& slice) {
+    return IsOpen(slice) || !from_.strips.Selects(slice);
+  });
+  return slices;
+}
+
+const std::string& StepRecorder::PhaseName(const FoundEvent& slice) {
+  const auto [known, added] = names_.try_emplace({slice.strip.segment, slice.row.label});
+  if (added) {
+    const absl::string_view name = LabelOf(slice).name;
+    known->second = ProfilerStepNumber(name) ? std::string(kStepName) : FoldName(name);
+  }
+  return known->second;
+}
+
+void StepRecorder::AddTime(const std::string& name, const FoundEvent& slice, int64_t time_ns,
+                           bool between) {
+  const std::optional<int> index = IndexAt(slice.row.start_ns);
+  if (!index) return;
+  auto known = phases_.find(name);
+  if (known == phases_.end()) {
+    if (out_.phases_size() == kMostPhasesPerWorker) return;
+    v1::WorkerSteps::Phase& phase = *out_.add_phases();
+    phase.set_name(name);
+    phase.set_track_key(SpotOf(slice).track_key());
+    phase.set_between(between);
+    phase.set_offset_ns((between ? EndOf(slice) : slice.row.start_ns) - out_.starts_ns(*index));
+    phase.mutable_self_ns()->Resize(out_.numbers_size(), -1);
+    known = phases_.emplace(name, &phase).first;
+  }
+  int64_t& self_ns = known->second->mutable_self_ns()->at(*index);
+  self_ns = SaturatingAdd(std::max<int64_t>(self_ns, 0), time_ns);
+}
+
+void StepRecorder::AddSelfTimes(std::span<const FoundEvent> slices) {
+  const auto done = [&](const Nesting<const FoundEvent*>::Slice& slice, const auto* /*parent*/) {
+    AddTime(PhaseName(*slice.tag), *slice.tag, slice.self_ns(), /*between=*/false);
+  };
+  Nesting<const FoundEvent*> nesting;
+  for (const FoundEvent& slice : slices) nesting.Add(slice.row, &slice, done);
+  nesting.Finish(done);
+}
+
+void StepRecorder::RecordLogPhases() {
+  std::vector<FoundEvent> slices = SelectedSlices(worker_.Of(EventKind::kSlice), IsLoggedPhase);
+  // An epoch or a whole run is no phase of a step.
+  std::erase_if(slices, [&](const FoundEvent& slice) {
+    const auto next = std::ranges::upper_bound(steps_, slice.row.start_ns, {}, &Step::start_ns);
+    return steps_.end() - next >= 2 && EndOf(slice) > next[1].start_ns();
+  });
+  AddSelfTimes(slices);
+  const FoundEvent* last = nullptr;
+  for (const FoundEvent& slice : slices) {
+    if (last != nullptr && slice.row.start_ns >= EndOf(*last) && IndexAt(last->row.start_ns)) {
+      AddTime(AfterPhase(PhaseName(*last)), *last, slice.row.start_ns - EndOf(*last),
+              /*between=*/true);
+    }
+    if (last == nullptr || EndOf(slice) >= EndOf(*last)) last = &slice;
+  }
+}
+
+void StepRecorder::RecordTracePhases() {
+  for (const SourceTrack& thread : worker_.Of(EventKind::kSlice)) {
+    AddSelfTimes(SelectedSlices({&thread, 1},
+                                [](Label label) { return label.category == "user_annotation"; }));
+  }
+  for (const SourceTrack& stream : worker_.Of(EventKind::kSlice, Device::kGpu)) {
+    for (const auto& [kind, name] :
+         {std::pair<GpuWork, std::string>(GpuWork::kCompute, "GPU compute"),
+          {GpuWork::kMemory, "GPU copies"}}) {
+      const auto wanted = [&](Label label) {
+        return ClassifyGpuWork(stream.track(), label) == kind;
+      };
+      for (const FoundEvent& work : SelectedSlices({&stream, 1}, wanted)) {
+        AddTime(name, work, work.row.payload, /*between=*/false);
+      }
+    }
+  }
+}
+
+void StepRecorder::RecordCollectives() {
+  const TimeRange range = from_.selection.range();
+  std::vector<FoundEvent> calls;
+  for (const SourceTrack& stream : worker_.Of(EventKind::kSlice, Device::kGpu)) {
+    const std::vector<FoundEvent> own = FindEvents({&stream, 1}, range, [&](Label label) {
+      return ClassifyGpuWork(stream.track(), label) == GpuWork::kCommunication;
+    });
+    calls.insert(calls.end(), own.begin(), own.end());
+  }
+  std::ranges::stable_sort(calls, StartsBefore, &FoundEvent::row);
+  if (calls.empty()) {
+    calls = FindEvents(worker_.Of(EventKind::kSlice), range,
+                       [](Label label) { return absl::StartsWith(label.name, "gloo:"); });
+  }
+  ArgReader args;
+  for (const FoundEvent& call : calls) {
+    if (!IsOpen(call)) AddCollective(call, &args);
+  }
+}
+
+void StepRecorder::AddCollective(const FoundEvent& slice, ArgReader* args) {
+  const std::optional<int> index = IndexAt(LaunchTime(slice));
+  if (!index) return;
+  // Older traces name no group, and then the kernel's own name is the best guess at one.
+  const std::string operation = args->Text(slice, "Collective name").value_or(PhaseName(slice));
+  const bool point_to_point = IsPointToPoint(operation);
+  const std::string name = absl::StrCat(args->Text(slice, "Process Group Name").value_or(operation),
+                                        " ", args->Text(slice, "Process Group Ranks").value_or(""),
+                                        point_to_point ? " p2p" : "");
+  v1::WorkerSteps::Group*& group = groups_[name];
+  if (group == nullptr) {
+    group = out_.add_groups();
+    group->set_name(name);
+    group->set_point_to_point(point_to_point);
+  }
+  group->add_step_indexes(*index);
+  group->add_ends_ns(EndOf(slice));
+  group->add_durs_ns(slice.row.payload);
+}
+
+}  // namespace
+
+void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence) {
+  const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
+    v1::WorkerSteps steps;
+    *steps.mutable_worker() = worker.worker;
+    steps.set_from_log(worker.from_log);
+    StepRecorder recorder(from, worker, &steps);
+    if (!recorder.RecordSteps() && with_phases && !worker.from_log) recorder.RecordWholeTrace();
+    if (steps.numbers().empty()) return;
+    if (with_phases && worker.from_log) {
+      recorder.RecordLogPhases();
+    } else if (with_phases) {
+      recorder.RecordTracePhases();
+      recorder.RecordCollectives();
+    }
+    *part->add_steps() = std::move(steps);
+  };
+  CollectFromEachWorker(from, collect, evidence);
+}
+
+}  // namespace tracectl

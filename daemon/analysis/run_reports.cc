@@ -1,0 +1,146 @@
+// The answers that come as one report per run.
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/answers.h"
+#include "daemon/analysis/stalls/report.h"
+#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/stragglers/report.h"
+#include "daemon/analysis/stragglers/step_table.h"
+#include "daemon/analysis/workers.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+constexpr uint32_t kTopNames = 5;
+
+// Logs cover more of a run than traces do.
+void SummariseSteps(std::vector<const v1::WorkerSteps*> evidence, v1::RunSummary* summary) {
+  std::erase_if(evidence, [](const v1::WorkerSteps* steps) { return steps->total_steps() == 0; });
+  if (std::ranges::any_of(evidence, &v1::WorkerSteps::from_log)) {
+    std::erase_if(evidence, [](const v1::WorkerSteps* steps) { return !steps->from_log(); });
+  }
+  if (evidence.empty()) return;
+  const StepTable table = StepTable::Align(evidence);
+  summary->set_first_step(table.numbers.front());
+  summary->set_last_step(table.numbers.back());
+  // A sampled step counts as often as it stands for, so that the trend is even in time.
+  const Series step_ns = table.Typical(&StepTable::Member::step_ns);
+  const Series weights = table.Typical(&StepTable::Member::weights);
+  Series even_ns;
+  for (size_t i = 0; i < step_ns.size(); ++i) even_ns.insert(even_ns.end(), weights[i], step_ns[i]);
+  *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
+}
+
+bool IsDamaged(const v1::Source& source) {
+  return source.state() == v1::Source::STATE_PARTIAL ||
+         source.state() == v1::Source::STATE_REFUSED ||
+         std::ranges::count(source.diagnostics(), v1::Diagnostic::SEVERITY_SKIPPED,
+                            &v1::Diagnostic::severity) > 0;
+}
+
+// Adds all that comes from the events of one run.
+absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
+                          v1::RunSummary* summary) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = filter;
+  wanted.mutable_tallies()->set_gpu_work_only(true);
+  wanted.mutable_gpus();
+  wanted.set_phases(true);
+  wanted.mutable_tails();
+  wanted.set_losses(true);
+  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  const auto collected = [&](const v1::EvidenceRequest&) -> absl::StatusOr<v1::Evidence> {
+    v1::Evidence part;
+    *part.mutable_tallies() = evidence.tallies();
+    *part.mutable_gpus() = evidence.gpus();
+    return part;
+  };
+  ASSIGN_OR_RETURN(*summary->mutable_breakdown(), AnswerBreakdown({}, collected));
+
+  v1::StatsRequest top;
+  *top.mutable_filter() = filter;
+  top.set_limit(kTopNames);
+  const bool has_kernels = !evidence.tallies().empty();
+  top.set_order(has_kernels ? v1::StatsRequest::ORDER_TOTAL : v1::StatsRequest::ORDER_SELF);
+  ASSIGN_OR_RETURN(*summary->mutable_top(),
+                   has_kernels ? AnswerStats(top, collected) : AnswerStats(top, collect));
+
+  for (const auto& [run, steps] : GroupByRun(evidence.steps())) {
+    SummariseSteps(steps, summary);
+    *summary->mutable_stragglers() = ReportStragglers(steps, /*heat_map=*/false);
+  }
+  for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
+    *summary->mutable_stalls() = ReportStalls(tails, kDefaultPatienceNs);
+  }
+  if (!evidence.losses().empty()) {
+    *summary->mutable_loss() =
+        std::ranges::max_element(evidence.losses(), {}, &v1::LossCurve::samples)->trend();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequest& request,
+                                                        EvidenceSource collect) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = request.filter();
+  wanted.set_phases(true);
+  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  v1::StragglersResponse response;
+  for (const auto& [run, steps] : GroupByRun(evidence.steps())) {
+    *response.add_reports() = ReportStragglers(steps, request.heat_map());
+  }
+  *response.mutable_gaps() = evidence.gaps();
+  return response;
+}
+
+absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request,
+                                                EvidenceSource collect) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = request.filter();
+  wanted.mutable_tails()->set_live_only(request.live_only());
+  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  v1::StallsResponse response;
+  for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
+    *response.add_reports() =
+        ReportStalls(tails, request.has_patience_ns() ? request.patience_ns() : kDefaultPatienceNs);
+  }
+  *response.mutable_gaps() = evidence.gaps();
+  return response;
+}
+
+absl::StatusOr<v1::SummaryResponse> AnswerSummary(const v1::SummaryRequest& request,
+                                                  const v1::ListRunsResponse& runs,
+                                                  const v1::ListSourcesResponse& sources,
+                                                  EvidenceSource collect) {
+  v1::SummaryResponse response;
+  *response.mutable_gaps() = runs.gaps();
+  const auto collect_noting_gaps = [&](const v1::EvidenceRequest& wanted) {
+    absl::StatusOr<v1::Evidence> evidence = collect(wanted);
+    if (evidence.ok()) response.mutable_gaps()->MergeFrom(evidence->gaps());
+    return evidence;
+  };
+  if (request.filter().runs().empty()) response.set_other_runs(std::max(runs.runs_size() - 1, 0));
+  for (int i = response.other_runs(); i < runs.runs_size(); ++i) {
+    v1::RunSummary& summary = *response.add_runs();
+    *summary.mutable_run() = runs.runs(i);
+    v1::Filter filter = request.filter();
+    filter.clear_runs();
+    filter.add_runs(summary.run().name());
+    RETURN_IF_ERROR(SummariseRun(filter, collect_noting_gaps, &summary));
+    for (const v1::Source& source : sources.sources()) {
+      if (source.run() == summary.run().name() && IsDamaged(source))
+        *summary.add_damaged() = source;
+    }
+  }
+  return response;
+}
+
+}  // namespace tracectl

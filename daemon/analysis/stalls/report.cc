@@ -1,0 +1,263 @@
+#include "daemon/analysis/stalls/report.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/analysis/names.h"
+#include "daemon/analysis/stalls/suspects.h"
+#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/workers.h"
+#include "daemon/model/time.h"
+#include "util/units.h"
+
+namespace tracectl {
+namespace {
+
+using v1::StallReport;
+using v1::WorkerTail;
+
+// A worker that has not repeated its work this often is still starting up.
+constexpr uint32_t kLeastBeats = 3;
+// What start-up, a checkpoint or an evaluation may take, where no earlier one took long.
+constexpr double kPauseNs = 30 * 60 * 1e9;
+// Ranks of one job are never further apart than this many steps, unless one has stopped.
+constexpr int64_t kMostStepsApart = 3;
+constexpr int kMostFailures = 100;
+
+class StallJudge {
+ public:
+  StallJudge(std::span<const WorkerTail* const> tails, int64_t patience_ns);
+
+  StallReport Judge() &&;
+
+ private:
+  void MeasurePace(int64_t patience_ns);
+  bool IsCurrent(const WorkerTail& tail, const v1::Failure& failure) const;
+  bool AnyFailure(bool (*matches)(absl::string_view name)) const;
+  const WorkerTail* Pauser() const;
+  bool StoppedBetweenSteps() const;
+  bool MarkLeftBehind();
+  void JudgeSilence();
+  void Conclude(StallReport::State state, std::string finding);
+  void Blame(StallReport::State state);
+  std::string AtStep() const;
+
+  std::vector<StoppedWorker> workers_;
+  // Those with a pace or, at start-up, with work under way.
+  std::vector<const WorkerTail*> judged_;
+  bool starting_ = false;
+  double limit_ns_ = 0;  // The longest silence that is no stall.
+  double beat_ns_ = 0;
+  int64_t progress_ns_ = kMinTime;
+  StallReport report_;
+};
+
+StallJudge::StallJudge(std::span<const WorkerTail* const> tails, int64_t patience_ns) {
+  for (const WorkerTail* tail : tails) workers_.push_back({.tail = tail});
+  std::ranges::stable_sort(workers_, WorkerBefore,
+                           [](const auto& worker) -> auto& { return worker.tail->worker(); });
+  MeasurePace(patience_ns);
+
+  report_.set_run(tails.front()->worker().run());
+  const bool any_progress = std::ranges::any_of(tails, &WorkerTail::has_progress_ns);
+  report_.set_silent_ns(kMaxTime);
+  for (const WorkerTail* tail : tails) {
+    if (tail->live()) report_.set_live(true);
+    if (tail->has_progress_ns()) progress_ns_ = std::max(progress_ns_, tail->progress_ns());
+    if (tail->has_progress_ns() || !any_progress) {
+      report_.set_silent_ns(std::min(report_.silent_ns(), tail->silent_ns()));
+    }
+  }
+  for (StoppedWorker& worker : workers_) {
+    const WorkerTail& tail = *worker.tail;
+    if (tail.has_loss() && !report_.has_loss()) report_.set_loss(tail.loss());
+    for (const v1::Failure& failure : tail.failures()) {
+      *report_.add_failures() = failure;
+      if (IsCurrent(tail, failure)) worker.failures.push_back(&failure);
+    }
+  }
+  auto& failures = *report_.mutable_failures();
+  std::stable_sort(failures.pointer_begin(), failures.pointer_end(),
+                   [](auto* a, auto* b) { return a->spot().start_ns() < b->spot().start_ns(); });
+  if (failures.size() > kMostFailures) {
+    failures.DeleteSubrange(kMostFailures, failures.size() - kMostFailures);
+  }
+}
+
+void StallJudge::MeasurePace(int64_t patience_ns) {
+  starting_ = std::ranges::all_of(
+      workers_, [](const StoppedWorker& worker) { return worker.tail->beats() < kLeastBeats; });
+  Series beats_ns;
+  Series steps_ns;
+  double longest_ns = kPauseNs;
+  for (const StoppedWorker& worker : workers_) {
+    const WorkerTail& tail = *worker.tail;
+    if (starting_ ? !tail.has_step() && !tail.inside() : tail.beats() < kLeastBeats) continue;
+    judged_.push_back(&tail);
+    beats_ns.push_back(tail.beat_ns());
+    steps_ns.push_back(tail.step_ns());
+    // A rank that logs its checkpoints leaves them out, and the others only waited for those.
+    longest_ns = std::min(longest_ns, 2.0 * tail.longest_beat_ns());
+    if (tail.has_step() && (!report_.has_step() || tail.step() > report_.step())) {
+      report_.set_step(tail.step());
+    }
+  }
+  if (!judged_.empty()) {
+    beat_ns_ = Median(beats_ns);
+    report_.set_step_ns(Median(steps_ns));
+  }
+  limit_ns_ = std::max({1.0 * patience_ns, 5 * beat_ns_, starting_ ? kPauseNs : longest_ns});
+}
+
+// A failure is over once the job has gone on for a while after it.
+bool StallJudge::IsCurrent(const WorkerTail& tail, const v1::Failure& failure) const {
+  constexpr double kSkewNs = 5e9;
+  const bool paced = tail.beats() >= kLeastBeats;
+  const double went_on_ns =
+      1.0 * (paced ? tail.progress_ns() : progress_ns_) - 1.0 * failure.spot().start_ns();
+  return went_on_ns <= beat_ns_ + (paced ? 0 : kSkewNs);
+}
+
+bool StallJudge::AnyFailure(bool (*matches)(absl::string_view name)) const {
+  return std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
+    return std::ranges::any_of(worker.failures, matches, &v1::Failure::name);
+  });
+}
+
+// The worker whose pause the others may be waiting for. One that began long before the job went
+// quiet only never logged its end.
+const WorkerTail* StallJudge::Pauser() const {
+  for (const StoppedWorker& worker : workers_) {
+    const WorkerTail& tail = *worker.tail;
+    if (!tail.pause().empty() && tail.silent_ns() - report_.silent_ns() <= limit_ns_) return &tail;
+  }
+  return nullptr;
+}
+
+// A hang leaves some rank inside a phase or behind the others. The end of a job does not.
+bool StallJudge::StoppedBetweenSteps() const {
+  return std::ranges::all_of(judged_, [&](const WorkerTail* tail) {
+    return !tail->inside() && tail->marks() >= tail->marks_per_step() &&
+           tail->step() == judged_.front()->step();
+  });
+}
+
+// Marks the workers that went quiet while others went on. Returns whether there are any.
+bool StallJudge::MarkLeftBehind() {
+  bool any = false;
+  for (StoppedWorker& worker : workers_) {
+    const WorkerTail& tail = *worker.tail;
+    const double own_limit_ns = std::max(limit_ns_, 5.0 * tail.beat_ns());
+    worker.stuck = tail.beats() >= kLeastBeats && tail.has_step() &&
+                   report_.step() - kMostStepsApart >= tail.step() &&
+                   tail.silent_ns() - report_.silent_ns() > own_limit_ns;
+    any |= worker.stuck;
+  }
+  return any;
+}
+
+std::string StallJudge::AtStep() const {
+  return report_.has_step() ? absl::StrCat(" at step ", report_.step()) : "";
+}
+
+void StallJudge::Conclude(StallReport::State state, std::string finding) {
+  report_.set_state(state);
+  report_.set_finding(std::move(finding));
+}
+
+void StallJudge::Blame(StallReport::State state) {
+  if (std::ranges::none_of(workers_, &StoppedWorker::stuck)) {
+    for (StoppedWorker& worker : workers_) {
+      worker.stuck = std::ranges::find(judged_, worker.tail) != judged_.end();
+    }
+  }
+  std::vector<const v1::Worker*> suspects;
+  for (v1::StalledWorker& row : RankSuspects(workers_)) {
+    const v1::StalledWorker& added = *report_.add_stalled() = std::move(row);
+    if (added.suspect()) suspects.push_back(&added.worker());
+  }
+  const v1::StalledWorker& first = report_.stalled(0);
+  std::string finding =
+      absl::StrCat(state == StallReport::STATE_FAILED ? "Failed" : "Stalled",
+                   first.has_step() ? absl::StrCat(" at step ", first.step()) : AtStep());
+  if (report_.live()) absl::StrAppend(&finding, " for ", FormatDuration(first.silent_ns()));
+  const std::string where = first.phase().empty() ? "" : absl::StrCat(" (", first.phase(), ")");
+  if (!suspects.empty()) {
+    absl::StrAppend(&finding, ". Suspect ", DescribeWorkers(suspects), where, ": ", first.reason());
+  } else {
+    absl::StrAppend(&finding, where, ". Cannot tell which rank is the cause: ",
+                    report_.stalled_size() == 1
+                        ? absl::StrCat("only ", first.worker().name(), " logs")
+                        : "the logs show none behind the others");
+    report_.set_advice(
+        "Keep every rank's output, so that NCCL's watchdog is heard from each, and log the start "
+        "and end of each phase on every rank.");
+  }
+  Conclude(state, finding + ".");
+}
+
+void StallJudge::JudgeSilence() {
+  const std::string silence = FormatDuration(report_.silent_ns());
+  const WorkerTail* pauser = Pauser();
+  const double allowed_ns = pauser != nullptr
+                                ? std::max({limit_ns_, kPauseNs, 3.0 * pauser->longest_pause_ns()})
+                                : limit_ns_;
+  const std::string doing = pauser != nullptr
+                                ? absl::StrCat(pauser->worker().name(), " is in ", pauser->pause())
+                                : "the job is starting up";
+  if (report_.silent_ns() <= allowed_ns) {
+    if (pauser != nullptr || starting_) {
+      Conclude(StallReport::STATE_PAUSED, absl::StrCat("No stall: ", doing, AtStep(), "."));
+    } else {
+      Conclude(StallReport::STATE_PROGRESSING,
+               absl::StrCat("No stall: progressing", AtStep(), ", last ", silence, " ago."));
+    }
+  } else if (!report_.live() && (pauser != nullptr || starting_)) {
+    // Nothing tells for how long the job outlived its logs.
+    Conclude(StallReport::STATE_ENDED,
+             absl::StrCat("No stall: the logs end while ", doing, AtStep(), "."));
+  } else if (pauser == nullptr && StoppedBetweenSteps() &&
+             !(report_.live() && judged_.front()->steps_only())) {
+    Conclude(StallReport::STATE_ENDED,
+             absl::StrCat("No stall: the logs end with a completed step", AtStep(), ", ", silence,
+                          " ago. They do not say whether the job was done."));
+  } else {
+    Blame(StallReport::STATE_STALLED);
+  }
+}
+
+StallReport StallJudge::Judge() && {
+  const bool timed_out = AnyFailure(IsTimeout);
+  const bool exited = AnyFailure(IsExit);
+  const bool erred = AnyFailure([](auto name) { return !IsTimeout(name) && !IsExit(name); });
+  const bool finished = std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
+    return worker.tail->finished() && worker.tail->silent_ns() - report_.silent_ns() <= limit_ns_;
+  });
+  // A job may catch an error and go on, so one counts only once the job has stopped.
+  const bool stopped = report_.silent_ns() > (starting_ ? kDefaultPatienceNs : limit_ns_);
+  if (timed_out) {
+    Blame(erred ? StallReport::STATE_FAILED : StallReport::STATE_STALLED);
+  } else if (finished) {
+    Conclude(StallReport::STATE_FINISHED,
+             absl::StrCat("No stall: the job finished", AtStep(), "."));
+  } else if (exited || (erred && stopped)) {
+    Blame(StallReport::STATE_FAILED);
+  } else if (judged_.empty()) {
+    Conclude(StallReport::STATE_NO_PACE, "No stall: the logs show no steps to take a pace from.");
+  } else if (MarkLeftBehind()) {
+    Blame(StallReport::STATE_STALLED);
+  } else {
+    JudgeSilence();
+  }
+  return std::move(report_);
+}
+
+}  // namespace
+
+StallReport ReportStalls(std::span<const WorkerTail* const> tails, int64_t patience_ns) {
+  return StallJudge(tails, patience_ns).Judge();
+}
+
+}  // namespace tracectl

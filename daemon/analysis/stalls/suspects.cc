@@ -1,0 +1,195 @@
+#include "daemon/analysis/stalls/suspects.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/analysis/names.h"
+#include "daemon/analysis/workers.h"
+
+namespace tracectl {
+namespace {
+
+// How much each clue weighs. Clues add up, and one that is strong makes a suspect by itself.
+constexpr int kOwnError = 32;
+constexpr int kStrongClue = 8;
+constexpr int kBehindInStep = 4;
+constexpr int kWeakClue = 1;
+
+struct Candidate {
+  const StoppedWorker* worker = nullptr;  // Null for a rank that left no log.
+  v1::StalledWorker row;
+  int weight = 0;
+
+  void AddClue(int clue, absl::string_view reason) {
+    absl::StrAppend(row.mutable_reason(), weight > 0 ? "; " : "", reason);
+    weight += clue;
+  }
+};
+
+Candidate Describe(const StoppedWorker& worker) {
+  const v1::WorkerTail& tail = *worker.tail;
+  Candidate candidate{.worker = &worker};
+  v1::StalledWorker& row = candidate.row;
+  *row.mutable_worker() = tail.worker();
+  *row.mutable_spot() = tail.spot();
+  row.set_phase(tail.inside() || !tail.has_progress_ns() ? tail.phase() : AfterPhase(tail.phase()));
+  if (tail.has_step()) row.set_step(tail.step());
+  row.set_silent_ns(tail.silent_ns());
+  row.set_step_ns(tail.step_ns());
+  *row.mutable_last_lines() = tail.last_lines();
+  *row.mutable_nccl() = tail.nccl();
+  for (const v1::Failure* failure : worker.failures) *row.add_failures() = *failure;
+  return candidate;
+}
+
+bool TimedOut(const v1::StalledWorker& row) {
+  return !row.nccl().empty() || std::ranges::any_of(row.failures(), IsTimeout, &v1::Failure::name);
+}
+
+void AddErrorClues(std::vector<Candidate>* candidates) {
+  for (Candidate& candidate : *candidates) {
+    for (const v1::Failure& failure : candidate.row.failures()) {
+      if (IsTimeout(failure.name()) || IsExit(failure.name())) continue;
+      // A launcher's error, such as Slurm's "Out Of Memory", points at no rank.
+      const bool of_a_rank = candidate.row.worker().has_rank() || candidate.worker->stuck;
+      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue,
+                        absl::StrCat("failed: ", failure.name()));
+      break;
+    }
+  }
+}
+
+// Ranks wait for the one that has come least far, unless that is most of them.
+void AddPositionClues(std::vector<Candidate>* candidates) {
+  const auto position = [](const Candidate* candidate) {
+    const v1::WorkerTail& tail = *candidate->worker->tail;
+    return std::pair(tail.step(), 1.0 * tail.marks() / std::max(1U, tail.marks_per_step()));
+  };
+  std::vector<Candidate*> placed;
+  for (Candidate& candidate : *candidates) {
+    const v1::WorkerTail& tail = *candidate.worker->tail;
+    if (tail.beats() > 0 && tail.has_step()) placed.push_back(&candidate);
+  }
+  if (placed.empty()) return;
+  const auto least = position(std::ranges::min(placed, {}, position));
+  const size_t behind = std::ranges::count(placed, least, position);
+  for (Candidate* candidate : placed) {
+    const std::string& pause = candidate->worker->tail->pause();
+    if (behind * 2 <= placed.size() && position(candidate) == least) {
+      candidate->AddClue(kBehindInStep, "fell behind first");
+    } else if (!pause.empty() && candidate->worker->tail->marks() > 0) {
+      candidate->AddClue(kStrongClue, absl::StrCat("never left ", pause));
+    }
+  }
+}
+
+bool WaitsInAnotherGroup(const v1::StalledWorker& row, const std::string& group) {
+  return std::ranges::any_of(row.nccl(), [&](const v1::NcclStatus& status) {
+    return status.group() != group && status.last_enqueued() > status.last_completed();
+  });
+}
+
+void AddNcclClues(std::vector<Candidate>* candidates) {
+  struct Furthest {
+    int64_t enqueued = -1;
+    int64_t completed = -1;
+    bool level = true;  // All of its ranks enqueued the same work.
+  };
+  std::map<std::string, Furthest> groups;
+  for (const Candidate& candidate : *candidates) {
+    for (const v1::NcclStatus& status : candidate.row.nccl()) {
+      const auto [entry, first] = groups.try_emplace(status.group());
+      Furthest& group = entry->second;
+      group.level &= first || group.enqueued == status.last_enqueued();
+      group.enqueued = std::max(group.enqueued, status.last_enqueued());
+      group.completed = std::max(group.completed, status.last_completed());
+    }
+  }
+  for (Candidate& candidate : *candidates) {
+    for (const v1::NcclStatus& status : candidate.row.nccl()) {
+      const Furthest& group = groups[status.group()];
+      const int64_t own = group.level ? status.last_completed() : status.last_enqueued();
+      const int64_t furthest = group.level ? group.completed : group.enqueued;
+      if (own == furthest) continue;
+      candidate.AddClue(WaitsInAnotherGroup(candidate.row, status.group()) || group.level
+                            ? kWeakClue
+                            : kStrongClue,
+                        absl::StrCat(group.level ? "completed" : "enqueued",
+                                     " NCCL work only up to ", own, ", others up to ", furthest));
+      break;
+    }
+  }
+}
+
+// A rank that never entered the collective has no timeout to report.
+void AddSilenceClues(std::vector<Candidate>* candidates) {
+  std::set<int32_t> known;
+  size_t timed_out = 0;
+  v1::StalledWorker speaker;
+  for (const Candidate& candidate : *candidates) {
+    if (!candidate.row.worker().has_rank()) continue;
+    known.insert(candidate.row.worker().rank());
+    if (TimedOut(candidate.row) && timed_out++ == 0) speaker = candidate.row;
+  }
+  if (timed_out == 0) return;
+  // A launcher may show only some ranks' output, or kill the rest once one has timed out.
+  const bool most_timed_out = timed_out * 2 > static_cast<size_t>(*known.rbegin());
+  for (int32_t rank = 0; most_timed_out && rank < *known.rbegin(); ++rank) {
+    if (known.contains(rank)) continue;
+    v1::Worker& worker = *candidates->emplace_back().row.mutable_worker();
+    worker.set_run(speaker.worker().run());
+    worker.set_rank(rank);
+    worker.set_name(RankName(rank));
+  }
+  for (Candidate& candidate : *candidates) {
+    if (!candidate.row.worker().has_rank() || TimedOut(candidate.row)) continue;
+    candidate.AddClue(most_timed_out ? kStrongClue : kWeakClue, "silent while others timed out");
+    if (!candidate.row.has_spot() || candidate.row.spot().track_key().empty()) {
+      candidate.row.mutable_spot()->set_start_ns(speaker.spot().start_ns());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers) {
+  constexpr size_t kWorkersWithLines = 16;
+  std::vector<Candidate> candidates;
+  candidates.reserve(workers.size());
+  for (const StoppedWorker& worker : workers) candidates.push_back(Describe(worker));
+  AddErrorClues(&candidates);
+  AddNcclClues(&candidates);
+  AddPositionClues(&candidates);
+  AddSilenceClues(&candidates);
+  std::erase_if(candidates, [](const Candidate& candidate) {
+    return candidate.weight == 0 && !candidate.worker->stuck && candidate.row.failures().empty() &&
+           candidate.row.nccl().empty();
+  });
+  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
+    return a.weight != b.weight ? a.weight > b.weight
+                                : WorkerBefore(a.row.worker(), b.row.worker());
+  });
+
+  std::vector<v1::StalledWorker> rows;
+  const int heaviest = candidates.empty() ? 0 : candidates.front().weight;
+  const int enough = heaviest >= kOwnError ? kOwnError : std::clamp(heaviest, 1, kStrongClue);
+  for (Candidate& candidate : candidates) {
+    v1::StalledWorker& row = rows.emplace_back(std::move(candidate.row));
+    row.set_suspect(candidate.weight >= enough);
+    if (candidate.weight == 0) {
+      row.set_reason(TimedOut(row)             ? "timed out waiting"
+                     : !row.failures().empty() ? row.failures(0).name()
+                     : heaviest > 0            ? "waiting"
+                                               : "stopped");
+    }
+    if (rows.size() > kWorkersWithLines) row.clear_last_lines();
+  }
+  return rows;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "tracectl/v1/analysis.pb.h"
+#include "tracectl/v1/evidence.pb.h"
+
+namespace tracectl {
+
+// A worker of a run that has stopped.
+struct StoppedWorker {
+  const v1::WorkerTail* tail = nullptr;
+  // It had work under way, and is no mere launcher or bystander.
+  bool stuck = false;
+  // Those that the run did not recover from, oldest first.
+  std::vector<const v1::Failure*> failures;
+};
+
+// Lists the workers that are stuck, failed or suspect, the likeliest cause first. It goes by
+// errors, NCCL's counts and how far each came, never by whose clock says it stopped first.
+std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers);
+
+}  // namespace tracectl

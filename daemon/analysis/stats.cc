@@ -1,0 +1,98 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/answers.h"
+#include "daemon/analysis/tally.h"
+#include "daemon/model/time.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+using v1::StatsRequest;
+
+int64_t SortValue(const v1::StatsRow& row, StatsRequest::Order order) {
+  switch (order) {
+    case StatsRequest::ORDER_SELF:
+      return row.self_ns();
+    case StatsRequest::ORDER_COUNT:
+      return row.count();
+    case StatsRequest::ORDER_MIN:
+      return row.min_ns();
+    case StatsRequest::ORDER_P50:
+      return row.p50_ns();
+    case StatsRequest::ORDER_P99:
+      return row.p99_ns();
+    case StatsRequest::ORDER_MAX:
+      return row.max_ns();
+    case StatsRequest::ORDER_GPU:
+      return row.gpu_ns();
+    default:
+      return row.total_ns();
+  }
+}
+
+// Bins grow by a constant factor, because durations spread over orders of magnitude.
+void AddHistogram(const DurationHistogram& durations, v1::StatsResponse* response) {
+  constexpr int kMostBins = 16;
+  constexpr double kLeastFactor = 1.04;  // Finer bins would show the histogram's own buckets.
+  const v1::StatsRow& all = response->all();
+  const int64_t end_ns = SaturatingAdd(all.max_ns(), 1);
+  const double factor =
+      std::max(kLeastFactor,
+               std::pow(1.0001 * end_ns / std::max<int64_t>(all.min_ns(), 1), 1.0 / kMostBins));
+  for (int64_t from_ns = all.min_ns(); from_ns < end_ns;) {
+    v1::StatsResponse::Bin& bin = *response->add_histogram();
+    bin.set_from_ns(from_ns);
+    const double to_ns = std::ceil(std::max<int64_t>(from_ns, 1) * factor);
+    from_ns = to_ns < static_cast<double>(end_ns) ? static_cast<int64_t>(to_ns) : end_ns;
+    bin.set_to_ns(from_ns);
+  }
+  auto bin = response->mutable_histogram()->begin();
+  durations.ForEach([&](int64_t dur_ns, uint64_t count) {
+    while (dur_ns >= bin->to_ns() && bin->to_ns() < end_ns) ++bin;
+    bin->set_count(bin->count() + count);
+  });
+}
+
+v1::StatsResponse ConcludeStats(const StatsRequest& request, const v1::Evidence& evidence) {
+  std::vector<v1::StatsRow> rows;
+  for (const auto& [key, sum] : SumByKey(evidence)) rows.push_back(sum.Row());
+  const bool by_name =
+      request.keys().empty() || std::ranges::count(request.keys(), StatsRequest::KEY_NAME) > 0;
+  if (request.order() != StatsRequest::ORDER_KEYS &&
+      (request.order() != StatsRequest::ORDER_UNSPECIFIED || by_name)) {
+    std::ranges::stable_sort(rows, std::greater(), [&](const v1::StatsRow& row) {
+      return SortValue(row, request.order());
+    });
+  }
+
+  v1::StatsResponse response;
+  response.set_total_rows(rows.size());
+  if (request.has_limit() && rows.size() > request.limit()) rows.resize(request.limit());
+  for (v1::StatsRow& row : rows) *response.add_rows() = std::move(row);
+
+  const TallySum sum = SumOfAll(evidence);
+  v1::StatsRow& all = *response.mutable_all() = sum.Row();
+  all.clear_label();
+  all.clear_rank();
+  all.clear_track();
+  all.clear_step();
+  if (request.histogram() && all.count() > 0) AddHistogram(sum.durations(), &response);
+  *response.mutable_gaps() = evidence.gaps();
+  return response;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, EvidenceSource collect) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = request.filter();
+  *wanted.mutable_tallies()->mutable_keys() = request.keys();
+  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  return ConcludeStats(request, evidence);
+}
+
+}  // namespace tracectl

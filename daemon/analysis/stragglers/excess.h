@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/stragglers/step_table.h"
+
+namespace tracectl {
+
+// How much longer than it should each member took in one phase. "Should" is its own usual time,
+// which allows for unequal pipeline stages, plus whatever its peers also lost in that step, which
+// allows for waiting.
+struct PhaseExcess {
+  struct OfMember {
+    // By column; empty if the member lacks the phase. Absent in disturbed columns.
+    Series rise_ns;    // Over its usual time.
+    Series excess_ns;  // The part of that which its peers do not share.
+    double noise_ns = 0;
+    // It was never as fast as its peers, so their usual time stands in for its own.
+    bool always_slow = false;
+  };
+
+  std::vector<OfMember> members;
+  // Members that are always slower than the rest, but in the pattern of a pipeline stage.
+  std::vector<size_t> heavy_stage;
+};
+
+// `step_ns` is the job's usual period.
+PhaseExcess MeasureExcess(const StepTable& table, const StepTable::Phase& phase, double step_ns);
+
+// Whether some of `count` ranks, given in order, could be whole pipeline stages: frameworks give a
+// stage either a block of adjacent ranks or every n-th rank.
+bool LooksLikeStages(std::span<const size_t> ranks, size_t count);
+
+}  // namespace tracectl

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/analysis/stragglers/step_table.h"
+#include "tracectl/v1/analysis.pb.h"
+
+namespace tracectl {
+
+// Finds the costliest stretch in which the job's steps took at least a tenth longer than before it.
+std::optional<v1::Slowdown> FindSlowdown(const StepTable& table);
+
+}  // namespace tracectl

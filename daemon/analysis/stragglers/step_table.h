@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/statistics.h"
+#include "tracectl/v1/evidence.pb.h"
+
+namespace tracectl {
+
+// The workers of one run, side by side, with the same step in the same column. It points into the
+// evidence that it was made from.
+struct StepTable {
+  struct Member {
+    const v1::Worker* worker = nullptr;
+    std::vector<const v1::WorkerSteps*> evidence;
+    // These have one entry per column.
+    std::vector<int64_t> starts_ns;
+    Series periods_ns;
+    Series step_ns;
+    Series weights;
+  };
+  struct Phase {
+    std::string name;
+    // Ranks commonly wait in it, so a rank that takes long there may be a victim.
+    bool waiting = false;
+    // It is the time between two slices, where a rank may do anything.
+    bool between = false;
+    // A pause, or something that most steps lack.
+    bool occasional = false;
+    int64_t offset_ns = 0;
+    // By member; empty for those that lack the phase.
+    std::vector<Series> self_ns;
+    std::vector<std::string> track_keys;
+  };
+
+  // Lines up the steps that at least two workers have or, if there are none, keeps the worker with
+  // the most steps alone. `evidence` must not be empty.
+  static StepTable Align(std::span<const v1::WorkerSteps* const> evidence);
+
+  size_t columns() const { return numbers.size(); }
+  // Of step `index` of some evidence; columns() if the table leaves it out.
+  size_t ColumnOf(const v1::WorkerSteps& steps, int index) const;
+  // The median member's value in each column.
+  Series Typical(Series Member::* series) const;
+  // Where a member's step lies, on `track_key` if that is not empty.
+  v1::Spot SpotOf(size_t member, size_t column, const std::string& track_key = "") const;
+
+  std::vector<int64_t> numbers;  // The step of each column.
+  bool numbered = true;          // If not, the columns are only stretches of a trace.
+  // Columns that occasional work, on any rank, makes unlike the rest.
+  std::vector<bool> disturbed;
+  std::vector<Member> members;  // In the order of WorkerBefore().
+  std::vector<Phase> phases;
+  std::map<std::pair<uint32_t, int64_t>, size_t> column_by_round_and_number;
+};
+
+// The median member's value in each column of a phase.
+Series TypicalOf(const StepTable::Phase& phase, size_t columns);
+
+}  // namespace tracectl

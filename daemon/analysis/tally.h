@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "daemon/analysis/duration_histogram.h"
+#include "tracectl/v1/evidence.pb.h"
+
+namespace tracectl {
+
+// The sum of some v1::Tally. Totals stop at the largest int64.
+class TallySum {
+ public:
+  void Add(const v1::Tally& tally);
+
+  // With the keys of the first tally, and with percentiles.
+  v1::StatsRow Row() const;
+  v1::Tally ToTally() const;
+  const DurationHistogram& durations() const { return durations_; }
+  int64_t gpu_work_ns() const { return gpu_work_ns_; }
+
+ private:
+  bool empty_ = true;
+  v1::StatsRow row_;
+  DurationHistogram durations_;
+  int64_t gpu_work_ns_ = 0;
+};
+
+void AddDurations(const DurationHistogram& durations, v1::Tally* tally);
+
+// Orders rows by step, rank, track, name and category.
+using TallyKey = std::tuple<std::optional<int64_t>, std::optional<int32_t>, std::string,
+                            std::string, std::string>;
+TallyKey KeyOf(const v1::StatsRow& row);
+
+using TallySums = std::map<TallyKey, TallySum>;
+
+// Adds up the tallies that have the same keys.
+TallySums SumByKey(const v1::Evidence& evidence);
+
+// Adds up all tallies, into a row with no keys.
+TallySum SumOfAll(const v1::Evidence& evidence);
+
+}  // namespace tracectl
