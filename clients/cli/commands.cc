@@ -16,6 +16,14 @@ struct CommandEntry {
 
 // In the order of the help.
 constexpr CommandEntry kCommands[] = {
+    {"summary", "Show the headlines of a run; the first thing to try", NewSummaryCommand},
+    {"stats", "Show where the time went, by name, rank, track or step", NewStatsCommand},
+    {"breakdown", "Split each GPU's time into compute, communication and idling",
+     NewBreakdownCommand},
+    {"stragglers", "Find the rank that holds the others back", NewStragglersCommand},
+    {"stalls", "Find the rank that is stuck, or wait until one is", NewStallsCommand},
+    {"diff", "Compare two traces or runs, or gate on a regression", NewDiffCommand},
+
     {"view", "Open the timeline in a window", NewViewCommand},
     {"query", "List events in time order", NewQueryCommand},
     {"search", "List the events that hold some text", NewSearchCommand},

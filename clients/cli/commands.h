@@ -11,6 +11,13 @@ namespace tracectl {
 
 // Each is defined in a file of commands/.
 
+std::unique_ptr<Command> NewSummaryCommand();
+std::unique_ptr<Command> NewStatsCommand();
+std::unique_ptr<Command> NewBreakdownCommand();
+std::unique_ptr<Command> NewStragglersCommand();
+std::unique_ptr<Command> NewStallsCommand();
+std::unique_ptr<Command> NewDiffCommand();
+
 std::unique_ptr<Command> NewQueryCommand();
 std::unique_ptr<Command> NewSearchCommand();
 std::unique_ptr<Command> NewShowCommand();

@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/display_text.h"
@@ -135,7 +136,7 @@ class StatusCommand : public Command {
       context.ReportGap(gap);
     }
     WarnOfClocks(std::move(nodes));
-    return absl::OkStatus();
+    return PrintLiveStalls(context);
   }
 };
 

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "clients/cli/commands.h"
+#include "clients/cli/findings.h"
+#include "clients/common/analysis_text.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+std::vector<OutputColumn> StragglerColumns() {
+  return {{"run"},
+          {"", "RUN", ColumnType::kText, /*optional=*/true},
+          {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
+          {"", "PROCESS", ColumnType::kPath, /*optional=*/true},
+          {"worker"},
+          {"host", "HOST", ColumnType::kText, /*optional=*/true},
+          {"name", "PHASE", ColumnType::kName},
+          {"lost_ns", "LOST", ColumnType::kDuration},
+          {"delay_ns", "LATE BY", ColumnType::kDuration},
+          {"slow_steps", "STEPS", ColumnType::kCount},
+          {"since_step", "SINCE", ColumnType::kInteger, /*optional=*/true},
+          {"last_step", "LAST", ColumnType::kInteger, /*optional=*/true},
+          {"start_ns", "FIRST AT", ColumnType::kEventTime},
+          {"evidence", "SEEN IN", ColumnType::kWord}};
+}
+
+absl::Status WriteStraggler(const v1::Straggler& row, bool several_runs, RowWriter& writer) {
+  const v1::Worker& worker = row.worker();
+  return writer.Write({worker.run(), Cell::If(several_runs, worker.run()), RankCell(worker),
+                       Cell::If(!worker.has_rank(), worker.name()), worker.name(),
+                       TextCell(worker.host()), row.phase(), row.lost_ns(), row.delay_ns(),
+                       row.slow_steps(), Cell::If(row.has_since_step(), row.since_step()),
+                       Cell::If(row.has_last_step(), row.last_step()), row.spot().start_ns(),
+                       row.from_collectives() ? "collectives" : "phases"});
+}
+
+class StragglersCommand : public Command {
+ public:
+  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kEvents, flags); }
+
+  std::string Examples() const override {
+    return R"(It compares the same phase of the same step across the ranks' logs, and matches the collectives
+in their traces. It uses only durations, so clocks need not agree. A healthy job gives no rows.
+
+Examples:
+  tracectl stragglers --run gpt --range=-10m..
+  tracectl stragglers logs/ --rules perf.yaml
+  tracectl stragglers traces/
+)";
+  }
+
+  absl::Status Run(CommandContext& context) override {
+    RETURN_IF_ERROR(context.Connect(selection_.files));
+    v1::StragglersRequest request;
+    *request.mutable_filter() = selection_.filter;
+    ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Stragglers, request));
+    if (response.reports().empty()) RETURN_IF_ERROR(PrintFinding(context, kNoStepsFinding));
+
+    const bool several_runs = response.reports_size() > 1;
+    std::vector<const v1::Straggler*> rows;
+    for (const v1::StragglerReport& report : response.reports()) {
+      RETURN_IF_ERROR(PrintFinding(context, InRun(report.run(), several_runs, report.finding())));
+      RETURN_IF_ERROR(PrintFinding(context, report.advice()));
+      for (const v1::Straggler& row : report.stragglers()) rows.push_back(&row);
+    }
+    std::ranges::stable_sort(rows, std::greater(), &v1::Straggler::lost_ns);
+    if (!rows.empty()) RETURN_IF_ERROR(PrintBlankLine(context));
+    ASSIGN_OR_RETURN(const auto writer,
+                     context.NewRowWriter(StragglerColumns(), selection_.filter));
+    for (const v1::Straggler* row : rows)
+      RETURN_IF_ERROR(WriteStraggler(*row, several_runs, *writer));
+    return writer->Flush();
+  }
+
+ private:
+  Selection selection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> NewStragglersCommand() { return std::make_unique<StragglersCommand>(); }
+
+}  // namespace tracectl

@@ -1,0 +1,73 @@
+#include "clients/common/analysis_text.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "clients/common/short_name.h"
+#include "util/units.h"
+
+namespace tracectl {
+
+std::string DescribeStats(const v1::StatsResponse& stats) {
+  const v1::StatsRow& all = stats.all();
+  if (all.count() == 0) return "No slice that has ended starts in this selection.";
+  std::string text =
+      absl::StrCat(CountOf(all.count(), "slice"), " in ", CountOf(stats.total_rows(), "row"),
+                   " take ", FormatDuration(all.self_ns()), " of self time.");
+  if (stats.total_rows() < 2 || stats.rows().empty() || all.self_ns() == 0) return text;
+  // Kineto's own span of the whole recording is no work.
+  const v1::StatsRow& most = *std::ranges::max_element(stats.rows(), {}, [](const auto& row) {
+    return row.label().category() == "Trace" ? 0 : row.self_ns();
+  });
+  const std::string keys = DescribeKeys(most);
+  if (keys.empty()) return text;
+  return absl::StrFormat(
+      "%s has the most self time%s, %s. %s", keys,
+      std::cmp_less(stats.rows_size(), stats.total_rows()) ? " of these rows" : "",
+      FormatDuration(most.self_ns()), text);
+}
+
+std::string DescribeKeys(const v1::StatsRow& row) {
+  std::vector<std::string> keys;
+  if (row.has_step()) keys.push_back(absl::StrCat("step ", row.step()));
+  if (row.has_rank()) keys.push_back(absl::StrCat("rank ", row.rank()));
+  if (!row.track().empty()) keys.push_back(row.track());
+  if (row.has_label()) keys.push_back(ShortenName(row.label().name()));
+  return absl::StrJoin(keys, " ");
+}
+
+std::string DescribeCpuDuring(const v1::IdleGap& gap) {
+  constexpr int kMostSlices = 2;
+  const auto& stack = gap.cpu_stack();
+  const std::string inside =
+      absl::StrJoin(stack.end() - std::min(stack.size(), kMostSlices), stack.end(), " > ");
+  return absl::StrCat(gap.already_launched() ? "(had launched it) " : "",
+                      stack.empty() ? "nothing that was traced" : inside);
+}
+
+std::vector<std::string> LinesToShow(const v1::StalledWorker& worker) {
+  std::vector<std::string> lines;
+  for (const v1::Failure& failure : worker.failures()) {
+    if (std::ranges::count(worker.last_lines(), failure.line()) == 0)
+      lines.push_back(failure.line());
+  }
+  lines.insert(lines.end(), worker.last_lines().begin(), worker.last_lines().end());
+  return lines;
+}
+
+DiffFigures FiguresOf(const v1::DiffResponse& diff, const v1::DiffRow& row) {
+  DiffFigures figures{row.total_ns_before(), row.total_ns_after()};
+  if (diff.per_step()) {
+    figures.before_ns /= static_cast<int64_t>(diff.steps_before());
+    figures.after_ns /= static_cast<int64_t>(diff.steps_after());
+  }
+  figures.change = row.count_before() == 0  ? "new"
+                   : row.count_after() == 0 ? "gone"
+                                            : FormatChange(figures.before_ns, figures.after_ns);
+  return figures;
+}
+
+}  // namespace tracectl
