@@ -1,14 +1,18 @@
 #!/usr/bin/env bash
-# Runs the linters. With directories as arguments, clang-tidy reads only those.
+# Runs the linters. With directories as arguments, checks only the C++ in those.
 set -euo pipefail
 source scripts/packages.sh
 source scripts/sources.sh
 install_missing "${LINT_PACKAGES[@]}"
 ./dev build generated_headers
 
-sources '*.cc' '*.h' '*.proto' | xargs clang-format-19 --dry-run -Werror
-sources '*.sh' '*.sbatch' | xargs shellcheck -x dev .ci/run
-sources '*.py' | xargs -r mypy --strict --ignore-missing-imports --cache-dir build/mypy
+if (($#)); then
+  find "$@" \( -name '*.cc' -o -name '*.h' \) -exec clang-format-19 --dry-run -Werror {} +
+else
+  sources '*.cc' '*.h' '*.proto' | xargs clang-format-19 --dry-run -Werror
+  sources '*.sh' '*.sbatch' | xargs shellcheck -x dev .ci/run
+  sources '*.py' | xargs -r mypy --strict --ignore-missing-imports --cache-dir build/mypy
+fi
 bash scripts/check_layers.sh
 
 # clang-tidy spends most of its time in third-party headers, so it reads a directory as one unit.
