@@ -12,6 +12,9 @@
 
 namespace tracectl {
 
+// Marks a directory as a store's, and holds the version of its format.
+inline constexpr char kVersionFile[] = "VERSION";
+
 // Bytes that stay readable while `owner` lives, even after their file is removed.
 struct MappedBytes {
   absl::string_view bytes;

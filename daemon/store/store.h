@@ -1,25 +1,33 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "daemon/store/file_system.h"
 #include "daemon/store/snapshot.h"
+#include "daemon/store/source_entry.h"
+#include "daemon/store/source_update.h"
+#include "daemon/store/stored_segment.h"
 
 namespace tracectl {
 
-class SegmentOutput;
-struct SourceUpdate;
-struct StoredSource;
+class Catalog;
+struct CatalogChanges;
 
 struct StoreOptions {
   // Empty makes a private store, which never syncs, drops nothing and leaves nothing behind.
@@ -31,6 +39,7 @@ struct StoreOptions {
   // Ingest pauses rather than leave the job less of the disk than this.
   uint64_t min_free_bytes = uint64_t{256} << 20;
 
+  // If infinite, the store starts no threads, and Commit() and Merge() are left to the caller.
   absl::Duration commit_interval = absl::Seconds(1);
   // Stands in for the directory that `state_dir` names.
   std::shared_ptr<FileSystem> file_system;
@@ -61,9 +70,19 @@ class Store {
   bool WaitForChange(uint64_t version, absl::Time deadline) const;
   StoreUsage usage() const;
   // As they apply: a private store has no retention limits.
-  const StoreOptions& options() const;
+  const StoreOptions& options() const { return options_; }
 
   // For ingest. Only one thread at a time may update a given source.
+
+  // While one lives, no commit begins, so a crash keeps all of the checkpoints made meanwhile or
+  // none.
+  class Batch {
+   public:
+    explicit Batch(Store* store) : lock_(store->batch_mu_) {}
+
+   private:
+    std::scoped_lock<std::mutex> lock_;
+  };
 
   // Starts a segment that may be too large for the heap.
   std::unique_ptr<SegmentOutput> NewSegment();
@@ -71,11 +90,10 @@ class Store {
   std::string scratch_dir() const;
   // Changes one source, or adds it.
   void Update(SourceUpdate update);
-  // Also finds the sources that snapshots leave out because their events were dropped.
+  // These three include the sources that snapshots leave out because their events were dropped.
   std::optional<StoredSource> Find(uint64_t id) const;
-  std::vector<uint64_t> SourceIds() const;
-  // The sources that lost a segment to damage, and have not been rebuilt.
-  std::vector<uint64_t> DamagedSourceIds() const;
+  SourceHistory History(uint64_t id) const;
+  std::vector<SourceSummary> Summaries() const;
   // Drops a source's events and hides it until it gains new ones. Its resume state stays.
   void DropEvents(uint64_t id);
   // Removes every trace of a source.
@@ -83,18 +101,52 @@ class Store {
   // Not OK while the disk is full or failing. Ingest must then read no further.
   absl::Status writable() const;
 
-  // Small records that are committed along with the sources. An empty value removes the key.
-  void SetSetting(const std::string& key, std::string value);
+  // Small records that are committed along with the sources. No value removes the key.
+  void SetSetting(const std::string& key, std::optional<std::string> value);
   std::map<std::string, std::string> settings() const;
 
   // Applies retention, sets damaged segments aside, and makes every checkpoint so far durable.
   absl::Status Commit();
+  // Merges the small segments of the sources that had a checkpoint since the last call.
+  void Merge();
 
  private:
-  class Impl;
-  explicit Store(std::unique_ptr<Impl> impl);
+  explicit Store(StoreOptions options);
 
-  const std::unique_ptr<Impl> impl_;
+  absl::Status Load();
+  void StartThreads();
+  size_t SmallBytes() const;
+  int64_t NowNs() const;
+  StoredSegment Keep(std::shared_ptr<const Segment> segment);
+  void MergeFresh(uint64_t id, size_t min_inputs);
+  bool MergeInto(uint64_t id, const StoredSegments& inputs);
+  void SetFailure(const absl::Status& status);
+  CatalogChanges TakeChanges();
+  void DropDamagedAndExpired() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+
+  const StoreOptions options_;
+  std::atomic<uint64_t> next_segment_id_ = 1;
+
+  absl::Mutex commit_mu_ ABSL_ACQUIRED_BEFORE(mu_);
+  std::unique_ptr<Catalog> catalog_;  // Used under `commit_mu_`. Null in a private store.
+
+  std::mutex batch_mu_;  // Taken before `mu_`.
+  mutable absl::Mutex mu_;
+  mutable absl::CondVar changed_;
+  uint64_t version_ ABSL_GUARDED_BY(mu_) = 1;
+  mutable std::shared_ptr<const Snapshot> snapshot_ ABSL_GUARDED_BY(mu_);  // Null if out of date.
+  std::map<uint64_t, SourceEntry> sources_ ABSL_GUARDED_BY(mu_);
+  absl::flat_hash_set<uint64_t> uncommitted_ ABSL_GUARDED_BY(mu_);
+  absl::flat_hash_set<uint64_t> unmerged_ ABSL_GUARDED_BY(mu_);
+  std::map<std::string, std::string> settings_ ABSL_GUARDED_BY(mu_);
+  bool settings_changed_ ABSL_GUARDED_BY(mu_) = false;
+  absl::Status failure_ ABSL_GUARDED_BY(mu_);
+  bool catalog_was_damaged_ ABSL_GUARDED_BY(mu_) = false;
+
+  absl::Notification closing_;
+  std::thread committer_;
+  std::thread merger_;
 };
 
 }  // namespace tracectl

@@ -1,0 +1,370 @@
+#include "daemon/store/store.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/synchronization/notification.h"
+#include "daemon/store/catalog.h"
+#include "daemon/store/segment_builder.h"
+#include "daemon/store/upkeep.h"
+#include "spdlog/spdlog.h"
+#include "util/default_paths.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+// Smaller segments live on the heap and in the catalog, which spares each a mapping and a sync.
+constexpr size_t kSmallSegmentBytes = 32 << 10;
+constexpr size_t kSmallPrivateSegmentBytes = 256 << 10;
+constexpr size_t kMaxSmallFreshSegments = 8;
+constexpr uint64_t kMaxMergedBytes = 16 << 20;
+// Linux allows a process 65,530 mappings.
+constexpr size_t kMaxSegmentFiles = 50'000;
+// A merged segment holds at most this share of what retention keeps.
+constexpr int kRetentionSteps = 16;
+
+}  // namespace
+
+Store::Store(StoreOptions options) : options_(std::move(options)) {}
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(StoreOptions options) {
+  const bool is_private = options.state_dir.empty();
+  if (is_private) {
+    options.retention_bytes = options.min_free_bytes = 0;
+    options.retention_time = absl::ZeroDuration();
+    options.file_system = UnnamedFilesIn(ScratchDir());
+  } else if (!options.file_system) {
+    ASSIGN_OR_RETURN(options.file_system, OpenStateDirectory(options.state_dir));
+  }
+  std::unique_ptr<Store> store(new Store(std::move(options)));
+  if (!is_private) {
+    RETURN_IF_ERROR(WithContext("state directory " + store->options_.state_dir, store->Load()));
+  }
+  if (store->options_.commit_interval != absl::InfiniteDuration()) store->StartThreads();
+  return store;
+}
+
+absl::Status Store::Load() {
+  auto catalog = std::make_unique<Catalog>(options_.file_system);
+  ASSIGN_OR_RETURN(CatalogContents contents, catalog->Load());
+  const absl::MutexLock lock(&mu_);
+  for (DurableSource& source : contents.sources) {
+    const uint64_t id = source.checkpoint->info.id;
+    sources_.emplace(id, SourceEntry(std::move(source)));
+  }
+  settings_ = std::move(contents.settings);
+  next_segment_id_ = contents.next_segment_id;
+  catalog_was_damaged_ = catalog->found_damage();
+  catalog_ = std::move(catalog);
+  return absl::OkStatus();
+}
+
+void Store::StartThreads() {
+  // Two, so that a long merge delays no commit, and a slow disk no merge.
+  merger_ = std::thread([this] {
+    while (!closing_.WaitForNotificationWithTimeout(options_.commit_interval)) Merge();
+  });
+  if (!catalog_) return;
+  committer_ = std::thread([this] {
+    while (!closing_.WaitForNotificationWithTimeout(options_.commit_interval)) {
+      Commit().IgnoreError();  // It shows in usage().
+    }
+  });
+}
+
+Store::~Store() {
+  closing_.Notify();
+  if (merger_.joinable()) merger_.join();
+  if (committer_.joinable()) committer_.join();
+  Commit().IgnoreError();  // What is not committed is read again.
+}
+
+std::shared_ptr<const Snapshot> Store::snapshot() const {
+  const absl::MutexLock lock(&mu_);
+  if (!snapshot_) {
+    auto snapshot = std::make_shared<Snapshot>();
+    snapshot->version = version_;
+    snapshot->sources.reserve(sources_.size());
+    for (const auto& [id, entry] : sources_) {
+      if (!entry.durable().history.hidden) snapshot->sources.push_back(entry.view());
+    }
+    snapshot_ = std::move(snapshot);
+  }
+  return snapshot_;
+}
+
+bool Store::WaitForChange(uint64_t version, absl::Time deadline) const {
+  const absl::MutexLock lock(&mu_);
+  while (version_ <= version) {
+    if (changed_.WaitWithDeadline(&mu_, deadline)) break;
+  }
+  return version_ > version;
+}
+
+StoreUsage Store::usage() const {
+  StoreUsage usage;
+  if (const absl::Status status = writable(); !status.ok()) {
+    usage.problems.emplace_back(status.message());
+  }
+  const absl::MutexLock lock(&mu_);
+  for (const auto& [id, entry] : sources_) {
+    for (const auto& segment : entry.durable().segments) usage.stored_bytes += segment.bytes();
+    for (const auto& segment : entry.fresh()) usage.stored_bytes += segment.bytes();
+    if (entry.durable().history.damaged) {
+      usage.problems.push_back(absl::StrCat(entry.info().path, ": ", entry.view()->info.message));
+    }
+  }
+  if (catalog_was_damaged_) {
+    usage.problems.push_back(absl::StrCat(
+        "the catalog in ", options_.state_dir,
+        " was damaged and has been written anew; files that it forgot are read again if they "
+        "still exist. Check the disk"));
+  }
+  return usage;
+}
+
+std::unique_ptr<SegmentOutput> Store::NewSegment() {
+  return std::make_unique<SegmentOutput>(
+      SegmentOutput::Options{.file_system = options_.file_system,
+                             .id = next_segment_id_++,
+                             .stored_ns = NowNs(),
+                             .max_heap_bytes = SmallBytes(),
+                             .min_free_bytes = options_.min_free_bytes});
+}
+
+std::string Store::scratch_dir() const { return catalog_ ? options_.state_dir : ScratchDir(); }
+size_t Store::SmallBytes() const {
+  return catalog_ ? kSmallSegmentBytes : kSmallPrivateSegmentBytes;
+}
+int64_t Store::NowNs() const { return absl::ToUnixNanos(options_.now()); }
+
+void Store::Update(SourceUpdate update) {
+  const uint64_t id = update.info.id;
+  const bool checkpoint = update.resume_state.has_value();
+  StoredSegments added;
+  if (update.added) added.push_back(Keep(std::move(update.added)));
+  if (update.written) added.push_back(*std::move(update.written));
+  MergeFresh(id, checkpoint ? 2 : kMaxSmallFreshSegments);
+
+  const absl::MutexLock lock(&mu_);
+  if (sources_[id].Apply(std::move(update), std::move(added), NowNs())) Publish();
+  if (checkpoint) {
+    uncommitted_.insert(id);
+    unmerged_.insert(id);
+  }
+}
+
+// Moves a large segment from the heap to a file. If that fails it stays, and ingest pauses.
+StoredSegment Store::Keep(std::shared_ptr<const Segment> segment) {
+  if (segment->bytes().size() > SmallBytes()) {
+    const std::unique_ptr<SegmentOutput> output = NewSegment();
+    const absl::Status status = output->Append(segment->bytes());
+    absl::StatusOr<StoredSegment> written = status.ok() ? output->Finish() : status;
+    if (written.ok()) return *std::move(written);
+    if (catalog_) SetFailure(written.status());
+  }
+  const int64_t now_ns = NowNs();
+  return {std::move(segment), nullptr, next_segment_id_++, now_ns, now_ns};
+}
+
+// A live log adds a segment with every line, so its own thread keeps their number down.
+void Store::MergeFresh(uint64_t id, size_t min_inputs) {
+  StoredSegments inputs;
+  {
+    const absl::MutexLock lock(&mu_);
+    const auto entry = sources_.find(id);
+    if (entry == sources_.end()) return;
+    const StoredSegments& fresh = entry->second.fresh();
+    auto first = fresh.end();
+    while (first != fresh.begin() && first[-1].bytes() <= kSmallSegmentBytes) --first;
+    if (std::cmp_less(fresh.end() - first, min_inputs)) return;
+    inputs.assign(first, fresh.end());
+  }
+  MergeInto(id, inputs);
+}
+
+// Failure loses nothing: the inputs stay, and a damaged one is now marked.
+bool Store::MergeInto(uint64_t id, const StoredSegments& inputs) {
+  std::vector<std::shared_ptr<const Segment>> segments;
+  for (const StoredSegment& input : inputs) segments.push_back(input.segment);
+  const std::unique_ptr<SegmentOutput> output = NewSegment();
+  const Cancellation cancellation([this] { return closing_.HasBeenNotified(); });
+  const absl::Status status = MergeSegments(segments, output->sink(), cancellation);
+  absl::StatusOr<StoredSegment> merged = status.ok() ? output->Finish() : status;
+  if (!merged.ok()) return false;
+  merged->first_stored_ns = inputs.front().first_stored_ns;
+  merged->last_stored_ns = inputs.back().last_stored_ns;
+
+  const absl::MutexLock lock(&mu_);
+  const auto entry = sources_.find(id);
+  if (entry == sources_.end() || !entry->second.Replace(inputs, *merged)) return false;
+  Publish();
+  return true;
+}
+
+void Store::Merge() {
+  MergeLimits limits{.max_bytes = kMaxMergedBytes, .max_span_ns = kMaxTime};
+  if (options_.retention_bytes > 0) {
+    limits.max_bytes = std::min(limits.max_bytes, options_.retention_bytes / kRetentionSteps);
+  }
+  if (options_.retention_time > absl::ZeroDuration()) {
+    limits.max_span_ns = absl::ToInt64Nanoseconds(options_.retention_time / kRetentionSteps);
+  }
+  absl::MutexLock lock(&mu_);
+  for (const uint64_t id : std::exchange(unmerged_, {})) {
+    for (bool merged = true; merged;) {
+      const auto entry = sources_.find(id);
+      // Reading a large file comes first; its last checkpoint brings the source back here.
+      if (entry == sources_.end() || entry->second.info().state == SourceState::kLoading) break;
+      const auto picked = PickMerge(entry->second.durable().segments, limits);
+      if (picked.empty()) break;
+      StoredSegments inputs(picked.begin(), picked.end());
+      mu_.Unlock();
+      merged = MergeInto(id, inputs);
+      inputs.clear();
+      mu_.Lock();
+      if (merged) uncommitted_.insert(id);
+    }
+  }
+}
+
+std::optional<StoredSource> Store::Find(uint64_t id) const {
+  const absl::MutexLock lock(&mu_);
+  const auto entry = sources_.find(id);
+  if (entry == sources_.end() || !entry->second.durable().checkpoint) return std::nullopt;
+  const Checkpoint& checkpoint = *entry->second.durable().checkpoint;
+  return StoredSource{checkpoint.info, checkpoint.open, checkpoint.resume_state,
+                      entry->second.durable().history};
+}
+
+SourceHistory Store::History(uint64_t id) const {
+  const absl::MutexLock lock(&mu_);
+  const auto entry = sources_.find(id);
+  return entry == sources_.end() ? SourceHistory() : entry->second.durable().history;
+}
+
+std::vector<SourceSummary> Store::Summaries() const {
+  const absl::MutexLock lock(&mu_);
+  std::vector<SourceSummary> summaries;
+  summaries.reserve(sources_.size());
+  for (const auto& [id, entry] : sources_) {
+    summaries.push_back({id, entry.info().state, entry.durable().history});
+  }
+  return summaries;
+}
+
+void Store::DropEvents(uint64_t id) {
+  const absl::MutexLock lock(&mu_);
+  const auto entry = sources_.find(id);
+  if (entry == sources_.end()) return;
+  entry->second.Hide();
+  uncommitted_.insert(id);
+  Publish();
+}
+
+void Store::Erase(uint64_t id) {
+  const absl::MutexLock lock(&mu_);
+  const auto erased = sources_.extract(id);
+  if (!erased) return;
+  if (erased.mapped().durable().checkpoint) uncommitted_.insert(id);
+  Publish();
+}
+
+absl::Status Store::writable() const {
+  const absl::MutexLock lock(&mu_);
+  if (failure_.ok()) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "ingest is paused because ", options_.state_dir, " cannot be written: ", failure_.message(),
+      "; free some space there or drop a run with `tracectl forget`, and it resumes by itself"));
+}
+
+void Store::SetFailure(const absl::Status& status) {
+  const absl::MutexLock lock(&mu_);
+  if (failure_.ok() && !status.ok()) spdlog::error("ingest pauses: {}", status.ToString());
+  if (!failure_.ok() && status.ok()) spdlog::info("ingest resumes");
+  failure_ = status;
+}
+
+void Store::SetSetting(const std::string& key, std::optional<std::string> value) {
+  const absl::MutexLock lock(&mu_);
+  if (!value) {
+    settings_.erase(key);
+  } else {
+    settings_[key] = *std::move(value);
+  }
+  settings_changed_ = true;
+}
+
+std::map<std::string, std::string> Store::settings() const {
+  const absl::MutexLock lock(&mu_);
+  return settings_;
+}
+
+absl::Status Store::Commit() {
+  if (!catalog_) return absl::OkStatus();
+  const absl::MutexLock commit_lock(&commit_mu_);
+  const CatalogChanges changes = TakeChanges();
+  absl::Status status;
+  if (!changes.sources.empty() || changes.settings) status = catalog_->Commit(changes);
+  SetFailure(status.ok() ? CheckFreeSpace(*options_.file_system, options_.min_free_bytes) : status);
+
+  const absl::MutexLock lock(&mu_);
+  catalog_was_damaged_ = catalog_->found_damage();
+  if (!status.ok()) {
+    for (const auto& [id, source] : changes.sources) uncommitted_.insert(id);
+    settings_changed_ |= changes.settings.has_value();
+  }
+  return status;
+}
+
+CatalogChanges Store::TakeChanges() {
+  const Batch batch(this);
+  const absl::MutexLock lock(&mu_);
+  DropDamagedAndExpired();
+  CatalogChanges changes;
+  for (const uint64_t id : std::exchange(uncommitted_, {})) {
+    const auto entry = sources_.find(id);
+    changes.sources[id] = entry == sources_.end() ? DurableSource() : entry->second.durable();
+  }
+  if (std::exchange(settings_changed_, false)) changes.settings = settings_;
+  return changes;
+}
+
+void Store::DropDamagedAndExpired() {
+  std::vector<uint64_t> changed;
+  std::vector<const StoredSegment*> segments;
+  for (auto& [id, entry] : sources_) {
+    if (entry.DropDamaged()) {
+      spdlog::warn("{}: a stored segment is damaged", entry.info().path);
+      changed.push_back(id);
+    }
+    for (const StoredSegment& segment : entry.durable().segments) segments.push_back(&segment);
+  }
+  RetentionLimits limits{.max_bytes = options_.retention_bytes, .max_files = kMaxSegmentFiles};
+  if (limits.max_bytes == 0) limits.max_bytes = UINT64_MAX;
+  if (options_.retention_time > absl::ZeroDuration()) {
+    limits.stored_since_ns = absl::ToUnixNanos(options_.now() - options_.retention_time);
+  }
+  const SegmentAge cutoff = PickExpired(std::move(segments), limits);
+  for (auto& [id, entry] : sources_) {
+    if (!entry.Expire(cutoff)) continue;
+    spdlog::info("{}: retention dropped its oldest events", entry.info().path);
+    changed.push_back(id);
+  }
+  uncommitted_.insert(changed.begin(), changed.end());
+  if (!changed.empty()) Publish();
+}
+
+void Store::Publish() {
+  snapshot_ = nullptr;
+  ++version_;
+  changed_.SignalAll();
+}
+
+}  // namespace tracectl
