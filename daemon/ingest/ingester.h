@@ -59,6 +59,8 @@ struct IngestOptions {
   // How long a log must be quiet until a last line with no newline shows, and until it is complete.
   absl::Duration provisional_after = absl::Seconds(2);
   absl::Duration complete_after = absl::Minutes(10);
+  // How long a read may hang until other files stop waiting for its thread.
+  absl::Duration stuck_after = absl::Seconds(2);
 };
 
 // Finds the files that watches name, follows them, and keeps their events in a store, each exactly

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+// Each kind of work has threads of its own on each device, so none waits behind another.
+enum class Workload : uint8_t { kLiveLog, kScan, kBulkLog, kSmallTrace, kLargeTrace };
+
+inline bool IsHeavy(Workload workload) { return workload >= Workload::kBulkLog; }
+
+// Held by every job that someone waits for, and handed on to the jobs that it wakes. The wait is
+// over when the last copy is gone.
+using Tickets = std::vector<std::shared_ptr<const void>>;
+
+// One run of a job.
+struct Turn {
+  Workload workload = Workload::kScan;
+  Tickets tickets;
+  // Requested when the scheduler stops. Asking also shows that the job is not stuck.
+  Cancellation cancellation;
+
+  bool urgent() const { return !tickets.empty(); }
+};
+
+// What a job wants after a run.
+struct Next {
+  // Run again straight away, as this workload and with the same tickets.
+  std::optional<Workload> again;
+  // Otherwise: run as `workload` when woken, or after `poll` at the latest. Only a wake with
+  // tickets cuts `rest` short.
+  Workload workload = Workload::kScan;
+  absl::Duration poll = absl::InfiniteDuration();
+  absl::Duration rest;
+};
+
+// Work on one file or directory, which never runs on two threads at once.
+class Job : public std::enable_shared_from_this<Job> {
+ public:
+  Job(std::string path, uint64_t device) : path_(std::move(path)), device_(device) {}
+  virtual ~Job() = default;
+
+  virtual Next Run(const Turn& turn) = 0;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  friend class Scheduler;
+
+  const std::string path_;
+  const uint64_t device_;
+  std::atomic<int64_t> heard_ns_ = 0;
+
+  // Guarded by the scheduler's lock.
+  bool busy_ = false;   // Queued or running.
+  bool woken_ = false;  // Since its run began.
+  Tickets tickets_;
+  Workload workload_ = Workload::kScan;
+  absl::Time rests_until_ = absl::InfinitePast();
+  absl::Time due_ = absl::InfiniteFuture();
+};
+
+// Runs jobs on a few threads for each device and workload. A job that hangs in a system call stops
+// counting against that number, so it holds up its own file and nothing else. Thread-safe.
+class Scheduler {
+ public:
+  struct Options {
+    // Whether heavy work gives way to other processes.
+    bool yield_heavy_work = false;
+    absl::Duration stuck_after = absl::Seconds(2);
+  };
+
+  explicit Scheduler(Options options);
+  // Stops, and waits for every job to return.
+  ~Scheduler();
+
+  // Has `job` run soon; if it is running, once more. Keeps it alive for as long as a run is due.
+  void Wake(const std::shared_ptr<Job>& job, const Tickets& tickets = {});
+
+  // The paths of the running jobs that have shown no sign of life for `silence`.
+  std::vector<std::string> Stuck(absl::Duration silence) const;
+  // Whether timers are being served.
+  bool alive() const;
+
+  // Starts no more jobs, and waits for the running ones. Returns false if any is stuck.
+  bool Stop();
+
+ private:
+  struct Queue {
+    std::deque<std::shared_ptr<Job>> waiting;
+    std::vector<const Job*> running;
+  };
+  // Heavy and light work use different threads, because a thread cannot take back its priority.
+  struct Pool {
+    absl::CondVar wanted;
+    int idle = 0;
+  };
+
+  void Enqueue(const std::shared_ptr<Job>& job, Workload workload)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void SetTimer(const std::shared_ptr<Job>& job, absl::Time due) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  // A queue of the pool whose first job may start now, with its workload; or null.
+  std::pair<Queue*, Workload> Ready(bool heavy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void FindThread(bool heavy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Keep();
+  void Work(bool heavy);
+  void RunFirst(Queue& queue, Workload workload) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Reschedule(const std::shared_ptr<Job>& job, const Next& next, const Tickets& tickets)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+
+  const Options options_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int64_t> kept_ns_ = absl::GetCurrentTimeNanos();
+
+  mutable absl::Mutex mu_;
+  std::map<std::pair<Workload, uint64_t>, Queue> queues_ ABSL_GUARDED_BY(mu_);
+  std::map<std::pair<absl::Time, const Job*>, std::shared_ptr<Job>> timers_ ABSL_GUARDED_BY(mu_);
+  std::array<Pool, 2> pools_ ABSL_GUARDED_BY(mu_);
+  absl::CondVar keeper_wanted_;
+  std::vector<std::thread> workers_;  // Only `keeper_` adds to them.
+  std::thread keeper_;
+};
+
+}  // namespace tracectl
