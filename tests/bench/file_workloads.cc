@@ -1,0 +1,180 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "tests/bench/report.h"
+#include "tests/bench/timing.h"
+#include "tests/bench/workloads.h"
+#include "util/parallel.h"
+
+namespace tracectl {
+namespace {
+
+// Perfetto's trace_processor_shell v58 on 1 GB of Kineto trace: see docs/performance.md.
+constexpr double kPerfettoSpeedOverPython = 1.35;
+
+constexpr char kPythonLoad[] =
+    "import gc, gzip, json, os, sys; gc.disable(); name = sys.argv[1]; "
+    "json.load((gzip.open if name.endswith('.gz') else open)(name, 'rb')); os._exit(0)";
+
+Arguments CountCommand(const std::string& path) {
+  return {BuiltProgram("tracectl"), "query", path, "--count"};
+}
+
+double Megabytes(const std::string& path) { return std::filesystem::file_size(path) / 1e6; }
+
+std::string Rate(double megabytes, double seconds) { return Amount(megabytes / seconds, "MB/s"); }
+
+void PrintTraceRate(absl::string_view what, const std::string& path) {
+  const double megabytes = Megabytes(path);
+  PrintFigure({.what = absl::StrCat("load: ", what),
+               .value = megabytes / CommandSeconds(CountCommand(path)),
+               .unit = "MB/s",
+               .baseline = "simdjson alone, one core: " + Rate(megabytes, SimdjsonSeconds(path))});
+}
+
+// By Amdahl's law, from the time on one core and on all.
+void PrintSerialShare(const std::string& path, double seconds) {
+  const double cores = WorkerCount();
+  if (cores == 1) return;
+  const double one_core =
+      CommandSeconds(Arguments{"taskset", "-c", absl::StrCat(sched_getcpu())} + CountCommand(path));
+  PrintFigure({.what = "serial share of that load",
+               .value = 100 * std::max(0.0, (cores * seconds / one_core - 1) / (cores - 1)),
+               .unit = "%",
+               .baseline = "on one core: " + Amount(one_core, "s")});
+}
+
+}  // namespace
+
+void BenchLoad(Workbench& bench) {
+  const std::string size = Amount(Megabytes(bench.trace()), "MB");
+  const double plain = CommandSeconds(CountCommand(bench.trace()));
+  PrintFigure(
+      {.what = absl::StrCat("load ", size, " of trace"),
+       .value = plain,
+       .unit = "s",
+       .baseline = "simdjson alone, one core: " + Amount(SimdjsonSeconds(bench.trace()), "s")});
+  PrintSerialShare(bench.trace(), plain);
+  PrintFigure({.what = "load it gzipped",
+               .value = CommandSeconds(CountCommand(bench.gzipped_trace())),
+               .unit = "s",
+               .baseline = "inflating alone: " + Amount(ReadSeconds(bench.gzipped_trace()), "s")});
+}
+
+void BenchPerfetto(Workbench& bench) {
+  const std::string& perfetto = bench.options().perfetto;
+  for (const std::string& path : {bench.trace(), bench.gzipped_trace()}) {
+    const double ours = CommandSeconds(CountCommand(path));
+    const double theirs =
+        perfetto.empty()
+            ? CommandSeconds({"python3", "-c", kPythonLoad, path}, 1)
+            : CommandSeconds({perfetto, "query", path, "select count(*) from slice"}, 1);
+    PrintFigure(
+        {absl::StrCat("load against Perfetto, ", path == bench.trace() ? "plain" : "gzipped",
+                      perfetto.empty() ? " (estimated)" : ""),
+         theirs / (perfetto.empty() ? kPerfettoSpeedOverPython : 1) / ours, "times", 10, 20,
+         absl::StrCat(perfetto.empty() ? "Python's json.load: " : "Perfetto: ",
+                      Amount(theirs, "s"))});
+  }
+}
+
+void BenchShapes(Workbench& bench) {
+  const int64_t bytes = bench.Scaled(256e6);
+  for (const InputShape* shape :
+       {&kOneLineTrace, &kTinyTrace, &kHugeArgsTrace, &kBeginEndTrace, &kDamagedTrace}) {
+    PrintTraceRate(shape->name, bench.Write("shape.json", *shape, {.bytes = bytes}));
+  }
+
+  constexpr int kRanks = 64;
+  std::string rank;
+  for (int i = 0; i < kRanks; ++i) {
+    rank = bench.Write(absl::StrCat("ranks/rank", i, ".json"), kKinetoTrace, {bytes / kRanks});
+  }
+  PrintFigure(
+      {.what = absl::StrCat("load: ", kRanks, " ranks at once"),
+       .value = bytes / 1e6 / CommandSeconds(CountCommand(bench.dir().Path("ranks"))),
+       .unit = "MB/s",
+       .baseline = "simdjson alone, one core: " + Rate(Megabytes(rank), SimdjsonSeconds(rank))});
+}
+
+void BenchGrowth(Workbench& bench) {
+  const int64_t events = bench.Scaled(1e6);
+  for (const InputShape* shape :
+       {&kOverlappingTrace, &kDistinctNamesTrace, &kDistinctThreadsTrace, &kReversedTrace}) {
+    const auto seconds = [&](int64_t pieces) {
+      return CommandSeconds(CountCommand(bench.Write("shape.json", *shape, {.pieces = pieces})));
+    };
+    PrintFigure({.what = absl::StrCat("load ", events, " events: ", shape->name),
+                 .value = seconds(events),
+                 .unit = "s",
+                 .baseline = "a tenth as many: " + Amount(seconds(events / 10), "s")});
+  }
+}
+
+void BenchTenfold(Workbench& bench) {
+  struct Cost {
+    double seconds;
+    double peak_megabytes;
+  };
+  const auto cost = [&](double bytes) {
+    const std::string path = bench.Write("shape.json", kKinetoTrace, {bench.Scaled(bytes)});
+    BenchDaemon daemon;
+    const double seconds = Seconds([&] {
+      daemon.Watch("trace", path);
+      daemon.WaitForFiles();
+    });
+    return Cost{seconds, daemon.PeakBytes() / 1e6};
+  };
+  const Cost one = cost(1e9);
+  const Cost ten = cost(1e10);
+  PrintFigure({.what = absl::StrCat("store ", Amount(bench.Scaled(1e10) / 1e9, "GB"), " of trace"),
+               .value = ten.seconds,
+               .unit = "s",
+               .baseline = "a tenth as much: " + Amount(one.seconds, "s")});
+  PrintFigure({.what = "peak memory for that",
+               .value = ten.peak_megabytes,
+               .unit = "MB",
+               .baseline = "a tenth as much: " + Amount(one.peak_megabytes, "MB")});
+}
+
+void BenchConvert(Workbench& bench) {
+  const std::string log = bench.Write("job.log", kJobLog, {bench.Scaled(100e6)});
+  const Arguments flags = {"--log",    log,
+                           "--config", bench.dir().Write("rules.yaml", JobRules()),
+                           "--output", bench.dir().Path("converted.json")};
+  const double ours = CommandSeconds(Arguments{BuiltProgram("tracectl"), "convert"} + flags);
+  PrintFigure({.what = "`convert` with five rules",
+               .value = Megabytes(log) / ours,
+               .unit = "MB/s",
+               .baseline = "finding the lines: " + Rate(Megabytes(log), LineScanSeconds(log))});
+  if (bench.options().perf_py.empty()) return;
+  const double theirs = CommandSeconds(Arguments{"python3", bench.options().perf_py} + flags, 1);
+  PrintFigure({"`convert` against `perf.py`", theirs / ours, "times", 50, 100,
+               "`perf.py`: " + Amount(theirs, "s")});
+}
+
+void BenchPresets(Workbench& bench) {
+  for (const InputShape* shape :
+       {&kMegatronLog, &kTorchtitanLog, &kCudaDriverLog, &kMostlyNoiseLog}) {
+    const std::string log = bench.Write("preset.log", *shape, {bench.Scaled(100e6)});
+    PrintFigure({absl::StrCat("presets, with none named: ", shape->name),
+                 Megabytes(log) / CommandSeconds(CountCommand(log)), "MB/s", 100, 300,
+                 "finding the lines: " + Rate(Megabytes(log), LineScanSeconds(log))});
+  }
+}
+
+void BenchSmallFile(Workbench& bench) {
+  constexpr int kRuns = 21;
+  const std::string path = bench.Write("small.json", kKinetoTrace, {.bytes = 100'000});
+  const std::string tracectl = BuiltProgram("tracectl");
+  PrintFigure({"`query` on 100 KB, private daemon included",
+               1e3 * CommandSeconds({tracectl, "query", path}, kRuns), "ms", 100, 40,
+               "`tracectl --version`: " +
+                   Amount(1e3 * CommandSeconds({tracectl, "--version"}, kRuns), "ms")});
+}
+
+}  // namespace tracectl

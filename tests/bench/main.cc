@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <exception>
+#include <iostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "tests/bench/report.h"
+#include "tests/bench/timing.h"
+#include "tests/bench/workloads.h"
+#include "util/command_line.h"
+#include "util/file.h"
+#include "util/parallel.h"
+
+namespace tracectl {
+namespace {
+
+struct Workload {
+  const char* name;
+  void (*run)(Workbench&);
+  const char* summary;
+  bool by_default = true;
+};
+
+constexpr Workload kWorkloads[] = {
+    {"load", BenchLoad, "1 GB of trace, plain and gzipped, and how much of that is serial"},
+    {"perfetto", BenchPerfetto, "the same against Perfetto; estimating it takes 6 GB of memory"},
+    {"footprint", BenchFootprint, "peak memory and stored bytes for that trace"},
+    {"zoom", BenchZoom, "viewports of that trace"},
+    {"output", BenchOutput, "that trace as JSON lines and as an export"},
+    {"shapes", BenchShapes, "other producers' layouts, damage, and many ranks"},
+    {"growth", BenchGrowth, "shapes that tempt quadratic work"},
+    {"tenfold", BenchTenfold, "10 GB of trace against 1 GB; only when named", false},
+    {"convert", BenchConvert, "100 MB of log into a trace"},
+    {"presets", BenchPresets, "100 MB of each of four kinds of log"},
+    {"small", BenchSmallFile, "one query on a small file"},
+    {"live", BenchLiveLog, "from a log line to a subscriber, during a load"},
+    {"search", BenchSearch, "search at 100 M events"},
+    {"stats", BenchStats, "stats over 100 M events"},
+    {"viewport", BenchViewport, "viewports at 100 M events, during a load"},
+    {"restart", BenchRestart, "a restart with 100 M events stored"},
+};
+
+Syntax BenchSyntax(BenchOptions* options, std::vector<std::string>* chosen) {
+  Syntax syntax = {.name = "./dev bench",
+                   .summary = "Measures the built programs. Inputs take 5 GB in $TMPDIR.",
+                   .footer = "Workloads:"};
+  for (const Workload& workload : kWorkloads) {
+    absl::StrAppendFormat(&syntax.footer, "\n  %-10s %s", workload.name, workload.summary);
+  }
+  Flags& flags = syntax.flags;
+  flags.Add("WORKLOAD", "Run only these", chosen);
+  flags.Add("--scale FACTOR", "Multiply the inputs' sizes, such as by 0.05 for a quick look",
+            [options](const std::string& value) {
+              const bool valid = absl::SimpleAtod(value, &options->scale) && options->scale > 0;
+              return valid ? absl::OkStatus() : UsageError("give a number above 0");
+            });
+  flags.Add("--trace FILE", "Use this trace instead of the generated 1 GB", &options->trace);
+  flags.Add("--perfetto FILE", "Time this trace_processor_shell instead of estimating it",
+            &options->perfetto);
+  flags.Add("--perf-py FILE", "Time this perf.py beside convert", &options->perf_py);
+  return syntax;
+}
+
+void PrintMachine() {
+  const std::string cpus = Require(ReadWholeFile("/proc/cpuinfo", 16 << 20));
+  const size_t model = cpus.find(": ", std::min(cpus.find("model name"), cpus.size())) + 2;
+  std::cout << WorkerCount() << " cores of " << cpus.substr(model, cpus.find('\n', model) - model)
+            << "\n\n";
+#ifndef NDEBUG
+  std::cout << "This is a debug build, so the figures mean little.\n\n";
+#endif
+}
+
+void RunBench(const std::vector<std::string>& arguments) {
+  BenchOptions options;
+  std::vector<std::string> chosen;
+  const ParsedCommandLine parsed =
+      Require(ParseCommandLine(BenchSyntax(&options, &chosen), arguments));
+  std::cout << parsed.reply;
+  if (!parsed.reply.empty()) return;
+  for (const std::string& name : chosen) {
+    if (std::ranges::count(kWorkloads, name, &Workload::name) > 0) continue;
+    Require(UsageError(absl::StrCat("no workload is called '", name, "'; --help lists them")));
+  }
+
+  PrintMachine();
+  PrintTableHeader();
+  Workbench bench(std::move(options));
+  for (const Workload& workload : kWorkloads) {
+    if (chosen.empty() ? workload.by_default : std::ranges::count(chosen, workload.name) > 0) {
+      workload.run(bench);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tracectl
+
+int main(int argc, char** argv) {
+  try {
+    tracectl::RunBench({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "bench: " << error.what() << "\n";
+    return 1;
+  }
+}

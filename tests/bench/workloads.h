@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tests/bench/workbench.h"
+
+// Each measures the real programs, and prints its lines of the table. main.cc says what they are.
+
+namespace tracectl {
+
+// file_workloads.cc: commands that read files through a private daemon.
+void BenchLoad(Workbench& bench);
+void BenchPerfetto(Workbench& bench);
+void BenchShapes(Workbench& bench);
+void BenchGrowth(Workbench& bench);
+void BenchTenfold(Workbench& bench);
+void BenchConvert(Workbench& bench);
+void BenchPresets(Workbench& bench);
+void BenchSmallFile(Workbench& bench);
+
+// daemon_workloads.cc: calls to a daemon that holds the events already.
+void BenchFootprint(Workbench& bench);
+void BenchZoom(Workbench& bench);
+void BenchOutput(Workbench& bench);
+void BenchViewport(Workbench& bench);
+void BenchSearch(Workbench& bench);
+void BenchStats(Workbench& bench);
+void BenchLiveLog(Workbench& bench);
+void BenchRestart(Workbench& bench);
+
+}  // namespace tracectl
