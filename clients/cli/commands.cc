@@ -10,7 +10,8 @@ namespace {
 struct CommandEntry {
   const char* name;
   const char* summary;
-  // Null for a word that only leads to the commands that follow it, as "a" does to "a b".
+  // Null for a word that only leads to the commands that follow it, as "rules" does, or to
+  // another program.
   std::unique_ptr<Command> (*create)();
 };
 
@@ -24,7 +25,7 @@ constexpr CommandEntry kCommands[] = {
     {"stalls", "Find the rank that is stuck, or wait until one is", NewStallsCommand},
     {"diff", "Compare two traces or runs, or gate on a regression", NewDiffCommand},
 
-    {"view", "Open the timeline in a window", NewViewCommand},
+    {"view", "Open the timeline in a window", nullptr},
     {"query", "List events in time order", NewQueryCommand},
     {"search", "List the events that hold some text", NewSearchCommand},
     {"show", "Show all that is known of one event", NewShowCommand},

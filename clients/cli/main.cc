@@ -6,6 +6,7 @@
 
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
+#include "clients/cli/view.h"
 
 namespace tracectl {
 namespace {
@@ -20,8 +21,11 @@ namespace {
 [[noreturn]] void RunCli(std::vector<std::string> arguments) {
   // `tracectl query | head` ends quietly, even if our parent ignores this signal.
   std::signal(SIGPIPE, SIG_DFL);
-  if (arguments.empty()) arguments.emplace_back("--help");
-  if (arguments.front() == "help") arguments.front() = "--help";
+  if (arguments.empty() || arguments.front() == "help") {
+    arguments.emplace_back("--help");
+    std::erase(arguments, "help");
+  }
+  if (const absl::Status status = BecomeWindowIfAsked(arguments); !status.ok()) Exit(status);
 
   CliProgram program;
   const absl::StatusOr<ParsedCommandLine> parsed = ParseCommandLine(program.syntax, arguments);

@@ -1,0 +1,32 @@
+#include "clients/cli/view.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "clients/cli/commands.h"
+#include "clients/common/private_daemon.h"
+#include "util/argument_vector.h"
+
+namespace tracectl {
+
+absl::Status BecomeWindowIfAsked(std::vector<std::string> arguments) {
+  const auto view = std::ranges::find(arguments, "view");
+  if (view == arguments.end()) return absl::OkStatus();
+  // The word may also be a file, or the value of a flag.
+  const auto parsed = ParseCommandLine(CliProgram().syntax, {arguments.begin(), view + 1});
+  if (!parsed.ok() || parsed->command != "view") return absl::OkStatus();
+
+  arguments.erase(view);
+  arguments.insert(arguments.begin(), SiblingProgram("tracectl-gui"));
+  execvp(arguments[0].c_str(), ArgumentVector(arguments).data());
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot start ", arguments[0], ": ", std::strerror(errno),
+                   "; install the tracectl-gui package, or use 'tracectl export' and open the "
+                   "file on another machine"));
+}
+
+}  // namespace tracectl
