@@ -26,6 +26,7 @@ struct Label {
 class LabelTable {
  public:
   LabelTable() = default;
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a std::deque allocates.
   LabelTable(LabelTable&&) = default;
   LabelTable& operator=(LabelTable&&) = default;
 

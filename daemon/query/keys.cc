@@ -16,8 +16,8 @@ std::optional<std::array<uint64_t, kCount>> ParseHexFields(absl::string_view tex
   std::array<uint64_t, kCount> fields = {};
   const char* next = text.begin();
   for (size_t i = 0; i < kCount; ++i) {
-    if (i > 0 && (next == text.end() || *next++ != separator)) return std::nullopt;
-    const auto [end, error] = std::from_chars(next, text.end(), fields[i], 16);
+    if (i > 0 && (next == text.end() || *next != separator)) return std::nullopt;
+    const auto [end, error] = std::from_chars(next + (i > 0), text.end(), fields[i], 16);
     if (error != std::errc()) return std::nullopt;
     next = end;
   }

@@ -72,21 +72,21 @@ bool Selection::Selects(const Process& process) const {
          (ranks.empty() || std::find(ranks.begin(), ranks.end(), process.rank) != ranks.end());
 }
 
-bool Selection::Selects(const Source& source, uint32_t index) const {
-  if (index >= source.layout->tracks.size()) return false;
-  const Track& track = source.layout->tracks[index];
+bool Selection::Selects(const Source& source, uint32_t track) const {
+  if (track >= source.layout->tracks.size()) return false;
+  const Track& info = source.layout->tracks[track];
   const auto& kinds = filter_.kinds();
   const auto& tracks = filter_.tracks();
-  if (!kinds.empty() && std::find(kinds.begin(), kinds.end(), ToProto(track.kind)) == kinds.end()) {
+  if (!kinds.empty() && std::find(kinds.begin(), kinds.end(), ToProto(info.kind)) == kinds.end()) {
     return false;
   }
-  if (filter_.device() != v1::DEVICE_UNSPECIFIED && filter_.device() != ToProto(track.device)) {
+  if (filter_.device() != v1::DEVICE_UNSPECIFIED && filter_.device() != ToProto(info.device)) {
     return false;
   }
-  if (filter_.has_min_dur_ns() && track.kind != EventKind::kSlice) return false;
-  return Selects(source.layout->processes[track.process]) &&
-         (tracks.empty() || PassesPatterns(tracks, DisplayName(track)) ||
-          std::find(tracks.begin(), tracks.end(), TrackKey(source.info.id, index)) != tracks.end());
+  if (filter_.has_min_dur_ns() && info.kind != EventKind::kSlice) return false;
+  return Selects(source.layout->processes[info.process]) &&
+         (tracks.empty() || PassesPatterns(tracks, DisplayName(info)) ||
+          std::find(tracks.begin(), tracks.end(), TrackKey(source.info.id, track)) != tracks.end());
 }
 
 bool Selection::FiltersText() const {
