@@ -50,8 +50,8 @@ double MedianSeconds(int runs, absl::FunctionRef<void()> work) {
 
 double CommandSeconds(const Arguments& command, int runs) {
   return MedianSeconds(runs, [&] {
-    Process process(Arguments{"sh", "-c", R"(exec "$@" >/dev/null)", "sh"} + command);
-    // Process::Wait() polls, which is too coarse.
+    ChildProcess process(Arguments{"sh", "-c", R"(exec "$@" >/dev/null)", "sh"} + command);
+    // ChildProcess::Wait() polls, which is too coarse.
     siginfo_t ignored;
     waitid(P_PID, process.pid(), &ignored, WEXITED | WNOWAIT);
     const Finished finished = process.Wait();

@@ -57,8 +57,8 @@ TEST_F(CliOnDaemon, EachMatchOfAGlobIsARunUnlessOneIsNamed) {
 }
 
 TEST_F(CliOnDaemon, FollowWaitsForItsRunAndPrintsASliceAgainWhenItCloses) {
-  Process follower(Arguments{BuiltProgram("tracectl")} +
-                   daemon.With({"query", "--follow", "--run", "later", "--format", "jsonl"}));
+  ChildProcess follower(Arguments{BuiltProgram("tracectl")} +
+                        daemon.With({"query", "--follow", "--run", "later", "--format", "jsonl"}));
   const auto durations = [&] { return ValuesOf(ParseJsonRows(follower.out()), "dur_ns"); };
   Ask({"watch", "later"});
   dir.Append("later/train.log", StepLine(0, "start"));

@@ -219,8 +219,8 @@ TEST_F(CliOnFiles, AClosedPipeIsQuietAndAFullDiskIsNot) {
 }
 
 TEST_F(CliOnFiles, FollowsAFileAndTakesItsDaemonAlongWhenKilled) {
-  Process follower({BuiltProgram("tracectl"), "query", log, "--rules", rules, "--follow", "--range",
-                    "1990ms.."});
+  ChildProcess follower({BuiltProgram("tracectl"), "query", log, "--rules", rules, "--follow",
+                         "--range", "1990ms.."});
   ASSERT_TRUE(Eventually([&] { return absl::StrContains(follower.out(), "1.990000s"); }))
       << follower.err();
   dir.Append("logs/train.log", StepLine(200, "start"));

@@ -148,8 +148,8 @@ TEST_F(ClusterTest, AFrozenPeerIsNamedAndRejoins) {
 }
 
 TEST_F(ClusterTest, AFollowerGetsEachEventOnceThroughAPeersRestart) {
-  Process follower(Arguments{BuiltProgram("tracectl")} +
-                   ThroughPeers({"query", "--follow", "--format", "jsonl"}));
+  ChildProcess follower(Arguments{BuiltProgram("tracectl")} +
+                        ThroughPeers({"query", "--follow", "--format", "jsonl"}));
   const auto has_printed = [&](size_t rows) {
     return Eventually([&] { return ParseJsonRows(follower.out()).size() >= rows; });
   };

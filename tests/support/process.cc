@@ -61,7 +61,7 @@ std::ostream& operator<<(std::ostream& stream, const Finished& finished) {
                 << "\nstderr: " << finished.err.substr(0, kShownBytes);
 }
 
-Process::Process(Arguments command, const ProcessOptions& options) {
+ChildProcess::ChildProcess(Arguments command, const ProcessOptions& options) {
   // Other threads may hold locks, so the child allocates nothing.
   Arguments environment = EnvironmentFor(options, outputs_);
   const std::vector<char*> argv = ArgumentVector(command);
@@ -83,30 +83,30 @@ Process::Process(Arguments command, const ProcessOptions& options) {
   _exit(127);
 }
 
-Process::~Process() {
+ChildProcess::~ChildProcess() {
   if (!running()) return;
   Signal(SIGKILL);
   waitpid(pid_, nullptr, 0);
 }
 
-bool Process::running() {
+bool ChildProcess::running() {
   if (int status = 0; !exit_code_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     exit_code_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
   return !exit_code_;
 }
 
-void Process::Signal(int signal) {
+void ChildProcess::Signal(int signal) {
   if (running()) kill(pid_, signal);
 }
 
-Finished Process::Wait() {
+Finished ChildProcess::Wait() {
   EXPECT_TRUE(Eventually([&] { return !running(); }, absl::Minutes(1))) << "still runs: " << err();
   return {exit_code_.value_or(-1), out(), err()};
 }
 
 Finished RunProgram(Arguments command, const ProcessOptions& options) {
-  return Process(std::move(command), options).Wait();
+  return ChildProcess(std::move(command), options).Wait();
 }
 
 Finished RunTracectl(const Arguments& arguments, const ProcessOptions& options) {

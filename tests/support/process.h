@@ -44,12 +44,12 @@ std::ostream& operator<<(std::ostream& stream, const Finished& finished);
 
 // A running program, found on the PATH if it has no slash. It is killed when this object goes, or
 // the test program does.
-class Process {
+class ChildProcess {
  public:
-  explicit Process(Arguments command, const ProcessOptions& options = {});
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process();
+  explicit ChildProcess(Arguments command, const ProcessOptions& options = {});
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
 
   pid_t pid() const { return pid_; }
   bool running();

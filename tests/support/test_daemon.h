@@ -28,13 +28,13 @@ class TestDaemon {
   std::string socket() const { return home_.Path("socket"); }
   std::string address() const { return "unix:" + socket(); }
   std::string state_dir() const { return home_.Path("state"); }
-  Process& process() { return *process_; }
+  ChildProcess& process() { return *process_; }
 
  private:
   TempDir home_;
   Arguments flags_;
   ProcessOptions options_;
-  std::optional<Process> process_;
+  std::optional<ChildProcess> process_;
 };
 
 // A TCP port that is free on loopback just now.
