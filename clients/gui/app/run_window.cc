@@ -41,6 +41,7 @@ absl::Status RunWindow(const GuiOptions& options) {
     }
     const WindowSize size = window->size();
     app->BuildFrame(ImVec2(size.width, size.height), input.composition);
+    window->UpdatePointerAndInputMethod();
     // Keys that are queued get their frames, but only the last of those is worth showing.
     if (window->HasQueuedPresses()) continue;
     const std::string name = OpenedName(app->workspace());

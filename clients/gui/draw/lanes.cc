@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "clients/gui/draw/text.h"
+#include "clients/gui/draw/track_names.h"
 #include "clients/gui/layout/boxes.h"
 #include "clients/gui/layout/curve.h"
 #include "util/units.h"
@@ -79,10 +81,11 @@ void DrawSliceLabel(Canvas& canvas, const Box& box, float left, float right, con
   const ImVec2 at(left + kLabelPadding, band.top + 1);
   const float room = right - left - 2 * kLabelPadding;
   const std::string& name = box.name->brief;
-  constexpr float kDurationRoom = 90;
-  const float name_width = room > kDurationRoom ? TextWidth(FontRole::kSmall, name) : room;
+  const float name_width = TextWidth(FontRole::kSmall, name, room);
+  constexpr float kDurationRoom = 70;
   if (name_width + kDurationRoom > room || box.item->dur_ns == kStillOpen) {
-    DrawFittedText(FontRole::kSmall, at, room, color, name, 0.5F);
+    DrawFittedText(FontRole::kSmall, at, room, color, name_width > room ? box.name->essence : name,
+                   0.5F);
     return;
   }
   constexpr float kGap = 7;
@@ -179,15 +182,35 @@ void DrawBoxes(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
   instants ? DrawInstants(canvas, boxes, band) : DrawSlices(canvas, boxes, band);
 }
 
-void DrawScale(Canvas& canvas, const Curve& curve, const Band& band) {
-  if (band.height() < 30) return;
-  for (const auto& [value, y] : {std::pair(curve.high, band.top), {curve.low, band.bottom - 15}}) {
-    DrawFittedText(FontRole::kSmall, {0, y}, canvas.axis.left() - 8, canvas.theme.faint_text,
-                   FormatValue(value), 1);
+// Short enough to stand under a track's name.
+std::string CompactValue(double value) {
+  constexpr std::pair<double, const char*> kUnits[] = {{1e12, "T"}, {1e9, "G"}, {1e6, "M"}};
+  for (const auto& [unit, suffix] : kUnits) {
+    if (std::abs(value) >= unit && std::abs(value) < 1e15)
+      return FormatValue(value / unit) + suffix;
   }
+  return FormatValue(value);
 }
 
-void DrawCurve(Canvas& canvas, const LaneContent& content, const Band& band) {
+void DrawScale(Canvas& canvas, const Curve& curve, const Row& row, const Band& band) {
+  if (row.collapsed) return;
+  canvas.list.PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax());
+  DrawText(FontRole::kSmall, {NameLeft(row), band.top + 19}, canvas.theme.faint_text,
+           absl::StrCat(CompactValue(curve.low), " to ", CompactValue(curve.high)));
+  canvas.list.PopClipRect();
+}
+
+// A value that holds for long is written on its step, on whichever side of the line has room.
+void DrawStepValue(Canvas& canvas, double value, ImVec2 line_start, float right, const Band& band) {
+  constexpr float kLineHeight = 15;
+  if (right - line_start.x < 70) return;
+  const float y = line_start.y < band.middle() ? line_start.y + 1 : line_start.y - kLineHeight;
+  DrawFittedText(FontRole::kSmall,
+                 {line_start.x + 7, std::clamp(y, band.top, band.bottom - kLineHeight)},
+                 right - line_start.x - 10, canvas.theme.dim_text, CompactValue(value));
+}
+
+void DrawCurve(Canvas& canvas, const LaneContent& content, const Row& row, const Band& band) {
   const TimeAxis& axis = canvas.axis;
   const Curve curve = LayOutCurve(content, axis);
   if (curve.steps.empty()) return;
@@ -206,6 +229,7 @@ void DrawCurve(Canvas& canvas, const LaneContent& content, const Band& band) {
     canvas.list.AddRectFilled({left, y}, {right, y + 1}, line);
     canvas.list.AddRectFilled({left, y_of(std::max(before, sample.max))},
                               {left + 1, y_of(std::min(before, sample.min)) + 1}, line);
+    DrawStepValue(canvas, sample.last, {left, y}, right, band);
     before = sample.last;
   }
   for (const auto& [box, sample] : curve.steps) {
@@ -216,10 +240,7 @@ void DrawCurve(Canvas& canvas, const LaneContent& content, const Band& band) {
     }
     break;
   }
-  // The scale stands beside the track's name.
-  canvas.list.PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax());
-  DrawScale(canvas, curve, band);
-  canvas.list.PopClipRect();
+  DrawScale(canvas, curve, row, band);
 }
 
 }  // namespace
@@ -239,7 +260,7 @@ void DrawRowEvents(Canvas& canvas, const Pane& pane, const Row& row) {
   for (uint32_t lane = lanes.first; lane < lanes.end; ++lane) {
     const LaneContent content = canvas.workspace.ContentOf(*row.node, lane);
     if (row.node->track->kind() == v1::EVENT_KIND_COUNTER) {
-      DrawCurve(canvas, content, BandOf(pane, row, lane));
+      DrawCurve(canvas, content, row, BandOf(pane, row, lane));
     } else {
       LayOutBoxes(content, canvas.axis, &boxes);
       DrawBoxes(canvas, boxes, BandOf(pane, row, lane));

@@ -34,7 +34,7 @@ bool WorthMarking(const TimeSpan& window, const TimeAxis& axis) {
 void DrawOverview(const Overview& overview, const TimeAxis& axis, float top, float bottom) {
   const Theme& theme = CurrentTheme();
   ImDrawList& list = *ImGui::GetWindowDrawList();
-  const ImU32 bar = Mix(theme.canvas, theme.dim_text, 0.4F);
+  const ImU32 bar = Mix(theme.canvas, theme.dim_text, overview.loss.empty() ? 0.36F : 0.18F);
   for (const auto& [time_ns, height] : overview.activity) {
     const float left = axis.X(time_ns);
     list.AddRectFilled({left, bottom - 2 - height * (bottom - top - 7)},
@@ -43,7 +43,7 @@ void DrawOverview(const Overview& overview, const TimeAxis& axis, float top, flo
   for (const auto& [time_ns, height] : overview.loss) {
     list.PathLineTo({axis.X(time_ns), bottom - 4 - height * (bottom - top - 8)});
   }
-  list.PathStroke(theme.good, 0, 1.3F);
+  list.PathStroke(theme.dim_text, 0, 1.2F);
 }
 
 void DrawProfiledWindow(const PixelSpan& mark, float top, float bottom) {

@@ -40,7 +40,7 @@ std::string CornerText(const Canvas& canvas) {
   std::string groups = top_rows.empty() ? "" : Breadcrumb(*top_rows.front().node);
   if (!groups.empty() || canvas.workspace.catalog().relative_clock) return groups;
   const TimeStyle style = canvas.workspace.time_style();
-  if (!style.zone) return "0 is " + FormatDateTime(style.origin_ns, 0, absl::LocalTimeZone());
+  if (!style.zone) return "from " + FormatDateTime(style.origin_ns, 0, absl::LocalTimeZone());
   return absl::FormatTime("%Y-%m-%d %Z", absl::FromUnixNanos(canvas.axis.view().begin_ns),
                           *style.zone);
 }
@@ -61,7 +61,7 @@ void DrawRuler(Canvas& canvas, std::span<const Tick> ticks) {
     const float x = axis.X(tick.time_ns);
     const bool major = !tick.label.empty();
     canvas.list.AddRectFilled({x, bottom - (major ? 19 : 5)}, {x + 1, bottom - 1}, theme.hovered);
-    if (x + 5 >= axis.left())
+    if (x + 5 >= axis.left() && x + 5 + TextWidth(FontRole::kSmall, tick.label) <= axis.right())
       DrawText(FontRole::kSmall, {x + 5, top + 4}, theme.dim_text, tick.label);
   }
   if (const std::optional<TimeSpan>& measured = canvas.workspace.view().measured) {

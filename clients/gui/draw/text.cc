@@ -1,14 +1,16 @@
 #include "clients/gui/draw/text.h"
 
-#include <cfloat>
 #include <cmath>
 
 namespace tracectl::gui {
 
-float TextWidth(FontRole role, absl::string_view text) {
+float TextWidth(FontRole role, absl::string_view text, float limit) {
   if (text.empty()) return 0;
   const ImFont* font = Font(role);
-  return font->CalcTextSizeA(font->FontSize, FLT_MAX, 0, text.begin(), text.end()).x;
+  const char* end = nullptr;
+  const float width =
+      font->CalcTextSizeA(font->FontSize, limit, 0, text.begin(), text.end(), &end).x;
+  return end == text.end() ? width : limit + 1;
 }
 
 float DrawText(FontRole role, ImVec2 position, ImU32 color, absl::string_view text) {
@@ -27,7 +29,8 @@ float DrawFittedText(FontRole role, ImVec2 position, float width, ImU32 color,
   float used = measure(width + 0.5F);
   const float ellipsis = end == text.end() ? 0 : font->GetCharAdvance(font->EllipsisChar);
   if (ellipsis > 0) used = measure(width - ellipsis);
-  if (end == text.begin()) return position.x;
+  // A letter or two before an ellipsis is only clutter.
+  if (ellipsis > 0 && end - text.begin() < 3) return position.x;
   if (ellipsis == 0) position.x += (width - used) * align;
   position.x = std::round(position.x);
   list->AddText(font, font->FontSize, position, color, text.begin(), end);

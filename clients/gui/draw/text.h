@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cfloat>
+
 #include "absl/strings/string_view.h"
 #include "clients/gui/draw/theme.h"
 #include "imgui.h"
@@ -8,7 +10,8 @@ namespace tracectl::gui {
 
 // One line of text, drawn straight into the current window.
 
-float TextWidth(FontRole role, absl::string_view text);
+// Stops measuring once it is past `limit`, and then returns more than that.
+float TextWidth(FontRole role, absl::string_view text, float limit = FLT_MAX);
 
 // `position` is the line's top left. Returns its right end.
 float DrawText(FontRole role, ImVec2 position, ImU32 color, absl::string_view text);

@@ -42,7 +42,7 @@ struct Theme {
   ImU32 good;
   ImU32 warning;
   ImU32 error;
-  std::array<ImU32, 47> events;
+  std::array<ImU32, 36> events;
 };
 
 const Theme& CurrentTheme();

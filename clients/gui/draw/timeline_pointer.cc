@@ -43,15 +43,17 @@ void TimelinePointer::Handle(Workspace& workspace, const TimeAxis& axis, float t
 
   ImGui::SetCursorScreenPos({axis.left(), top - kRulerHeight});
   ImGui::InvisibleButton("tracks", {axis.width(), bottom - top + kRulerHeight});
-  const bool dragged =
-      io.MouseDragMaxDistanceSqr[ImGuiMouseButton_Left] > kDragThresholdPx * kDragThresholdPx;
+
   const bool second_click = io.MouseClickedLastCount[ImGuiMouseButton_Left] > 1;
   if (ImGui::IsItemActivated()) Press(workspace, axis, io.MousePos.y < top);
-  const bool dragging = dragged && (ImGui::IsItemActive() || ImGui::IsItemDeactivated());
-  if (dragging) Drag(workspace, axis);
-  if (ImGui::IsItemDeactivated() && (dragged || !second_click)) Release(workspace, dragged, hover);
+  const bool held = ImGui::IsItemActive() || ImGui::IsItemDeactivated();
+  // ImGui's own measure misses a move that comes in the same frame as the release.
+  const ImVec2 moved = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left, 0);
+  dragged_ = held && (dragged_ || std::hypot(moved.x, moved.y) > kDragThresholdPx);
+  if (dragged_) Drag(workspace, axis);
+  if (ImGui::IsItemDeactivated() && (dragged_ || !second_click)) Release(workspace, hover);
   resting_.reset();
-  if (ImGui::IsItemHovered() && !dragging && io.MousePos.y >= top) resting_ = io.MousePos;
+  if (ImGui::IsItemHovered() && !dragged_ && io.MousePos.y >= top) resting_ = io.MousePos;
 }
 
 void TimelinePointer::Press(Workspace& workspace, const TimeAxis& axis, bool on_ruler) {
@@ -75,10 +77,9 @@ void TimelinePointer::Drag(Workspace& workspace, const TimeAxis& axis) {
   view.scroll.JumpTo(anchor_scroll_ + io.MouseClickedPos[ImGuiMouseButton_Left].y - io.MousePos.y);
 }
 
-void TimelinePointer::Release(Workspace& workspace, bool dragged,
-                              const std::optional<Hover>& hover) {
+void TimelinePointer::Release(Workspace& workspace, const std::optional<Hover>& hover) {
   ViewState& view = workspace.view();
-  if (dragged) {
+  if (dragged_) {
     if (gesture_ == Gesture::kMeasure && view.measured) workspace.Measure(*view.measured);
   } else if (hover) {
     workspace.Select(hover->spot);

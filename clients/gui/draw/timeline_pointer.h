@@ -26,12 +26,13 @@ class TimelinePointer {
 
   void Press(Workspace& workspace, const TimeAxis& axis, bool on_ruler);
   void Drag(Workspace& workspace, const TimeAxis& axis);
-  void Release(Workspace& workspace, bool dragged, const std::optional<Hover>& hover);
+  void Release(Workspace& workspace, const std::optional<Hover>& hover);
 
   Gesture gesture_ = Gesture::kPan;
   // The time and the scroll position at the press.
   int64_t anchor_ns_ = 0;
   float anchor_scroll_ = 0;
+  bool dragged_ = false;
   bool last_click_selected_ = false;
   std::optional<ImVec2> resting_;
 };

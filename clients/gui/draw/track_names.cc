@@ -16,8 +16,6 @@ namespace {
 constexpr float kNameHeight = 22;
 constexpr float kIndentPx = 11;
 constexpr float kPinWidth = 26;
-// Kept free for a counter's scale.
-constexpr float kScaleWidth = 52;
 
 std::string Description(const TrackNode& node) {
   if (node.track == nullptr) return node.title;
@@ -38,14 +36,12 @@ std::string TitleOf(const Row& row, bool pinned) {
 void DrawName(Canvas& canvas, const Row& row, float y, bool pinned, bool hovered) {
   const Theme& theme = canvas.theme;
   const TrackNode& node = *row.node;
-  const float x = 22 + kIndentPx * static_cast<float>(row.indent);
+  const float x = NameLeft(row);
   if (row.collapsible) {
     DrawIcon(row.collapsed ? Icon::kChevronRight : Icon::kChevronDown,
              {x - 10, y + kNameHeight / 2}, hovered ? theme.text : theme.faint_text);
   }
-  const bool counter = node.track != nullptr && node.track->kind() == v1::EVENT_KIND_COUNTER;
-  const bool has_scale = counter && !row.collapsed;
-  float right = canvas.axis.left() - (has_scale ? kScaleWidth : 0);
+  float right = canvas.axis.left();
   if (hovered || pinned) {
     const bool on_pin = hovered && ImGui::GetMousePos().x >= right - kPinWidth;
     DrawIcon(Icon::kPin, {right - kPinWidth / 2, y + kNameHeight / 2},
@@ -73,13 +69,15 @@ void DrawName(Canvas& canvas, const Row& row, float y, bool pinned, bool hovered
 
 }  // namespace
 
+float NameLeft(const Row& row) { return 22 + kIndentPx * static_cast<float>(row.indent); }
+
 void DrawTrackNames(Canvas& canvas, const Pane& pane) {
   const float width = canvas.axis.left();
   ImGui::PushClipRect({0, pane.top}, {width, pane.bottom}, true);
   for (const Row& row : pane.rows->Between(pane.first_y(), pane.end_y())) {
     // The name of a tall track stays in view for as long as the track does.
-    const float y =
-        std::min(std::max(pane.ScreenY(row.y), pane.top), pane.ScreenY(row.bottom()) - kNameHeight);
+    const float y = std::min(std::max(pane.ScreenY(row.y), pane.top),
+                             pane.ScreenY(row.lanes > 1 ? row.bottom() - kNameHeight : row.y));
     ImGui::SetCursorScreenPos({0, y});
     ImGui::Dummy({width - 3, kNameHeight});
     const bool hovered = ImGui::IsItemHovered();

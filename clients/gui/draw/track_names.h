@@ -4,6 +4,9 @@
 
 namespace tracectl::gui {
 
+// Where the name of `row` starts.
+float NameLeft(const Row& row);
+
 // Draws the column of names left of a pane's tracks. A click there collapses or pins.
 void DrawTrackNames(Canvas& canvas, const Pane& pane);
 

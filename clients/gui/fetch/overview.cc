@@ -40,6 +40,17 @@ std::vector<Overview::Point> LossPoints(const Strip& strip) {
   return points;
 }
 
+// A slice counts in every bucket that it reaches.
+void CountItems(const Strip& strip, const v1::ViewportResponse& response,
+                std::map<int64_t, uint64_t>* counts) {
+  for (const Item& item : strip.items) {
+    const int64_t end_ns = std::min(item.start_ns + item.dur_ns, response.end_ns());
+    int64_t time_ns = std::max(item.start_ns, response.begin_ns()) & -strip.bucket_ns;
+    (*counts)[time_ns] += item.count;
+    while ((time_ns += strip.bucket_ns) < end_ns) ++(*counts)[time_ns];
+  }
+}
+
 }  // namespace
 
 v1::ViewportRequest OverviewRequest(const TrackTree& tree, const v1::Filter& filter) {
@@ -53,7 +64,7 @@ v1::ViewportRequest OverviewRequest(const TrackTree& tree, const v1::Filter& fil
     if (track == nullptr) continue;
     if (track->kind() != v1::EVENT_KIND_COUNTER) {
       (track->from_log() ? logged : traced).push_back(track);
-    } else if (track->name() == "loss" && request.lanes().empty()) {
+    } else if (IsLoss(*track) && request.lanes().empty()) {
       AddLanes(*track, &request);
     }
   }
@@ -75,18 +86,17 @@ absl::StatusOr<Overview> FetchOverview(CallScope& scope, const v1::ViewportReque
   ASSIGN_OR_RETURN(const ViewportReply reply, DecodeViewport(response));
   overview.bucket_ns = response.bucket_ns();
   std::map<int64_t, uint64_t> counts;
-  uint64_t most = 1;
   for (const auto& [lane, strip] : reply.lanes) {
     if (!strip.samples.empty()) {
       overview.loss = LossPoints(strip);
       continue;
     }
-    for (const Item& item : strip.items) {
-      most = std::max(most, counts[item.start_ns & -strip.bucket_ns] += item.count);
-    }
+    CountItems(strip, response, &counts);
   }
+  uint64_t most = 1;
+  for (const auto& [time_ns, count] : counts) most = std::max(most, count);
   for (const auto& [time_ns, count] : counts) {
-    overview.activity.push_back({time_ns, std::sqrt(static_cast<float>(count) / most)});
+    overview.activity.push_back({time_ns, std::pow(static_cast<float>(count) / most, 0.4F)});
   }
   return overview;
 }

@@ -18,7 +18,7 @@ struct Overview {
   };
 
   int64_t bucket_ns = 1;
-  // How many events start in each bucket that has any, on a scale that leaves few of them visible.
+  // How many events lie in each bucket that has any, on a scale that keeps a single one visible.
   std::vector<Point> activity;
   // The training loss, if there is such a counter.
   std::vector<Point> loss;

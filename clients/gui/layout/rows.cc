@@ -15,7 +15,8 @@ constexpr float kRowPadding = 2;
 constexpr float kLanePitch = 18;
 constexpr float kSqueezedPitch = 3;
 constexpr uint32_t kSqueezedLanes = 6;
-constexpr float kCounterPitch = 44;
+constexpr float kCounterPitch = 40;
+constexpr float kLossPitch = 72;
 constexpr float kHeadingHeight = kLanePitch + 2 * kRowPadding;
 constexpr size_t kSummaryTracks = 8;
 
@@ -51,7 +52,7 @@ Row TrackRow(const TrackNode& node, bool collapsed) {
   const bool counter = node.track->kind() == v1::EVENT_KIND_COUNTER;
   row.collapsible = counter || row.lanes > 1;
   row.collapsed = collapsed && row.collapsible;
-  if (counter && !row.collapsed) row.lane_pitch = kCounterPitch;
+  if (counter && !row.collapsed) row.lane_pitch = IsLoss(*node.track) ? kLossPitch : kCounterPitch;
   if (!counter && row.collapsed) {
     row.lanes = std::min(row.lanes, kSqueezedLanes);
     row.lane_pitch = kSqueezedPitch * static_cast<float>(kSqueezedLanes / row.lanes);

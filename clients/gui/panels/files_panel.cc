@@ -23,8 +23,8 @@ ImU32 SourceStateColor(v1::Source::State state) {
 }
 
 void DrawSourceLine(const v1::Source& source) {
-  Text(FitToWidth(source.path(), static_cast<int>(ImGui::GetContentRegionAvail().x / 7.5F),
-                  Cut::kStart));
+  Text(FitToWidth(EscapeControls(source.path()),
+                  static_cast<int>(ImGui::GetContentRegionAvail().x / 7.5F), Cut::kStart));
   ImGui::TableNextColumn();
   const std::string& state = v1::Source::State_Name(source.state());
   Text(absl::AsciiStrToLower(state.substr(state.find('_') + 1)), SourceStateColor(source.state()));

@@ -149,7 +149,6 @@ absl::Status Window::Present(absl::FunctionRef<void(const Image&)> paint) {
                       image.stride * 4, surface->format->format, surface->pixels, surface->pitch);
   }
   SendChanges(image);
-  UpdatePointerAndInputMethod();
   return absl::OkStatus();
 }
 

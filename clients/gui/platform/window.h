@@ -44,9 +44,11 @@ class Window {
   // Ends WaitForInput, from any thread.
   static void Wake();
 
-  // Has `paint` fill the window's pixels, and sends the parts that changed to the display. Also
-  // sets the pointer's shape and the input method as the frame asks.
+  // Has `paint` fill the window's pixels, and sends the parts that changed to the display.
   absl::Status Present(absl::FunctionRef<void(const Image&)> paint);
+
+  // Sets the pointer's shape and the input method as the frame that was built last asks.
+  void UpdatePointerAndInputMethod();
 
   void SetTitle(const std::string& title);
 
@@ -57,7 +59,6 @@ class Window {
   Window(SDL_Window* window, float scale);
 
   void SendChanges(const Image& image);
-  void UpdatePointerAndInputMethod();
 
   SDL_Window* const window_;
   const float scale_;

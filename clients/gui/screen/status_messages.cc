@@ -39,8 +39,8 @@ void DrawEmblem() {
   constexpr struct {
     float left, right, lane;
     uint32_t seed;
-  } kSlices[] = {{0, 96, 0, 33}, {0, 38, 1, 21}, {41, 96, 1, 39},
-                 {8, 30, 2, 10}, {47, 66, 2, 3}, {69, 88, 2, 27}};
+  } kSlices[] = {{0, 96, 0, 26}, {0, 38, 1, 16}, {41, 96, 1, 30},
+                 {8, 30, 2, 8},  {47, 66, 2, 2}, {69, 88, 2, 21}};
   const ImVec2 at = ImGui::GetCursorScreenPos();
   for (const auto& [left, right, lane, seed] : kSlices) {
     ImGui::GetWindowDrawList()->AddRectFilled({at.x + left, at.y + lane * 16},

@@ -28,7 +28,7 @@ void DrawRunList(Workspace& workspace) {
     for (int i = runs.size() - 1; i >= 0; --i) {
       const v1::Run& run = runs[i];
       if (TableRow(i)) workspace.ChooseRun(run.name());
-      BoldText(FitToWidth(run.name(), 60));
+      BoldText(FitToWidth(EscapeControls(run.name()), 60));
       ImGui::TableNextColumn();
       Text(run.live() ? "live" : "", CurrentTheme().good);
       ImGui::TableNextColumn();

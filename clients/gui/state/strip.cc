@@ -1,22 +1,37 @@
 #include "clients/gui/state/strip.h"
 
 #include <cstdint>
+#include <string>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "clients/common/display_text.h"
 #include "clients/common/short_name.h"
+#include "util/stable_hash.h"
 
 namespace tracectl::gui {
 namespace {
 
-// FNV-1a, because Abseil's and the standard library's hashes may differ between two processes.
+// Leaves out what changes from one step or one run to the next.
 uint32_t ColorSeed(absl::string_view name) {
+  name = name.substr(0, name.find(" at 0x"));
   name = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  uint32_t hash = 2166136261U;
-  for (const char byte : name) hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619U;
-  return hash;
+  // These bits of the hash keep the usual phases of a training step far apart in hue.
+  return static_cast<uint32_t>(StableHash(name) >> 6);
+}
+
+// "forward" of "torch/nn/modules/linear.py(124): forward", "mm" of "aten::mm", and "copy_" of
+// "<built-in method copy_ of Tensor object at 0x7ed6e00c44a0>".
+absl::string_view Essence(absl::string_view name) {
+  if (absl::ConsumePrefix(&name, "<built-in method ") ||
+      absl::ConsumePrefix(&name, "<built-in function ")) {
+    return name.substr(0, name.find_first_of(" >"));
+  }
+  if (const size_t colon = name.rfind(": "); colon != name.npos) return name.substr(colon + 2);
+  const size_t scope = name.substr(0, name.find_first_of("<( ")).rfind("::");
+  return scope == name.npos ? name : name.substr(scope + 2);
 }
 
 }  // namespace
@@ -27,6 +42,7 @@ EventName EventName::Of(absl::string_view name, absl::string_view category) {
                    .category = EscapeControls(category),
                    .search_text = absl::AsciiStrToLower(absl::StrCat(name, "\n", category)),
                    .id = absl::HashOf(name)};
+  result.essence = std::string(Essence(result.brief));
   result.color_seed = ColorSeed(result.brief);
   return result;
 }

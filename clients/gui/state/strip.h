@@ -16,9 +16,12 @@ inline constexpr int64_t kStillOpen = -1;
 struct EventName {
   static EventName Of(absl::string_view name, absl::string_view category);
 
-  // All three are safe to show.
+  // These four are safe to show.
   std::string full;
+  // With a C++ name shortened.
   std::string brief;
+  // The part of that to keep when there is little room, such as a Python frame's function.
+  std::string essence;
   std::string category;
   // The name and the category in lower case, to dim what a search does not match.
   std::string search_text;

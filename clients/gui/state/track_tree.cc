@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/common/display_text.h"
 #include "util/ranks.h"
@@ -17,13 +18,33 @@
 namespace tracectl::gui {
 namespace {
 
-// With more ranks than this, each starts as one row, so that they can be compared at a glance.
+// So that ranks can be compared at a glance, their call stacks start collapsed when there are more
+// than a few, and each rank starts as one row when there are many.
+constexpr size_t kMaxRanksWithStacks = 2;
 constexpr size_t kMaxExpandedRanks = 8;
+constexpr char kOtherProcesses[] = "other";
 
 // The tracks of one rank, or those of one run and host that have no rank.
 struct Owner {
   absl::string_view host;
   absl::flat_hash_set<absl::string_view> processes;
+};
+
+// What has to be known of all the tracks before any is placed.
+struct Census {
+  // A profiler writes a few events about itself, each under a process of its own. Those would push
+  // the real work off the first screen.
+  bool IsBookkeeping(const v1::Track& track) const {
+    return !track.from_log() && track.device() != v1::DEVICE_GPU &&
+           process_events.at(track.process_key()) <= 4 &&
+           source_events.at(track.source_key()) >= 200;
+  }
+
+  absl::flat_hash_map<std::string, Owner> owners;
+  absl::flat_hash_set<absl::string_view> runs;
+  absl::flat_hash_set<absl::string_view> hosts;
+  absl::flat_hash_map<absl::string_view, uint64_t> process_events;
+  absl::flat_hash_map<absl::string_view, uint64_t> source_events;
 };
 
 std::string OwnerKey(const v1::Track& track) {
@@ -41,41 +62,74 @@ std::string RanksNote(const TrackNode& host) {
   return absl::StrCat(ranks.size() == 1 ? "rank " : "ranks ", FormatRanks(ranks));
 }
 
+Census TakeCensus(const v1::ListTracksResponse& listed) {
+  Census census;
+  for (const v1::Track& track : listed.tracks()) {
+    // A rank's trace may name its host where its log does not; the rank must still be one group.
+    Owner& owner = census.owners[OwnerKey(track)];
+    if (owner.host.empty() || (!track.host().empty() && !track.from_log()))
+      owner.host = track.host();
+    owner.processes.insert(track.process_key());
+    census.runs.insert(track.run());
+    census.process_events[track.process_key()] += track.events();
+    census.source_events[track.source_key()] += track.events();
+  }
+  for (const auto& [key, owner] : census.owners) {
+    if (!owner.host.empty()) census.hosts.insert(owner.host);
+  }
+  return census;
+}
+
+// A log's file says more than the number that its rules gave it.
+absl::string_view ProcessTitle(const v1::Track& track) {
+  if (!track.from_log() || track.process() != "process " + track.pid()) return track.process();
+  return absl::string_view(track.source()).substr(track.source().rfind('/') + 1);
+}
+
+bool IsCounterNode(const TrackNode* node) {
+  return node->track != nullptr && node->track->kind() == v1::EVENT_KIND_COUNTER;
+}
+
+void PutLossBeforeOtherCounters(std::vector<const TrackNode*>& children) {
+  const auto first = std::ranges::find_if(children, IsCounterNode);
+  const auto loss = std::find_if(first, children.end(), [](const TrackNode* node) {
+    return node->track != nullptr && IsLoss(*node->track);
+  });
+  if (loss != children.end()) std::rotate(first, loss, loss + 1);
+}
+
 }  // namespace
 
 TrackTree::TrackTree(v1::ListTracksResponse listed) : listed_(std::move(listed)) {
   using enum TrackNode::Kind;
-  // A rank's trace may name its host where its log does not; the rank must still be one group.
-  absl::flat_hash_map<std::string, Owner> owners;
-  absl::flat_hash_set<absl::string_view> runs;
-  absl::flat_hash_set<absl::string_view> hosts;
-  for (const v1::Track& track : listed_.tracks()) {
-    Owner& owner = owners[OwnerKey(track)];
-    if (owner.host.empty()) owner.host = track.host();
-    owner.processes.insert(track.process_key());
-    runs.insert(track.run());
-  }
-  for (const auto& [key, owner] : owners) {
-    if (!owner.host.empty()) hosts.insert(owner.host);
-  }
-
+  const Census census = TakeCensus(listed_);
+  std::vector<const v1::Track*> tracks(listed_.tracks().pointer_begin(),
+                                       listed_.tracks().pointer_end());
+  std::ranges::stable_partition(
+      tracks, [&](const v1::Track* track) { return !census.IsBookkeeping(*track); });
   // Nodes point at each other, so they must never move. A track brings at most four groups.
-  nodes_.reserve(5 * static_cast<size_t>(listed_.tracks_size()));
-  for (const v1::Track& track : listed_.tracks()) {
-    const Owner& owner = owners[OwnerKey(track)];
-    const bool by_host = hosts.size() > 1 && !owner.host.empty();
+  nodes_.reserve(5 * tracks.size());
+  for (const v1::Track* track : tracks) {
+    const Owner& owner = census.owners.at(OwnerKey(*track));
     TrackNode* group = nullptr;
-    if (runs.size() > 1) group = Group(group, kRun, track.run(), track.run());
-    if (by_host) group = Group(group, kHost, owner.host, owner.host);
-    if (track.has_rank()) {
-      const std::string title = absl::StrCat("rank ", track.rank());
+    if (census.runs.size() > 1) group = Group(group, kRun, track->run(), track->run());
+    if (census.hosts.size() > 1 && !owner.host.empty())
+      group = Group(group, kHost, owner.host, owner.host);
+    if (track->has_rank()) {
+      const std::string title = absl::StrCat("rank ", track->rank());
       group = Group(group, kRank, title, title);
-      group->rank = track.rank();
+      group->rank = track->rank();
     }
-    if (!track.has_rank() || owner.processes.size() > 1) {
-      group = Group(group, kProcess, track.process(), track.process_key());
+    if (census.IsBookkeeping(*track)) {
+      group = Group(group, kProcess, kOtherProcesses, "");
+      group->starts_collapsed = true;
+      AddTrack(group, *track, owner.host)->note = EscapeControls(track->process());
+      continue;
     }
-    AddTrack(group, track, owner.host);
+    if (!track->has_rank() || owner.processes.size() > 1) {
+      group = Group(group, kProcess, ProcessTitle(*track), track->process_key());
+    }
+    AddTrack(group, *track, owner.host);
   }
   Annotate();
   groups_.clear();
@@ -105,7 +159,7 @@ TrackNode* TrackTree::Group(TrackNode* parent, TrackNode::Kind kind, absl::strin
   return group;
 }
 
-void TrackTree::AddTrack(TrackNode* parent, const v1::Track& track, absl::string_view host) {
+TrackNode* TrackTree::AddTrack(TrackNode* parent, const v1::Track& track, absl::string_view host) {
   TrackNode* node = Add(parent, TrackNode::Kind::kTrack, track.name());
   node->track = &track;
   node->track_id = absl::HashOf(track.key());
@@ -113,7 +167,10 @@ void TrackTree::AddTrack(TrackNode* parent, const v1::Track& track, absl::string
       absl::AsciiStrToLower(absl::StrCat(node->path, "\n", host, "\n", track.process()));
   if (track.async()) node->note = "async";
   if (track.kind() == v1::EVENT_KIND_INSTANT) node->note = "marks";
+  // Two samples make no curve.
+  node->starts_collapsed = IsCounterNode(node) && track.events() <= 2 && !track.live();
   tracks_by_key_[track.key()] = node;
+  return node;
 }
 
 void TrackTree::Annotate() {
@@ -122,9 +179,14 @@ void TrackTree::Annotate() {
     if (node.kind == TrackNode::Kind::kRank) {
       node.starts_collapsed = ranks_.size() > kMaxExpandedRanks;
     }
-    if (node.kind == TrackNode::Kind::kProcess) {
+    PutLossBeforeOtherCounters(node.children);
+    if (node.kind == TrackNode::Kind::kProcess && !node.starts_collapsed) {
       const v1::Track& first = *node.children.front()->track;
-      node.note = first.from_log() ? "log" : first.device() == v1::DEVICE_GPU ? "GPU" : "CPU";
+      const bool gpu = first.device() == v1::DEVICE_GPU;
+      const char* sort = first.from_log() ? "log" : gpu ? "GPU" : "CPU";
+      if (!absl::StrContains(node.title, sort)) node.note = sort;
+      node.starts_collapsed = !first.from_log() && !gpu && ranks_.size() > kMaxRanksWithStacks &&
+                              ranks_.size() <= kMaxExpandedRanks;
     }
   }
 }
@@ -137,6 +199,10 @@ const TrackNode* TrackTree::FindTrack(absl::string_view key) const {
 const TrackNode* TrackTree::FindRank(int32_t rank) const {
   const auto found = std::ranges::find(ranks_, rank, &TrackNode::rank);
   return found == ranks_.end() ? nullptr : *found;
+}
+
+bool IsLoss(const v1::Track& track) {
+  return track.kind() == v1::EVENT_KIND_COUNTER && track.name() == "loss";
 }
 
 std::string Breadcrumb(const TrackNode& node) {

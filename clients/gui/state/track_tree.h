@@ -60,7 +60,7 @@ class TrackTree {
   TrackNode* Add(TrackNode* parent, TrackNode::Kind kind, absl::string_view title);
   TrackNode* Group(TrackNode* parent, TrackNode::Kind kind, absl::string_view title,
                    absl::string_view key);
-  void AddTrack(TrackNode* parent, const v1::Track& track, absl::string_view host);
+  TrackNode* AddTrack(TrackNode* parent, const v1::Track& track, absl::string_view host);
   void Annotate();
 
   v1::ListTracksResponse listed_;
@@ -71,6 +71,9 @@ class TrackTree {
   absl::flat_hash_map<std::pair<const TrackNode*, std::string>, TrackNode*> groups_;
   absl::flat_hash_map<std::string, int> path_uses_;
 };
+
+// Whether it is the curve that people look at first.
+bool IsLoss(const v1::Track& track);
 
 // The titles of the groups above `node`, as "gpu07 › rank 52 › python".
 std::string Breadcrumb(const TrackNode& node);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace tracectl::gui {
+
+// When the fixtures' events start: 2024-04-01 09:44:06 UTC.
+inline constexpr int64_t kFixtureStartNs = 1'711'964'646'000'000'000;
+
+// Ten steps of 1 ms on a thread. In each, "前向" lasts from 100 to 500 us and holds a "launch",
+// with an arrow to a `kernel` on a GPU from 600 to 900 us. One end has no begin, and so is not
+// drawn.
+std::string FixtureTrace(absl::string_view kernel = "gemm", int64_t start_ns = kFixtureStartNs);
+
+// A rules file, and the lines for it of one "work" slice in each second of [from, to).
+std::string FixtureRules();
+std::string FixtureLog(int from_second, int to_second);
+
+}  // namespace tracectl::gui
