@@ -22,12 +22,19 @@ bool BlamesRequest(const absl::Status& status) {
   return absl::IsInvalidArgument(status) || absl::IsNotFound(status);
 }
 
-std::string RemedyFor(const absl::Status& fault) {
-  if (absl::IsUnavailable(fault)) {
-    return "; check that tracectld runs there and listens on TCP, and that each side trusts the "
-           "other's certificate";
+std::string CauseAndRemedy(const absl::Status& fault) {
+  absl::string_view cause = fault.message();
+  if (absl::IsDeadlineExceeded(fault))
+    return absl::StrCat(cause, "; check the node and its network");
+  if (!absl::IsUnavailable(fault)) return std::string(cause);
+  // gRPC wraps the cause in several layers of context.
+  if (const size_t last = cause.rfind(": "); last != absl::string_view::npos) {
+    cause.remove_prefix(last + 2);
   }
-  return absl::IsDeadlineExceeded(fault) ? "; check the node and its network" : "";
+  return absl::StrCat(
+      "unreachable (", cause,
+      "); check that tracectld listens there, and that each side trusts the other's "
+      "certificate");
 }
 
 }  // namespace
@@ -83,7 +90,10 @@ void UntypedFanOut::Start(size_t node, const Message& request, absl::Duration pa
   call.node = node;
   call.patience = patience;
   if (absl::Status fault = callee.fault(); !fault.ok()) {
-    if (!callee.TakeRetry()) return End(call, std::move(fault));
+    const bool reconnected =
+        absl::IsUnavailable(fault) &&
+        callee.channel()->GetState(/*try_to_connect=*/true) == GRPC_CHANNEL_READY;
+    if (!reconnected && !callee.TakeRetry()) return End(call, std::move(fault));
     // The call drives the attempt to connect, which a call that failed at once would not.
     call.context.set_wait_for_ready(true);
     call.retrying = true;
@@ -145,7 +155,7 @@ absl::Status UntypedFanOut::Outcome(size_t node, Gaps* gaps) const {
   if (status.ok() || BlamesRequest(status) || nodes_[node].name().empty()) return status;
   v1::Gap& gap = *gaps->Add();
   gap.set_peer(nodes_[node].name());
-  gap.set_message(absl::StrCat(status.message(), RemedyFor(status)));
+  gap.set_message(CauseAndRemedy(status));
   return absl::OkStatus();
 }
 

@@ -2,7 +2,7 @@
 # Measures speed and memory on inputs that it makes itself; --help lists the choices.
 set -euo pipefail
 source scripts/packages.sh
-install_missing python3
+install_missing openssl python3
 ./dev build tracectld tracectl tracectl-bench
 # Paths among the arguments are relative to where ./dev was called.
 program=$PWD/build/tests/bench/tracectl-bench

@@ -26,4 +26,7 @@ void BenchStats(Workbench& bench);
 void BenchLiveLog(Workbench& bench);
 void BenchRestart(Workbench& bench);
 
+// cluster_workload.cc: the same calls to 32 daemons and to one.
+void BenchCluster(Workbench& bench);
+
 }  // namespace tracectl

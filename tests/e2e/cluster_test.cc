@@ -44,7 +44,8 @@ trace:
       nodes_.emplace_back(flags + secrets_.IdentityFlags() + secrets_.TrustFlags() +
                           secrets_.TokenFlags());
     }
-    nodes_[0].WaitForFiles();
+    // Node 0 started before its peers, and finds them by itself.
+    EXPECT_TRUE(Eventually([&] { return RunTracectl(ThroughPeers({"wait"})).exit_code == 0; }));
   }
 
   static std::string StepLines(int step) {
