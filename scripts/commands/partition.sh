@@ -52,7 +52,7 @@ expect() {
 counts() { [[ $("${ask[@]}" query --name step --count 2>errors; echo "exit $?") == "$1"$'\n'"exit $2" ]]; }
 followed() { [[ $(wc -l <follower) == "$1" ]]; }
 
-touch follower.errors
+touch follower follower.errors
 expect "both nodes answer" counts 2 0
 "${ask[@]}" query --name step --follow --format jsonl >follower 2>follower.errors &
 expect "a follower has both steps" followed 2
