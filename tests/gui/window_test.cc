@@ -98,10 +98,10 @@ class WindowTest : public testing::Test {
   TimeSpan view() const { return FlagSpan(command_); }
 
   TempDir dir_;
-  Process server_{
+  ChildProcess server_{
       {"Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1200x700x24"}};
   ProcessOptions on_display_;
-  std::optional<Process> gui_;
+  std::optional<ChildProcess> gui_;
   std::string command_;
 };
 
