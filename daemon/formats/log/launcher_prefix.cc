@@ -75,7 +75,7 @@ std::optional<RoleLabel> TakeRoleLabel(absl::string_view* line) {
 
 // PyTorch puts its prefix on its own log lines and, with a space, on tracebacks.
 bool LooksLikePyTorch(absl::string_view message) {
-  if (absl::StartsWith(message, " ")) return true;
+  if (message.empty() || message[0] == ' ') return true;
   absl::ConsumePrefix(&message, "[");
   return message.size() > 1 && absl::StrContains("VIWEF", message[0]) &&
          (absl::ascii_isdigit(message[1]) || message[1] == ' ');

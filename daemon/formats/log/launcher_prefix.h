@@ -14,7 +14,8 @@ struct Author {
   // `rank` comes from a lone "[rank3]:", which is how PyTorch writes a global rank, but also how
   // `torchrun --role rank` writes a local one.
   bool rank_may_be_local = false;
-  int32_t pid = -1;  // Of a Ray actor or a vLLM process.
+  bool by_rule = false;  // A rule has added to what the prefixes say.
+  int32_t pid = -1;      // Of a Ray actor or a vLLM process.
   absl::string_view name;
   absl::string_view host;
 

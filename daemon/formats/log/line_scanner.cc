@@ -1,5 +1,7 @@
 #include "daemon/formats/log/line_scanner.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -112,10 +114,9 @@ void LineScanner::ScanLine(absl::string_view line) {
 
 Subject LineScanner::ToSubject(absl::string_view line) {
   if (IsAllAscii(line)) return {.text = line, .ascii = true};
-  std::string valid = ToValidUtf8(line);
-  if (valid.size() == line.size()) return {.text = line};
+  if (simdjson::validate_utf8(line.data(), line.size())) return {.text = line};
   Report(log_diagnostics::kInvalidUtf8);
-  return {.text = repaired_lines_.emplace_back(std::move(valid))};
+  return {.text = repaired_lines_.emplace_back(ToValidUtf8(line))};
 }
 
 void LineScanner::ScanRecord(Subject subject, Author* author) {

@@ -41,6 +41,7 @@ RuleInterpreter::RuleInterpreter(const CompiledRules& rules, ParserState& state,
 
 void RuleInterpreter::Apply(const LineScanner& scanned) {
   scanned_ = &scanned;
+  last_writer_.reset();  // The author's text was in the last piece.
   emitter_.EnterPiece(scanned.piece());
   for (const LineScanner::Problem& problem : scanned.problems()) {
     emitter_.EnterLine(problem.line);
@@ -50,7 +51,7 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
     record_ = &record;
     emitter_.EnterLine(record.line);
     stamped_ = record.stamp ? state_.clock.Observe(*record.stamp) : std::nullopt;
-    if (rules_.reads_stamps) state_.writers.Identify(record.author);
+    if (rules_.reads_stamps) Identify(record.author);
     for (const RuleMatch& match : scanned.MatchesOf(record)) RunRule(match);
     if (record.match_count > 0 && state_.ledger.has_waiting()) {
       emitter_.SettleMemory(rules_, state_.clock.now_ns());
@@ -93,8 +94,17 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   }
 }
 
+std::optional<uint32_t> RuleInterpreter::Identify(const Author& author) {
+  if (author.unknown()) return WriterTable::kAnyone;
+  if (!last_writer_ || author.by_rule || author != last_author_) {
+    last_writer_ = state_.writers.Identify(author);
+    last_author_ = author;
+  }
+  return last_writer_;
+}
+
 bool RuleInterpreter::EnterWriter(const Author& author) {
-  const std::optional<uint32_t> writer = state_.writers.Identify(author);
+  const std::optional<uint32_t> writer = Identify(author);
   if (!writer) {
     emitter_.Report(log_diagnostics::kTooManyTracks);
     return false;
@@ -107,6 +117,7 @@ bool RuleInterpreter::EnterWriter(const Author& author) {
 
 // The prefixes win: "[Rank 1]" in a message may be a rank within some group.
 Author RuleInterpreter::AuthorByRule(Author author) {
+  author.by_rule = true;
   const bool label_is_rank = author.task >= 0 && author.local_rank < 0 &&
                              rule_->local_rank.empty() && !state_.writers.state().tasks_are_nodes();
   if (author.rank < 0 && !label_is_rank) author.rank = ToRank(rule_->rank.Evaluate(scope_));
@@ -218,7 +229,7 @@ std::optional<EventDraft> RuleInterpreter::Draft(const Action& action, EventKind
 
 absl::string_view RuleInterpreter::NameFor(const Action& action) {
   const absl::string_view name = AsName(action.name.Render(scope_, &buffers_.name));
-  if (file_->renames.empty()) return name;
+  if (file_->renames.empty() || action.name.constant()) return name;
   const auto renamed = file_->renames.find(name);
   return renamed == file_->renames.end() ? name : renamed->second;
 }

@@ -43,6 +43,7 @@ class RuleInterpreter {
 
   // rule_interpreter.cc: from a line to its actions.
   void RunRule(const RuleMatch& match);
+  std::optional<uint32_t> Identify(const Author& author);
   bool EnterWriter(const Author& author);
   Author AuthorByRule(Author author);
   Next RunAction(const Action& action);
@@ -87,6 +88,8 @@ class RuleInterpreter {
   const LineScanner* scanned_ = nullptr;
   const Record* record_ = nullptr;
   std::optional<Moment> stamped_;
+  Author last_author_;  // Lines come in runs from one writer.
+  std::optional<uint32_t> last_writer_;
 
   // The current rule.
   const Rule* rule_ = nullptr;

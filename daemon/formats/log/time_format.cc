@@ -176,7 +176,47 @@ absl::StatusOr<TimeFormat> TimeFormat::Strptime(absl::string_view format) {
     }
     result.format_.push_back(directive);
   }
+  result.fixed_ = FixedLayout::Of(result.format_);
   return result;
+}
+
+std::optional<TimeFormat::FixedLayout> TimeFormat::FixedLayout::Of(absl::string_view format) {
+  constexpr absl::string_view kFields = "YmdHMS";
+  FixedLayout layout = {.has_fraction = absl::ConsumeSuffix(&format, "%f")};
+  unsigned seen = 0;
+  for (size_t at = 0; at < format.size() && layout.lowest.size() < 64; ++at) {
+    if (format[at] != '%') {
+      layout.lowest.push_back(format[at]);
+      layout.highest.push_back(format[at]);
+      continue;
+    }
+    const size_t field = kFields.find(format.substr(++at, 1));
+    if (field == absl::string_view::npos) return std::nullopt;
+    seen |= 1U << field;
+    layout.starts[field] = layout.lowest.size();
+    layout.lowest.append(field == 0 ? 4 : 2, '0');
+    layout.highest.resize(layout.lowest.size(), '9');
+  }
+  if (seen != (1U << kFields.size()) - 1 || layout.lowest.size() >= 64) return std::nullopt;
+  return layout;
+}
+
+std::optional<Stamp> TimeFormat::FixedLayout::Read(absl::string_view text) const {
+  if (text.size() < lowest.size()) return std::nullopt;
+  uint8_t misfits = 0;
+  for (size_t i = 0; i < lowest.size(); ++i)
+    misfits |= (text[i] < lowest[i]) | (text[i] > highest[i]);
+  const auto pair = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  StampFields fields = {.year = pair(starts[0]) * 100 + pair(starts[0] + 2),
+                        .month = pair(starts[1]),
+                        .day = pair(starts[2]),
+                        .hour = pair(starts[3]),
+                        .minute = pair(starts[4]),
+                        .second = pair(starts[5])};
+  text.remove_prefix(lowest.size());
+  if (misfits || (has_fraction && !fields.TakeFraction(&text)) || !text.empty())
+    return std::nullopt;
+  return fields.ToStamp();
 }
 
 std::optional<Stamp> TimeFormat::Parse(absl::string_view text) const {
@@ -184,6 +224,8 @@ std::optional<Stamp> TimeFormat::Parse(absl::string_view text) const {
     case Style::kKnownForms:
       return FindLeadingStamp(text);
     case Style::kStrptime:
+      if (const std::optional<Stamp> stamp = fixed_ ? fixed_->Read(text) : std::nullopt)
+        return stamp;
       return StrptimeReader(text).Read(format_);
     case Style::kNumber: {
       const std::optional<int64_t> ns = ParseScaledDecimal(text, digits_to_ns_);

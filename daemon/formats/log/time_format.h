@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -27,10 +28,22 @@ class TimeFormat {
  private:
   enum class Style : uint8_t { kKnownForms, kNumber, kStopwatch, kStrptime };
 
+  // Most formats are zero-padded numbers at fixed places, with a fraction at the end or none.
+  struct FixedLayout {
+    static std::optional<FixedLayout> Of(absl::string_view format);
+    std::optional<Stamp> Read(absl::string_view text) const;
+
+    std::string lowest;  // For each byte before the fraction, the range that it must lie in.
+    std::string highest;
+    std::array<uint8_t, 6> starts;  // Of the year, month, day, hour, minute and second.
+    bool has_fraction = false;
+  };
+
   Style style_ = Style::kKnownForms;
   Stamp::Kind kind_ = Stamp::Kind::kAbsolute;  // Of a number.
   int digits_to_ns_ = 0;                       // Of a number: 6 for milliseconds.
   std::string format_;
+  std::optional<FixedLayout> fixed_;
 };
 
 }  // namespace tracectl

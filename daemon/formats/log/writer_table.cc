@@ -61,10 +61,11 @@ std::optional<WriterTable> WriterTable::Restore(log_state::Writers state) {
   return table;
 }
 
-std::optional<uint32_t> WriterTable::IdentifyKnown(Author author) {
+std::optional<uint32_t> WriterTable::Identify(Author author) {
   if (author.rank_may_be_local && writer_by_key_.contains(LocalRankKey(author.task, author.rank))) {
     author.local_rank = std::exchange(author.rank, -1);
   }
+  if (author.local_rank >= 0 && !author.by_rule) ReconsiderLoneRank(author);
   const bool task_is_no_rank =
       author.local_rank >= 0 || (author.rank >= 0 && author.rank != author.task);
   if (author.task >= 0 && task_is_no_rank && !state_.tasks_are_nodes()) LearnThatTasksAreNodes();
@@ -95,6 +96,22 @@ std::optional<uint32_t> WriterTable::IdentifyKnown(Author author) {
   return index;
 }
 
+// The first line that shows torchrun's prefix for what it is corrects the earlier reading of it.
+void WriterTable::ReconsiderLoneRank(const Author& author) {
+  const uint64_t rank_key = PackKey(WriterKey::kRank, 0, author.local_rank);
+  const auto known = writer_by_key_.find(rank_key);
+  if (known == writer_by_key_.end()) return;
+  const uint32_t index = known->second;
+  log_state::Writer& writer = *state_.mutable_writers(index);
+  const uint64_t local_key = LocalRankKey(author.task, author.local_rank);
+  if (!writer.rank_may_be_local() || !writer_by_key_.try_emplace(local_key, index).second) return;
+  writer_by_key_.erase(rank_key);
+  std::replace(writer.mutable_keys()->begin(), writer.mutable_keys()->end(), rank_key, local_key);
+  writer.set_name(NameOfWriter(author));
+  writer.clear_rank();
+  writer.clear_rank_may_be_local();
+}
+
 WriterTable::Keys WriterTable::KeysOf(const Author& author) const {
   // Ray's groups of workers each count their ranks from 0, so only the pid tells them apart.
   if (author.pid >= 0) {
@@ -118,6 +135,7 @@ void WriterTable::Learn(uint32_t index, const Author& author) {
   if (rank >= 0 && (!writer.has_rank() || (writer.rank_is_task() && !rank_is_task))) {
     writer.set_rank(rank);
     writer.set_rank_is_task(rank_is_task);
+    writer.set_rank_may_be_local(author.rank_may_be_local);
     changed = true;
   }
   if (author.local_rank >= 0 && !writer.has_local_rank()) {

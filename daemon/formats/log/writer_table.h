@@ -29,9 +29,7 @@ class WriterTable {
 
   // Finds or adds the writer. One whose rank is known joins the layout even if it has no events,
   // since a silent rank is the first suspect in a hang.
-  std::optional<uint32_t> Identify(const Author& author) {
-    return author.unknown() ? kAnyone : IdentifyKnown(author);
-  }
+  std::optional<uint32_t> Identify(Author author);
   // A rule matched a line with srun's label, so such labels are no mere numbered lists.
   void TrustLabels();
 
@@ -48,7 +46,7 @@ class WriterTable {
  private:
   using Keys = absl::InlinedVector<uint64_t, 3>;
 
-  std::optional<uint32_t> IdentifyKnown(Author author);
+  void ReconsiderLoneRank(const Author& author);
   Keys KeysOf(const Author& author) const;
   void Learn(uint32_t index, const Author& author);
   void LearnThatTasksAreNodes();

@@ -11,7 +11,7 @@ rules:
       - {begin: init, once: '', if: interval == "init"}
       - begin: '{interval}'
         if: interval != "init"
-        fields: '"(?!file|lineno|value)(\w+)": *"?([^",{}]+)'
+        fields: '"(?!file|lineno|value)(\w+)": *+"?([^",{}]+)'
 
   - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"INTERVAL_END", *"key": *"(?P<interval>\w+)_stop"(?=(?:.*"status": *"(?P<status>\w+))?)'
     time: ms
