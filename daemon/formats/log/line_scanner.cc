@@ -162,7 +162,7 @@ bool LineScanner::TryRule(uint32_t index, Subject whole, absl::string_view messa
 }
 
 void LineScanner::Report(const DiagnosticKind& kind, uint64_t count) {
-  problems_.push_back({&kind, line_, count});
+  problems_.push_back({&kind, line_, count, records_.size()});
 }
 
 }  // namespace tracectl

@@ -46,6 +46,7 @@ class LineScanner {
     const DiagnosticKind* kind;
     uint32_t line;
     uint64_t count;
+    size_t next_record;
   };
 
   const LinePiece& piece() const { return piece_; }

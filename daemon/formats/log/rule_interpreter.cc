@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/log_diagnostics.h"
@@ -43,11 +44,15 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
   scanned_ = &scanned;
   last_writer_.reset();  // The author's text was in the last piece.
   emitter_.EnterPiece(scanned.piece());
-  for (const LineScanner::Problem& problem : scanned.problems()) {
-    emitter_.EnterLine(problem.line);
-    emitter_.Report(*problem.kind, "", problem.count);
-  }
+  std::span<const LineScanner::Problem> problems = scanned.problems();
+  const auto report_problems_before = [&](size_t record) {
+    for (; !problems.empty() && problems[0].next_record <= record; problems = problems.subspan(1)) {
+      emitter_.EnterLine(problems[0].line);
+      emitter_.Report(*problems[0].kind, "", problems[0].count);
+    }
+  };
   for (const Record& record : scanned.records()) {
+    report_problems_before(&record - scanned.records().data());
     record_ = &record;
     emitter_.EnterLine(record.line);
     stamped_ = record.stamp ? state_.clock.Observe(*record.stamp) : std::nullopt;
@@ -57,6 +62,7 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
       emitter_.SettleMemory(rules_, state_.clock.now_ns());
     }
   }
+  report_problems_before(scanned.records().size());
   state_.lines += scanned.line_ends();
 }
 

@@ -205,7 +205,8 @@ std::optional<Stamp> TimeFormat::FixedLayout::Read(absl::string_view text) const
   if (text.size() < lowest.size()) return std::nullopt;
   uint8_t misfits = 0;
   for (size_t i = 0; i < lowest.size(); ++i)
-    misfits |= (text[i] < lowest[i]) | (text[i] > highest[i]);
+    misfits |=
+        static_cast<uint8_t>(text[i] - lowest[i]) > static_cast<uint8_t>(highest[i] - lowest[i]);
   const auto pair = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
   StampFields fields = {.year = pair(starts[0]) * 100 + pair(starts[0] + 2),
                         .month = pair(starts[1]),

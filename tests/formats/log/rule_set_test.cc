@@ -1,0 +1,77 @@
+#include "daemon/formats/log/rule_set.h"
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/formats/log/compiled_rules.h"
+#include "daemon/formats/log/presets.h"
+#include "gmock/gmock.h"
+#include "tests/formats/log/parsed_log.h"
+
+namespace tracectl {
+namespace {
+
+using testing::ElementsAre;
+using testing::StartsWith;
+
+TEST(RuleSetTest, ErrorsGiveTheLineAndColumn) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "1:1: expected a rule file"},
+      {"a: 1", "1:1: the file has no rules"},
+      {"rules:\n  - match: \"\\d\"",
+       "2:15: bad YAML: unknown escape character: d; put patterns in"},
+      {"rules:\n  - match: 'ab[c'\n    instant: x", "2:17: bad regular expression"},
+      {"rules:\n  - match: a\n    instnat: x",
+       "3:5: 'instnat' means nothing in a rule; use one of"},
+      {"rules:\n  - {match: a, instant: x, slice: y}", "2:28: 'slice' means nothing"},
+      {"rules:\n  - {match: a}", "2:5: the rule does nothing"},
+      {"rules:\n  - {match: a, counter: x}", "2:5: a rule needs 'value'"},
+      {"rules:\n  - {match: a, slice: x}", "2:5: the slice has no length"},
+      {"rules:\n  - {match: a, counter: x, value: los}", "2:35: 'los' is unknown"},
+      {"rules:\n  - {match: a, counter: x, value: 1 + * 2}", "2:39: expected a name, a number"},
+      {"rules:\n  - match: a\n    instant: {x}", "3:14: expected text; put it in single quotes"},
+      {"rules:\n  - {match: a, time: t, instant: x}", "2:22: the pattern 'a' has no group t"},
+      {"presets: [megatorn]", "1:11: there is no preset 'megatorn'"},
+      {"rules: &a [*a]", "1:8: the rules nest too deeply"},
+      {"trace: {events: []}", "1:17: expected a list of events"},
+      {"trace: {timestamp_unit: hours}", "1:25: unknown timestamp_unit 'hours'"},
+      {"trace: {timestamp_unit: datetime}", "1:25: datetime needs a format"},
+      {"trace: {events: [{name: a, start_pattern: (a)}]}", "1:18: an event needs 'end_pattern'"},
+      {"trace: {events: [{name: a, start_pattern: a}]}", "1:43: the pattern captures no time"}};
+  for (const auto& [yaml, want] : cases) {
+    EXPECT_THAT(std::string(RuleSet::FromYaml(yaml, "f.yaml").status().message()),
+                StartsWith(absl::StrCat("f.yaml:", want)));
+  }
+}
+
+TEST(RuleSetTest, PerfConfigsMayMergeKeysAndHoldOthers) {
+  const RuleSet rules = CompileRulesOrFail(R"(
+common: &common {start_pattern: '(\d+) go', end_pattern: '(\d+) stop', tid: 3}
+trace:
+  events:
+    - {<<: *common, name: a, tid: 4, id_grup: 1}
+)");
+  EXPECT_EQ(ParsedLog(rules, "1 go\n").parser.layout().tracks.at(0).tid, "4");
+  EXPECT_THAT(rules.compiled().warnings, ElementsAre(StartsWith("test.yaml:5:38: 'id_grup'")));
+}
+
+TEST(RuleSetTest, FingerprintIgnoresOnlyCommentsAndLayout) {
+  const uint64_t plain = CompileRulesOrFail("rules: [{match: a, instant: b}]").fingerprint();
+  EXPECT_EQ(CompileRulesOrFail("# Hi\nrules:\n- match: 'a'\n  instant: b").fingerprint(), plain);
+  EXPECT_NE(CompileRulesOrFail("rules: [{match: a, instant: c}]").fingerprint(), plain);
+}
+
+TEST(RuleSetTest, ACopyOfAPresetTakesItsPlace) {
+  for (const Preset& preset : AllPresets()) {
+    const RuleSet rules = CompileRulesOrFail(absl::StrCat(preset.yaml, "presets: all\n"));
+    EXPECT_EQ(rules.compiled().files[0].name, preset.name);
+    EXPECT_EQ(rules.compiled().rules.size(), RuleSet::Presets().compiled().rules.size());
+  }
+}
+
+TEST(RuleSetTest, EveryRuleOfThePresetsSkipsNoise) {
+  EXPECT_TRUE(RuleSet::Presets().compiled().literals().unindexed().empty());
+}
+
+}  // namespace
+}  // namespace tracectl
