@@ -76,7 +76,6 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   match_ = &match;
   rule_ = &rules_.rules[match.rule];
   file_ = &rules_.files[rule_->file];
-  own_time_read_ = false;
   scope_.match_groups = scanned_->GroupsOf(match);
   scope_.timed = rule_->time_group || record_->stamp || state_.clock.live();
 
@@ -94,7 +93,7 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
     const absl::string_view text = scope_.match_groups[*rule_->time_group];
     return emitter_.Report(log_diagnostics::kBadTimestamp, absl::StrCat("'", AsName(text), "'"));
   }
-  if (rule_->actions.empty()) OwnTime();  // Such a rule is there to set the clock.
+  ReadOwnTime();
   for (const Action& action : rule_->actions) {
     if (RunAction(action) == Next::kStop) break;
   }
@@ -124,9 +123,10 @@ bool RuleInterpreter::EnterWriter(const Author& author) {
 // The prefixes win: "[Rank 1]" in a message may be a rank within some group.
 Author RuleInterpreter::AuthorByRule(Author author) {
   author.by_rule = true;
-  const bool label_is_rank = author.task >= 0 && author.local_rank < 0 &&
-                             rule_->local_rank.empty() && !state_.writers.state().tasks_are_nodes();
-  if (author.rank < 0 && !label_is_rank) author.rank = ToRank(rule_->rank.Evaluate(scope_));
+  // A rule that gives a local rank too speaks of another process, as torchrun does of its workers.
+  if (!state_.writers.HasRank(writer_) || !rule_->local_rank.empty()) {
+    author.rank = ToRank(rule_->rank.Evaluate(scope_));
+  }
   if (author.local_rank < 0) author.local_rank = ToRank(rule_->local_rank.Evaluate(scope_));
   if (author.host.empty() && author.pid < 0) {
     author.host = AsName(rule_->host.Evaluate(scope_).ToText(&buffers_.host));
@@ -184,7 +184,7 @@ bool RuleInterpreter::Holds(const Expression& condition) const {
 bool RuleInterpreter::SeenLately(const Action& action) {
   const std::string key =
       absl::StrCat(NameFor(action), "\n", AsName(action.once->Render(scope_, &buffers_.once)));
-  const int64_t now_ns = OwnTime() ? OwnTime()->ns : state_.clock.now_ns();
+  const int64_t now_ns = own_time_ ? own_time_->ns : state_.clock.now_ns();
   auto& recent = *scope_.memory->mutable_recent();
   auto entry = std::find_if(recent.begin(), recent.end(),
                             [&](const log_state::Once& once) { return once.key() == key; });
@@ -197,22 +197,19 @@ bool RuleInterpreter::SeenLately(const Action& action) {
   return seen;
 }
 
-// Reading a time moves the clock, so it waits until an action wants it.
-const std::optional<Moment>& RuleInterpreter::OwnTime() {
-  if (own_time_read_) return own_time_;
-  own_time_read_ = true;
-  own_time_ = stamped_;
+void RuleInterpreter::ReadOwnTime() {
   if (rule_->time_group) {
     own_time_ = state_.clock.Read(*match_->time, scope_.memory);
   } else if (record_->stamp && !stamped_) {
     own_time_ = state_.clock.Read(*record_->stamp, nullptr);
+  } else {
+    own_time_ = stamped_;
   }
-  return own_time_;
 }
 
 Moment RuleInterpreter::TimeFor(const Action& action) {
   if (const std::optional<int64_t> ns = EndOfNamedStep(action)) return {*ns, false, true};
-  return OwnTime() ? *OwnTime() : state_.clock.Undated();
+  return own_time_ ? *own_time_ : state_.clock.Undated();
 }
 
 std::optional<EventDraft> RuleInterpreter::Draft(const Action& action, EventKind kind) {

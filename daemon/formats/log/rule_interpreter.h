@@ -52,7 +52,7 @@ class RuleInterpreter {
                     absl::FunctionRef<void()> work);
   bool Holds(const Expression& condition) const;
   bool SeenLately(const Action& action);
-  const std::optional<Moment>& OwnTime();
+  void ReadOwnTime();
   Moment TimeFor(const Action& action);
   std::optional<EventDraft> Draft(const Action& action, EventKind kind);
   absl::string_view NameFor(const Action& action);
@@ -98,8 +98,7 @@ class RuleInterpreter {
   uint32_t writer_ = 0;
   LineScope scope_;
   std::array<absl::string_view, kMaxPatternGroups> field_groups_;
-  std::optional<Moment> own_time_;
-  bool own_time_read_ = false;
+  std::optional<Moment> own_time_;  // Unset while the line has none.
 
   struct {
     std::string name, category, track, pid, id, host, args, once;

@@ -37,7 +37,7 @@ void RuleInterpreter::End(const Action& action) {
   if (!slice) return;
 
   const std::optional<int64_t> duration_ns = DurationFor(action);
-  if (duration_ns && !OwnTime()) state_.clock.EndOfSlice(*duration_ns, scope_.memory);
+  if (duration_ns && !own_time_) state_.clock.EndOfSlice(*duration_ns, scope_.memory);
   const Moment end = duration_ns ? Moment{.ns = slice->start_ns() + *duration_ns} : TimeFor(action);
   emitter_.End(*slice, {.args = ArgsFor(action), .text = record_->subject.text}, end);
 }
@@ -48,7 +48,7 @@ void RuleInterpreter::Slices(const Action& action) {
     const absl::string_view since = scope_.match_groups[*rule_->since_group];
     const std::optional<Stamp> start = rule_->time_format.Parse(since);
     if (!start) return emitter_.Report(log_diagnostics::kBadTimestamp);
-    const Moment end = *OwnTime();
+    const Moment end = *own_time_;
     const int64_t start_ns = end.ns - std::min(match_->time->ns - start->ns, kMaxDurationNs);
     const std::optional<EventDraft> draft = Draft(action, EventKind::kSlice);
     if (draft) emitter_.Slice(*draft, std::min(start_ns, end.ns + kMaxDurationNs), end);
@@ -83,7 +83,7 @@ Moment RuleInterpreter::EndOfSlices(const Action& action, int64_t duration_ns) {
   if (const std::optional<int64_t> start_ns = EndOfNamedStep(action)) {
     return {.ns = *start_ns + duration_ns, .estimated = true};
   }
-  if (!OwnTime()) own_time_ = state_.clock.EndOfSlice(duration_ns, scope_.memory);
+  if (!own_time_) own_time_ = state_.clock.EndOfSlice(duration_ns, scope_.memory);
   Moment end = *own_time_;
   if (action.each) end.ns = timeline().SnapToLastStep(end.ns);
   return end;
@@ -93,7 +93,7 @@ void RuleInterpreter::Instant(const Action& action) {
   const std::optional<EventDraft> draft = Draft(action, EventKind::kInstant);
   if (!draft) return;
   // A log with no clock at all most likely ends with its failure.
-  const bool has_no_time = !OwnTime() && !state_.clock.started();
+  const bool has_no_time = !own_time_ && !state_.clock.started();
   emitter_.Instant(*draft, has_no_time ? Moment{.ns = state_.clock.modified_ns(), .estimated = true}
                                        : TimeFor(action));
 }
@@ -122,7 +122,7 @@ RuleInterpreter::Next RuleInterpreter::Step(const Action& action) {
 
   scope_.steps = steps.Covered(*step);
   const std::optional<int64_t> duration_ns = DurationFor(action);
-  const Moment end = OwnTime()     ? *OwnTime()
+  const Moment end = own_time_     ? *own_time_
                      : duration_ns ? state_.clock.EndOfStep(steps.PreviousEnd(*step), *duration_ns)
                                    : state_.clock.Undated();
   const StepTimeline::Span span = steps.Add(*step, end, duration_ns, action.back_to_back);

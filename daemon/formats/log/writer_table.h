@@ -30,6 +30,7 @@ class WriterTable {
   // Finds or adds the writer. One whose rank is known joins the layout even if it has no events,
   // since a silent rank is the first suspect in a hang.
   std::optional<uint32_t> Identify(Author author);
+  bool HasRank(uint32_t writer) const { return state_.writers(writer).has_rank(); }
   // A rule matched a line with srun's label, so such labels are no mere numbered lists.
   void TrustLabels();
 

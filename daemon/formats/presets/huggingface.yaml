@@ -18,7 +18,7 @@ rules:
   # and it counts as `training` only after a sign of the Trainer: the lines above, metrics, or a
   # frame that is drawn again, as it is after metrics that are still in stdout's buffer.
   - match: '^ *\d+%\|[^|]*\| (?P<step>\d+)/(?P<total_steps>\d+) \[(?P<elapsed>[\d:]+)<[^,]*, +(?:(?P<pace>[\d.]+)s/it|(?P<rate>[\d.]+)it/s|\?it/s)\]'
-    if: not bar or total_steps == bar or bar_at == bar
+    if: not bar or total_steps == bar or (bar_at == bar and not trained)
     time: elapsed
     time_format: elapsed
     do:

@@ -25,7 +25,7 @@ std::set<uint32_t> CandidatesIn(const LiteralIndex& index, absl::string_view lin
 TEST(LiteralIndexTest, FindsWhatAnExpressionRequires) {
   using Choices = std::vector<LiteralChoice>;
   const std::pair<const char*, Choices> cases[] = {
-      {R"(^step \d+ (start|end)$)", {{"step "}, {" "}, {"start", "end"}}},
+      {R"(^step \d+ (start|end)$)", {{"step "}, {"start", "end"}, {" "}}},
       {R"(colou?r\.[a-z]+x{2}y{0,1})", {{"colo"}, {"r."}, {"x"}}},
       {"开始(?:训练)?了?", {{"开始"}}},
       {R"((?!no)(a|\d))", {}},

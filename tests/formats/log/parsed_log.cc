@@ -82,7 +82,7 @@ ParsedLog::ParsedLog(RuleSet rules, absl::string_view text, const LogContext& co
   parser.FeedLast(text, context, sink);
 }
 
-std::vector<std::string> ParsedLog::problems() const {
+std::vector<std::string> ProblemsOf(const LogParser& parser) {
   std::vector<std::string> problems;
   for (const Diagnostic& problem : parser.diagnostics().all()) {
     problems.push_back(absl::StrCat(problem.name, " x", problem.count, " at ", problem.first.line));

@@ -39,13 +39,15 @@ class RecordingLogSink : public LogSink {
   std::map<uint64_t, Entry> entries;  // By ordinal.
 };
 
+// Each as "name xCOUNT at LINE".
+std::vector<std::string> ProblemsOf(const LogParser& parser);
+
 // A whole log, read at once.
 struct ParsedLog {
   ParsedLog(RuleSet rules, absl::string_view text, const LogContext& context = ContextOfLogDay());
 
   std::vector<std::string> events() const { return sink.Describe(parser.layout()); }
-  // Each as "name x COUNT at LINE".
-  std::vector<std::string> problems() const;
+  std::vector<std::string> problems() const { return ProblemsOf(parser); }
 
   LogParser parser;
   RecordingLogSink sink;

@@ -315,7 +315,7 @@ TEST(PresetsTest, CuttingAndRestoringAnywhereChangesNothing) {
 
     ASSERT_EQ(sink.Describe(parser.layout()), whole.events()) << "seed " << seed;
     ASSERT_TRUE(parser.layout() == whole.parser.layout()) << "seed " << seed;
-    ASSERT_TRUE(parser.diagnostics() == whole.parser.diagnostics()) << "seed " << seed;
+    ASSERT_EQ(ProblemsOf(parser), whole.problems()) << "seed " << seed;
     ASSERT_EQ(parser.clock(), whole.parser.clock()) << "seed " << seed;
     ASSERT_EQ(parser.reader(), whole.parser.reader()) << "seed " << seed;
   }
