@@ -83,15 +83,15 @@ std::unique_ptr<RowWriter> CommandContext::NewRowWriter(std::vector<OutputColumn
 absl::StatusOr<std::unique_ptr<RowWriter>> CommandContext::NewRowWriter(
     std::vector<OutputColumn> columns, const v1::Filter& filter) {
   if (format_ != OutputFormat::kTable) return NewRowWriter(std::move(columns));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> origin_ns, OriginOf(filter));
-  return NewRowWriter(std::move(columns), origin_ns);
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse runs, RunsOf(filter));
+  if (!runs.has_extent()) return NewRowWriter(std::move(columns));
+  return NewRowWriter(std::move(columns), runs.extent().first_ns());
 }
 
-absl::StatusOr<std::optional<int64_t>> CommandContext::OriginOf(const v1::Filter& filter) {
+absl::StatusOr<v1::ListRunsResponse> CommandContext::RunsOf(const v1::Filter& filter) {
   v1::ListRunsRequest request;
   *request.mutable_filter()->mutable_runs() = filter.runs();
-  ASSIGN_OR_RETURN(const v1::ListRunsResponse listed, Call(&TraceStub::ListRuns, request));
-  return listed.has_extent() ? std::optional(listed.extent().first_ns()) : std::nullopt;
+  return Call(&TraceStub::ListRuns, request);
 }
 
 void CommandContext::ReportGap(const v1::Gap& gap) {

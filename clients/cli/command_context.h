@@ -78,8 +78,8 @@ class CommandContext {
   absl::StatusOr<std::unique_ptr<RowWriter>> NewRowWriter(std::vector<OutputColumn> columns,
                                                           const v1::Filter& filter);
 
-  // Where the filter's runs start. Unset if they have no events.
-  absl::StatusOr<std::optional<int64_t>> OriginOf(const v1::Filter& filter);
+  // The runs that the filter names, whatever else it says.
+  absl::StatusOr<v1::ListRunsResponse> RunsOf(const v1::Filter& filter);
 
   // Warns once of each gap, and makes the exit code kIncomplete.
   void ReportGap(const v1::Gap& gap);

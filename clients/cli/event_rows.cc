@@ -14,7 +14,7 @@ namespace {
 std::vector<OutputColumn> TimeColumns() {
   return {{"start_ns", "START", ColumnType::kEventTime},
           {"dur_ns", "", ColumnType::kDuration},
-          {"", "DURATION", ColumnType::kDuration},
+          {"", "DURATION", ColumnType::kDuration, /*optional=*/true},
           {"value", "VALUE", ColumnType::kNumber, /*optional=*/true}};
 }
 

@@ -104,8 +104,9 @@ class TableWriter : public RowWriter {
       case ColumnType::kDate:
         return FormatDateTime(integer, /*decimals=*/0, zone_);
       case ColumnType::kEventTime:
+        // A stray time before the origin has no offset that --range would read.
         if (int64_t offset_ns = 0;
-            options_.origin_ns &&
+            options_.origin_ns && integer >= *options_.origin_ns &&
             !__builtin_sub_overflow(integer, *options_.origin_ns, &offset_ns)) {
           return FormatOffset(offset_ns, /*decimals=*/6);
         }

@@ -53,6 +53,7 @@ TEST_F(CliOnDaemon, EachMatchOfAGlobIsARunUnlessOneIsNamed) {
   Ask({"watch", "a", "b", "--run", "both", "--timezone", "Asia/Shanghai"});
   Ask({"wait"});
   EXPECT_THAT(RunNames(), UnorderedElementsAre(HasSubstr("slurm-1"), HasSubstr("slurm-2"), "both"));
+  EXPECT_THAT(Ask({"query"}), HasSubstr("  RUN  "));
   EXPECT_THAT(Ask({"query", "--run", "both", "--clock"}), HasSubstr("2024-04-01 01:44:06.000000"));
 }
 

@@ -114,6 +114,8 @@ TEST_F(CliOnFiles, ATerminalGetsOnlyTextThatFits) {
        absl::StrSplit(OnTerminal("query odd.json 2>/dev/null", 100), '\n')) {
     EXPECT_LE(DisplayWidth(line), 100) << line;
   }
+  EXPECT_THAT(OnTerminal("query 训练", 80), Not(HasSubstr("  ID\n")));
+  EXPECT_THAT(OnTerminal("query 训练 --ids", 80), HasSubstr("  ID\n"));
 }
 
 TEST_F(CliOnFiles, AnIdIsGoodInTheNextCommand) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/event_rows.h"
@@ -15,6 +16,15 @@
 namespace tracectl {
 namespace {
 
+// On a narrower terminal, ids would leave names too little room.
+constexpr int kWidthForIds = 160;
+
+std::string NoEventsNote(const v1::Filter& filter) {
+  if (filter.names().empty() || absl::StrContains(filter.names(0), '*')) return "No events match.";
+  return absl::StrCat("No events match. --name takes a whole name; for a part, write '*",
+                      filter.names(0), "*'.");
+}
+
 class QueryCommand : public Command {
  public:
   void DefineFlags(Flags* flags) override {
@@ -23,6 +33,7 @@ class QueryCommand : public Command {
                "Go on to print each new event, and an open slice again when it closes", &follow_);
     flags->AddInteger("--limit N", "Stop after this many", 0, std::numeric_limits<int64_t>::max(),
                       &limit_);
+    flags->Add("--ids", "Show each event's id, for 'show', on a narrow terminal too", &ids_);
     flags->Add("--args", "Show each event's args in a table too", &args_);
     flags->Add("--no-args", "Leave the args out of jsonl and csv, which is faster", &no_args_);
     flags->Add("--clock", "Show dates in a table, not times since the first event", &clock_);
@@ -73,12 +84,22 @@ class QueryCommand : public Command {
     });
   }
 
+  std::unique_ptr<RowWriter> NewTable(CommandContext& context) const {
+    // A run that does not exist yet may be followed; any other failure recurs in the query.
+    const auto runs = context.RunsOf(selection_.filter).value_or(v1::ListRunsResponse());
+    const bool roomy = TerminalWidth(STDOUT_FILENO).value_or(kWidthForIds) >= kWidthForIds;
+    std::vector<OutputColumn> columns = EventColumns();
+    for (OutputColumn& column : columns) {
+      if (column.key == "run" && runs.runs_size() > 1) column.title = "RUN";
+      if (column.key == "id" && !ids_ && !roomy) column.title = "";
+    }
+    if (clock_ || !runs.has_extent()) return context.NewRowWriter(std::move(columns));
+    return context.NewRowWriter(std::move(columns), runs.extent().first_ns());
+  }
+
   absl::Status PrintRows(CommandContext& context) const {
     const bool table = context.format() == OutputFormat::kTable;
-    absl::StatusOr<std::optional<int64_t>> origin_ns = std::optional<int64_t>();
-    if (table && !clock_) origin_ns = context.OriginOf(selection_.filter);
-    // A run that does not exist yet may be followed; any other failure recurs in the query.
-    const auto writer = context.NewRowWriter(EventColumns(), origin_ns.value_or(std::nullopt));
+    const auto writer = table ? NewTable(context) : context.NewRowWriter(EventColumns());
 
     std::vector<Cell> row;
     RETURN_IF_ERROR(context.Stream(&TraceStub::Query, request_, [&](const v1::EventBatch& batch) {
@@ -90,7 +111,7 @@ class QueryCommand : public Command {
       }
       return follow_ ? writer->Flush() : absl::OkStatus();
     }));
-    if (table && row.empty()) PrintNote("No events match.");
+    if (table && row.empty()) PrintNote(NoEventsNote(selection_.filter));
     return writer->Flush();
   }
 
@@ -98,6 +119,7 @@ class QueryCommand : public Command {
   bool count_ = false;
   bool follow_ = false;
   std::optional<int64_t> limit_;
+  bool ids_ = false;
   bool args_ = false;
   bool no_args_ = false;
   bool clock_ = false;

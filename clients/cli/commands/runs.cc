@@ -43,9 +43,7 @@ class RunsCommand : public Command {
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.Connect(selection_.files));
-    v1::ListRunsRequest request;
-    *request.mutable_filter() = selection_.filter;
-    ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListRuns, request));
+    ASSIGN_OR_RETURN(const auto listed, context.RunsOf(selection_.filter));
     if (listed.runs().empty() && context.format() == OutputFormat::kTable) {
       PrintNote("No runs yet; add one with 'tracectl watch DIR'.");
     }

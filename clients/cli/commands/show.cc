@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
@@ -7,6 +9,7 @@
 #include "clients/cli/terminal.h"
 #include "clients/cli/words.h"
 #include "clients/common/display_text.h"
+#include "clients/common/event_args.h"
 #include "clients/common/short_name.h"
 #include "util/status_macros.h"
 #include "util/units.h"
@@ -55,8 +58,11 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   const v1::Event& event = details.event();
   const v1::Track& track = event.track();
   std::string text;
+  absl::string_view last_title;
   const auto add = [&](absl::string_view title, absl::string_view value) {
-    if (!value.empty()) absl::StrAppendFormat(&text, "%-10s %s\n", title, EscapeControls(value));
+    if (value.empty()) return;
+    const bool repeated = std::exchange(last_title, title) == title;
+    absl::StrAppendFormat(&text, "%-10s %s\n", repeated ? "" : title, EscapeControls(value));
   };
   add("Name", event.label().name());
   add("Category", event.label().category());
@@ -78,15 +84,17 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   if (details.has_parent()) add("Parent", Mention(details.parent()));
   for (const v1::Flow& flow : details.incoming()) add("Flow from", Mention(flow.from()));
   for (const v1::Flow& flow : details.outgoing()) add("Flow to", Mention(flow.to()));
-  if (details.args() != "{}") add("Args", details.args());
-  for (const std::string& line : details.lines()) add("Line", line);
+  for (const EventArg& arg : SplitArgs(details.args())) {
+    add("Args", absl::StrCat(arg.key, ": ", arg.value));
+  }
+  for (const std::string& line : details.lines()) add("Lines", line);
   return text;
 }
 
 class ShowCommand : public Command {
  public:
   void DefineFlags(Flags* flags) override {
-    flags->Add("ID", "An event's id, as query and search print it", &id_).Required();
+    flags->Add("ID", "An event's id, as 'query --ids' prints it", &id_).Required();
     flags->Add("FILE", "The files that the id came from, if it came from no daemon", &files_);
   }
 
