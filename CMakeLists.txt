@@ -38,6 +38,7 @@ tracectl_folder(util util LINKS tracectl_absl PkgConfig::utf8proc PkgConfig::yam
 add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(clients)
+add_subdirectory(deploy)
 if(TRACECTL_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -12,6 +12,11 @@ BUILD_PACKAGES=(
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 mypy shellcheck)
 TEST_PACKAGES=(openssl x11-apps xclip xdotool xvfb)
+PACKAGING_PACKAGES=(build-essential debhelper help2man lintian)
+DEPLOY_TEST_PACKAGES=(
+  acl busybox-static clickhouse-client clickhouse-server curl iproute2 munge openssh-server openssl
+  prometheus slurm-client slurmctld slurmd strace systemd
+)
 
 install_missing() {
   local package missing=() as_root=()
