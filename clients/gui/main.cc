@@ -1,4 +1,4 @@
-#include <malloc.h>
+
 
 #include <iostream>
 #include <string>
@@ -44,9 +44,4 @@ int Main(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace tracectl::gui
 
-int main(int argc, char** argv) {
-  // With an arena for each short-lived thread, freed tiles would pile up on a machine of many
-  // cores.
-  mallopt(M_ARENA_MAX, 2);
-  return tracectl::gui::Main({argv + 1, argv + argc});
-}
+int main(int argc, char** argv) { return tracectl::gui::Main({argv + 1, argv + argc}); }

@@ -41,6 +41,7 @@ constexpr Workload kWorkloads[] = {
     {"search", BenchSearch, "search at 100 M events"},
     {"stats", BenchStats, "stats over 100 M events"},
     {"viewport", BenchViewport, "viewports at 100 M events, during a load"},
+    {"gui", BenchGui, "panning and zooming over 100 M events, near and 50 ms away"},
     {"cluster", BenchCluster, "viewports and stats from 32 daemons, against one"},
     {"restart", BenchRestart, "a restart with 100 M events stored"},
 };

@@ -60,6 +60,12 @@ double CommandSeconds(const Arguments& command, int runs) {
   });
 }
 
+uint64_t PeakBytesOf(pid_t pid) {
+  const std::string status =
+      Require(ReadWholeFile("/proc/" + std::to_string(pid) + "/status", 1 << 20));
+  return 1024 * std::stoull(status.substr(status.find("VmHWM:") + 6));
+}
+
 double ReadSeconds(const std::string& path) {
   return PassSeconds(path, [](absl::string_view) {});
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +33,9 @@ double MedianSeconds(int runs, absl::FunctionRef<void()> work);
 
 // The median time of a command that must succeed. Its standard output is discarded.
 double CommandSeconds(const Arguments& command, int runs = 3);
+
+// The most memory that a running process has held.
+uint64_t PeakBytesOf(pid_t pid);
 
 // Baselines on one core. Each reads the whole file, and inflates it if it is gzipped.
 double ReadSeconds(const std::string& path);

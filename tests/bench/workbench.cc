@@ -60,11 +60,7 @@ uint64_t BenchDaemon::Count(const v1::CountRequest& request) const {
   return Require(connection_->Call(&TraceStub::Count, request)).count();
 }
 
-uint64_t BenchDaemon::PeakBytes() {
-  const std::string status =
-      Require(ReadWholeFile(absl::StrCat("/proc/", daemon_.process().pid(), "/status"), 1 << 20));
-  return 1024 * std::stoull(status.substr(status.find("VmHWM:") + 6));
-}
+uint64_t BenchDaemon::PeakBytes() { return PeakBytesOf(daemon_.process().pid()); }
 
 Arguments BenchDaemon::Command(const Arguments& arguments) const {
   return Arguments{BuiltProgram("tracectl")} + daemon_.With(arguments);

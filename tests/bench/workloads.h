@@ -29,4 +29,7 @@ void BenchRestart(Workbench& bench);
 // cluster_workload.cc: the same calls to 32 daemons and to one.
 void BenchCluster(Workbench& bench);
 
+// gui_workloads.cc: the GUI with no window, in a process of its own.
+void BenchGui(Workbench& bench);
+
 }  // namespace tracectl

@@ -1,5 +1,7 @@
 #include "clients/gui/app/app.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -35,6 +37,9 @@ App::App(Options options)
 }
 
 absl::StatusOr<std::unique_ptr<App>> App::Create(Options options, const ViewOptions& view) {
+  // With an arena for each short-lived thread, freed tiles would pile up on a machine of many
+  // cores.
+  mallopt(M_ARENA_MAX, 2);
   std::unique_ptr<App> app(new App(std::move(options)));
   // The daemon reads the files while the fonts load.
   app->Open(view);

@@ -49,6 +49,12 @@ bool MatchesSearch(Canvas& canvas, const EventName& name) {
   return match->second;
 }
 
+// A slice that outlasts the view is only the setting of what is in it. A deep stack has dozens, and
+// in full colour they would drown the rest. It goes by length, so that panning changes no colour.
+bool IsBackdrop(const Canvas& canvas, const Box& box) {
+  return box.item->dur_ns - box.item->dur_ns / 5 > canvas.axis.view().length_ns();
+}
+
 ImU32 FillOf(Canvas& canvas, const Box& box) {
   const Theme& theme = canvas.theme;
   const ImU32 color = theme.EventColor(box.name->color_seed);
@@ -56,8 +62,15 @@ ImU32 FillOf(Canvas& canvas, const Box& box) {
     return theme.dark ? Mix(color, IM_COL32_WHITE, 0.55F) : Mix(color, theme.accent, 0.45F);
   }
   if (!MatchesSearch(canvas, *box.name)) return Mix(color, theme.canvas, 0.84F);
+  if (IsBackdrop(canvas, box)) return Mix(color, theme.canvas, theme.dark ? 0.66F : 0.55F);
   // A crowd of slivers would otherwise look louder than the slices that matter.
   return box.tiny && theme.dark ? Mix(color, theme.canvas, 0.18F) : color;
+}
+
+ImU32 LabelColorOf(Canvas& canvas, const Box& box) {
+  if (box.name->id == canvas.highlighted_name) return canvas.theme.event_text;
+  if (!MatchesSearch(canvas, *box.name)) return canvas.theme.faint_text;
+  return IsBackdrop(canvas, box) ? canvas.theme.text : canvas.theme.event_text;
 }
 
 // Returns the box under the pointer, if it is in this lane.
@@ -76,8 +89,7 @@ const Box* NoteHover(Canvas& canvas, std::span<const Box> boxes, const Band& ban
 }
 
 void DrawSliceLabel(Canvas& canvas, const Box& box, float left, float right, const Band& band) {
-  const ImU32 color =
-      MatchesSearch(canvas, *box.name) ? canvas.theme.event_text : canvas.theme.faint_text;
+  const ImU32 color = LabelColorOf(canvas, box);
   const ImVec2 at(left + kLabelPadding, band.top + 1);
   const float room = right - left - 2 * kLabelPadding;
   const std::string& name = box.name->brief;
@@ -196,7 +208,9 @@ void DrawScale(Canvas& canvas, const Curve& curve, const Row& row, const Band& b
   if (row.collapsed) return;
   canvas.list.PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax());
   DrawText(FontRole::kSmall, {NameLeft(row), band.top + 19}, canvas.theme.faint_text,
-           absl::StrCat(CompactValue(curve.low), " to ", CompactValue(curve.high)));
+           curve.constant
+               ? CompactValue(curve.steps.front().sample.last)
+               : absl::StrCat(CompactValue(curve.low), " to ", CompactValue(curve.high)));
   canvas.list.PopClipRect();
 }
 
@@ -229,7 +243,9 @@ void DrawCurve(Canvas& canvas, const LaneContent& content, const Row& row, const
     canvas.list.AddRectFilled({left, y}, {right, y + 1}, line);
     canvas.list.AddRectFilled({left, y_of(std::max(before, sample.max))},
                               {left + 1, y_of(std::min(before, sample.min)) + 1}, line);
-    DrawStepValue(canvas, sample.last, {left, y}, right, band);
+    if (sample.last != before || &box == &curve.steps.front().box) {
+      DrawStepValue(canvas, sample.last, {left, y}, right, band);
+    }
     before = sample.last;
   }
   for (const auto& [box, sample] : curve.steps) {

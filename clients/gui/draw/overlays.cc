@@ -66,6 +66,8 @@ void DrawArrows(Canvas& canvas) {
   for (const auto* own : {&details->response.incoming(), &details->response.outgoing()}) {
     const bool few = own->size() <= 20;
     for (const v1::Flow& flow : *own) {
+      // A rim keeps it in sight over slices of its own lightness.
+      if (few) DrawArrow(canvas, flow, WithAlpha(theme.canvas, 0.6F), 4);
       DrawArrow(canvas, flow, WithAlpha(theme.text, few ? 1 : 0.25F), few ? 1.5F : 1);
     }
   }

@@ -30,10 +30,17 @@ void ChooseScale(Curve* curve) {
     min = std::min(min, step.sample.min);
     max = std::max(max, step.sample.max);
   }
-  if (min == max) {
+  curve->constant = min == max;
+  if (curve->constant) {
     curve->low = std::min(min, 0.0);
     curve->high = min == 0 ? 1 : std::max(max, 0.0);
     return;
+  }
+  // A few bytes in a gigabyte must not look like a cliff.
+  const double lack = std::max(std::abs(min), std::abs(max)) / 400 - (max / 2 - min / 2);
+  if (lack > 0) {
+    min -= lack;
+    max += lack;
   }
   const double unit = std::pow(10, std::floor(std::log10(max / 4 - min / 4)));
   curve->low = std::floor(min / unit) * unit;

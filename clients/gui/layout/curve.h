@@ -23,6 +23,7 @@ struct Curve {
   // Round numbers around the values in view, so that the scale seldom changes while panning.
   double low = 0;
   double high = 1;
+  bool constant = false;
 };
 
 Curve LayOutCurve(const LaneContent& lane, const TimeAxis& axis);
