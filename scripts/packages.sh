@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
   libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
   libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev
   fonts-dejavu-core fonts-inter fonts-noto-cjk
-  libbenchmark-dev libgmock-dev libgtest-dev
+  libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 mypy shellcheck)
 TEST_PACKAGES=(openssl x11-apps xclip xdotool xvfb)
