@@ -1,7 +1,5 @@
 #include "daemon/ingest/adoption.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -17,8 +15,13 @@ namespace {
 
 // Whether the part is still where it was last seen.
 bool StaysPut(const stored::Part& part) {
-  struct stat info{};
-  return lstat(part.path().c_str(), &info) == 0 && info.st_ino == part.inode();
+  const auto [path, name] = SplitPath(part.path());
+  const absl::StatusOr<UniqueFd> directory = Folder{std::string(path)}.Open();
+  const auto stamp =
+      directory.ok() ? StampAt(directory->get(), std::string(name)) : directory.status();
+  if (!stamp.ok() || stamp->inode != part.inode()) return false;
+  const TextFile file(directory->get(), std::string(name), *stamp, /*gzipped=*/false);
+  return Unchanged(file, part) || Holds(file, part).value_or(false);  // Inodes are reused.
 }
 
 // The index of the part of `source` that has moved to `file`, or -1.

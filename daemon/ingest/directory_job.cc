@@ -99,7 +99,7 @@ Next DirectoryJob::Run(const Turn& turn) {
   const absl::Status status = Scan(turn, *selection, sweep_requested_.exchange(false));
   if (absl::IsNotFound(status)) {
     Listing nothing;
-    UpdateFamilies(turn, nothing, {}, 0);
+    UpdateFamilies(turn, nothing, {});
     children_.clear();
   }
   if (status.ok() || absl::IsNotFound(status) || absl::IsCancelled(status)) {
@@ -132,9 +132,9 @@ absl::Status DirectoryJob::Scan(const Turn& turn, const Selection& selection, bo
   ASSIGN_OR_RETURN(Listing listing, List(turn, directory.get(), selection));
   const Mount mount = MountOf(directory.get());
   CountEntries(kEntriesPerDirectory + listing.families.size());
-  UpdateFamilies(turn, listing,
-                 {folder_, {}, mount, mount.local && subscription_ != Notifier::kNone},
-                 info.st_dev);
+  UpdateFamilies(
+      turn, listing,
+      {folder_, {}, mount, info.st_dev, mount.local && subscription_ != Notifier::kNone});
   UpdateChildren(turn, listing, selection, info.st_dev, sweep);
   return absl::OkStatus();
 }
@@ -193,8 +193,7 @@ std::string DirectoryJob::FamilyName(const std::string& name,
   return rotated ? stem : plain;
 }
 
-void DirectoryJob::UpdateFamilies(const Turn& turn, Listing& listing, const Place& place,
-                                  uint64_t device) {
+void DirectoryJob::UpdateFamilies(const Turn& turn, Listing& listing, const Place& place) {
   const absl::MutexLock lock(&mu_);
   absl::erase_if(families_, [&](const auto& family) {
     if (listing.families.contains(family.first)) return false;
@@ -203,7 +202,8 @@ void DirectoryJob::UpdateFamilies(const Turn& turn, Listing& listing, const Plac
   });
   for (auto& [name, found] : listing.families) {
     Family& family = families_[name];
-    if (!family.job) family.job = context_->JobFor(KeyOf(folder_, name, found.origin), device);
+    if (!family.job)
+      family.job = context_->JobFor(KeyOf(folder_, name, found.origin), place.device);
     const bool changed = std::exchange(family.signature, found.signature) != found.signature;
     if (changed) {
       Offer offer{place, std::move(found.names), found.closed};

@@ -68,7 +68,7 @@ class DirectoryJob final : public Job, public DirectoryListener {
   absl::StatusOr<Listing> List(const Turn& turn, int directory, const Selection& selection) const;
   std::string FamilyName(const std::string& name, const std::vector<std::string>& sorted_names,
                          const Origin& any_origin) const;
-  void UpdateFamilies(const Turn& turn, Listing& listing, const Place& place, uint64_t device);
+  void UpdateFamilies(const Turn& turn, Listing& listing, const Place& place);
   void UpdateChildren(const Turn& turn, const Listing& listing, const Selection& selection,
                       uint64_t device, bool sweep);
   void Withdraw(const Family& family, const Tickets& tickets);

@@ -79,9 +79,6 @@ Next FileJob::Run(const Turn& turn) {
   const absl::Time began = absl::Now();
   const bool survey = survey_requested_.exchange(false);
   const std::optional<Offer> offer = MergedOffer();
-  const std::shared_ptr<const IngestSettings> settings = context_->settings();
-  if (!survey && read_once_under_ == settings) return {};
-  read_once_under_ = nullptr;
   Load();
   if (!offer) {
     Unload(/*watched=*/false);
@@ -89,31 +86,39 @@ Next FileJob::Run(const Turn& turn) {
     notices_.clear();
     return {};
   }
+  Assignment assignment{context_->settings(), offer->place.origin.watch, offer->names};
+  if (done_once_ == assignment) return {};
 
-  const absl::StatusOr<UniqueFd> directory = offer->place.folder.Open();
-  Visit visit{*context_, family_, offer->place, turn, *settings};
-  absl::Status status = directory.status();
-  if (status.ok()) {
-    visit.directory = directory->get();
-    if (survey || turn.urgent() || !traces_.empty() || !logs_.ReadOn(visit)) {
-      status = Survey(visit, *offer);
-    }
-  }
+  Visit visit{*context_, family_, offer->place, turn, *assignment.settings};
+  const absl::Status status = ReadFiles(visit, *offer, survey);
   UpdateNotices(visit, status);
-  if (!status.ok() || visit.next.again) RequestSurvey();
   if (!status.ok() && !visit.once()) visit.PollWithin(kRetryFailureAfter);
-  if (status.ok() && visit.once()) read_once_under_ = settings;
+  if (!status.ok() || visit.next.again) {
+    RequestSurvey();
+  } else if (visit.once()) {
+    done_once_ = std::move(assignment);
+  }
+  visit.next.workload = logs_.empty() ? Workload::kScan : Workload::kLiveLog;
+  visit.next.rest = RestAfter(absl::Now() - began);
+  return visit.next;
+}
 
-  // A busy writer is read in batches, and a checkpoint that is being saved is hardly looked at.
-  const bool is_log = !logs_.empty();
-  const bool empty = std::ranges::all_of(members_, [](const auto& member) {
+absl::Status FileJob::ReadFiles(Visit& visit, const Offer& offer, bool survey) {
+  ASSIGN_OR_RETURN(const UniqueFd directory, offer.place.folder.Open());
+  visit.directory = directory.get();
+  if (!survey && !visit.turn.urgent() && traces_.empty() && logs_.ReadOn(visit)) {
+    return absl::OkStatus();
+  }
+  return Survey(visit, offer);
+}
+
+// A busy log is read in batches, and a checkpoint that is being saved is hardly looked at.
+absl::Duration FileJob::RestAfter(absl::Duration work) const {
+  const bool may_be_log = !logs_.empty() || std::ranges::all_of(members_, [](const auto& member) {
     return member.second.kind.type == FileKind::Type::kEmpty;
   });
-  visit.next.workload = is_log ? Workload::kLiveLog : Workload::kScan;
-  visit.next.rest = is_log || empty ? std::min(absl::Now() - began + absl::Milliseconds(2),
-                                               absl::Milliseconds(50))
-                                    : absl::Milliseconds(100);
-  return visit.next;
+  return may_be_log ? std::min(work + absl::Milliseconds(2), absl::Milliseconds(50))
+                    : absl::Milliseconds(100);
 }
 
 void FileJob::Load() {

@@ -60,7 +60,17 @@ class FileJob final : public Job {
     bool unreadable = false;
   };
 
+  struct Assignment {
+    std::shared_ptr<const IngestSettings> settings;
+    std::shared_ptr<const WatchedPath> watch;
+    std::set<std::string> names;
+
+    bool operator==(const Assignment&) const = default;
+  };
+
   std::optional<Offer> MergedOffer() const;
+  absl::Status ReadFiles(Visit& visit, const Offer& offer, bool survey);
+  absl::Duration RestAfter(absl::Duration work) const;
   void Load();
   void Unload(bool watched);
   absl::Status Survey(Visit& visit, const Offer& offer);
@@ -80,8 +90,8 @@ class FileJob final : public Job {
 
   std::timed_mutex running_;  // Guards all below.
   bool loaded_ = false;
-  // The settings under which a watch that reads only once has done so.
-  std::shared_ptr<const IngestSettings> read_once_under_;
+  // What a watch that reads only once has had read.
+  std::optional<Assignment> done_once_;
   std::map<std::string, Member> members_;
   std::map<std::string, Notice> notices_;
   std::map<std::string, TraceSource> traces_;  // By file name, less ".gz".

@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -17,6 +19,7 @@
 #include "absl/synchronization/notification.h"
 #include "daemon/ingest/caretaker.h"
 #include "daemon/ingest/file_job.h"
+#include "daemon/ingest/file_names.h"
 #include "daemon/ingest/ingest_context.h"
 #include "daemon/ingest/path_pattern.h"
 #include "daemon/ingest/watch_job.h"
@@ -54,6 +57,26 @@ absl::StatusOr<std::string> NormalPath(const std::string& path) {
   return normal;
 }
 
+// `train.log*` on a command line is one log, however the shell orders its files.
+void FindRelatives(std::span<WatchedPath> watches) {
+  const auto stem_of = [](const WatchedPath& watch) {
+    const auto [directory, name] = SplitPath(watch.path);
+    return JoinPath(directory, RotationStem(name));
+  };
+  absl::flat_hash_map<std::string, std::vector<std::string>> names;
+  for (const WatchedPath& watch : watches) {
+    if (stem_of(watch) == WithoutGzipSuffix(watch.path)) names[stem_of(watch)];
+  }
+  for (const WatchedPath& watch : watches) {
+    const auto family = names.find(stem_of(watch));
+    if (family != names.end()) family->second.emplace_back(SplitPath(watch.path).second);
+  }
+  for (WatchedPath& watch : watches) {
+    const auto family = names.find(stem_of(watch));
+    if (family != names.end() && watch.arguments) watch.relatives = family->second;
+  }
+}
+
 absl::Status AddPaths(const WatchSpec& spec, bool from_config, std::vector<WatchedPath>& watches) {
   ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone, LoadZone(spec.timezone));
   for (const std::string& given : spec.paths) {
@@ -65,6 +88,7 @@ absl::Status AddPaths(const WatchSpec& spec, bool from_config, std::vector<Watch
     watches.push_back(
         {std::move(path), ToValidUtf8(spec.run), zone, spec.arguments, spec.once, from_config});
   }
+  FindRelatives(std::span(watches).last(spec.paths.size()));
   return absl::OkStatus();
 }
 

@@ -59,6 +59,7 @@ bool LogFamily::ReadOn(Visit& visit) {
 absl::Status LogFamily::Survey(Visit& visit, Lister list) {
   steady_ = false;
   unconfirmed_.reset();
+  if (visit.place.origin.named && !sources_.empty()) sources_.back()->Persevere();
   absl::Status status;
   for (int steps = 0, retries = 0; retries < kMaxRetries; ++steps) {
     const absl::StatusOr<std::vector<TextFile>> files = list(/*list_again=*/steps > 0);
@@ -123,7 +124,11 @@ absl::StatusOr<LogFamily::Findings> LogFamily::Examine(const Visit& visit,
       parts.push_back(&findings.holdings.emplace_back(source.get(), index).part());
     }
   }
-  ASSIGN_OR_RETURN(PartMatch match, matcher_.Match(parts, files));
+  const auto is_later = [&](const TextFile& file) -> absl::StatusOr<bool> {
+    ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
+    return first_ns > findings.holdings.back().source->extent().last_ns;
+  };
+  ASSIGN_OR_RETURN(PartMatch match, matcher_.Match(parts, files, is_later));
   for (size_t i = 0; i < parts.size(); ++i) {
     Holding& holding = findings.holdings[i];
     holding.file = match.holders[i];
@@ -161,6 +166,7 @@ void LogFamily::HandOver(Visit& visit, LogSource& source) {
   to.mutable_log()->mutable_unfinished_line()->swap(*from.mutable_log()->mutable_unfinished_line());
   to.mutable_log()->set_incomplete(true);
   from.mutable_log()->set_ended(true);
+  from.mutable_log()->clear_holds_back_events();
   const Store::Batch batch(&visit.context.store());
   source.Suspend(visit.context, /*watched=*/false);
   heir->Publish(visit);

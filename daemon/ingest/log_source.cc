@@ -76,6 +76,8 @@ stored::ResumeState& LogSource::mutable_state() {
   return state_;
 }
 
+Extent LogSource::extent() const { return reading_ ? reading_->events.extent() : info_.extent; }
+
 bool LogSource::Barren() const {
   return !state_.log().matched() && !state_.log().incomplete() && info_.extent.empty();
 }
@@ -122,7 +124,8 @@ absl::Status LogSource::Resume(const Visit& visit) {
 absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
   RETURN_IF_ERROR(Resume(visit));
-  if (!state_.parts().empty() && !ContinuesLine(head.text, *state_.parts().rbegin())) {
+  if (!state_.parts().empty() && (state_.log().unfinished_line().empty() ||
+                                  !ContinuesLine(head.text, *state_.parts().rbegin()))) {
     FinishLine(visit);
   }
   if (!file.gzipped() && JustWritten(file.stamp())) {
@@ -150,6 +153,7 @@ absl::Status LogSource::Read(Visit& visit, int index, const TextFile& file) {
 absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored::Part& part,
                                   bool is_last) {
   const bool may_give_up = !visit.place.origin.named && !IsNamedLikeLog(visit.base());
+  const bool is_base = SplitPath(part.path()).second == visit.base();
   while (!reader.at_end()) {
     RETURN_IF_ERROR(visit.Check());
     const size_t prefix = is_last ? state_.log().unfinished_line().size() : 0;
@@ -157,7 +161,8 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
     ASSIGN_OR_RETURN(absl::string_view text,
                      reader.Read(absl::string_view(state_.log().unfinished_line().data(), prefix)));
     const absl::string_view fetched = text.substr(prefix);
-    size_t usable = BytesBeforeHole(visit, fetched, part.offset(), reader.stamp());
+    size_t usable =
+        is_base ? BytesBeforeHole(visit, fetched, part.offset(), reader.stamp()) : fetched.size();
     const bool held_back = usable < fetched.size();
     // A writer may go on with a rotated file for a while. Only its whole lines can be fitted in.
     if (!is_last) usable = fetched.substr(0, usable).rfind('\n') + 1;
@@ -217,11 +222,16 @@ void LogSource::Feed(const Visit& visit, absl::string_view text, const FileStamp
 
   stored::LogState& log = *mutable_state().mutable_log();
   if (is_last) log.mutable_unfinished_line()->assign(text.data() + done, text.size() - done);
-  log.set_matched(reading_->parser.matched());
   NoteGrowth(stamp);
 }
 
+bool LogSource::Unfinished() const {
+  return !state_.log().unfinished_line().empty() || state_.log().holds_back_events();
+}
+
 void LogSource::NoteGrowth(const FileStamp& stamp) {
+  state_.mutable_log()->set_matched(reading_->parser.matched());
+  state_.mutable_log()->set_holds_back_events(reading_->parser.holds_back_events());
   info_.modified_ns = std::max(info_.modified_ns, stamp.modified_ns);
   // The file's clock may be another machine's, so it counts only for what was there before.
   const absl::Time now = absl::Now();
@@ -235,12 +245,11 @@ void LogSource::FinishLine(const Visit& visit) {
   stored::LogState& log = *mutable_state().mutable_log();
   reading_->parser.FeedLast(log.unfinished_line(), LogContextOf(visit, stamp), reading_->events);
   log.clear_unfinished_line();
-  log.set_matched(reading_->parser.matched());
   NoteGrowth(stamp);
 }
 
 absl::Status LogSource::End(Visit& visit) {
-  if (state_.log().unfinished_line().empty() || !IsCurrent(visit)) {
+  if (!Unfinished() || !IsCurrent(visit)) {
     return absl::OkStatus();
   }
   RETURN_IF_ERROR(Resume(visit));
@@ -315,8 +324,8 @@ void LogSource::Describe(const Visit& visit) {
 // Reads the line with a copy of the parser, which the rest of the line will never know of.
 void LogSource::ShowUnfinishedLine(const Visit& visit, SourceUpdate& update) {
   const bool quiet = absl::Now() - grew_at_ >= visit.context.options().provisional_after;
-  if (provisional_ || loading_ || state_.log().unfinished_line().empty() ||
-      !(quiet || visit.turn.urgent()) || !IsCurrent(visit) || !Resume(visit).ok()) {
+  if (provisional_ || loading_ || !Unfinished() || !(quiet || visit.turn.urgent()) ||
+      !IsCurrent(visit) || !Resume(visit).ok()) {
     return;
   }
   stored::LogState lanes;
@@ -388,8 +397,7 @@ void LogSource::AskForVisit(Visit& visit) {
   if (visit.once()) return;
   if (reading_) visit.PollWithin(kKeepParserFor);
   if (live) visit.PollWithin(options.complete_after - quiet);
-  if (!provisional_ && !state_.log().unfinished_line().empty() &&
-      quiet < options.provisional_after) {
+  if (!provisional_ && Unfinished() && quiet < options.provisional_after) {
     visit.PollWithin(options.provisional_after - quiet);
   }
   if (live && !visit.place.notified) {

@@ -30,11 +30,16 @@ class LogSource {
   static std::unique_ptr<LogSource> Make(const Visit& visit, uint64_t sequence);
 
   uint64_t id() const { return info_.id; }
+  Extent extent() const;
   const stored::ResumeState& state() const { return state_; }
   // Changes are stored with the next checkpoint.
   stored::ResumeState& mutable_state();
   // Whether it was text of no known kind for so long that the rest is not worth reading.
   bool given_up() const { return info_.state == SourceState::kSkipped; }
+  // Undoes that.
+  void Persevere() {
+    if (given_up()) info_.state = SourceState::kLoading;
+  }
   // Whether it has no events, and knows of none that are elsewhere.
   bool Barren() const;
   // Whether it was read with the rules and the zone that apply now.
@@ -70,6 +75,8 @@ class LogSource {
   size_t BytesBeforeHole(Visit& visit, absl::string_view text, uint64_t offset,
                          const FileStamp& stamp);
   void Feed(const Visit& visit, absl::string_view text, const FileStamp& stamp, bool is_last);
+  // Whether the end of the file would give more events.
+  bool Unfinished() const;
   void FinishLine(const Visit& visit);
   void NoteGrowth(const FileStamp& stamp);
   void ShowUnfinishedLine(const Visit& visit, SourceUpdate& update);

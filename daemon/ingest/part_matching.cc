@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "util/status_macros.h"
@@ -39,10 +38,9 @@ absl::StatusOr<bool> IsCopyOf(const TextFile& copy, const TextFile& original) {
 }
 
 using FileList = std::vector<const TextFile*>;
-using FileTest = absl::FunctionRef<absl::StatusOr<bool>(const TextFile&)>;
 
 // Unless there is a `holder` already, moves the first file that passes there.
-absl::Status TakeFirst(FileList& files, FileTest test, const TextFile*& holder) {
+absl::Status TakeFirst(FileList& files, PartMatcher::FileTest test, const TextFile*& holder) {
   for (size_t i = 0; i < files.size() && holder == nullptr; ++i) {
     ASSIGN_OR_RETURN(const bool passes, test(*files[i]));
     if (!passes) continue;
@@ -87,7 +85,7 @@ bool ContinuesLine(absl::string_view head, const stored::Part& previous) {
 }
 
 absl::StatusOr<PartMatch> PartMatcher::Match(std::span<const stored::Part* const> parts,
-                                             std::span<const TextFile> files) {
+                                             std::span<const TextFile> files, FileTest is_later) {
   // Of two files with the same text, the original is the base, or else the one that is not gzipped.
   FileList rest;
   for (const TextFile& file : files) rest.push_back(&file);
@@ -107,12 +105,13 @@ absl::StatusOr<PartMatch> PartMatcher::Match(std::span<const stored::Part* const
         rest, [&](const TextFile& file) { return HoldsCopy(file, *parts[i], match.holders); },
         match.holders[i]));
     if (i + 1 < parts.size() || match.holders[i] != nullptr) continue;
-    RETURN_IF_ERROR(TakeFirst(
-        rest,
-        [&](const TextFile& file) {
-          return file.name() == base_ ? false : HoldsStartOf(file, *parts[i]);
-        },
-        match.holders[i]));
+    const auto is_cut_copy = [&](const TextFile& file) -> absl::StatusOr<bool> {
+      ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, *parts[i]));
+      if (!same_start || file.name() == base_) return false;
+      ASSIGN_OR_RETURN(const bool later, is_later(file));
+      return !later;
+    };
+    RETURN_IF_ERROR(TakeFirst(rest, is_cut_copy, match.holders[i]));
     match.last_is_cut = match.holders[i] != nullptr;
   }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "daemon/ingest/resume_state.pb.h"
@@ -50,9 +51,12 @@ class PartMatcher {
   // `base` is the name that the log is written under.
   explicit PartMatcher(std::string base) : base_(std::move(base)) {}
 
-  // `parts` come oldest first. Rotated files that are Unchanged() are not opened.
+  using FileTest = absl::FunctionRef<absl::StatusOr<bool>(const TextFile&)>;
+
+  // `parts` come oldest first. Rotated files that are Unchanged() are not opened. `is_later` tells
+  // a short run that opens with the same banner as the last part from a cut copy of that part.
   absl::StatusOr<PartMatch> Match(std::span<const stored::Part* const> parts,
-                                  std::span<const TextFile> files);
+                                  std::span<const TextFile> files, FileTest is_later);
 
  private:
   struct Copy {

@@ -13,7 +13,6 @@
 #include "util/status_macros.h"
 
 namespace tracectl {
-namespace {
 
 absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
@@ -24,8 +23,6 @@ absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const 
   if (parser.clock() != Clock::kWall || events.extent().empty()) return std::nullopt;
   return events.extent().first_ns;
 }
-
-}  // namespace
 
 absl::StatusOr<std::vector<const TextFile*>> OldestFirst(const Visit& visit,
                                                          std::span<const TextFile* const> files) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,6 +10,9 @@
 #include "daemon/ingest/visit.h"
 
 namespace tracectl {
+
+// The time of the earliest event near the start of a log, if there is one on the wall clock.
+absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file);
 
 // Puts the files of one log in the order they were written, with the base last. Some tools number
 // rotations upwards and some downwards, and copying a directory resets the times of its files, so

@@ -1,12 +1,11 @@
 #include "daemon/ingest/source_registry.h"
 
-#include <isa-l/crc64.h>
-
 #include <random>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/file_names.h"
 #include "daemon/ingest/folder.h"
+#include "util/stable_hash.h"
 #include "util/utf8.h"
 
 namespace tracectl {
@@ -52,9 +51,7 @@ SourceRegistry::SourceRegistry(Store* store) : store_(store), salt_(SaltOf(*stor
 uint64_t SourceRegistry::NewId(absl::string_view path) {
   const absl::MutexLock lock(&mu_);
   for (uint64_t attempt = 0;; ++attempt) {
-    const std::string text = absl::StrCat(salt_, ":", attempt, ":", path);
-    const uint64_t id =
-        crc64_ecma_refl(0, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+    const uint64_t id = StableHash(absl::StrCat(salt_, ":", attempt, ":", path));
     if (id != 0 && entries_.try_emplace(id).second) return id;
   }
 }

@@ -1,7 +1,5 @@
 #include "daemon/ingest/trace_source.h"
 
-#include <isa-l/crc.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +10,7 @@
 #include "daemon/ingest/file_reader.h"
 #include "daemon/ingest/part_matching.h"
 #include "daemon/ingest/trace/trace_loader.h"
+#include "util/stable_hash.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 
@@ -33,16 +32,16 @@ absl::StatusOr<uint32_t> ShortLength(const TextFile& file) {
 }
 
 // Of the start of the text, which holds times to the nanosecond.
-absl::StatusOr<uint32_t> TextChecksum(const TextFile& file) {
+absl::StatusOr<uint64_t> TextChecksum(const TextFile& file) {
   ASSIGN_OR_RETURN(const std::string text, file.Read(0, 64 << 10));
-  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  return StableHash(text);
 }
 
 // Records what knows the file again once it has been moved, gzipped or unpacked.
 absl::Status Identify(const TextFile& file, stored::ResumeState& state) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
   ASSIGN_OR_RETURN(const uint32_t length, ShortLength(file));
-  ASSIGN_OR_RETURN(const uint32_t checksum, TextChecksum(file));
+  ASSIGN_OR_RETURN(const uint64_t checksum, TextChecksum(file));
   state.add_parts()->set_head(head.text);
   state.mutable_trace()->set_short_length(length);
   state.mutable_trace()->set_checksum(checksum);
@@ -104,7 +103,7 @@ absl::StatusOr<bool> TraceSource::SameContent(const TextFile& file) const {
   }
   ASSIGN_OR_RETURN(const uint32_t length, ShortLength(file));
   if (length != state_.trace().short_length()) return false;
-  ASSIGN_OR_RETURN(const uint32_t checksum, TextChecksum(file));
+  ASSIGN_OR_RETURN(const uint64_t checksum, TextChecksum(file));
   return checksum == state_.trace().checksum();
 }
 

@@ -1,11 +1,11 @@
 #include "daemon/ingest/visit.h"
 
-#include <isa-l/crc.h>
-
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/file_names.h"
+#include "util/file.h"
+#include "util/stable_hash.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 
@@ -38,13 +38,14 @@ void Visit::Describe(stored::ResumeState& state) const {
   state.set_run_path(place.origin.watch->run.empty() ? place.origin.root : "");
 }
 
-// Nodes may mount it at different paths, but agree on inodes. The text tells two servers apart.
+// Nodes may mount a file at different paths, but agree on its inode; its text tells two servers
+// apart. A local file is shared only with the daemons under the same kernel.
 std::string Visit::SharedKey(const stored::Part& part) const {
-  if (place.mount.local) return "";
-  const std::string text = absl::StrCat(base(), "/", part.head().substr(0, 32));
-  const uint32_t checksum =
-      crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(text.data()), text.size());
-  return absl::StrCat(absl::Hex(part.inode()), "-", absl::Hex(checksum));
+  static const std::string boot =
+      ReadWholeFile("/proc/sys/kernel/random/boot_id", 64).value_or(context.options().host);
+  const std::string disk = place.mount.local ? absl::StrCat(boot, place.device) : "";
+  return absl::StrCat(
+      absl::Hex(StableHash(absl::StrCat(disk, "/", part.inode(), "/", part.head().substr(0, 32)))));
 }
 
 std::shared_ptr<const Layout> Visit::Locate(Layout layout, absl::string_view path) const {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -27,6 +28,8 @@ struct WatchedPath {
   bool arguments = false;
   bool once = false;
   bool from_config = false;
+  // If the spec names a log and rotations of it, the file names of them all.
+  std::vector<std::string> relatives;
 
   bool operator==(const WatchedPath&) const = default;
 };
@@ -46,6 +49,7 @@ struct Place {
   Folder folder;
   Origin origin;
   Mount mount;
+  uint64_t device = 0;
   bool notified = false;  // Whether inotify tells of every write there.
 };
 

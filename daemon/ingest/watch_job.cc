@@ -71,6 +71,9 @@ std::map<WatchJob::Key, Selection> WatchJob::SelectionsOf(
     if (match.file.empty()) {
       selection.all = std::move(origin);
     } else {
+      if (match.path == JoinPath(match.folder.shown, match.file)) {
+        for (const std::string& name : watch_->relatives) selection.files.emplace(name, origin);
+      }
       selection.files.emplace(match.file, std::move(origin));
     }
   }

@@ -151,6 +151,14 @@ absl::Status MakeOwnersAlone(int fd, const std::string& path) {
 
 }  // namespace
 
+absl::Status CheckStateMount(const Mount& mount) {
+  if (mount.network_name.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("it lies on ", mount.network_name,
+                   ", where SQLite and mapped files are unsafe; name one on the node's own disk, "
+                   "such as /var/tmp, with --state-dir"));
+}
+
 absl::StatusOr<std::unique_ptr<FileSystem>> OpenStateDirectory(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
@@ -160,11 +168,8 @@ absl::StatusOr<std::unique_ptr<FileSystem>> OpenStateDirectory(const std::string
     return RefuseStateDirectory(
         path, absl::StrCat(error.message(), "; name one that you can write to with --state-dir"));
   }
-  if (const Mount mount = MountOf(fd.get()); !mount.network_name.empty()) {
-    return RefuseStateDirectory(
-        path, absl::StrCat("it lies on ", mount.network_name,
-                           ", where SQLite and mapped files are unsafe; name one on the node's own "
-                           "disk, such as /var/tmp, with --state-dir"));
+  if (const absl::Status status = CheckStateMount(MountOf(fd.get())); !status.ok()) {
+    return RefuseStateDirectory(path, status.message());
   }
   RETURN_IF_ERROR(MakeOwnersAlone(fd.get(), path));
   if (flock(fd.get(), LOCK_EX | LOCK_NB) != 0) {

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "util/mount.h"
 
 namespace tracectl {
 
@@ -54,6 +55,9 @@ class FileSystem {
   virtual absl::Status SyncNames() = 0;
   virtual absl::StatusOr<uint64_t> FreeBytes() = 0;
 };
+
+// Refuses a network file system, with the remedy.
+absl::Status CheckStateMount(const Mount& mount);
 
 // Makes the directory with mode 0700 if need be, and locks it while the result lives. Refuses one
 // that is another user's, that another daemon holds, or that lies on a network file system.

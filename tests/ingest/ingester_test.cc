@@ -1,0 +1,321 @@
+#include "daemon/ingest/ingester.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/ingest/ingest_rig.h"
+#include "tests/support/gzip.h"
+#include "tests/support/process.h"
+#include "tests/support/status_matchers.h"
+#include "util/file.h"
+#include "util/mount.h"
+
+namespace {
+
+// Reads of the files with this mode hang, as on a dead mount, or fail with `read_error`.
+constexpr mode_t kTroubledMode = 0741;
+std::atomic<bool> reads_hang = false;
+std::atomic<int> read_error = 0;
+
+}  // namespace
+
+// Takes the place of the C library's in this test program.
+// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" ssize_t pread(int fd, void* buffer, size_t size, off_t offset) {
+  struct stat info{};
+  if ((reads_hang || read_error != 0) && fstat(fd, &info) == 0 &&
+      (info.st_mode & 0777) == kTroubledMode) {
+    while (reads_hang) usleep(1000);
+    errno = read_error;
+    if (errno != 0) return -1;
+  }
+  return syscall(SYS_pread64, fd, buffer, size, offset);
+}
+
+namespace tracectl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class IngesterTest : public testing::Test, public IngestRig {
+ protected:
+  ~IngesterTest() override {
+    reads_hang = false;
+    read_error = 0;
+  }
+
+  void StartIdle() {
+    options.config.watches.clear();
+    Start();
+  }
+  absl::Status Watch(absl::string_view name, WatchSpec spec = {}) {
+    spec.paths = {dir.Path(name)};
+    return ingester->Watch(spec);
+  }
+  std::vector<std::string> Runs() {
+    std::vector<std::string> runs;
+    for (const SourceInfo& info : Sources()) runs.push_back(info.run);
+    return runs;
+  }
+  void Link(absl::string_view target, absl::string_view name) {
+    std::filesystem::create_symlink(dir.Path(target), dir.Path(name));
+  }
+  void WriteTroubled(const std::string& name, const std::string& content) {
+    ASSERT_EQ(chmod(dir.Write(name, content).c_str(), kTroubledMode), 0);
+  }
+};
+
+TEST_F(IngesterTest, TellsFilesByContent) {
+  dir.Write("run/a.log", StepTrace(1, 2));
+  dir.Write("run/b.json", StepLines(2, 3));
+  dir.Write("run/c", Gzip(StepTrace(3, 4)));
+  dir.Write("run/config.json", R"({"hidden_size": 4096})");
+  dir.Write("run/d.json.tmp", StepTrace(4, 5));
+  dir.Write("run/empty.err", "");
+  dir.Write("run/model.pt", std::string("PK\3\4\0\0", 6));
+  ASSERT_EQ(mkfifo(dir.Path("run/pipe.log").c_str(), 0600), 0);
+  dir.Write("run/训练\xff.log", StepLines(5, 6));
+  Start();
+  EXPECT_THAT(States(), ElementsAre("run/a.log: complete", "run/b.json: live", "run/c: complete",
+                                    "run/config.json: skipped", "run/d.json.tmp: skipped",
+                                    "run/empty.err: skipped", "run/model.pt: skipped",
+                                    "run/pipe.log: skipped", "run/训练\uFFFD.log: live"));
+  Rename("run/d.json.tmp", "run/d.json");
+  Remove("run/model.pt");
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 6));
+  EXPECT_EQ(Sources().size(), 8);
+}
+
+TEST_F(IngesterTest, RefusesANamedFileWithTheCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"", "empty"},
+      {R"({"hidden_size": 4096})", "not a Chrome trace"},
+      {"no rule knows this\n", "tracectl rules test"},
+      {std::string("\x80\x02\x8a\x0a\0", 5), "binary"},
+      {std::string("\xFF\xFEh\0i\0", 6), "UTF-16"},
+      {"\x28\xB5\x2F\xFD...", "zstd -d"}};
+  StartIdle();
+  for (size_t i = 0; const auto& [content, cause] : cases) {
+    dir.Write(absl::StrCat("file", i), content);
+    ASSERT_OK(Watch(absl::StrCat("file", i), {.arguments = true, .once = true}));
+    const SourceInfo info = Sources().at(i++);
+    EXPECT_TRUE(info.named && info.state == SourceState::kRefused) << cause;
+    EXPECT_THAT(info.message, HasSubstr(cause));
+  }
+  EXPECT_EQ(Watch("missing", {.arguments = true}).code(), absl::StatusCode::kNotFound);
+}
+
+TEST_F(IngesterTest, OnceReadsTheNamedFilesToTheirLastByte) {
+  dir.Write("train.log.1", StepLines(1, 2));
+  dir.Write("train.log", StepLines(2, 3).substr(0, StepLines(2, 3).size() - 1));
+  StartIdle();
+  ASSERT_OK(Watch("train.log", {.run = "before", .arguments = true, .once = true}));
+  ASSERT_OK(Watch("train.log", {.run = "after", .arguments = true, .once = true}));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(2, 2));
+  dir.Append("train.log", "\n" + StepLines(3, 4));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(2, 2));
+  EXPECT_THAT(States(), ElementsAre("train.log: complete", "train.log: complete"));
+}
+
+TEST_F(IngesterTest, RotationsThatAreNamedTogetherAreOneLog) {
+  const std::vector<std::string> paths = {dir.Write("train.log", EndLine(2)),
+                                          dir.Write("train.log.1", EndLine(1) + StartLine(2)),
+                                          dir.Write("train.log.2.gz", Gzip(StartLine(1)))};
+  StartIdle();
+  ASSERT_OK(ingester->Watch({.paths = paths, .run = "run", .arguments = true, .once = true}));
+  EXPECT_THAT(States(), ElementsAre("train.log: complete"));
+  EXPECT_THAT(Steps(), ElementsAre(1, 2));
+}
+
+TEST_F(IngesterTest, GivesUpOnLongTextThatIsNotNamedLikeALog) {
+  std::string text;
+  while (text.size() < (17 << 20)) text += std::string(999, 'x') + "\n";
+  dir.Write("run/corpus.txt", text + StepLines(1, 2));
+  dir.Write("run/train.log", text + StepLines(2, 3));
+  Start();
+  EXPECT_THAT(States(), ElementsAre("run/corpus.txt: skipped", "run/train.log: live"));
+  ASSERT_OK(Watch("run/corpus.txt"));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1, 2));
+}
+
+TEST_F(IngesterTest, ATraceFollowsItsFile) {
+  const std::string whole = StepTrace(1, 11);
+  dir.Write("run/a.json", whole.substr(0, whole.size() / 2));
+  Start();
+  EXPECT_THAT(States(), ElementsAre("run/a.json: partial"));
+  dir.Append("run/a.json", whole.substr(whole.size() / 2));
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 11));
+  dir.Write("run/a.json", StepTrace(11, 21));  // The same size.
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(11, 21));
+  const std::vector<SeenSlice> before = Slices();
+  EXPECT_EQ(before.at(0).generation, 3);
+
+  Rename("run/a.json", "run/old/b.json");
+  EXPECT_THAT(States(), ElementsAre("run/old/b.json: complete"));
+  dir.Write("run/old/b.json.gz", Gzip(StepTrace(11, 21)).substr(0, 100));
+  EXPECT_THAT(States(), ElementsAre("run/old/b.json: complete"));
+  Compress("run/old/b.json");
+  EXPECT_THAT(States(), ElementsAre("run/old/b.json.gz: complete"));
+  Remove("run/old");
+  ASSERT_OK(Wait());
+  Crash();
+  Start();
+  EXPECT_TRUE(Slices() == before);
+}
+
+TEST_F(IngesterTest, ARestartReadsNothingAgain) {
+  WriteTroubled("run/a.json", StepTrace(1, 3));
+  Start();
+  ASSERT_OK(Wait());
+  Stop();
+  const auto stored = disk->Contents();
+  Start();
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 3));
+  Stop();
+  EXPECT_EQ(disk->Contents().at("catalog.db").substr(100), stored.at("catalog.db").substr(100));
+}
+
+TEST_F(IngesterTest, NamesRuns) {
+  for (const char* name : {"a/logs/x.log", "b/logs/x.log", "jobs/1/out/x.log", "jobs/2/out/x.log",
+                           "mine/x.log", "slurm-7.out", "slurm-7.out.1"}) {
+    dir.Write(name, StepLines(1, 2));
+  }
+  StartIdle();
+  for (const char* path : {"b/logs", "a/logs/", "jobs/*/out", "slurm-*.out"})
+    ASSERT_OK(Watch(path));
+  ASSERT_OK(Watch("mine", {.run = "实验"}));
+  const std::vector<std::string> runs = {"a/logs", "logs", "1/out", "2/out", "实验", "slurm-7.out"};
+  EXPECT_EQ(Runs(), runs);
+  Crash();
+  Start();
+  EXPECT_EQ(Runs(), runs);
+  EXPECT_EQ(ingester->watches().size(), 5);
+}
+
+TEST_F(IngesterTest, OverlappingWatchesReadAFileOnce) {
+  dir.Write("run/job/train.log", StepLines(1, 2));
+  Link("run/job", "latest");
+  Start();
+  ASSERT_OK(Watch("run/job"));
+  ASSERT_OK(Watch("latest"));
+  EXPECT_THAT(Runs(), ElementsAre("job"));
+  ASSERT_OK(ingester->Unwatch(dir.Path("run/job")));
+  ASSERT_OK(ingester->Unwatch(dir.Path("latest")));
+  dir.Append("run/job/train.log", StepLines(2, 3));
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 3));
+  EXPECT_EQ(ingester->Unwatch(dir.Path("run")).code(), absl::StatusCode::kFailedPrecondition);
+  EXPECT_EQ(ingester->Unwatch(dir.Path("latest")).code(), absl::StatusCode::kNotFound);
+}
+
+TEST_F(IngesterTest, AWatchMayComeBeforeItsDirectoryAndGoBeforeItsEvents) {
+  StartIdle();
+  ASSERT_OK(Watch("later"));
+  ASSERT_OK(Wait());
+  EXPECT_THAT(ingester->watches().at(0).problem, HasSubstr("nothing is there yet"));
+  dir.Write("later/train.log", StepLines(1, 2));
+  EXPECT_TRUE(Eventually([&] { return Steps().size() == 1; }));
+
+  ASSERT_OK(ingester->Unwatch(dir.Path("later")));
+  EXPECT_TRUE(Eventually([&] { return Sources().at(0).state == SourceState::kComplete; }));
+  dir.Append("later/train.log", StepLines(2, 3));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1));
+  ASSERT_OK(ingester->Forget("later"));
+  ASSERT_OK(Watch("later"));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1, 2)) << "nothing is remembered of it";
+}
+
+TEST_F(IngesterTest, ReconfiguringReplacesOnlyTheConfigsWatches) {
+  Start();
+  ASSERT_OK(Watch("mine"));
+  options.config.watches = {{.paths = {dir.Path("other")}, .timezone = "Mars/Olympus"}};
+  EXPECT_THAT(ingester->Reconfigure(options.config).ToString(), HasSubstr("unknown time zone"));
+  options.config.watches[0].timezone = "Asia/Shanghai";
+  ASSERT_OK(ingester->Reconfigure(options.config));
+  ASSERT_EQ(ingester->watches().size(), 2);
+  EXPECT_EQ(ingester->watches()[0].path, dir.Path("mine"));
+  EXPECT_EQ(ingester->watches()[1].path, dir.Path("other"));
+}
+
+TEST_F(IngesterTest, FollowsOnlyLinksThatAUserNames) {
+  dir.Write("private/secret.log", StepLines(1, 2));
+  dir.Write("public/train.log", StepLines(2, 3));
+  Link("private/secret.log", "run/planted.log");
+  Link("private", "run/planted");
+  Link("public/train.log", "latest.log");
+  Start();
+  for (const char* path : {"run/*", "run/*/*.log", "latest.log"}) ASSERT_OK(Watch(path));
+  EXPECT_THAT(States(),
+              ElementsAre("latest.log: live", "run/planted: skipped", "run/planted.log: skipped"));
+}
+
+TEST_F(IngesterTest, KeepsClientsWithinTheAllowedRoots) {
+  dir.Write("private/secret.log", StepLines(1, 2));
+  Link("private", "run/planted");
+  options.config.allowed_roots = {dir.Path("run")};
+  StartIdle();
+  for (const char* path : {"private", "run/../private", "run/planted", "*", "run2", "missing"}) {
+    EXPECT_EQ(Watch(path).code(), absl::StatusCode::kPermissionDenied) << path;
+  }
+  ASSERT_OK(Watch("run/later"));
+  Link("private", "run/later");
+  EXPECT_THAT(Sources(), IsEmpty());
+  EXPECT_THAT(ingester->watches().at(0).problem, HasSubstr("allowed_roots"));
+}
+
+TEST_F(IngesterTest, LearnsRankAndHostFromThePath) {
+  dir.Write("run/rank3/train.log", StepLines(1, 2));
+  Start();
+  ASSERT_OK(Wait());
+  const auto& process = store->snapshot()->sources.at(0)->layout->processes.at(0);
+  EXPECT_EQ(process.rank, 3);
+  const bool local = MountOf(UniqueFd(open(dir.path().c_str(), O_PATH)).get()).local;
+  EXPECT_EQ(process.host, local ? "here" : "");
+}
+
+TEST_F(IngesterTest, AFileMayBecomeReadable) {
+  for (const int error : {EACCES, EIO}) {
+    const std::string name = absl::StrCat("run/", error, ".log");
+    read_error = error;
+    WriteTroubled(name, StepLines(error, error + 1));
+    Start();
+    EXPECT_THAT(States(), testing::Contains(name + ": refused"));
+    read_error = 0;
+    EXPECT_THAT(States(), testing::Contains(name + ": live"));
+    Stop();
+  }
+}
+
+TEST_F(IngesterTest, AHungReadStopsNothingElse) {
+  options.stuck_after = absl::Milliseconds(20);
+  reads_hang = true;
+  for (int i = 1; i <= 5; ++i) WriteTroubled(absl::StrCat("run/a", i, ".log"), StepLines(i, i + 1));
+  dir.Write("run/z.log", StepLines(6, 7));
+  dir.Write("run/z.json", StepTrace(7, 8));
+  Start();
+  EXPECT_TRUE(Eventually([&] { return Steps() == ClosedSteps(6, 8); }));
+  EXPECT_TRUE(Eventually([&] { return ingester->problems().size() == 5; }));
+  EXPECT_THAT(ingester->problems().at(0), HasSubstr("check its mount"));
+  EXPECT_TRUE(Eventually([&] { return ingester->alive(); }));
+  EXPECT_FALSE(ingester->Stop());
+
+  reads_hang = false;
+  Stop();
+  Start();
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 8));
+}
+
+}  // namespace
+}  // namespace tracectl

@@ -1,0 +1,268 @@
+#include "daemon/store/store.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <memory>
+#include <random>
+#include <string>
+#include <thread>
+
+#include "absl/strings/match.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/store/counting_source.h"
+#include "tests/support/effort.h"
+#include "tests/support/faulty_file_system.h"
+#include "tests/support/status_matchers.h"
+#include "tests/support/temp_dir.h"
+#include "util/mount.h"
+
+namespace tracectl {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr int kLargeEventBytes = 20'000;  // Two make a segment that gets a file.
+
+class StoreTest : public testing::Test {
+ protected:
+  StoreTest() {
+    options_.now = [this] { return now_; };
+    Reopen();
+  }
+
+  void Reopen() {
+    store_ = nullptr;
+    store_ = Store::Open(options_).value();
+  }
+
+  std::vector<std::string> SegmentFiles() const {
+    std::vector<std::string> names = disk_->List().value();
+    std::erase_if(names, [](const std::string& name) { return !absl::EndsWith(name, ".seg"); });
+    return names;
+  }
+
+  void FlipByte(const std::string& name, size_t offset) {
+    std::string content = disk_->Contents().at(name);
+    content.at(offset) ^= 0x10;
+    disk_->SetContent(name, content);
+  }
+
+  absl::Time now_ = absl::FromUnixSeconds(1'800'000'000);
+  std::shared_ptr<FaultyFileSystem> disk_ = std::make_shared<FaultyFileSystem>();
+  StoreOptions options_ = ManualStoreOptions(disk_);
+  std::unique_ptr<Store> store_;
+};
+
+TEST_F(StoreTest, KeepsAllOfASource) {
+  SourceUpdate update = CountingUpdate(UINT64_MAX, 0, 3);
+  update.info = {UINT64_MAX,
+                 2,
+                 "运行",
+                 "/日志/a.log",
+                 SourceFormat::kLog,
+                 "megatron",
+                 SourceState::kPartial,
+                 "cut",
+                 true,
+                 "key",
+                 Clock::kEstimated,
+                 {-5, 7},
+                 8,
+                 9,
+                 10,
+                 11};
+  update.info.diagnostics.Add({"odd", Severity::kSkipped, "why", 4, {5, 6}});
+  const Layout layout{{{"7", "python", "node1", 0, std::nullopt, -1}},
+                      {{0, EventKind::kCounter, Device::kGpu, true, "9", "损失", 3}}};
+  update.layout = std::make_shared<Layout>(layout);
+  update.open = CountingUpdate(1, 3, 4).added;
+  store_->Update(update);
+  store_->SetSetting("watch /a", "");
+  Reopen();
+
+  EXPECT_EQ(store_->snapshot()->sources.at(0)->info, update.info);
+  EXPECT_EQ(*store_->snapshot()->sources.at(0)->layout, layout);
+  EXPECT_EQ(NumbersIn(*store_, UINT64_MAX), NumbersFrom(0, 4));
+  EXPECT_TRUE(store_->settings().contains("watch /a"));
+}
+
+TEST_F(StoreTest, ASnapshotOutlivesWhatItShows) {
+  store_->Update(CountingUpdate(1, 0, 2, kLargeEventBytes));
+  store_->Update(CountingUpdate(2, 0, 1));
+  const auto before = store_->snapshot();
+  EXPECT_EQ(store_->snapshot(), before);
+  EXPECT_FALSE(store_->WaitForChange(before->version, absl::InfinitePast()));
+
+  std::jthread eraser([&] { store_->Erase(1); });
+  EXPECT_TRUE(store_->WaitForChange(before->version, absl::InfiniteFuture()));
+  eraser.join();
+  EXPECT_OK(store_->Commit());
+  EXPECT_THAT(store_->snapshot()->sources, ElementsAre(before->sources[1]));
+  EXPECT_THAT(SegmentFiles(), IsEmpty());
+  EXPECT_TRUE(before->sources[0]->segments.at(0)->Verify());
+}
+
+TEST_F(StoreTest, ALiveLogHasFewSegments) {
+  size_t most = 0;
+  for (int i = 0; i < 3000; ++i) {
+    SourceUpdate update = CountingUpdate(1, i, i + 1);
+    if (i % 10 != 9) update.resume_state.reset();
+    store_->Update(std::move(update));
+    if (i % 40 == 39) store_->Merge();
+    most = std::max(most, store_->snapshot()->sources[0]->segments.size());
+  }
+  EXPECT_LT(most, 30);
+  Reopen();
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 3000));
+}
+
+TEST_F(StoreTest, RetentionBySizeDropsWhatWasStoredFirst) {
+  options_.retention_bytes = 7 * kLargeEventBytes;
+  Reopen();
+  store_->Update(CountingUpdate(9, 100, 102, kLargeEventBytes));  // The latest dates, stored first.
+  for (int i = 0; i < 8; i += 2) store_->Update(CountingUpdate(1, i, i + 2, kLargeEventBytes));
+  Reopen();
+
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(2, 8));
+  EXPECT_EQ(SegmentFiles().size(), 3);
+  EXPECT_LE(store_->usage().stored_bytes, options_.retention_bytes);
+  ASSERT_EQ(store_->snapshot()->sources.size(), 1);
+  EXPECT_EQ(store_->snapshot()->sources[0]->info.extent.first_ns, 20);
+  EXPECT_EQ(store_->Find(9)->resume_state, "102") << "so that its file is not read again";
+}
+
+TEST_F(StoreTest, MergingDoesNotOutwitRetentionByTime) {
+  options_.retention_time = absl::Hours(160);
+  Reopen();
+  for (int hour = 0; hour < 400; ++hour) {
+    now_ += absl::Hours(1);
+    store_->Update(CountingUpdate(1, hour, hour + 1));
+    store_->Merge();
+    ASSERT_OK(store_->Commit());
+  }
+  const std::vector<int> kept = NumbersIn(*store_, 1);
+  EXPECT_THAT(kept.size(), testing::AllOf(testing::Ge(160), testing::Le(171)));
+  EXPECT_EQ(kept, NumbersFrom(400 - kept.size(), 400));
+
+  now_ += absl::Hours(161);
+  ASSERT_OK(store_->Commit());
+  EXPECT_THAT(store_->snapshot()->sources, IsEmpty());
+  store_->Update(CountingUpdate(1, 400, 401));
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(400, 401));
+}
+
+TEST_F(StoreTest, ADamagedSegmentCostsOnlyItself) {
+  store_->Update(CountingUpdate(1, 0, 2, kLargeEventBytes));
+  store_->Update(CountingUpdate(1, 2, 4, kLargeEventBytes));
+  store_->Update(CountingUpdate(2, 0, 2, kLargeEventBytes));
+  store_->Update(CountingUpdate(3, 0, 2, kLargeEventBytes));
+  store_ = nullptr;
+  FlipByte("1.seg", 10'000);
+  ASSERT_OK(disk_->Remove("3.seg"));
+  Reopen();
+  EXPECT_FALSE(store_->History(1).damaged) << "a page is verified when it is first used";
+  NumbersIn(*store_, 1);
+  ASSERT_OK(store_->Commit());
+  Reopen();
+
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(2, 4));
+  EXPECT_EQ(NumbersIn(*store_, 3), NumbersFrom(0, 2));
+  EXPECT_EQ(store_->snapshot()->sources[0]->info.state, SourceState::kPartial);
+  EXPECT_THAT(store_->usage().problems, ElementsAre(HasSubstr("damaged"), HasSubstr("damaged")));
+}
+
+// Whichever byte it is, a source comes back whole, or marked as damaged, or not at all.
+TEST_F(StoreTest, ADamagedCatalogNeverLies) {
+  for (uint64_t id = 1; id <= 20; ++id) store_->Update(CountingUpdate(id, 0, 5));
+  store_ = nullptr;
+  const std::string intact = disk_->Contents().at("catalog.db");
+  std::mt19937 random(1);
+  int noticed = 0;
+  for (int trial = 0; trial < 300 * Effort(); ++trial) {
+    disk_->SetContent("catalog.db", intact);
+    // Most of the structure is at the start of each page.
+    const size_t offset =
+        random() % intact.size() / 4096 * 4096 + random() % (trial % 2 ? 128 : 4096);
+    FlipByte("catalog.db", offset);
+    ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(options_));
+    for (const SourceSummary& source : store->Summaries()) {
+      const std::vector<int> numbers = NumbersIn(*store, source.id);
+      ASSERT_TRUE(source.history.damaged || numbers == NumbersFrom(0, 5)) << "byte " << offset;
+    }
+    noticed += !store->usage().problems.empty();
+    store->Update(CountingUpdate(21, 0, 5));
+    ASSERT_OK(store->Commit()) << "byte " << offset;
+  }
+  EXPECT_GT(noticed, 50);
+}
+
+TEST_F(StoreTest, AFullDiskPausesAndLosesNothing) {
+  disk_->SetCapacity(0);
+  store_->Update(CountingUpdate(1, 0, 2, kLargeEventBytes));
+  EXPECT_FALSE(store_->Commit().ok());
+  EXPECT_FALSE(store_->writable().ok());
+  EXPECT_THAT(store_->usage().problems, ElementsAre(HasSubstr("No space left")));
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 2));
+
+  disk_->SetCapacity(1 << 30);
+  EXPECT_OK(store_->Commit());
+  EXPECT_THAT(store_->usage().problems, IsEmpty());
+  options_.file_system = disk_->AfterCrash(FaultyFileSystem::Survivors::kNone);
+  Reopen();
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 2));
+}
+
+TEST_F(StoreTest, ANewerFormatIsRefusedUntouched) {
+  store_->Update(CountingUpdate(1, 0, 2));
+  store_ = nullptr;
+  disk_->SetContent("VERSION", "tracectl store 2\n");
+  disk_->SetContent("77.seg", "a file that this release would take for a stray");
+  const auto before = disk_->Contents();
+  EXPECT_THAT(Store::Open(options_).status().ToString(), HasSubstr("upgrade tracectld"));
+  EXPECT_EQ(disk_->Contents(), before);
+}
+
+TEST(StateDirectoryTest, IsOneDaemonsAlone) {
+  const TempDir dir;
+  const StoreOptions options{.state_dir = dir.Path("new/state"), .min_free_bytes = 0};
+  ASSERT_OK_AND_ASSIGN(auto store, Store::Open(options));
+  store->Update(CountingUpdate(1, 0, 2, kLargeEventBytes));
+  struct stat info{};
+  ASSERT_EQ(stat(options.state_dir.c_str(), &info), 0);
+  EXPECT_EQ(info.st_mode & 0777, 0700);
+  EXPECT_THAT(Store::Open(options).status().ToString(), HasSubstr("another tracectld"));
+
+  store = nullptr;
+  ASSERT_OK_AND_ASSIGN(store, Store::Open(options));
+  EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(0, 2));
+}
+
+TEST(StateDirectoryTest, IsNotTakenFromOtherUses) {
+  const TempDir dir;
+  dir.Write("home/notes.txt", "mine");
+  ASSERT_EQ(chmod(dir.Path("home").c_str(), 0755), 0);
+  EXPECT_THAT(Store::Open({.state_dir = dir.Path("home")}).status().ToString(),
+              HasSubstr("holds other files"));
+  EXPECT_THAT(Store::Open({.state_dir = dir.Path("home/notes.txt")}).status().ToString(),
+              HasSubstr("--state-dir"));
+}
+
+TEST(StateDirectoryTest, MayNotBeOnANetwork) {
+  for (const unsigned magic : {0x6969, 0x0BD00BD0, 0x47504653}) {
+    EXPECT_THAT(CheckStateMount(MountOfType(magic)).ToString(), HasSubstr("node's own disk"));
+  }
+  EXPECT_OK(CheckStateMount(MountOfType(0xEF53)));
+}
+
+TEST(PrivateStoreTest, HoldsLargeSegmentsToo) {
+  ASSERT_OK_AND_ASSIGN(const auto store, Store::Open({}));
+  store->Update(CountingUpdate(1, 0, 40, kLargeEventBytes));
+  EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(0, 40));
+}
+
+}  // namespace
+}  // namespace tracectl
