@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "clients/common/short_name.h"
 #include "util/units.h"
@@ -14,20 +13,16 @@ namespace tracectl {
 std::string DescribeStats(const v1::StatsResponse& stats) {
   const v1::StatsRow& all = stats.all();
   if (all.count() == 0) return "No slice that has ended starts in this selection.";
-  std::string text =
-      absl::StrCat(CountOf(all.count(), "slice"), " in ", CountOf(stats.total_rows(), "row"),
-                   " take ", FormatDuration(all.self_ns()), " of self time.");
-  if (stats.total_rows() < 2 || stats.rows().empty() || all.self_ns() == 0) return text;
+  const std::string total =
+      absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
   // Kineto's own span of the whole recording is no work.
-  const v1::StatsRow& most = *std::ranges::max_element(stats.rows(), {}, [](const auto& row) {
+  const auto most = std::ranges::max_element(stats.rows(), {}, [](const v1::StatsRow& row) {
     return row.label().category() == "Trace" ? 0 : row.self_ns();
   });
-  const std::string keys = DescribeKeys(most);
-  if (keys.empty()) return text;
-  return absl::StrFormat(
-      "%s has the most self time%s, %s. %s", keys,
-      std::cmp_less(stats.rows_size(), stats.total_rows()) ? " of these rows" : "",
-      FormatDuration(most.self_ns()), text);
+  if (stats.rows_size() < 2 || DescribeKeys(*most).empty()) return "Self time: " + total;
+  const bool cut = std::cmp_less(stats.rows_size(), stats.total_rows());
+  return absl::StrCat("Most self time", cut ? " of the rows shown: " : ": ", DescribeKeys(*most),
+                      ", with ", FormatDuration(most->self_ns()), " of ", total);
 }
 
 std::string DescribeKeys(const v1::StatsRow& row) {

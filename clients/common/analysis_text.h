@@ -12,7 +12,8 @@ namespace tracectl {
 
 // For a response with no reports.
 inline constexpr char kNoStepsFinding[] =
-    "Cannot tell which rank is slow: there are no steps. Log the start and end of each phase on "
+    "The evidence cannot tell which rank is slow: there are no steps. Log the start and end of "
+    "each phase on "
     "every rank, or record a profiler trace of the same steps on each.";
 inline constexpr char kNoLogsFinding[] = "No stall: there are no logs, which stalls are read from.";
 

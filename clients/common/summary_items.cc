@@ -34,9 +34,9 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
   const bool kernels = !summary.breakdown().rows().empty();
   const v1::StatsRow& all = summary.top().all();
   SummaryItem item{.title = kernels ? "Kernels" : "Slices",
-                   .text = absl::StrCat(CountOf(summary.top().total_rows(), "name"), " take ",
-                                        FormatDuration(kernels ? all.total_ns() : all.self_ns()),
-                                        kernels ? "" : " of self time", ", led by:"),
+                   .text = absl::StrCat(FormatDuration(kernels ? all.total_ns() : all.self_ns()),
+                                        kernels ? "" : " of self time", " under ",
+                                        CountOf(summary.top().total_rows(), "name"), ", led by:"),
                    .command = kernels ? "stats --device gpu" : "stats --sort self"};
   for (const v1::StatsRow& row : summary.top().rows()) {
     const int64_t own_ns = kernels ? row.total_ns() : row.self_ns();
@@ -111,7 +111,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
     items.push_back(
         {"GPUs", summary.breakdown().finding(), "breakdown", &summary.breakdown().rows(0).spot()});
   }
-  if (!summary.top().rows().empty()) items.push_back(TopItem(summary));
+
   if (const v1::StallReport& report = summary.stalls(); summary.has_stalls()) {
     const bool found = !report.stalled().empty();
     items.push_back({"Stalls", report.finding(), found ? "stalls" : "",
@@ -124,6 +124,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
                      found || report.has_slowdown() ? "stragglers" : "",
                      found ? &report.stragglers(0).spot() : nullptr, found});
   }
+  if (!summary.top().rows().empty()) items.push_back(TopItem(summary));
   if (!summary.damaged().empty()) items.push_back(DamageItem(summary));
   std::ranges::stable_sort(items, std::greater(), &SummaryItem::alarming);
   return items;

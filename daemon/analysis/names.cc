@@ -98,10 +98,16 @@ bool IsWaitingPhase(absl::string_view phase) {
          AnyWordStartsWith(phase, {"comm", "wait", "bubble", "idle", "等待"});
 }
 
-bool IsTimeout(absl::string_view failure) { return ContainsAny(failure, {"timeout"}); }
+bool IsInputPhase(absl::string_view phase) {
+  return AnyWordStartsWith(phase, {"data", "load", "read", "fetch", "batch", "input", "数据"});
+}
 
-bool IsExit(absl::string_view failure) {
-  return ContainsAny(failure, {"exit", "signal", "process", "root_cause", "cancel", "abort"});
+FailureKind ClassifyFailure(absl::string_view name) {
+  if (ContainsAny(name, {"timeout"})) return FailureKind::kTimeout;
+  if (name == "nan_loss") return FailureKind::kBadResult;
+  if (name == "nccl_error") return FailureKind::kPeerError;
+  if (name == "worker_failed" || name == "root_cause") return FailureKind::kFirstExit;
+  return name == "cancelled" ? FailureKind::kCancelled : FailureKind::kOwnError;
 }
 
 }  // namespace tracectl

@@ -17,6 +17,7 @@ inline constexpr absl::string_view kStepName = "step";
 inline constexpr absl::string_view kLossName = "loss";
 inline constexpr absl::string_view kFinishedName = "finished";
 inline constexpr absl::string_view kNcclStatusName = "nccl_status";
+inline constexpr absl::string_view kHungCollectiveName = "hung_collective";
 inline constexpr absl::string_view kFailureCategory = "failure";
 
 // Replaces what differs between steps and runs of the same code: "ProfilerStep#12" becomes
@@ -43,10 +44,18 @@ bool IsPause(absl::string_view phase);
 // Whether ranks commonly wait for each other in a phase, as they do in "backward".
 bool IsWaitingPhase(absl::string_view phase);
 
-// Whether a failure tells only that a rank gave up waiting.
-bool IsTimeout(absl::string_view failure);
+// Whether a phase reads input, in which a rank does not wait for another.
+bool IsInputPhase(absl::string_view phase);
 
-// Whether a failure tells only that a process ended, which others' errors also bring about.
-bool IsExit(absl::string_view failure);
+// What a failure says about the rank that reports it.
+enum class FailureKind : uint8_t {
+  kOwnError,   // Such as running out of memory.
+  kTimeout,    // It gave up waiting for another.
+  kPeerError,  // It lost touch with another.
+  kFirstExit,  // Its launcher saw it die first.
+  kCancelled,  // The scheduler ended the job.
+  kBadResult,  // It goes on, as after a NaN loss.
+};
+FailureKind ClassifyFailure(absl::string_view name);
 
 }  // namespace tracectl

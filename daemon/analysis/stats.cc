@@ -40,13 +40,18 @@ void AddHistogram(const DurationHistogram& durations, v1::StatsResponse* respons
   constexpr double kLeastFactor = 1.04;  // Finer bins would show the histogram's own buckets.
   const v1::StatsRow& all = response->all();
   const int64_t end_ns = SaturatingAdd(all.max_ns(), 1);
+  // Slices of no length, which coarse stamps make many of, get a bin of their own.
+  int64_t shortest_ns = end_ns;
+  durations.ForEach([&](int64_t dur_ns, uint64_t) {
+    if (dur_ns > 0)
+      shortest_ns = std::min(shortest_ns, std::max(dur_ns - dur_ns / 100, all.min_ns()));
+  });
   const double factor =
-      std::max(kLeastFactor,
-               std::pow(1.0001 * end_ns / std::max<int64_t>(all.min_ns(), 1), 1.0 / kMostBins));
+      std::max(kLeastFactor, std::pow(1.0001 * end_ns / shortest_ns, 1.0 / kMostBins));
   for (int64_t from_ns = all.min_ns(); from_ns < end_ns;) {
     v1::StatsResponse::Bin& bin = *response->add_histogram();
     bin.set_from_ns(from_ns);
-    const double to_ns = std::ceil(std::max<int64_t>(from_ns, 1) * factor);
+    const double to_ns = from_ns == 0 ? shortest_ns : std::ceil(from_ns * factor);
     from_ns = to_ns < static_cast<double>(end_ns) ? static_cast<int64_t>(to_ns) : end_ns;
     bin.set_to_ns(from_ns);
   }

@@ -47,7 +47,7 @@ std::string FormatSummary(const v1::RunSummary& summary, const std::string& argu
   std::string text = WrapText(DescribeRun(summary.run())) + "\n";
   for (const SummaryItem& item : ItemsOf(summary)) {
     const bool curve = item.trend != nullptr && item.trend->points_size() > 2;
-    text += WrapText(absl::StrCat(item.text, curve ? " " + Sparkline(*item.trend) : ""),
+    text += WrapText(absl::StrCat(curve ? Sparkline(*item.trend) + "  " : "", item.text),
                      absl::StrFormat("%-*s", kTitleWidth, item.title));
     for (const SummaryItem::Detail& detail : item.details) {
       const std::string line = indent + EscapeControls(detail.text);

@@ -69,14 +69,15 @@ std::vector<int64_t> CountedNumbers(const WorkerTracks& worker,
   return numbers;
 }
 
-// A `step` slice covers the steps since the one before. Any other step lasts until the next.
-void CountCoveredSteps(std::span<Step> steps) {
-  constexpr uint64_t kMostStepsPerLine = 1'000'000;
-  for (size_t i = 1; i < steps.size(); ++i) {
-    const uint64_t advance = static_cast<uint64_t>(steps[i].number) - steps[i - 1].number;
-    if (steps[i].round != steps[i - 1].round || advance > kMostStepsPerLine) continue;
-    steps[i].steps = advance;
-    if (i == 1 || LabelOf(steps[i].anchor).name != kStepName) steps[i - 1].steps = advance;
+// A `step` slice says how many steps it covers. Any other step lasts until the next.
+void CountCoveredSteps(std::span<Step> steps, ArgReader* args) {
+  constexpr int64_t kMostStepsPerLine = 1'000'000;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    std::optional<int64_t> covered = args->Integer(steps[i].anchor, "steps");
+    if (!covered && i + 1 < steps.size()) {
+      covered = static_cast<uint64_t>(steps[i + 1].number) - steps[i].number;
+    }
+    if (covered >= 1 && covered <= kMostStepsPerLine) steps[i].steps = *covered;
   }
 }
 
@@ -89,7 +90,7 @@ int64_t Step::step_ns() const {
 }
 
 bool IsLoggedPhase(Label label) {
-  return label.category != kFailureCategory && !absl::StartsWith(label.category, "cuda");
+  return label.name != kHungCollectiveName && !absl::StartsWith(label.category, "cuda");
 }
 
 std::string ChooseAnchor(const WorkerTracks& log) {
@@ -129,7 +130,7 @@ std::vector<Step> NumberSteps(const WorkerTracks& worker, std::span<const FoundE
     }
     steps.push_back({anchors[i], numbers[i], round, 1, EndOf(anchors[i])});
   }
-  CountCoveredSteps(steps);
+  CountCoveredSteps(steps, args);
   return steps;
 }
 

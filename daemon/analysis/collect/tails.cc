@@ -107,7 +107,8 @@ void TailReader::ReadPace() {
   if (steps_.empty()) return;
   const Step& last = steps_.back();
   tail_.set_step(last.number);
-  tail_.set_steps_only(!Running(last.anchor) && args_.Lines(last.anchor).size() == 1);
+  tail_.set_steps_only(!Running(last.anchor) && (args_.Integer(last.anchor, "steps") ||
+                                                 args_.Lines(last.anchor).size() == 1));
   if (!Running(last.anchor) && args_.Integer(last.anchor, "total_steps") == last.number) {
     tail_.set_finished(true);
   }
@@ -188,7 +189,7 @@ void TailReader::ReadLastEvents() {
   // Where there are steps, other counters may come from a monitor that outlives a hang.
   const auto is_progress = [&](const FoundEvent& event) {
     const Label label = LabelOf(event);
-    if (event.strip.entry->kind == EventKind::kSlice) return label.category != kFailureCategory;
+    if (event.strip.entry->kind == EventKind::kSlice) return label.name != kHungCollectiveName;
     if (event.strip.entry->kind == EventKind::kCounter) return steps_.empty();
     return label.category != kFailureCategory && IsPause(label.name);
   };
@@ -199,10 +200,14 @@ void TailReader::ReadLastEvents() {
                           ? end_ns_ - LastMark(last)
                           : AgeOf(last.strip.source->info, LastMark(last), now_ns_));
   if (tail_.inside()) return;
-  tail_.set_phase(std::string(LabelOf(last).name));
-  *tail_.mutable_spot() = SpotOf(last);
+  const auto hung = std::find_if(events.rbegin(), progress, [](const FoundEvent& event) {
+    return LabelOf(event).name == kHungCollectiveName;
+  });
+  tail_.set_inside(hung != progress);
+  tail_.set_phase(std::string(LabelOf(tail_.inside() ? *hung : last).name));
+  *tail_.mutable_spot() = SpotOf(tail_.inside() ? *hung : last);
   // Some logs tell only that a checkpoint begins.
-  if (last.strip.entry->kind == EventKind::kInstant && tail_.has_progress_ns()) {
+  if (last.strip.entry->kind == EventKind::kInstant && tail_.has_progress_ns() && !tail_.inside()) {
     tail_.set_pause(tail_.phase());
   }
 }
@@ -228,9 +233,8 @@ void TailReader::ReadLines(std::span<const FoundEvent> events) {
 
 void TailReader::ReadFailures() {
   const std::vector<FoundEvent> failures =
-      FindLastEvents(instants_, end_ns_, kFailuresKept, [](Label label) {
-        return label.category == kFailureCategory && label.name != kNcclStatusName;
-      });
+      FindLastEvents(instants_, end_ns_, kFailuresKept,
+                     [](Label label) { return label.category == kFailureCategory; });
   for (const FoundEvent& event : failures) {
     v1::Failure& failure = *tail_.add_failures();
     *failure.mutable_worker() = log_.worker;
@@ -258,6 +262,7 @@ void TailReader::ReadInstants() {
     const std::string group = args_.Text(event, "group").value_or("");
     v1::NcclStatus& status = groups[group];
     status.set_group(group);
+    status.set_time_ns(event.row.start_ns);
     status.set_last_enqueued(*enqueued);
     status.set_last_completed(*completed);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -34,9 +35,12 @@ class StallJudge {
 
  private:
   void MeasurePace(int64_t patience_ns);
-  bool IsCurrent(const WorkerTail& tail, const v1::Failure& failure) const;
-  bool AnyFailure(bool (*matches)(absl::string_view name)) const;
+  void GatherFailures();
+  bool IsCurrent(const WorkerTail& tail, int64_t time_ns) const;
+  const v1::Failure* FindFailure(FailureKind kind) const;
   const WorkerTail* Pauser() const;
+  double AllowedSilence() const;
+  bool WasGoingOnAt(int64_t time_ns) const;
   bool StoppedBetweenSteps() const;
   bool MarkLeftBehind();
   void JudgeSilence();
@@ -64,18 +68,32 @@ StallJudge::StallJudge(std::span<const WorkerTail* const> tails, int64_t patienc
   const bool any_progress = std::ranges::any_of(tails, &WorkerTail::has_progress_ns);
   report_.set_silent_ns(kMaxTime);
   for (const WorkerTail* tail : tails) {
+    if (tail->has_loss() && !report_.has_loss()) report_.set_loss(tail->loss());
     if (tail->live()) report_.set_live(true);
     if (tail->has_progress_ns()) progress_ns_ = std::max(progress_ns_, tail->progress_ns());
-    if (tail->has_progress_ns() || !any_progress) {
+    if (any_progress ? tail->has_progress_ns() : tail->has_spot()) {
       report_.set_silent_ns(std::min(report_.silent_ns(), tail->silent_ns()));
     }
   }
+  if (report_.silent_ns() == kMaxTime) report_.clear_silent_ns();
+  // A pause that began long before the job went quiet only never logged its end.
+  for (StoppedWorker& worker : workers_) {
+    worker.paused = !worker.tail->pause().empty() &&
+                    worker.tail->silent_ns() - report_.silent_ns() <= limit_ns_;
+  }
+  GatherFailures();
+}
+
+void StallJudge::GatherFailures() {
   for (StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
-    if (tail.has_loss() && !report_.has_loss()) report_.set_loss(tail.loss());
+
     for (const v1::Failure& failure : tail.failures()) {
       *report_.add_failures() = failure;
-      if (IsCurrent(tail, failure)) worker.failures.push_back(&failure);
+      if (IsCurrent(tail, failure.spot().start_ns())) worker.failures.push_back(&failure);
+    }
+    for (const v1::NcclStatus& status : tail.nccl()) {
+      if (IsCurrent(tail, status.time_ns())) worker.nccl.push_back(&status);
     }
   }
   auto& failures = *report_.mutable_failures();
@@ -112,34 +130,39 @@ void StallJudge::MeasurePace(int64_t patience_ns) {
 }
 
 // A failure is over once the job has gone on for a while after it.
-bool StallJudge::IsCurrent(const WorkerTail& tail, const v1::Failure& failure) const {
+bool StallJudge::IsCurrent(const WorkerTail& tail, int64_t time_ns) const {
   constexpr double kSkewNs = 5e9;
   const bool paced = tail.beats() >= kLeastBeats;
-  const double went_on_ns =
-      1.0 * (paced ? tail.progress_ns() : progress_ns_) - 1.0 * failure.spot().start_ns();
+  const double went_on_ns = 1.0 * (paced ? tail.progress_ns() : progress_ns_) - 1.0 * time_ns;
   return went_on_ns <= beat_ns_ + (paced ? 0 : kSkewNs);
 }
 
-bool StallJudge::AnyFailure(bool (*matches)(absl::string_view name)) const {
-  return std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
-    return std::ranges::any_of(worker.failures, matches, &v1::Failure::name);
-  });
-}
-
-// The worker whose pause the others may be waiting for. One that began long before the job went
-// quiet only never logged its end.
-const WorkerTail* StallJudge::Pauser() const {
+const v1::Failure* StallJudge::FindFailure(FailureKind kind) const {
   for (const StoppedWorker& worker : workers_) {
-    const WorkerTail& tail = *worker.tail;
-    if (!tail.pause().empty() && tail.silent_ns() - report_.silent_ns() <= limit_ns_) return &tail;
+    if (const v1::Failure* failure = worker.Find(kind)) return failure;
   }
   return nullptr;
+}
+
+const WorkerTail* StallJudge::Pauser() const {
+  const auto pauser = std::ranges::find_if(workers_, &StoppedWorker::paused);
+  return pauser == workers_.end() ? nullptr : pauser->tail;
+}
+
+double StallJudge::AllowedSilence() const {
+  const WorkerTail* pauser = Pauser();
+  return pauser != nullptr ? std::max({limit_ns_, kPauseNs, 3.0 * pauser->longest_pause_ns()})
+                           : limit_ns_;
+}
+
+bool StallJudge::WasGoingOnAt(int64_t time_ns) const {
+  return judged_.empty() || 1.0 * time_ns - 1.0 * progress_ns_ <= AllowedSilence();
 }
 
 // A hang leaves some rank inside a phase or behind the others. The end of a job does not.
 bool StallJudge::StoppedBetweenSteps() const {
   return std::ranges::all_of(judged_, [&](const WorkerTail* tail) {
-    return !tail->inside() && tail->marks() >= tail->marks_per_step() &&
+    return !tail->inside() && (tail->steps_only() || tail->marks() >= tail->marks_per_step()) &&
            tail->step() == judged_.front()->step();
   });
 }
@@ -187,10 +210,12 @@ void StallJudge::Blame(StallReport::State state) {
   if (!suspects.empty()) {
     absl::StrAppend(&finding, ". Suspect ", DescribeWorkers(suspects), where, ": ", first.reason());
   } else {
-    absl::StrAppend(&finding, where, ". Cannot tell which rank is the cause: ",
+    absl::StrAppend(&finding, where, ". The logs cannot tell which rank is the cause: ",
                     report_.stalled_size() == 1
-                        ? absl::StrCat("only ", first.worker().name(), " logs")
-                        : "the logs show none behind the others");
+                        ? absl::StrCat("only ", first.worker().name(), " shows its progress")
+                        : "none is behind the others");
+  }
+  if (suspects.empty() || suspects.size() * 2 > report_.stalled_size() + 1U) {
     report_.set_advice(
         "Keep every rank's output, so that NCCL's watchdog is heard from each, and log the start "
         "and end of each phase on every rank.");
@@ -201,13 +226,10 @@ void StallJudge::Blame(StallReport::State state) {
 void StallJudge::JudgeSilence() {
   const std::string silence = FormatDuration(report_.silent_ns());
   const WorkerTail* pauser = Pauser();
-  const double allowed_ns = pauser != nullptr
-                                ? std::max({limit_ns_, kPauseNs, 3.0 * pauser->longest_pause_ns()})
-                                : limit_ns_;
   const std::string doing = pauser != nullptr
                                 ? absl::StrCat(pauser->worker().name(), " is in ", pauser->pause())
                                 : "the job is starting up";
-  if (report_.silent_ns() <= allowed_ns) {
+  if (report_.silent_ns() <= AllowedSilence()) {
     if (pauser != nullptr || starting_) {
       Conclude(StallReport::STATE_PAUSED, absl::StrCat("No stall: ", doing, AtStep(), "."));
     } else {
@@ -221,17 +243,20 @@ void StallJudge::JudgeSilence() {
   } else if (pauser == nullptr && StoppedBetweenSteps() &&
              !(report_.live() && judged_.front()->steps_only())) {
     Conclude(StallReport::STATE_ENDED,
-             absl::StrCat("No stall: the logs end with a completed step", AtStep(), ", ", silence,
-                          " ago. They do not say whether the job was done."));
+             absl::StrCat("No stall: the logs end after step ", report_.step(),
+                          report_.live() ? absl::StrCat(", ", silence, " ago") : "",
+                          ", with nothing under way. They do not say whether the job was done."));
   } else {
     Blame(StallReport::STATE_STALLED);
   }
 }
 
 StallReport StallJudge::Judge() && {
-  const bool timed_out = AnyFailure(IsTimeout);
-  const bool exited = AnyFailure(IsExit);
-  const bool erred = AnyFailure([](auto name) { return !IsTimeout(name) && !IsExit(name); });
+  const bool timed_out = FindFailure(FailureKind::kTimeout) != nullptr;
+  const bool erred = FindFailure(FailureKind::kOwnError) != nullptr;
+  const bool lost_peer = FindFailure(FailureKind::kPeerError) != nullptr;
+  const bool exited = FindFailure(FailureKind::kFirstExit) != nullptr;
+  const v1::Failure* cancelled = FindFailure(FailureKind::kCancelled);
   const bool finished = std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
     return worker.tail->finished() && worker.tail->silent_ns() - report_.silent_ns() <= limit_ns_;
   });
@@ -242,7 +267,12 @@ StallReport StallJudge::Judge() && {
   } else if (finished) {
     Conclude(StallReport::STATE_FINISHED,
              absl::StrCat("No stall: the job finished", AtStep(), "."));
-  } else if (exited || (erred && stopped)) {
+  } else if (cancelled != nullptr && !erred && WasGoingOnAt(cancelled->spot().start_ns())) {
+    Conclude(StallReport::STATE_ENDED,
+             absl::StrCat("No stall: the job was cancelled", AtStep(), "."));
+  } else if (cancelled != nullptr && !erred) {
+    Blame(StallReport::STATE_STALLED);
+  } else if (exited || ((erred || lost_peer) && stopped)) {
     Blame(StallReport::STATE_FAILED);
   } else if (judged_.empty()) {
     Conclude(StallReport::STATE_NO_PACE, "No stall: the logs show no steps to take a pace from.");

@@ -25,6 +25,10 @@ struct Candidate {
   v1::StalledWorker row;
   int weight = 0;
 
+  bool TimedOut() const {
+    return !row.nccl().empty() ||
+           (worker != nullptr && worker->Find(FailureKind::kTimeout) != nullptr);
+  }
   void AddClue(int clue, absl::string_view reason) {
     absl::StrAppend(row.mutable_reason(), weight > 0 ? "; " : "", reason);
     weight += clue;
@@ -37,29 +41,32 @@ Candidate Describe(const StoppedWorker& worker) {
   v1::StalledWorker& row = candidate.row;
   *row.mutable_worker() = tail.worker();
   *row.mutable_spot() = tail.spot();
-  row.set_phase(tail.inside() || !tail.has_progress_ns() ? tail.phase() : AfterPhase(tail.phase()));
+  if (tail.inside()) {
+    row.set_phase(tail.phase());
+  } else if (tail.has_progress_ns()) {
+    row.set_phase(AfterPhase(tail.phase()));
+  }
   if (tail.has_step()) row.set_step(tail.step());
   row.set_silent_ns(tail.silent_ns());
   row.set_step_ns(tail.step_ns());
   *row.mutable_last_lines() = tail.last_lines();
-  *row.mutable_nccl() = tail.nccl();
+  for (const v1::NcclStatus* status : worker.nccl) *row.add_nccl() = *status;
   for (const v1::Failure* failure : worker.failures) *row.add_failures() = *failure;
   return candidate;
 }
 
-bool TimedOut(const v1::StalledWorker& row) {
-  return !row.nccl().empty() || std::ranges::any_of(row.failures(), IsTimeout, &v1::Failure::name);
-}
-
 void AddErrorClues(std::vector<Candidate>* candidates) {
+  // After a timeout, the first rank to die is only the first that gave up.
+  const bool timed_out = std::ranges::any_of(*candidates, &Candidate::TimedOut);
   for (Candidate& candidate : *candidates) {
-    for (const v1::Failure& failure : candidate.row.failures()) {
-      if (IsTimeout(failure.name()) || IsExit(failure.name())) continue;
+    const StoppedWorker& worker = *candidate.worker;
+    if (const v1::Failure* error = worker.Find(FailureKind::kOwnError)) {
       // A launcher's error, such as Slurm's "Out Of Memory", points at no rank.
-      const bool of_a_rank = candidate.row.worker().has_rank() || candidate.worker->stuck;
-      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue,
-                        absl::StrCat("failed: ", failure.name()));
-      break;
+      const bool of_a_rank = candidate.row.worker().has_rank() || worker.stuck;
+      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue, "failed with " + error->name());
+    } else if (worker.Find(FailureKind::kFirstExit) != nullptr && !timed_out &&
+               worker.Find(FailureKind::kPeerError) == nullptr) {
+      candidate.AddClue(kStrongClue, "died first");
     }
   }
 }
@@ -79,12 +86,19 @@ void AddPositionClues(std::vector<Candidate>* candidates) {
   const auto least = position(std::ranges::min(placed, {}, position));
   const size_t behind = std::ranges::count(placed, least, position);
   for (Candidate* candidate : placed) {
-    const std::string& pause = candidate->worker->tail->pause();
     if (behind * 2 <= placed.size() && position(candidate) == least) {
       candidate->AddClue(kBehindInStep, "fell behind first");
-    } else if (!pause.empty() && candidate->worker->tail->marks() > 0) {
-      candidate->AddClue(kStrongClue, absl::StrCat("never left ", pause));
     }
+  }
+}
+
+// A pause that all ranks are in, as an evaluation is, singles none out.
+void AddPauseClues(std::vector<Candidate>* candidates) {
+  const auto paused = [](const Candidate& candidate) { return candidate.worker->paused; };
+  if (std::ranges::count_if(*candidates, paused) * 2 > std::ssize(*candidates)) return;
+  for (Candidate& candidate : *candidates) {
+    if (paused(candidate))
+      candidate.AddClue(kStrongClue, "never left " + candidate.worker->tail->pause());
   }
 }
 
@@ -134,7 +148,7 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
   for (const Candidate& candidate : *candidates) {
     if (!candidate.row.worker().has_rank()) continue;
     known.insert(candidate.row.worker().rank());
-    if (TimedOut(candidate.row) && timed_out++ == 0) speaker = candidate.row;
+    if (candidate.TimedOut() && timed_out++ == 0) speaker = candidate.row;
   }
   if (timed_out == 0) return;
   // A launcher may show only some ranks' output, or kill the rest once one has timed out.
@@ -147,15 +161,21 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
     worker.set_name(RankName(rank));
   }
   for (Candidate& candidate : *candidates) {
-    if (!candidate.row.worker().has_rank() || TimedOut(candidate.row)) continue;
+    if (!candidate.row.worker().has_rank() || candidate.TimedOut()) continue;
     candidate.AddClue(most_timed_out ? kStrongClue : kWeakClue, "silent while others timed out");
-    if (!candidate.row.has_spot() || candidate.row.spot().track_key().empty()) {
+    if (candidate.row.spot().track_key().empty()) {
       candidate.row.mutable_spot()->set_start_ns(speaker.spot().start_ns());
     }
   }
 }
 
 }  // namespace
+
+const v1::Failure* StoppedWorker::Find(FailureKind kind) const {
+  const auto found = std::ranges::find(
+      failures, kind, [](const v1::Failure* failure) { return ClassifyFailure(failure->name()); });
+  return found == failures.end() ? nullptr : *found;
+}
 
 std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers) {
   constexpr size_t kWorkersWithLines = 16;
@@ -165,6 +185,7 @@ std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& wo
   AddErrorClues(&candidates);
   AddNcclClues(&candidates);
   AddPositionClues(&candidates);
+  AddPauseClues(&candidates);
   AddSilenceClues(&candidates);
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.weight == 0 && !candidate.worker->stuck && candidate.row.failures().empty() &&
@@ -179,10 +200,11 @@ std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& wo
   const int heaviest = candidates.empty() ? 0 : candidates.front().weight;
   const int enough = heaviest >= kOwnError ? kOwnError : std::clamp(heaviest, 1, kStrongClue);
   for (Candidate& candidate : candidates) {
+    const bool timed_out = candidate.TimedOut();
     v1::StalledWorker& row = rows.emplace_back(std::move(candidate.row));
     row.set_suspect(candidate.weight >= enough);
     if (candidate.weight == 0) {
-      row.set_reason(TimedOut(row)             ? "timed out waiting"
+      row.set_reason(timed_out                 ? "timed out waiting"
                      : !row.failures().empty() ? row.failures(0).name()
                      : heaviest > 0            ? "waiting"
                                                : "stopped");

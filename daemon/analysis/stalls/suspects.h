@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "daemon/analysis/names.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 
@@ -12,8 +13,14 @@ struct StoppedWorker {
   const v1::WorkerTail* tail = nullptr;
   // It had work under way, and is no mere launcher or bystander.
   bool stuck = false;
+  // It is in a pause that the others may be waiting for.
+  bool paused = false;
   // Those that the run did not recover from, oldest first.
   std::vector<const v1::Failure*> failures;
+  std::vector<const v1::NcclStatus*> nccl;
+
+  // The first of a kind, or null.
+  const v1::Failure* Find(FailureKind kind) const;
 };
 
 // Lists the workers that are stuck, failed or suspect, the likeliest cause first. It goes by

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -58,10 +59,11 @@ CallsByColumn SortCalls(const StepTable& steps, size_t columns, ColumnOf column_
 void CutIntoStretches(const CallsByColumn& calls, StepTable* table) {
   table->numbered = false;
   table->numbers.resize(kStretches);
-  table->disturbed.assign(kStretches, false);
+  table->disturbed.assign(kStretches, true);
   std::vector<std::vector<Extent>> extents(table->members.size(), std::vector<Extent>(kStretches));
   for (const auto& [key, group] : calls) {
     for (const auto& [member, own] : group.by_member) {
+      table->disturbed[key.first] = false;
       extents[member][key.first].Include(
           {own.front().end_ns - own.front().dur_ns, own.back().end_ns});
     }
@@ -149,25 +151,40 @@ std::vector<std::optional<int64_t>> MeasureClockOffsets(const CallsByColumn& cal
   return offsets_ns;
 }
 
+std::optional<MatchedCollectives> Compare(const CallsByColumn& calls, StepTable table) {
+  const auto shared = [](const auto& entry) { return entry.second.by_member.size() > 1; };
+  if (std::ranges::none_of(calls, shared)) return std::nullopt;
+  table.phases.push_back(MeasureLateness(calls, &table));
+  auto offsets_ns = MeasureClockOffsets(calls, table.members.size());
+  return MatchedCollectives{std::move(table), std::move(offsets_ns)};
+}
+
+// Where the traces hold unequally many calls, only their sums can be compared.
+void UnmatchUnequalGroups(CallsByColumn* calls) {
+  std::set<std::string> unequal;
+  for (const auto& [key, group] : *calls) {
+    if (!group.SameOnAllMembers()) unequal.insert(key.second);
+  }
+  for (auto& [key, group] : *calls) group.point_to_point |= unequal.contains(key.second);
+}
+
 }  // namespace
 
 std::optional<MatchedCollectives> MatchCollectives(const StepTable& steps) {
   StepTable table{.numbers = steps.numbers, .disturbed = steps.disturbed, .members = steps.members};
-  CallsByColumn calls;
-  if (steps.columns() >= kLeastSlowSteps) {
-    calls = SortCalls(steps, steps.columns(), [&](const auto& evidence, const auto& group, int i) {
-      return steps.ColumnOf(evidence, group.step_indexes(i));
-    });
-  } else {
-    calls = SortCalls(steps, kStretches, [](const auto&, const auto& group, int i) {
-      return i * kStretches / group.durs_ns_size();
-    });
-    CutIntoStretches(calls, &table);
-  }
-  const auto shared = [](const auto& entry) { return entry.second.by_member.size() > 1; };
-  if (std::ranges::none_of(calls, shared)) return std::nullopt;
-  table.phases.push_back(MeasureLateness(calls, &table));
-  return MatchedCollectives{std::move(table), MeasureClockOffsets(calls, steps.members.size())};
+  const auto step_of = [&](const auto& evidence, const auto& group, int i) {
+    return steps.ColumnOf(evidence, group.step_indexes(i));
+  };
+  std::optional<MatchedCollectives> by_step =
+      Compare(SortCalls(steps, steps.columns(), step_of), table);
+  if (!by_step || by_step->lateness.undisturbed() >= kLeastSlowSteps) return by_step;
+
+  CallsByColumn calls = SortCalls(steps, kStretches, [](const auto&, const auto& group, int i) {
+    return i * kStretches / group.durs_ns_size();
+  });
+  UnmatchUnequalGroups(&calls);
+  CutIntoStretches(calls, &table);
+  return Compare(calls, std::move(table));
 }
 
 }  // namespace tracectl

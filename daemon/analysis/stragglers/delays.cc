@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <tuple>
+#include <set>
 #include <utility>
 
+#include "daemon/analysis/names.h"
 #include "util/parallel.h"
 
 namespace tracectl {
@@ -34,10 +35,11 @@ struct Sifted {
   double rate() const { return slow.empty() ? kAbsent : 1.0 * slow_count / slow.size(); }
 };
 
+// `periods_ns` is absent in the columns to pass over.
 Sifted Sift(const PhaseExcess::OfMember& member, const Sieve& sieve, const Series& periods_ns) {
   Sifted sifted;
   for (size_t column = 0; column < member.excess_ns.size(); ++column) {
-    if (!IsPresent(member.excess_ns[column])) continue;
+    if (!IsPresent(member.excess_ns[column]) || !IsPresent(periods_ns[column])) continue;
     const bool slow = member.excess_ns[column] > std::max(sieve.noises * member.noise_ns,
                                                           sieve.step_share * periods_ns[column]);
     sifted.columns.push_back(column);
@@ -87,7 +89,7 @@ std::vector<size_t> SlowColumns(const Sifted& sifted, double chance, double leas
   if (std::max(surprise, episodes_only ? 0 : overall) < least_surprise) return {};
 
   // Slow steps outside the episodes belong to the delay only if they too are more than chance.
-  constexpr double kLeastScatterSurprise = 5;
+  constexpr double kLeastScatterSurprise = 7;
   const double scatter = BinomialSurprise(sifted.slow_count - slow_in_episodes,
                                           sifted.slow.size() - in_episodes.size(), chance);
   if (!in_episodes.empty() && scatter < kLeastScatterSurprise) return in_episodes;
@@ -98,8 +100,23 @@ std::vector<size_t> SlowColumns(const Sifted& sifted, double chance, double leas
   return all;
 }
 
+// Disturbed steps prove nothing, but those next to slow ones and just as slow belong to the delay.
+void AddDisturbedNeighbours(const StepTable& table, const Series& excess_ns, Delay* delay) {
+  std::set<size_t> columns(delay->columns.begin(), delay->columns.end());
+  const auto belongs = [&](size_t column) {
+    return column < table.columns() && table.disturbed[column] &&
+           excess_ns[column] > delay->delay_ns / 2;
+  };
+  for (const size_t slow : delay->columns) {
+    for (size_t column = slow + 1; belongs(column); ++column) columns.insert(column);
+    for (size_t column = slow - 1; belongs(column); --column) columns.insert(column);
+  }
+  delay->columns.assign(columns.begin(), columns.end());
+}
+
 // Fills in the size and the cost of a delay. Returns false if it held no one back.
-bool Weigh(const StepTable::Member& member, const PhaseExcess::OfMember& excess, Delay* delay) {
+bool Weigh(const StepTable& table, const PhaseExcess::OfMember& excess, Delay* delay) {
+  const StepTable::Member& member = table.members[delay->member];
   const double half_ns = MedianAt(excess.excess_ns, delay->columns) / 2;
   std::erase_if(delay->columns, [&](size_t column) { return excess.excess_ns[column] < half_ns; });
   if (delay->columns.size() < kLeastSlowSteps) return false;
@@ -108,10 +125,12 @@ bool Weigh(const StepTable::Member& member, const PhaseExcess::OfMember& excess,
   // Slack, such as a light pipeline stage has, absorbs a delay, and then steps grow less than it.
   const double usual_ns = UsualLevel(member.periods_ns);
   const double growth_ns = MedianAt(member.periods_ns, delay->columns) - usual_ns;
-  const double felt = excess.always_slow ? 1 : std::min(1.0, growth_ns / delay->delay_ns);
+  const bool absorbed = !excess.always_slow && growth_ns < 0.8 * delay->delay_ns;
+  const double felt = absorbed ? growth_ns / delay->delay_ns : 1;
+  AddDisturbedNeighbours(table, excess.excess_ns, delay);
   for (const size_t column : delay->columns) {
-    delay->lost_ns += felt * std::min(excess.excess_ns[column], member.periods_ns[column]) *
-                      member.weights[column];
+    const double most_ns = table.disturbed[column] ? delay->delay_ns : member.periods_ns[column];
+    delay->lost_ns += felt * std::min(excess.excess_ns[column], most_ns) * member.weights[column];
   }
   double during_ns = 0;
   for (size_t column = delay->columns.front(); column <= delay->columns.back(); ++column) {
@@ -135,7 +154,7 @@ std::vector<Delay> FindInPhase(const StepTable& table, size_t phase, const Phase
       Delay delay{member, phase,
                   SlowColumns(sifted[member], chances[member], least_surprise,
                               /*episodes_only=*/table.phases[phase].between)};
-      if (Weigh(table.members[member], excess.members[member], &delay) &&
+      if (Weigh(table, excess.members[member], &delay) &&
           (!by_member[member] || delay.lost_ns > 1.25 * by_member[member]->lost_ns)) {
         by_member[member] = std::move(delay);
       }
@@ -165,7 +184,11 @@ bool WaitsForTheMajority(const StepTable& table, const Delays& delays, const Del
     }
   }
   const double own_ns = std::exchange(work_ns[delay.member], kAbsent);
-  return Median(work_ns) - own_ns > delay.delay_ns / 2;
+  for (size_t member = 0; member < work_ns.size(); ++member) {
+    if (delays.excess[delay.phase].members[member].always_slow) work_ns[member] = kAbsent;
+  }
+  // A light pipeline stage also gains in backward, which does not count here.
+  return Median(work_ns) - own_ns > delay.delay_ns / (always ? 5 : 2);
 }
 
 // The share of `a`'s steps that are `b`'s too, or follow one of them.
@@ -177,9 +200,34 @@ double SharedSteps(const Delay& a, const Delay& b) {
   return 1.0 * std::ranges::count_if(a.columns, in_b) / a.columns.size();
 }
 
+// In how many steps two delays disagree, if `second` lags by `lag` steps.
+size_t Disagreement(const Delay& first, const Delay& second, size_t lag, size_t columns) {
+  size_t count = second.columns.size();
+  for (const size_t column : first.columns) {
+    if (column + lag == columns) continue;
+    count += std::ranges::binary_search(second.columns, column + lag) ? -1 : 1;
+  }
+  return count;
+}
+
+// The earlier phase of a step comes first, unless its delays follow the other's by a step.
+bool ComesFirst(const StepTable& table, const Delay& a, const Delay& b) {
+  const bool a_is_earlier = std::pair(table.phases[a.phase].offset_ns, a.phase) <
+                            std::pair(table.phases[b.phase].offset_ns, b.phase);
+  const Delay& early = a_is_earlier ? a : b;
+  const Delay& late = a_is_earlier ? b : a;
+  const bool wraps =
+      Disagreement(late, early, 1, table.columns()) < Disagreement(late, early, 0, table.columns());
+  return a_is_earlier != wraps;
+}
+
 // Whether `effect` is the wait for `cause`, or is so much smaller that it hides behind it.
 bool Explains(const StepTable& table, const std::vector<size_t>& found_by_phase, const Delay& cause,
               const Delay& effect) {
+  // A rank that turns slow stops waiting, so its waits before that stand out.
+  if (cause.member == effect.member && table.phases[effect.phase].waiting &&
+      !table.phases[cause.phase].waiting)
+    return true;
   if (effect.delay_ns > 1.5 * cause.delay_ns) return false;
   const bool dwarfed = effect.delay_ns < 0.2 * cause.delay_ns;
   if (!dwarfed && (cause.phase == effect.phase || cause.member == effect.member)) return false;
@@ -188,17 +236,21 @@ bool Explains(const StepTable& table, const std::vector<size_t>& found_by_phase,
   const StepTable::Phase& first = table.phases[cause.phase];
   const StepTable::Phase& second = table.phases[effect.phase];
   if (first.waiting != second.waiting) return second.waiting;
+  if (!second.waiting && IsInputPhase(second.name)) return false;
   // A wait lasts as long as its cause does.
   if (effect.columns.size() < 0.7 * cause.columns.size()) return false;
-  // Many wait for few; and failing that, the cause comes first.
-  return std::tuple(found_by_phase[cause.phase], cause.columns.front(), first.offset_ns) <
-         std::tuple(found_by_phase[effect.phase], effect.columns.front(), second.offset_ns);
+  if (!first.waiting && IsInputPhase(first.name)) return true;
+  // Many wait for few.
+  if (found_by_phase[cause.phase] != found_by_phase[effect.phase]) {
+    return found_by_phase[cause.phase] < found_by_phase[effect.phase];
+  }
+  return ComesFirst(table, cause, effect);
 }
 
 }  // namespace
 
 Delays FindDelays(const StepTable& table) {
-  const Series periods_ns = table.Typical(&StepTable::Member::periods_ns);
+  const Series periods_ns = table.Undisturbed(table.Typical(&StepTable::Member::periods_ns));
   const double step_ns = UsualLevel(periods_ns);
   Delays delays{.excess = std::vector<PhaseExcess>(table.phases.size())};
   std::vector<std::vector<Delay>> by_phase(table.phases.size());

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <cstddef>
 #include <vector>
 
 #include "daemon/analysis/statistics.h"
@@ -14,7 +13,7 @@ namespace tracectl {
 // allows for waiting.
 struct PhaseExcess {
   struct OfMember {
-    // By column; empty if the member lacks the phase. Absent in disturbed columns.
+    // By column; empty if the member lacks the phase.
     Series rise_ns;    // Over its usual time.
     Series excess_ns;  // The part of that which its peers do not share.
     double noise_ns = 0;
@@ -29,9 +28,5 @@ struct PhaseExcess {
 
 // `step_ns` is the job's usual period.
 PhaseExcess MeasureExcess(const StepTable& table, const StepTable::Phase& phase, double step_ns);
-
-// Whether some of `count` ranks, given in order, could be whole pipeline stages: frameworks give a
-// stage either a block of adjacent ranks or every n-th rank.
-bool LooksLikeStages(std::span<const size_t> ranks, size_t count);
 
 }  // namespace tracectl

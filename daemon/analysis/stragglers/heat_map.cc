@@ -62,6 +62,7 @@ v1::HeatMap MakeHeatMap(const StepTable& table, const Delays& delays) {
           heat.begin() + first, heat.begin() + std::min(heat.size(), first + width), {},
           &Heat::delay_ns);
       const v1::Spot spot = table.SpotOf(member, worst - heat.begin());
+      line.add_steps(table.numbers[worst - heat.begin()]);
       line.add_delays_ns(worst->delay_ns);
       line.add_phase_indexes(worst->phase);
       line.add_starts_ns(spot.start_ns());

@@ -4,8 +4,10 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/analysis/names.h"
 #include "daemon/analysis/stragglers/collectives.h"
@@ -20,6 +22,9 @@ namespace {
 
 using Report = v1::StragglerReport;
 
+constexpr char kRecordPhases[] =
+    "Log the start and end of each phase on every rank, or record a profiler trace of at least 3 "
+    "of the same steps on each.";
 constexpr char kRecordTraces[] =
     "Record a profiler trace of at least 3 of the same steps on every rank: its collectives show "
     "who comes last.";
@@ -74,6 +79,10 @@ v1::Straggler DescribeDelay(const StepTable& table, const Delay& delay,
   return row;
 }
 
+std::string InPhase(const std::string& phase) {
+  return absl::StartsWith(phase, AfterPhase("")) ? phase : "in " + phase;
+}
+
 std::string DescribeSlowdown(const v1::Slowdown& slowdown) {
   return absl::StrCat("Steps slowed from ", FormatDuration(slowdown.before_ns()), " to ",
                       FormatDuration(slowdown.after_ns()), " at step ", slowdown.since_step());
@@ -89,7 +98,7 @@ std::string DescribeStragglers(const Report& report) {
     }
   }
   std::string text = absl::StrCat(DescribeWorkers(alike), alike.size() > 1 ? " hold" : " holds",
-                                  " the others back in ", worst.phase());
+                                  " the others back ", InPhase(worst.phase()));
   if (worst.has_since_step()) {
     absl::StrAppend(&text, " since step ", worst.since_step(), ": ",
                     FormatDuration(worst.delay_ns()), " late in each of ",
@@ -98,7 +107,8 @@ std::string DescribeStragglers(const Report& report) {
     absl::StrAppend(&text, ",");
   }
   absl::StrAppend(&text, " which has cost ", FormatDuration(worst.lost_ns()), ".");
-  return absl::StrCat("Straggler: ", text);
+  if (worst.worker().has_rank()) text[0] = 'R';
+  return text;
 }
 
 std::string DescribeHeavyStage(const StepTable& table, const Delays& delays) {
@@ -119,7 +129,7 @@ std::string DescribeHeavyStage(const StepTable& table, const Delays& delays) {
 
 void CannotTell(absl::string_view why, absl::string_view advice, Report* report) {
   report->set_verdict(Report::VERDICT_CANNOT_TELL);
-  report->set_finding(absl::StrCat("Cannot tell which rank is slow: ", why, "."));
+  report->set_finding(absl::StrCat("The evidence cannot tell which rank is slow: ", why, "."));
   if (report->has_slowdown()) {
     absl::StrAppend(report->mutable_finding(), " ", DescribeSlowdown(report->slowdown()), ".");
   }
@@ -129,25 +139,20 @@ void CannotTell(absl::string_view why, absl::string_view advice, Report* report)
 void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collectives,
                  Report* report) {
   const bool from_log = table.members.front().evidence.front()->from_log();
-  const size_t compared = std::ranges::count(table.disturbed, false);
+
   if (!report->stragglers().empty()) {
     report->set_verdict(Report::VERDICT_FOUND);
     report->set_finding(DescribeStragglers(*report));
   } else if (table.members.size() == 1) {
     CannotTell(absl::StrCat("only ", table.members.front().worker->name(),
                             from_log ? " logs its steps" : " was traced"),
-               absl::StrCat(from_log ? "Log the start and end of each phase on every rank, or see "
-                                       "who comes last: "
-                                     : "",
-                            from_log ? "record a profiler trace of the same steps on every rank."
-                                     : kRecordTraces),
-               report);
-  } else if (compared < kLeastSlowSteps) {
-    CannotTell(absl::StrCat("the ranks have too few steps in common"),
+               from_log ? kRecordPhases : kRecordTraces, report);
+  } else if (table.undisturbed() < kLeastSlowSteps) {
+    CannotTell("the ranks have too few steps in common",
                from_log ? "Choose a longer range, or wait for more steps." : kRecordTraces, report);
   } else if (report->has_slowdown()) {
     const std::string& phase = report->slowdown().phase();
-    CannotTell(absl::StrCat(phase.empty() ? "steps" : absl::StrCat("the time in ", phase),
+    CannotTell(absl::StrCat(phase.empty() ? "steps" : "the time " + InPhase(phase),
                             " grew on the ranks alike, so they wait there for one another or share "
                             "the cause"),
                from_collectives ? "No rank comes late to the collectives. Look at what all share: "
@@ -157,11 +162,11 @@ void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collect
   } else {
     report->set_verdict(Report::VERDICT_NONE_FOUND);
     report->set_finding(absl::StrCat(
-        "Stragglers: none found among ", CountOf(table.members.size(), "rank"),
+        "Looked for a straggler among ", CountOf(table.members.size(), "rank"),
         table.numbered
             ? absl::StrCat(" in steps ", table.numbers.front(), " to ", table.numbers.back())
             : "",
-        "."));
+        ": none found."));
     report->set_advice(DescribeHeavyStage(table, delays));
   }
 }

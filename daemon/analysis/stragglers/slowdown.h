@@ -7,7 +7,7 @@
 
 namespace tracectl {
 
-// Finds the costliest stretch in which the job's steps took at least a tenth longer than before it.
+// Finds the clearest stretch in which the job's steps took at least a tenth longer than before it.
 std::optional<v1::Slowdown> FindSlowdown(const StepTable& table);
 
 }  // namespace tracectl

@@ -112,6 +112,16 @@ void MarkOccasionalWork(StepTable* table) {
   }
 }
 
+// Each rank compiles and fills its caches at its own speed.
+void MarkWarmUp(StepTable* table) {
+  constexpr size_t kMostWarmUpSteps = 3;
+  const Series periods_ns = table->Typical(&StepTable::Member::periods_ns);
+  const double limit_ns = 2 * Median(periods_ns);
+  for (size_t column = 0; column < std::min(kMostWarmUpSteps, table->columns()); ++column) {
+    if (periods_ns[column] > limit_ns) table->disturbed[column] = true;
+  }
+}
+
 template <typename Rows, typename SeriesOf>
 Series MedianByColumn(const Rows& rows, SeriesOf series_of, size_t columns) {
   Series medians(columns);
@@ -140,12 +150,20 @@ StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence) {
   }
   for (size_t member = 0; member < table.members.size(); ++member) FillMember(member, &table);
   MarkOccasionalWork(&table);
+  MarkWarmUp(&table);
   return table;
 }
 
 size_t StepTable::ColumnOf(const v1::WorkerSteps& steps, int index) const {
   const auto found = column_by_round_and_number.find({steps.rounds(index), steps.numbers(index)});
   return found == column_by_round_and_number.end() ? columns() : found->second;
+}
+
+Series StepTable::Undisturbed(Series series) const {
+  for (size_t column = 0; column < series.size(); ++column) {
+    if (disturbed[column]) series[column] = kAbsent;
+  }
+  return series;
 }
 
 Series StepTable::Typical(Series Member::* series) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -43,8 +44,11 @@ struct StepTable {
   static StepTable Align(std::span<const v1::WorkerSteps* const> evidence);
 
   size_t columns() const { return numbers.size(); }
+  size_t undisturbed() const { return std::ranges::count(disturbed, false); }
   // Of step `index` of some evidence; columns() if the table leaves it out.
   size_t ColumnOf(const v1::WorkerSteps& steps, int index) const;
+  // `series` without its values in disturbed columns.
+  Series Undisturbed(Series series) const;
   // The median member's value in each column.
   Series Typical(Series Member::* series) const;
   // Where a member's step lies, on `track_key` if that is not empty.
@@ -52,7 +56,7 @@ struct StepTable {
 
   std::vector<int64_t> numbers;  // The step of each column.
   bool numbered = true;          // If not, the columns are only stretches of a trace.
-  // Columns that occasional work, on any rank, makes unlike the rest.
+  // Columns that warming up, or occasional work on any rank, makes unlike the rest.
   std::vector<bool> disturbed;
   std::vector<Member> members;  // In the order of WorkerBefore().
   std::vector<Phase> phases;
