@@ -30,6 +30,12 @@ class Panel {
 std::unique_ptr<Panel> NewDetailsPanel();
 std::unique_ptr<Panel> NewRangePanel();
 std::unique_ptr<Panel> NewFilesPanel();
+std::unique_ptr<Panel> NewSummaryPanel();
+std::unique_ptr<Panel> NewStatsPanel();
+std::unique_ptr<Panel> NewBreakdownPanel();
+std::unique_ptr<Panel> NewStragglersPanel();
+std::unique_ptr<Panel> NewStallsPanel();
+std::unique_ptr<Panel> NewDiffPanel();
 
 // In the order of their tabs.
 std::vector<std::unique_ptr<Panel>> NewPanels();

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
+#include "clients/gui/control/workspace.h"
+#include "clients/gui/draw/widgets.h"
+#include "clients/gui/fetch/call_scope.h"
+#include "clients/gui/fetch/remote.h"
+#include "tracectl/v1/analysis_service.grpc.pb.h"
+
+// What the panels that show an analysis share.
+
+namespace tracectl::gui {
+
+using AnalysisStub = v1::AnalysisService::Stub;
+
+// `filter`, narrowed to the measured range if there is one.
+v1::Filter InMeasuredRange(const Workspace& workspace, v1::Filter filter);
+
+// Asks `remote`, and returns the latest answer. If there is none, shows why and returns null.
+template <typename Request, typename Reply>
+const Reply* AskAndWait(Workspace& workspace, const Request& request,
+                        Remote<Request, Reply>* remote) {
+  // Each step of a drag would start a scan that the next step cancels.
+  if (!ImGui::IsMouseDragging(ImGuiMouseButton_Left)) {
+    remote->Want(workspace.calls(), request, workspace.version(), absl::Seconds(2));
+  }
+  if (ErrorText(remote->status())) return nullptr;
+  if (remote->last_reply() == nullptr) DimText("Working…");
+  return remote->last_reply().get();
+}
+
+// The sentence that a panel leads with, and any advice under it. Both are escaped here.
+void DrawFinding(absl::string_view finding, bool alarming, absl::string_view advice = "");
+
+// At the end of a line of controls, says what time the answer covers.
+void DrawScope(const Workspace& workspace);
+
+// Shows `spot` on the timeline, at `worker`'s rank if it names no track.
+void ShowWorkerSpot(Workspace& workspace, const v1::Worker& worker, const v1::Spot& spot);
+
+// "rank 3 on gpu07", escaped.
+std::string WorkerText(const v1::Worker& worker);
+
+// Moves to the next cell and writes users' `text` in it.
+void TextCell(absl::string_view text, ImU32 color = 0);
+
+// Calls `draw(index)` for those of a table's rows that are in view.
+void ForVisibleRows(int count, absl::FunctionRef<void(int)> draw);
+
+}  // namespace tracectl::gui

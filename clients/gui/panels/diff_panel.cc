@@ -1,0 +1,171 @@
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "clients/common/analysis_text.h"
+#include "clients/common/display_text.h"
+#include "clients/gui/panels/analysis_widgets.h"
+#include "clients/gui/panels/panel.h"
+#include "util/units.h"
+
+namespace tracectl::gui {
+namespace {
+
+constexpr uint32_t kMaxDiffRows = 2000;
+
+// Something to compare.
+struct Comparand {
+  std::string text;
+  v1::Filter filter;
+};
+
+// The earliest first.
+std::vector<Comparand> TracesOf(const Workspace& workspace) {
+  std::vector<const v1::Source*> sources;
+  for (const v1::Source& source : workspace.catalog().sources.sources()) {
+    if (source.format() == v1::Source::FORMAT_TRACE) sources.push_back(&source);
+  }
+  std::ranges::stable_sort(sources, {}, [](auto* source) { return source->extent().first_ns(); });
+  std::vector<Comparand> traces;
+  for (const v1::Source* source : sources) {
+    traces.push_back({source->path().substr(source->path().rfind('/') + 1), workspace.filter()});
+    traces.back().filter.add_sources(source->key());
+  }
+  return traces;
+}
+
+std::vector<Comparand> RunsOf(const Workspace& workspace) {
+  std::vector<Comparand> runs;
+  for (const v1::Run& run : workspace.session().runs().runs()) {
+    runs.push_back({"run " + run.name(), workspace.filter()});
+    runs.back().filter.clear_runs();
+    runs.back().filter.add_runs(run.name());
+  }
+  return runs;
+}
+
+void DrawChooser(Workspace& workspace, const char* side, std::optional<Comparand>* chosen) {
+  ImGui::PushID(side);
+  ImGui::AlignTextToFramePadding();
+  DimText(side);
+  ImGui::SameLine();
+  if (FlatButton(*chosen ? EscapeControls((*chosen)->text) : "Choose…", true)) {
+    ImGui::OpenPopup("choices");
+  }
+  if (ImGui::BeginPopup("choices")) {
+    std::vector<Comparand> choices = RunsOf(workspace);
+    if (const auto& range = workspace.view().measured) {
+      choices.insert(choices.begin(),
+                     {absl::StrCat("the measured ", FormatDuration(range->length_ns()), " from ",
+                                   workspace.time_style().Format(range->begin_ns)),
+                      InMeasuredRange(workspace, workspace.filter())});
+    }
+    std::ranges::move(TracesOf(workspace), std::back_inserter(choices));
+    for (const Comparand& choice : choices) {
+      ImGui::PushID(&choice - choices.data());
+      if (FlatButton(EscapeControls(choice.text))) {
+        *chosen = choice;
+        ImGui::CloseCurrentPopup();
+      }
+      ImGui::PopID();
+    }
+    ImGui::EndPopup();
+  }
+  ImGui::PopID();
+}
+
+// Goes to the later side if the timeline shows it, else to the earlier one.
+void ShowDiffRow(Workspace& workspace, const v1::DiffRow& row) {
+  for (const v1::Spot* spot : {&row.spot_after(), &row.spot_before()}) {
+    if (workspace.catalog().tree->FindTrack(spot->track_key()) != nullptr) {
+      return workspace.ShowSpot(*spot);
+    }
+  }
+  workspace.Notify("That name occurs only in a run that is not shown.");
+}
+
+void DrawDiffRows(Workspace& workspace, const v1::DiffResponse& diff) {
+  if (!BeginDataTable("diff", {{"Name"},
+                               {"Category", 130},
+                               {"Change", 150, true},
+                               {"By", 70, true},
+                               {"Before", 76, true},
+                               {"After", 76, true},
+                               {"Count", 130, true}})) {
+    return;
+  }
+  ForVisibleRows(diff.rows_size(), [&](int i) {
+    const v1::DiffRow& row = diff.rows(i);
+    const DiffFigures figures = FiguresOf(diff, row);
+    const ImU32 color = row.change_ns() > 0 ? CurrentTheme().error : CurrentTheme().good;
+    if (TableRow(i)) ShowDiffRow(workspace, row);
+    EventNameText(row.label().name());
+    TextCell(row.label().category(), CurrentTheme().dim_text);
+    BarCell(
+        (row.change_ns() > 0 ? "+" : "") + FormatDuration(row.change_ns()),
+        std::abs(1.0F * row.change_ns()) / std::max<int64_t>(1, std::abs(diff.rows(0).change_ns())),
+        color);
+    NumberCell(figures.change, row.change_ns() != 0 ? color : 0);
+    NumberCell(FormatDuration(figures.before_ns));
+    NumberCell(FormatDuration(figures.after_ns));
+    NumberCell(
+        absl::StrCat(FormatCount(row.count_before()), " to ", FormatCount(row.count_after())));
+  });
+  ImGui::EndTable();
+}
+
+class DiffPanel : public Panel {
+ public:
+  const char* title() const override { return "Diff"; }
+
+  void Draw(Workspace& workspace) override {
+    if (!before_ && !after_) ChooseLikelyPair(workspace);
+    DrawChooser(workspace, "Before", &before_);
+    ImGui::SameLine(0, 16);
+    DrawChooser(workspace, "After", &after_);
+    ImGui::SameLine(0, 16);
+    if (FlatButton("Swap")) std::swap(before_, after_);
+    if (!before_ || !after_) {
+      return DimText(
+          "Choose two runs, two traces, or two ranges that you measure with Shift+drag.");
+    }
+    v1::DiffRequest request;
+    *request.mutable_before() = before_->filter;
+    *request.mutable_after() = after_->filter;
+    request.mutable_before()->set_device(workspace.shown_filter().device());
+    request.mutable_after()->set_device(workspace.shown_filter().device());
+    request.set_limit(kMaxDiffRows);
+    const v1::DiffResponse* diff = AskAndWait(workspace, request, &diff_);
+    if (diff == nullptr) return;
+    DrawFinding(diff->finding(), /*alarming=*/false);
+    DrawDiffRows(workspace, *diff);
+  }
+
+ private:
+  // The only two traces, or else the two newest runs.
+  void ChooseLikelyPair(const Workspace& workspace) {
+    if (!workspace.session().loaded()) return;
+    std::vector<Comparand> choices = TracesOf(workspace);
+    if (choices.size() != 2) choices = RunsOf(workspace);
+    if (choices.size() < 2) return;
+    before_ = choices.end()[-2];
+    after_ = choices.back();
+  }
+
+  Remote<v1::DiffRequest, v1::DiffResponse> diff_{&AnalysisStub::Diff};
+  std::optional<Comparand> before_;
+  std::optional<Comparand> after_;
+};
+
+}  // namespace
+
+std::unique_ptr<Panel> NewDiffPanel() { return std::make_unique<DiffPanel>(); }
+
+}  // namespace tracectl::gui
