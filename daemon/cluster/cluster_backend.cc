@@ -20,16 +20,6 @@ namespace {
 
 constexpr auto kConcatenate = [](auto& part, auto* merged) { merged->MergeFrom(part); };
 
-void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged) {
-  const uint32_t first_label = merged->labels_size();
-  for (v1::Label& label : *part.mutable_labels()) *merged->add_labels() = std::move(label);
-  for (v1::ViewportLane& lane : *part.mutable_lanes()) {
-    for (uint32_t& index : *lane.mutable_label_indexes()) index += first_label;
-    *merged->add_lanes() = std::move(lane);
-  }
-  merged->mutable_gaps()->MergeFrom(part.gaps());
-}
-
 QueryOrder OrderOfHit(const v1::Event& event) {
   return OrderOf(ParseEventId(event.id()).value_or(EventId{}));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 
@@ -71,6 +72,63 @@ Bucket ReadBucket(const PackedReader<7>& dense) {
           std::bit_cast<double>(dense[kMinimum]),
           std::bit_cast<double>(dense[kMaximum])};
 }
+
+// Makes buckets from the rows themselves, as is needed between two dense buckets.
+class SparseRows {
+ public:
+  SparseRows(const RowTable& table, EventKind kind, uint32_t shift)
+      : table_(table), kind_(kind), shift_(shift) {}
+
+  void Summarize(uint32_t begin, uint32_t end, std::vector<Bucket>* out) {
+    const size_t first = out->size();
+    while (begin < end) {
+      const uint32_t index = begin / kBlockRows;
+      if (std::exchange(index_, index) != index) block_ = table_.ReadBlock(index);
+      const uint32_t stop = std::min(end - index * kBlockRows, block_.rows);
+      for (uint32_t row = begin % kBlockRows; row < stop;) {
+        const Bucket bucket = kind_ == EventKind::kCounter ? TakeSample(&row) : TakeRun(&row, stop);
+        if (out->size() > first && out->back().start_ns >> shift_ == bucket.start_ns >> shift_) {
+          out->back().Absorb(kind_, bucket);
+        } else {
+          out->push_back(bucket);
+        }
+      }
+      begin = (index + 1) * kBlockRows;
+    }
+  }
+
+ private:
+  Bucket TakeSample(uint32_t* row) const {
+    const auto& [starts, payloads, ordinals, labels] = block_.columns;
+    const uint32_t at = (*row)++;
+    return Bucket::Of(kind_, {starts[at], payloads[at], 0, static_cast<uint32_t>(labels[at])});
+  }
+
+  // Takes the rows that share a bucket. This is a viewport's inner loop, so it finds the longest
+  // without a branch, and reads only that one's label.
+  Bucket TakeRun(uint32_t* row, uint32_t stop) const {
+    const auto& [starts, payloads, ordinals, labels] = block_.columns;
+    const uint32_t first = *row;
+    const int64_t bucket = starts[first] >> shift_;
+    uint32_t longest = first;
+    uint64_t longest_ns = payloads[first];
+    uint32_t next = first + 1;
+    for (; next < stop && starts[next] >> shift_ == bucket; ++next) {
+      const uint64_t dur_ns = payloads[next];
+      longest = dur_ns > longest_ns ? next : longest;
+      longest_ns = std::max(longest_ns, dur_ns);
+    }
+    *row = next;
+    return {starts[longest], static_cast<int64_t>(longest_ns),
+            static_cast<uint32_t>(labels[longest]), next - first};
+  }
+
+  const RowTable table_;
+  const EventKind kind_;
+  const uint32_t shift_;
+  uint32_t index_ = ~0U;
+  RowTable::Block block_;
+};
 
 }  // namespace
 
@@ -193,32 +251,15 @@ std::optional<Row> Strip::FurthestReaching(uint32_t end) const {
 
 void Strip::Summarize(uint32_t begin, uint32_t end, uint32_t shift,
                       std::vector<Bucket>* out) const {
-  const EventKind kind = entry_->kind;
   const BucketTable level = DenseBuckets(shift);
   PackedReader<7> dense(level);
   uint32_t next_dense = begin == 0 ? 0 : level.LowerBound(begin);
-  const RowTable table = rows();
+  SparseRows sparse(rows(), entry_->kind, shift);
   for (uint32_t row = begin; row < end;) {
     const bool has_dense = dense.Seek(next_dense++);
-    const uint32_t sparse_end = has_dense ? std::min<uint64_t>(end, dense[kFirstRow]) : end;
-    // Between two dense buckets, the rows themselves are read.
-    for (bool first = true; row < sparse_end;) {
-      const uint32_t block_begin = row / kBlockRows * kBlockRows;
-      const RowTable::Block block = table.ReadBlock(row / kBlockRows);
-      const uint32_t stop = std::min(sparse_end - block_begin, block.rows);
-      for (uint32_t i = row - block_begin; i < stop; ++i, first = false) {
-        const Bucket one =
-            Bucket::Of(kind, {.start_ns = block.columns[kStart][i],
-                              .payload = block.columns[kPayload][i],
-                              .label = static_cast<uint32_t>(block.columns[kLabel][i])});
-        if (!first && out->back().start_ns >> shift == one.start_ns >> shift) {
-          out->back().Absorb(kind, one);
-        } else {
-          out->push_back(one);
-        }
-      }
-      row = std::min(sparse_end, block_begin + kBlockRows);
-    }
+    const uint32_t dense_row = has_dense ? std::min<uint64_t>(end, dense[kFirstRow]) : end;
+    sparse.Summarize(row, dense_row, out);
+    row = std::max(row, dense_row);
     if (row >= end) break;
     out->push_back(ReadBucket(dense));
     row += std::clamp(out->back().count, 1U, end - row);

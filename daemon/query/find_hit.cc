@@ -75,7 +75,8 @@ class HitFinder {
 
   // Returns whether `row` is a hit, after which its strip has no better one.
   bool Consider(const SelectedStrip& strip, const Row& row) {
-    if (!selection_.Matches(strip, row)) return false;
+    // Most rows fail on their label, which is much the quicker test.
+    if (!strip.text->Passes(row) || !selection_.Matches(strip, row)) return false;
     const QueryOrder order{row.start_ns, strip.source->info.id, row.ordinal, strip.entry->track};
     if (from_ && !Sooner(*from_, order)) return false;
     if (!best_ || Sooner(order, best_->order)) best_ = Hit{order, strip, row};

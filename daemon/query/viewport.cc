@@ -12,6 +12,7 @@
 #include "daemon/query/keys.h"
 #include "daemon/query/lane_summarizer.h"
 #include "daemon/query/scan.h"
+#include "util/parallel.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 
@@ -150,6 +151,16 @@ absl::StatusOr<v1::ViewportResponse> EmptyViewport(const TimelineExtent& extent,
   return response;
 }
 
+void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged) {
+  const uint32_t first_label = merged->labels_size();
+  for (v1::Label& label : *part.mutable_labels()) *merged->add_labels() = std::move(label);
+  for (v1::ViewportLane& lane : *part.mutable_lanes()) {
+    for (uint32_t& index : *lane.mutable_label_indexes()) index += first_label;
+    *merged->add_lanes() = std::move(lane);
+  }
+  merged->mutable_gaps()->MergeFrom(part.gaps());
+}
+
 absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot> snapshot,
                                                  const v1::ViewportRequest& request,
                                                  const Cancellation& cancellation) {
@@ -165,13 +176,24 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
         kMaxLanePixels, " in all; select fewer tracks or pixels"));
   }
 
-  ReplyLabels labels(&response);
-  LaneSummarizer summarizer(*selection, grid, cancellation);
-  for (const std::span<const SelectedStrip> lane : lanes) {
-    const std::span<const LaneItem> items = summarizer.Summarize(lane);
-    RETURN_IF_ERROR(cancellation.Check());
-    if (!items.empty()) DescribeLane(lane[0], items, range.begin_ns, &labels, response.add_lanes());
-  }
+  // A share is worth a thread only if it takes much longer than starting one.
+  constexpr size_t kMinLanesPerShare = 8;
+  constexpr size_t kMaxShares = 4;
+  std::vector<v1::ViewportResponse> shares(
+      std::clamp<size_t>(lanes.size() / kMinLanesPerShare, 1, kMaxShares));
+  ParallelFor(shares.size(), [&](size_t share, int /*worker*/) {
+    ReplyLabels labels(&shares[share]);
+    LaneSummarizer summarizer(*selection, grid, cancellation);
+    const size_t end = lanes.size() * (share + 1) / shares.size();
+    for (size_t i = lanes.size() * share / shares.size(); i < end && !cancellation.requested();
+         ++i) {
+      const std::span<const LaneItem> items = summarizer.Summarize(lanes[i]);
+      if (items.empty()) continue;
+      DescribeLane(lanes[i][0], items, range.begin_ns, &labels, shares[share].add_lanes());
+    }
+  });
+  RETURN_IF_ERROR(cancellation.Check());
+  for (v1::ViewportResponse& share : shares) MergeViewport(share, &response);
   selection->ReportDamage(response.mutable_gaps());
   return response;
 }

@@ -18,4 +18,7 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
 absl::StatusOr<v1::ViewportResponse> EmptyViewport(const TimelineExtent& extent,
                                                    const v1::ViewportRequest& request);
 
+// Moves the lanes and gaps of `part`, a reply for the same range and width, to the end of `merged`.
+void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged);
+
 }  // namespace tracectl
