@@ -1,40 +1,33 @@
 #include "daemon/ingest/trace/scratch_file.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/file_reader.h"
+#include "util/directory.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 
 absl::StatusOr<uint64_t> ScratchFile::Append(absl::string_view bytes) {
-  absl::call_once(created_, [this] {
-    file_ = UniqueFd(open(directory_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
-    if (!file_.valid()) creation_ = Error();
-  });
-  RETURN_IF_ERROR(creation_);
+  absl::call_once(created_, [this] { file_ = OpenUnnamedFile(directory_); });
+  RETURN_IF_ERROR(WithContext("cannot make a scratch file", file_.status()));
   const uint64_t offset = size_.fetch_add(bytes.size());
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t size = pwrite(file_.get(), &bytes[done], bytes.size() - done, offset + done);
+    const ssize_t size = pwrite(file_->get(), &bytes[done], bytes.size() - done, offset + done);
     if (size < 0 && errno == EINTR) continue;
-    if (size < 0) return Error();
+    if (size < 0) return ErrnoStatus(absl::StrCat("cannot write a scratch file in ", directory_));
     done += size;
   }
   return offset;
 }
 
 absl::Status ScratchFile::Read(uint64_t offset, std::span<char> buffer) const {
-  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.get(), offset, buffer));
+  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_->get(), offset, buffer));
   if (size == buffer.size()) return absl::OkStatus();
   return absl::DataLossError(absl::StrCat("a scratch file in ", directory_, " is cut short"));
-}
-
-absl::Status ScratchFile::Error() const {
-  return ErrnoStatus(absl::StrCat("cannot write a scratch file in ", directory_));
 }
 
 }  // namespace tracectl

@@ -26,12 +26,9 @@ class ScratchFile {
   absl::Status Read(uint64_t offset, std::span<char> buffer) const;
 
  private:
-  absl::Status Error() const;
-
   const std::string directory_;
   absl::once_flag created_;
-  absl::Status creation_;
-  UniqueFd file_;
+  absl::StatusOr<UniqueFd> file_;
   std::atomic<uint64_t> size_ = 0;
 };
 
