@@ -14,6 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
 #include "daemon/app/config.h"
 #include "daemon/app/daemon.h"
 #include "grpc/support/log.h"
@@ -102,6 +103,8 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
 
 [[noreturn]] void RunDaemon(const std::vector<std::string>& arguments) {
   umask(077);
+  // Debian builds Abseil with it on, and it takes one global lock around every other.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const UniqueFd signals = CatchSignals();
   const absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
   if (!config.ok()) Exit(config.status());

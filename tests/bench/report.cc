@@ -9,7 +9,7 @@ namespace {
 
 void PrintCells(absl::string_view what, absl::string_view result, absl::string_view floor,
                 absl::string_view goal, absl::string_view meets, absl::string_view baseline) {
-  absl::PrintF("| %-52s | %15s | %5s | %5s | %-7s | %s |\n", what, result, floor, goal, meets,
+  absl::PrintF("| %-56s | %15s | %5s | %5s | %-7s | %s |\n", what, result, floor, goal, meets,
                baseline);
   std::fflush(stdout);
 }
@@ -37,7 +37,7 @@ void PrintFigure(const Figure& figure) {
 }
 
 std::string Amount(double value, absl::string_view unit) {
-  return absl::StrFormat("%.*f %s", (value < 100) + (value < 10), value, unit);
+  return absl::StrFormat("%.*f %s", (value < 100) + (value < 10) + (value < 0.1), value, unit);
 }
 
 }  // namespace tracectl

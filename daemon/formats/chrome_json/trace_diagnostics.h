@@ -5,7 +5,6 @@
 // All that can be odd about a trace. docs/traces.md lists them too.
 namespace tracectl::trace_diagnostics {
 
-// These make a trace partial.
 inline constexpr DiagnosticKind kCutShort = {
     "cut_short", Severity::kSkipped,
     "the trace ends early; it is still being written, or its writer was killed"};
@@ -18,15 +17,22 @@ inline constexpr DiagnosticKind kEventTooLarge = {
 inline constexpr DiagnosticKind kCorruptGzip = {
     "corrupt_gzip", Severity::kSkipped,
     "the gzip stream is corrupt, so events may be missing or wrong; copy the trace again"};
+inline constexpr DiagnosticKind kBadTime = {
+    "bad_time", Severity::kSkipped,
+    "an event was skipped because its `ts` is missing, no number or out of range"};
+inline constexpr DiagnosticKind kTooManySeries = {
+    "too_many_series", Severity::kSkipped,
+    "the names of one counter event's series add up to more than 1 MiB; split it"};
+
+// These make a trace partial, so that no event is lost without a warning.
+inline constexpr DiagnosticKind kLosses[] = {kCutShort,    kDamagedText, kEventTooLarge,
+                                             kCorruptGzip, kBadTime,     kTooManySeries};
 
 inline constexpr DiagnosticKind kMissingPhase = {"missing_phase", Severity::kSkipped,
                                                  "an object in the event list has no `ph`"};
 inline constexpr DiagnosticKind kUnknownPhase = {
     "unknown_phase", Severity::kSkipped,
     "an event is no slice, instant, counter, flow or metadata, going by its `ph`"};
-inline constexpr DiagnosticKind kBadTime = {
-    "bad_time", Severity::kSkipped,
-    "an event's `ts` is missing, no number, or more than 292 years from 1970"};
 inline constexpr DiagnosticKind kEndWithoutBegin = {
     "end_without_begin", Severity::kSkipped,
     "an end has no open begin; the slice may have begun before the recording"};

@@ -8,9 +8,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "daemon/formats/chrome_json/decimal.h"
+#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
+
+constexpr size_t kMaxHostBytes = 255;
 
 // The string's content or the number at `pointer` in `json`; empty if there is none.
 std::string ScalarAt(absl::string_view json, const char* pointer) {
@@ -33,7 +36,7 @@ void TraceNotes::AddMember(absl::string_view key, absl::string_view value) {
     int32_t number = 0;
     if (absl::SimpleAtoi(ScalarAt(value, "/rank"), &number) && number >= 0) rank = number;
   } else if (key == "host_name" && absl::StartsWith(value, "\"")) {
-    host = ScalarAt(value, "");
+    host = std::string(Utf8Prefix(ScalarAt(value, ""), kMaxHostBytes));
   }
   kineto |= key == "deviceProperties" || key == "traceName" || key == "distributedInfo";
   own_output |= key == "tracectl";

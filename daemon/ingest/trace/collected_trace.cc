@@ -91,7 +91,9 @@ absl::Status TraceCollector::CheckLimits() const {
   };
   if (trace_.tracks.size() > kMaxTraceTracks) return refuse(kMaxTraceTracks, "tracks");
   if (trace_.labels.size() > kMaxTraceLabels) return refuse(kMaxTraceLabels, "distinct names");
-  if (name_bytes_ > kMaxTraceNameBytes) return refuse(kMaxTraceNameBytes, "bytes of names");
+  if (name_bytes_ + trace_.tracks.name_bytes() > kMaxTraceNameBytes) {
+    return refuse(kMaxTraceNameBytes, "bytes of names");
+  }
   return absl::OkStatus();
 }
 

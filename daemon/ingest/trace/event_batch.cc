@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/chrome_json/decimal.h"
 #include "daemon/formats/chrome_json/producers.h"
@@ -15,6 +16,9 @@ namespace {
 
 // A batch forgets its names past this many, as it does not pay to keep them if most are new.
 constexpr uint32_t kMaxKeptNames = 16 << 10;
+
+// Each series of a counter repeats its name, so one event could otherwise fill the heap.
+constexpr size_t kMaxSeriesBytes = 1 << 20;
 
 // Two numeric ids of one scope never share a key, and rising ones stay in order. For any other two
 // ids the chance is 2^-64.
@@ -52,7 +56,9 @@ void EventBatchBuilder::Add(const TraceEvent& event) {
     if (auto metadata = TrackMetadata::From(event)) batch_.metadata.push_back(*std::move(metadata));
     return;
   }
-  if (!event.start_ns) return batch_.diagnostics.Add(trace_diagnostics::kBadTime, {event.offset});
+  if (!event.start_ns && absl::StrContains("XiIRnCBEbeSFstf", event.phase)) {
+    return batch_.diagnostics.Add(trace_diagnostics::kBadTime, {event.offset});
+  }
   switch (event.phase) {
     case 'X':
       return AddSlice(event);
@@ -109,6 +115,11 @@ void EventBatchBuilder::AddInstant(const TraceEvent& event) {
 }
 
 void EventBatchBuilder::AddCounter(const TraceEvent& event) {
+  const size_t series_bytes =
+      16 + event.name.size() + event.id.size() + event.category.size() + event.pid.size();
+  if (event.fields.size() > 1 && event.fields.size() * series_bytes > kMaxSeriesBytes) {
+    return batch_.diagnostics.Add(trace_diagnostics::kTooManySeries, {event.offset});
+  }
   for (const auto& [key, text] : event.fields) {
     const std::optional<double> value = ParseFiniteNumber(text);
     if (!value) {

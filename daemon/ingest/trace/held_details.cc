@@ -68,14 +68,16 @@ absl::Status HeldDetails::Rebuild(const Chunk& chunk, std::span<const DetailBloc
     if (inflated.back() == nullptr) return absl::DataLossError("a scratch file is damaged");
     for (const auto& [ordinal, details] : inflated.back()->entries()) args[ordinal] = details.args;
   }
-  std::string added;
+  ScratchWindow end_args(file_);
+  std::string merged;
   for (uint64_t ordinal = 0; ordinal < args.size(); ++ordinal) {
     const Addition* addition = additions.Peek();
     if (addition != nullptr && addition->ordinal == chunk.ordinal_base + ordinal) {
-      added.resize(addition->size);
-      RETURN_IF_ERROR(file_.Read(addition->offset, added));
+      ASSIGN_OR_RETURN(absl::string_view added, end_args.Read(addition->offset, addition->size));
       additions.Pop();
-      if (!args[ordinal].empty() && args[ordinal] != added) added = MergeArgs(args[ordinal], added);
+      if (!args[ordinal].empty() && args[ordinal] != added) {
+        added = merged = MergeArgs(args[ordinal], added);
+      }
       args[ordinal] = added;
     }
     rebuilt.Add(ordinal, {.args = args[ordinal]});

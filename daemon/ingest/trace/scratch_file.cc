@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "absl/strings/str_cat.h"
@@ -28,6 +29,17 @@ absl::Status ScratchFile::Read(uint64_t offset, std::span<char> buffer) const {
   ASSIGN_OR_RETURN(const size_t size, ReadAt(file_->get(), offset, buffer));
   if (size == buffer.size()) return absl::OkStatus();
   return absl::DataLossError(absl::StrCat("a scratch file in ", directory_, " is cut short"));
+}
+
+absl::StatusOr<absl::string_view> ScratchWindow::Read(uint64_t offset, size_t size) {
+  constexpr uint64_t kWindowBytes = 8 << 10;
+  if (offset < offset_ || offset + size > offset_ + text_.size()) {
+    // A child's end comes before its parent's, so the next piece may lie a little way back.
+    offset_ = offset - std::min(offset, kWindowBytes / 4);
+    text_.resize(std::min(file_.size() - offset_, size + kWindowBytes));
+    RETURN_IF_ERROR(file_.Read(offset_, text_));
+  }
+  return absl::string_view(text_).substr(offset - offset_, size);
 }
 
 }  // namespace tracectl

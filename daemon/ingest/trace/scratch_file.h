@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -25,11 +26,27 @@ class ScratchFile {
   // Fills `buffer` with bytes that were appended.
   absl::Status Read(uint64_t offset, std::span<char> buffer) const;
 
+  uint64_t size() const { return size_; }
+
  private:
   const std::string directory_;
   absl::once_flag created_;
   absl::StatusOr<UniqueFd> file_;
   std::atomic<uint64_t> size_ = 0;
+};
+
+// Reads small pieces of a ScratchFile that mostly follow one another, with few system calls.
+class ScratchWindow {
+ public:
+  explicit ScratchWindow(const ScratchFile& file) : file_(file) {}
+
+  // The text lasts until the next call.
+  absl::StatusOr<absl::string_view> Read(uint64_t offset, size_t size);
+
+ private:
+  const ScratchFile& file_;
+  uint64_t offset_ = 0;
+  std::string text_;
 };
 
 }  // namespace tracectl

@@ -60,10 +60,7 @@ std::string WhyPartial(const Diagnostics& diagnostics) {
   namespace kinds = trace_diagnostics;
   const bool corrupt = diagnostics.Count(kinds::kCorruptGzip) > 0;
   for (const Diagnostic& loss : diagnostics.all()) {
-    if (loss.name != kinds::kCutShort.name && loss.name != kinds::kDamagedText.name &&
-        loss.name != kinds::kEventTooLarge.name && loss.name != kinds::kCorruptGzip.name) {
-      continue;
-    }
+    if (std::ranges::count(kinds::kLosses, loss.name, &DiagnosticKind::name) == 0) continue;
     return absl::StrCat("byte ", loss.first.byte,
                         loss.count > 1 ? absl::StrCat(" (first of ", loss.count, ")") : "", ": ",
                         corrupt ? kinds::kCorruptGzip.meaning : loss.meaning);

@@ -60,8 +60,17 @@ std::optional<TrackMetadata> TrackMetadata::From(const TraceEvent& event) {
 
 uint32_t TrackTable::InternOwner(absl::string_view pid, absl::string_view name) {
   const uint32_t owner = owner_keys_.Intern({name, CanonicalId(pid)});
-  owners_.resize(owner_keys_.size());
+  if (owner == owners_.size()) {
+    owners_.emplace_back();
+    name_bytes_ += pid.size() + name.size();
+  }
   return owner;
+}
+
+void TrackTable::Rename(std::string& name, const std::string& new_name) {
+  if (new_name.empty()) return;
+  name_bytes_ += new_name.size() - name.size();
+  name = new_name;
 }
 
 uint32_t TrackTable::Intern(TrackRole role, absl::string_view pid, absl::string_view name) {
@@ -78,15 +87,16 @@ uint32_t TrackTable::Intern(TrackRole role, absl::string_view pid, absl::string_
 void TrackTable::AddMetadata(const TrackMetadata& metadata) {
   if (metadata.tid) {
     Owner& thread = owners_[InternOwner(metadata.pid, CanonicalId(*metadata.tid))];
-    if (!metadata.name.empty()) thread.thread_name = metadata.name;
+    Rename(thread.thread_name, metadata.name);
     if (metadata.sort_index) thread.sort_index = *metadata.sort_index;
     if (metadata.device) thread.device = metadata.device;
     return;
   }
   auto& [process, labels] = processes_[CanonicalId(metadata.pid)];
-  if (!metadata.name.empty()) process.name = metadata.name;
-  if (!metadata.labels.empty()) labels = metadata.labels;
-  if (!metadata.host.empty()) process.host = metadata.host;
+  Rename(process.pid, CanonicalId(metadata.pid));
+  Rename(process.name, metadata.name);
+  Rename(labels, metadata.labels);
+  Rename(process.host, metadata.host);
   if (metadata.rank) process.rank = metadata.rank;
   if (metadata.sort_index) process.sort_index = *metadata.sort_index;
 }

@@ -71,6 +71,8 @@ class TrackTable {
 
   // Counts named threads and processes that have no track too.
   size_t size() const { return std::max({tracks_.size(), owners_.size(), processes_.size()}); }
+  // The text of their ids and names.
+  size_t name_bytes() const { return name_bytes_; }
 
   // Puts the tracks in the order of their first events, and leaves out those with none.
   TrackPlan Plan(const TraceNotes& notes) const;
@@ -98,12 +100,14 @@ class TrackTable {
   };
 
   uint32_t InternOwner(absl::string_view pid, absl::string_view name);
+  void Rename(std::string& name, const std::string& new_name);
   Track Describe(const Entry& entry, const ProcessEntry& process) const;
   Device DeviceOf(const Entry& entry, const ProcessEntry& process) const;
 
   LabelTable owner_keys_;  // The name, and the pid as its category.
   std::vector<Owner> owners_;
   std::vector<Entry> tracks_;
+  size_t name_bytes_ = 0;
   absl::flat_hash_map<std::string, ProcessEntry> processes_;  // Those with metadata, by pid.
 };
 

@@ -44,10 +44,9 @@ TEST(TraceLoaderTest, StoresEachKindOfEvent) {
        R"(a 1700000000000001501+2 {"k":"inf"})"},
       {R"([{"ph":"X","name":"a","ts":1,"dur":-5},{"ph":"X","name":"b","ts":1,"args":null},
            {"ph":"X","name":"c","ts":1e15,"dur":9e15},{"ph":"X","name":"d","ts":-1,"dur":0},
-           {"ph":"X","name":"no time","dur":1},{"ph":"N","name":"unknown","ts":1}])",
+           {"ph":"N","name":"unknown"}])",
        "a 1000+-1; b 1000+-1; c 1000000000000000000+-1; d -1000+0"},
-      {R"({"baseTimeNanoseconds":2e18,"traceEvents":[{"ph":"X","name":"a","ts":0,"dur":8e15},
-           {"ph":"X","name":"too late","ts":8e15,"dur":1}]})",
+      {R"({"baseTimeNanoseconds":2e18,"traceEvents":[{"ph":"X","name":"a","ts":0,"dur":8e15}]})",
        "a 2000000000000000000+-1"},
       {R"([{"ph":"i","name":"i","ts":1},{"ph":"I","name":"I","ts":1},{"ph":"R","name":"R","ts":1},
            {"ph":"n","name":"n","ts":1,"args":[7]}])",
@@ -148,6 +147,9 @@ TEST(TraceLoaderTest, SaysWhereAndWhyATraceIsPartial) {
   const std::pair<std::string, const char*> cases[] = {
       {"[" + Slices(2) + "{\"ph", "byte 53: the trace ends early"},
       {"[x" + Slices(1) + "y" + Slices(1), "byte 1 (first of 2): text that is no whole event"},
+      {R"([{"ph":"X","ts":null},)" + Slices(2), "byte 1: an event was skipped"},
+      {R"({"baseTimeNanoseconds":2e18,"traceEvents":[{"ph":"i","ts":8e15},)" + Slices(2) + "]}",
+       "byte 0: an event was skipped"},
       {gzip.substr(0, gzip.size() - 1), "byte 54: the trace ends early"},
       {gzip.substr(0, gzip.size() - 8) + "12345678", "byte 54: the gzip stream is corrupt"},
   };
@@ -183,6 +185,14 @@ TEST(TraceLoaderTest, SkipsOnlyWhatIsTooLarge) {
   EXPECT_EQ(loaded.events[0].args.size(), (3 << 20) + 8);
   EXPECT_EQ(loaded.events[1].row.start_ns, 1005);
   EXPECT_THAT(loaded.trace.message, HasSubstr("larger than 32 MiB"));
+}
+
+TEST(TraceLoaderTest, SkipsACounterWhoseSeriesNamesWouldFillTheHeap) {
+  std::string text = R"([{"ph":"C","ts":1,"name":")" + std::string(100'000, 'x') + R"(","args":{)";
+  for (int i = 0; i < 100'000; ++i) absl::StrAppend(&text, "\"", i, "\":1,");
+  ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText(text + "}}," + Slices(1)));
+  EXPECT_EQ(loaded.events.size(), 1);
+  EXPECT_EQ(loaded.trace.diagnostics.all().at(0).name, "too_many_series");
 }
 
 TEST(TraceLoaderTest, ClosesManySlicesOutermostFirst) {
