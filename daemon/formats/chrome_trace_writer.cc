@@ -1,10 +1,24 @@
 #include "daemon/formats/chrome_trace_writer.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "util/json_text.h"
 #include "util/version.h"
 
 namespace tracectl {
+namespace {
+
+void AppendEventHead(absl::string_view phase, ChromeTraceWriter::Thread thread, Label label,
+                     std::string* out) {
+  out->append("\n{\"ph\":\"").append(phase.data(), phase.size()).append(R"(","name":)");
+  AppendJsonString(label.name, out);
+  if (!label.category.empty()) AppendJsonString(label.category, &out->append(R"(,"cat":)"));
+  AppendJsonInteger(thread.pid, &out->append(R"(,"pid":)"));
+  AppendJsonInteger(thread.tid, &out->append(R"(,"tid":)"));
+}
+
+}  // namespace
 
 ChromeTraceWriter::ChromeTraceWriter(int64_t base_ns) : base_ns_(base_ns) {
   // Watches know tracectl's own output by the first key.
@@ -42,6 +56,21 @@ void ChromeTraceWriter::AddSlice(Thread thread, Label label, int64_t start_ns, i
   Begin(dur_ns == kOpenDuration ? "B" : "X", thread, label);
   AddTime(start_ns);
   if (dur_ns != kOpenDuration) AddMicroseconds(R"(,"dur":)", dur_ns);
+  End(args);
+}
+
+std::string ChromeTraceWriter::SliceHead(Thread thread, Label label) {
+  std::string head;
+  AppendEventHead("X", thread, label, &head);
+  return head;
+}
+
+void ChromeTraceWriter::AddSlice(absl::string_view head, int64_t start_ns, int64_t dur_ns,
+                                 absl::string_view args) {
+  if (!std::exchange(first_, false)) text_ += ',';
+  text_.append(head.data(), head.size());
+  AddTime(start_ns);
+  AddMicroseconds(R"(,"dur":)", dur_ns);
   End(args);
 }
 
@@ -92,13 +121,8 @@ void ChromeTraceWriter::AddFlowFinish(Thread thread, Label label, uint64_t id, i
 void ChromeTraceWriter::Finish() { text_ += "\n]}\n"; }
 
 void ChromeTraceWriter::Begin(absl::string_view phase, Thread thread, Label label) {
-  if (!first_) text_ += ',';
-  first_ = false;
-  text_.append("\n{\"ph\":\"").append(phase.data(), phase.size()).append(R"(","name":)");
-  AppendJsonString(label.name, &text_);
-  if (!label.category.empty()) AppendJsonString(label.category, &text_.append(R"(,"cat":)"));
-  AppendJsonInteger(thread.pid, &text_.append(R"(,"pid":)"));
-  AppendJsonInteger(thread.tid, &text_.append(R"(,"tid":)"));
+  if (!std::exchange(first_, false)) text_ += ',';
+  AppendEventHead(phase, thread, label, &text_);
 }
 
 void ChromeTraceWriter::AddTime(int64_t time_ns) {

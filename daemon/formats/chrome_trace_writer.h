@@ -30,6 +30,9 @@ class ChromeTraceWriter {
   // `args` is a valid JSON object, or empty. An open slice has kOpenDuration.
   void AddSlice(Thread thread, Label label, int64_t start_ns, int64_t dur_ns,
                 absl::string_view args);
+  // The same for many closed slices with one thread and label, whose text is made only once.
+  static std::string SliceHead(Thread thread, Label label);
+  void AddSlice(absl::string_view head, int64_t start_ns, int64_t dur_ns, absl::string_view args);
   // `id` tells it from the other async slices.
   void AddAsyncSlice(Thread thread, Label label, uint64_t id, int64_t start_ns, int64_t dur_ns,
                      absl::string_view args);

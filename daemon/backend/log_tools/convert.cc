@@ -31,7 +31,9 @@ class LogConverter {
         trace_(trace),
         state_(rules),
         warnings_(log.name(), verbose ? UINT64_MAX : kMaxConvertWarningsPerKind),
-        interpreter_(rules, state_, log.context(), trace, &warnings_) {}
+        interpreter_(rules, state_, log.context(), trace, &warnings_) {
+    interpreter_.EmitOnlyWhatTracesHold();
+  }
 
   absl::Status Run(ReplyStream<v1::ConvertChunk> send) {
     const uint64_t events_before = trace_.events();

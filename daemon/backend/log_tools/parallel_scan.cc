@@ -16,7 +16,7 @@
 namespace tracectl {
 namespace {
 
-constexpr size_t kLogBlockBytes = 1 << 20;
+constexpr size_t kLogBlockBytes = 512 << 10;
 // Applying is a third of the work and is serial, so more would only wait.
 constexpr int kMaxScanWorkers = 6;
 

@@ -29,6 +29,7 @@ void TraceSink::BeginLog(const Layout* layout) {
   layout_ = layout;
   pids_.clear();
   threads_.clear();
+  heads_.clear();
 }
 
 void TraceSink::EndLog(absl::string_view path) {
@@ -51,19 +52,27 @@ void TraceSink::EndLog(absl::string_view path) {
 }
 
 void TraceSink::Add(const Event& event) {
-  if (event.dur_ns == kOpenDuration) return;
   ++events_;
   ChromeTraceWriter& writer = Writer(event.start_ns);
   const ChromeTraceWriter::Thread thread = ThreadOf(event.track);
   const Label label = {event.name, event.category};
   switch (event.kind) {
     case EventKind::kSlice:
-      return writer.AddSlice(thread, label, event.start_ns, event.dur_ns, event.args);
+      return writer.AddSlice(HeadOf(event, thread), event.start_ns, event.dur_ns, event.args);
     case EventKind::kInstant:
       return writer.AddInstant(thread, label, event.start_ns, event.args);
     case EventKind::kCounter:
       return writer.AddCounter(thread.pid, label, event.start_ns, event.value);
   }
+}
+
+const std::string& TraceSink::HeadOf(const Event& slice, ChromeTraceWriter::Thread thread) {
+  Head& head = heads_[slice.track];
+  if (head.text.empty() || head.name != slice.name || head.category != slice.category) {
+    head = {std::string(slice.name), std::string(slice.category),
+            ChromeTraceWriter::SliceHead(thread, {slice.name, slice.category})};
+  }
+  return head.text;
 }
 
 void TraceSink::TakeText(std::string* json) {
@@ -81,6 +90,7 @@ ChromeTraceWriter& TraceSink::Writer(int64_t first_time_ns) {
 ChromeTraceWriter::Thread TraceSink::ThreadOf(uint32_t index) {
   if (index < threads_.size() && threads_[index]) return *threads_[index];
   threads_.resize(layout_->tracks.size());
+  heads_.resize(layout_->tracks.size());
   pids_.resize(layout_->processes.size());
   const Track& track = layout_->tracks[index];
   std::optional<int64_t>& pid = pids_[track.process];

@@ -14,7 +14,7 @@
 
 namespace tracectl {
 
-// Writes the events of several logs as one Chrome trace, leaving out slices that never end. A
+// Writes the events of several logs as one Chrome trace. It takes no open slices. A
 // process keeps the pid that its rule or line gives it, unless an earlier one has taken that.
 class TraceSink : public LogSink {
  public:
@@ -35,6 +35,14 @@ class TraceSink : public LogSink {
   uint64_t events() const { return events_; }
 
  private:
+  // The start of the JSON of a track's last slice. Most tracks have only one name.
+  struct Head {
+    std::string name;
+    std::string category;
+    std::string text;
+  };
+
+  const std::string& HeadOf(const Event& slice, ChromeTraceWriter::Thread thread);
   ChromeTraceWriter& Writer(int64_t first_time_ns);
   ChromeTraceWriter::Thread ThreadOf(uint32_t track);
   int64_t ChoosePid(const Process& process);
@@ -51,6 +59,7 @@ class TraceSink : public LogSink {
   const Layout* layout_ = nullptr;
   std::vector<std::optional<int64_t>> pids_;
   std::vector<std::optional<ChromeTraceWriter::Thread>> threads_;
+  std::vector<Head> heads_;
 };
 
 }  // namespace tracectl

@@ -4,24 +4,23 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/formats/log/clipped_text.h"
 #include "daemon/formats/log/log_diagnostics.h"
 #include "daemon/formats/log/log_limits.h"
 #include "daemon/formats/log/plain_text.h"
 #include "util/json_text.h"
-#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
 
-absl::string_view Quoted(absl::string_view line) { return Utf8Prefix(line, kMaxQuotedLineBytes); }
-
 void AssignText(absl::string_view text, std::string* field) {
-  field->assign(text.data(), text.size());
+  field->clear();  // With append, this is faster than assign, which checks for overlap.
+  if (!text.empty()) field->append(text.data(), text.size());
 }
 
 }  // namespace
 
-std::string DescribeSlice(absl::string_view name, std::optional<absl::string_view> id) {
+std::string DescribeSlice(absl::string_view name, const SliceId& id) {
   return id ? absl::StrCat(name, " (id ", *id, ")") : std::string(name);
 }
 
@@ -43,32 +42,40 @@ void EventEmitter::Report(const DiagnosticKind& kind, absl::string_view subject,
 
 void EventEmitter::Slice(const EventDraft& draft, int64_t start_ns, const Moment& end) {
   if (end.ns < start_ns) Report(log_diagnostics::kEndBeforeStart, draft.name);
-  Add({.start_ns = start_ns, .dur_ns = std::max<int64_t>(0, end.ns - start_ns)}, draft, end);
+  Add({.start_ns = start_ns, .dur_ns = std::max<int64_t>(0, end.ns - start_ns)}, draft, draft.args,
+      end);
 }
 
 void EventEmitter::Instant(const EventDraft& draft, const Moment& time) {
-  Add({.kind = EventKind::kInstant, .start_ns = time.ns}, draft, time);
+  Add({.kind = EventKind::kInstant, .start_ns = time.ns}, draft, draft.args, time);
 }
 
 void EventEmitter::Counter(const EventDraft& draft, const Moment& time, double value) {
   // Undated blocks of figures follow a dated line at once, so they do not make the clock doubtful.
-  Add({.kind = EventKind::kCounter, .start_ns = time.ns, .value = value}, draft,
+  Add({.kind = EventKind::kCounter, .start_ns = time.ns, .value = value}, draft, draft.args,
       {.estimated = time.estimated && !state_.clock.state().gave_wall()});
 }
 
-void EventEmitter::Add(Event event, const EventDraft& draft, const Moment& time) {
+void EventEmitter::Add(Event&& event, const EventDraft& draft, absl::string_view args,
+                       const Moment& time) {
   state_.clock.Use(time);
   event.track = draft.track;
   event.ordinal = state_.next_ordinal++;
   event.name = draft.name;
   event.category = draft.category;
-  event.lines = Quoted(draft.text);
+  event.lines = AsQuote(draft.text);
   const bool estimated = time.estimated && event.kind != EventKind::kCounter;
-  if (estimated || !draft.args.empty()) {
-    args_.assign(1, '{').append(draft.args.data(), draft.args.size());
+  if (estimated || !args.empty()) {
+    BeginArgs(args);
     event.args = FinishArgs(estimated);
   }
   sink_.Add(event);
+}
+
+void EventEmitter::BeginArgs(absl::string_view members) {
+  args_.clear();
+  args_.push_back('{');
+  args_.append(members.data(), members.size());
 }
 
 absl::string_view EventEmitter::FinishArgs(bool estimated) {
@@ -77,8 +84,8 @@ absl::string_view EventEmitter::FinishArgs(bool estimated) {
   return args_;
 }
 
-void EventEmitter::Begin(const EventDraft& draft, uint32_t queue,
-                         std::optional<absl::string_view> id, const Moment& start) {
+void EventEmitter::Begin(const EventDraft& draft, uint32_t queue, const SliceId& id,
+                         const Moment& start) {
   OpenSlices& open = state_.open_slices;
   if (const OpenSlices::Slice* earlier = id ? open.Take(queue, id) : nullptr) {
     Report(log_diagnostics::kStartedAgain, DescribeSlice(draft.name, id));
@@ -93,20 +100,23 @@ void EventEmitter::Begin(const EventDraft& draft, uint32_t queue,
   slice.set_estimated(start.estimated);
   slice.set_line(line());
   AssignText(draft.category, slice.mutable_category());
-  AssignText(Quoted(draft.text), slice.mutable_text());
+
   std::string& args = *slice.mutable_args();
   AssignText(draft.args, &args);
   AppendJsonString(slice.id(), &args.append(R"("id":)"));
   AppendJsonInteger(static_cast<int64_t>(line()), &args.append(R"(,"start_line":)"));
   args.push_back(',');
 
-  EventDraft with_id = draft;
-  with_id.args = args;
-  Add({.start_ns = start.ns, .dur_ns = kOpenDuration}, with_id, start);
+  if (for_trace_) {
+    ++state_.next_ordinal;
+    return;
+  }
+  AssignText(AsQuote(draft.text), slice.mutable_text());
+  Add({.start_ns = start.ns, .dur_ns = kOpenDuration}, draft, args, start);
 }
 
 OpenSlices::Slice* EventEmitter::TakeOpen(uint32_t queue, absl::string_view name,
-                                          std::optional<absl::string_view> id) {
+                                          const SliceId& id) {
   OpenSlices::Slice* slice = state_.open_slices.Take(queue, id);
   if (!slice) Report(log_diagnostics::kEndWithoutStart, DescribeSlice(name, id));
   return slice;
@@ -118,11 +128,12 @@ void EventEmitter::End(OpenSlices::Slice& slice, const EventDraft& draft, const 
     Report(log_diagnostics::kEndBeforeStart, DescribeSlice(name, slice.id()));
   }
   state_.clock.Use(end);
-  args_.assign(1, '{').append(slice.args()).append(R"("end_line":)");
+  BeginArgs(slice.args());
+  args_.append(R"("end_line":)");
   AppendJsonInteger(static_cast<int64_t>(line()), &args_);
-  args_.append(1, ',').append(draft.args.data(), draft.args.size());
-  const absl::string_view end_text = Quoted(draft.text);
-  slice.mutable_text()->append(1, '\n').append(end_text.data(), end_text.size());
+  args_.push_back(',');
+  if (!draft.args.empty()) absl::StrAppend(&args_, draft.args);
+  if (!for_trace_) absl::StrAppend(slice.mutable_text(), "\n", AsQuote(draft.text));
   sink_.Close({.track = slice.track(),
                .ordinal = slice.ordinal(),
                .start_ns = slice.start_ns(),

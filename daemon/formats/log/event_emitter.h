@@ -28,6 +28,9 @@ class EventEmitter {
   EventEmitter(ParserState& state, LogSink& sink, LogObserver* observer)
       : state_(state), sink_(sink), observer_(observer) {}
 
+  // Saves work for a sink that wants neither open slices nor `lines`.
+  void EmitOnlyWhatTracesHold() { for_trace_ = true; }
+
   // What follows comes from this piece, whose first line follows the state's last.
   void EnterPiece(const LinePiece& piece);
   void EnterLine(uint32_t line_in_piece) { line_in_piece_ = line_in_piece; }
@@ -39,11 +42,9 @@ class EventEmitter {
   void Instant(const EventDraft& draft, const Moment& time);
   void Counter(const EventDraft& draft, const Moment& time, double value);
 
-  void Begin(const EventDraft& draft, uint32_t queue, std::optional<absl::string_view> id,
-             const Moment& start);
+  void Begin(const EventDraft& draft, uint32_t queue, const SliceId& id, const Moment& start);
   // Removes the slice that an end belongs to. Reports the end and gives null if there is none.
-  OpenSlices::Slice* TakeOpen(uint32_t queue, absl::string_view name,
-                              std::optional<absl::string_view> id);
+  OpenSlices::Slice* TakeOpen(uint32_t queue, absl::string_view name, const SliceId& id);
   // Of `draft`, only the args and the text count. They are added to the start's.
   void End(OpenSlices::Slice& slice, const EventDraft& draft, const Moment& end);
 
@@ -51,7 +52,8 @@ class EventEmitter {
   void SettleMemory(const CompiledRules& rules, int64_t now_ns);
 
  private:
-  void Add(Event event, const EventDraft& draft, const Moment& time);
+  void Add(Event&& event, const EventDraft& draft, absl::string_view args, const Moment& time);
+  void BeginArgs(absl::string_view members);
   absl::string_view FinishArgs(bool estimated);
   void Abandon(const OpenSlices::Slice& slice);
   void AbandonOldest();
@@ -59,6 +61,7 @@ class EventEmitter {
   ParserState& state_;
   LogSink& sink_;
   LogObserver* observer_;
+  bool for_trace_ = false;
   LinePiece piece_;
   uint64_t first_line_ = 1;
   uint32_t line_in_piece_ = 0;
@@ -66,6 +69,6 @@ class EventEmitter {
 };
 
 // Names a slice in a message: "forward (id 7)".
-std::string DescribeSlice(absl::string_view name, std::optional<absl::string_view> id);
+std::string DescribeSlice(absl::string_view name, const SliceId& id);
 
 }  // namespace tracectl

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -99,65 +100,71 @@ void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
 
 void LineScanner::ScanLine(absl::string_view line) {
   absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
-  Author author;
-  if (candidates_.empty()) return ScanRecord({.text = line}, &author);
+  if (candidates_.empty()) return ScanRecord(line, /*ascii=*/false, /*is_glued=*/false);
+  const bool ascii = IsAllAscii(line);
+  if (!ascii) line = Repaired(line);
+  if (candidates_.back() != rules_->rules.size())
+    return ScanRecord(line, ascii, /*is_glued=*/false);
 
-  const bool has_bar = candidates_.back() == rules_->rules.size();
-  if (has_bar) candidates_ = candidates_.first(candidates_.size() - 1);
-  Subject rest = ToSubject(line);
-  while (!rest.text.empty()) {
-    const size_t length = has_bar ? ProgressFrameLength(rest.text) : rest.text.size();
-    ScanRecord({rest.text.substr(0, length), rest.ascii}, &author);
-    rest.text.remove_prefix(length);
+  candidates_ = candidates_.first(candidates_.size() - 1);
+  bar_author_ = {};
+  StripLauncherPrefixes(line, &bar_author_);
+  for (bool is_glued = false; !line.empty(); is_glued = true) {
+    const size_t length = ProgressFrameLength(line);
+    ScanRecord(line.substr(0, length), ascii, is_glued);
+    line.remove_prefix(length);
   }
 }
 
-Subject LineScanner::ToSubject(absl::string_view line) {
-  if (IsAllAscii(line)) return {.text = line, .ascii = true};
-  if (simdjson::validate_utf8(line.data(), line.size())) return {.text = line};
+absl::string_view LineScanner::Repaired(absl::string_view line) {
+  if (simdjson::validate_utf8(line.data(), line.size())) return line;
   Report(log_diagnostics::kInvalidUtf8);
-  return {.text = repaired_lines_.emplace_back(ToValidUtf8(line))};
+  return repaired_lines_.emplace_back(ToValidUtf8(line));
 }
 
-void LineScanner::ScanRecord(Subject subject, Author* author) {
-  const absl::string_view message = StripLauncherPrefixes(subject.text, author);
-  const auto first_match = static_cast<uint32_t>(matches_.size());
+// Records and matches are filled in where they lie: copying them took a tenth of all the time.
+void LineScanner::ScanRecord(absl::string_view text, bool ascii, bool is_glued) {
+  Record& record = records_.emplace_back();
+  record.line = line_;
+  record.first_match = matches_.size();
+  record.subject.text = text;
+  record.subject.ascii = ascii;
+  if (is_glued) record.author = bar_author_;
+  const absl::string_view message = StripLauncherPrefixes(text, &record.author);
   for (const uint32_t rule : candidates_) {
-    const bool previous_matched = matches_.size() > first_match && matches_.back().rule + 1 == rule;
+    const bool previous_matched = record.match_count > 0 && matches_.back().rule + 1 == rule;
     if (previous_matched && rules_->rules[rule].unless_previous_matched) continue;
-    if (TryRule(rule, subject, message)) {
-      const absl::string_view matched = groups_[matches_.back().first_group];
-      matches_.back().covers_label =
-          author->task >= 0 && matched.data() < subject.text.data() + subject.text.find(':');
-    }
+    record.match_count += TryRule(rule, record, message);
   }
-  const auto match_count = static_cast<uint32_t>(matches_.size() - first_match);
-  const std::optional<Stamp> stamp =
-      rules_->reads_stamps ? FindLeadingStamp(message) : std::nullopt;
-  const bool new_author =
-      !author->unknown() && (records_.empty() || records_.back().author != *author);
-  if (match_count > 0 || stamp || new_author || keep_all_) {
-    records_.push_back({line_, first_match, match_count, subject, *author, stamp});
-  }
+  if (rules_->reads_stamps) record.stamp = FindLeadingStamp(message);
+  if (record.match_count > 0 || record.stamp || keep_all_) return;
+  const bool is_new_author = !record.author.unknown() &&
+                             (records_.size() == 1 || records_.end()[-2].author != record.author);
+  if (!is_new_author) records_.pop_back();
 }
 
-bool LineScanner::TryRule(uint32_t index, Subject whole, absl::string_view message) {
+bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_view message) {
   const Rule& rule = rules_->rules[index];
   if (groups_.size() < groups_used_ + kMaxPatternGroups) {
     groups_.resize(2 * groups_used_ + kMaxPatternGroups);
   }
   absl::string_view* groups = &groups_[groups_used_];
-  SearchResult result = rule.pattern.Search(whole, 0, groups);
+  const absl::string_view line = record.subject.text;
+  SearchResult result = rule.pattern.Search(record.subject, 0, groups);
   // Let ^ match after the prefixes too, so that a rule works under any launcher.
-  if (result == SearchResult::kNoMatch && message.size() < whole.text.size()) {
-    result = rule.pattern.Search({message, whole.ascii}, 0, groups);
+  if (result == SearchResult::kNoMatch && message.size() < line.size()) {
+    result = rule.pattern.Search({message, record.subject.ascii}, 0, groups);
   }
   if (result == SearchResult::kTooCostly) Report(log_diagnostics::kCostlyPattern);
   if (result != SearchResult::kMatch) return false;
 
-  matches_.push_back({.rule = index, .first_group = static_cast<uint32_t>(groups_used_)});
-  if (rule.time_group) matches_.back().time = rule.time_format.Parse(groups[*rule.time_group]);
-  groups_used_ += rule.pattern.group_count();
+  RuleMatch& match = matches_.emplace_back();
+  match.rule = index;
+  match.first_group = std::exchange(groups_used_, groups_used_ + rule.pattern.group_count());
+  if (record.author.task >= 0 && groups[0].data() < message.data()) {
+    match.covers_label = groups[0].data() < line.data() + line.find(':');
+  }
+  if (rule.time_group) match.time = rule.time_format.Parse(groups[*rule.time_group]);
   return true;
 }
 

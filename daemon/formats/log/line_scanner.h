@@ -23,7 +23,7 @@ struct Record {
   uint32_t match_count = 0;
   Subject subject;  // Valid UTF-8 only if something matched.
   Author author;
-  std::optional<Stamp> stamp;
+  Stamp stamp;
 };
 
 struct RuleMatch {
@@ -31,7 +31,7 @@ struct RuleMatch {
   uint32_t first_group = 0;
   // The pattern took what looks like srun's label as its own text, so it is a time or an id.
   bool covers_label = false;
-  std::optional<Stamp> time;  // If the rule has a time group, and its text is a time.
+  Stamp time;  // If the rule has a time group, and its text is a time.
 };
 
 // Finds which rules match the lines of a piece. This is most of the work of reading a log, and
@@ -46,7 +46,7 @@ class LineScanner {
     const DiagnosticKind* kind;
     uint32_t line;
     uint64_t count;
-    size_t next_record;
+    size_t next_record;  // It is to be reported before that one is applied.
   };
 
   const LinePiece& piece() const { return piece_; }
@@ -63,9 +63,9 @@ class LineScanner {
  private:
   void CollectCandidates(std::span<const LiteralIndex::Hit> hits);
   void ScanLine(absl::string_view line);
-  Subject ToSubject(absl::string_view line);
-  void ScanRecord(Subject subject, Author* author);
-  bool TryRule(uint32_t index, Subject whole, absl::string_view message);
+  absl::string_view Repaired(absl::string_view line);
+  void ScanRecord(absl::string_view text, bool ascii, bool is_glued);
+  bool TryRule(uint32_t index, const Record& record, absl::string_view message);
   void Report(const DiagnosticKind& kind, uint64_t count = 1);
 
   const CompiledRules* rules_ = nullptr;
@@ -79,6 +79,7 @@ class LineScanner {
   uint32_t line_ = 0;
   std::span<const uint32_t> candidates_;  // Ascending indexes of rules.
   std::vector<uint32_t> merged_candidates_;
+  Author bar_author_;  // Of the frame that the current record is glued to.
 
   std::vector<Record> records_;
   std::vector<RuleMatch> matches_;

@@ -3,8 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "daemon/formats/log/log_limits.h"
-#include "util/utf8.h"
+#include "daemon/formats/log/clipped_text.h"
 
 namespace tracectl {
 
@@ -31,7 +30,7 @@ void LineScope::Assign(uint32_t index, const RuleValue& value) const {
   while (std::cmp_less_equal(memory->variables_size(), index)) memory->add_variables();
   log_state::Variable& variable = *memory->mutable_variables(index);
   if (value.is_text()) {
-    variable.set_text(std::string(Utf8Prefix(value.text(), kMaxLogNameBytes)));
+    variable.set_text(std::string(AsName(value.text())));
   } else if (value.present()) {
     variable.set_number(*value.ToNumber());
   } else {

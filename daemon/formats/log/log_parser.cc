@@ -17,8 +17,8 @@ LineScanner& ScannerOfThisThread() {
   return scanner;
 }
 
-bool LacksZone(const std::optional<Stamp>& stamp) {
-  return stamp && (stamp->kind == Stamp::Kind::kLocal || stamp->kind == Stamp::Kind::kNoYear);
+bool LacksZone(const Stamp& stamp) {
+  return stamp.kind == Stamp::Kind::kLocal || stamp.kind == Stamp::Kind::kNoYear;
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ void LogParser::LearnZone(absl::string_view last_bytes, int64_t written_ns) {
   LogClock& clock = impl_->state.clock;
   if (!clock.can_learn_zone()) return;
   LineScanner& scanner = ScannerOfThisThread();
-  std::optional<Stamp> newest;
+  Stamp newest;
   LineCutter cutter;
   while (const std::optional<LinePiece> piece = cutter.Next(&last_bytes, /*file_ends=*/false)) {
     scanner.Scan(impl_->rules.compiled(), *piece);
@@ -84,7 +84,7 @@ void LogParser::LearnZone(absl::string_view last_bytes, int64_t written_ns) {
   }
   const LogContext context = {.modified_ns = written_ns};
   clock.SetContext(context);
-  if (newest) clock.LearnZone(*newest, written_ns);
+  if (newest) clock.LearnZone(newest, written_ns);
 }
 
 const Layout& LogParser::layout() const { return impl_->state.writers.layout(); }

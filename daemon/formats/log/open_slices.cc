@@ -11,6 +11,7 @@ namespace {
 
 template <typename Map, typename Key>
 std::optional<uint32_t> ExtractSlot(Map& slots, const Key& key) {
+  if (slots.empty()) return std::nullopt;
   const auto entry = slots.find(key);
   if (entry == slots.end()) return std::nullopt;
   const uint32_t slot = entry->second;
@@ -57,7 +58,7 @@ std::optional<uint32_t> OpenSlices::FindQueue(uint32_t writer, absl::string_view
   return queue_by_name_[std::move(key)] = queues_.size() - 1;
 }
 
-OpenSlices::Slice& OpenSlices::Open(uint32_t queue_index, std::optional<absl::string_view> id) {
+OpenSlices::Slice& OpenSlices::Open(uint32_t queue_index, const SliceId& id) {
   if (free_slots_.empty()) {
     free_slots_.push_back(slots_.size());
     slots_.emplace_back();
@@ -80,7 +81,7 @@ OpenSlices::Slice& OpenSlices::Open(uint32_t queue_index, std::optional<absl::st
   return slice;
 }
 
-OpenSlices::Slice* OpenSlices::Take(uint32_t queue_index, std::optional<absl::string_view> id) {
+OpenSlices::Slice* OpenSlices::Take(uint32_t queue_index, const SliceId& id) {
   Queue& queue = queues_[queue_index];
   const uint64_t oldest = queue.saved.started() + 1 - queue.by_number.size();
   const std::optional<uint32_t> slot =
@@ -91,8 +92,7 @@ OpenSlices::Slice* OpenSlices::Take(uint32_t queue_index, std::optional<absl::st
 }
 
 OpenSlices::Slice* OpenSlices::Take(const Slice& slice) {
-  return Take(slice.queue(),
-              slice.numbered() ? std::nullopt : std::optional<absl::string_view>(slice.id()));
+  return Take(slice.queue(), slice.numbered() ? SliceId() : SliceId(slice.id()));
 }
 
 std::vector<const OpenSlices::Slice*> OpenSlices::OldestFirst() const {

@@ -12,6 +12,9 @@
 
 namespace tracectl {
 
+// Unset where the rule gives none.
+using SliceId = std::optional<absl::string_view>;
+
 // The slices that have started and not ended. An end finds its start within a queue, by id or else
 // first in, first out. Slots are reused, so steady pairing allocates nothing.
 class OpenSlices {
@@ -29,9 +32,9 @@ class OpenSlices {
   }
 
   // Returns the slice to fill in, with its queue and id set. No slice with `id` may be open.
-  Slice& Open(uint32_t queue, std::optional<absl::string_view> id);
+  Slice& Open(uint32_t queue, const SliceId& id);
   // Removes a slice and returns it, or null. It stays valid until the next Open.
-  Slice* Take(uint32_t queue, std::optional<absl::string_view> id);
+  Slice* Take(uint32_t queue, const SliceId& id);
   Slice* Take(const Slice& slice);
 
   size_t size() const { return slots_.size() - free_slots_.size(); }

@@ -89,7 +89,7 @@ class Pattern::Programs {
     bool jitted = false;
   };
 
-  const Program& For(Subject subject) const {
+  const Program& For(const Subject& subject) const {
     if (subject.text.size() >= kMeteredFromBytes) return Get(0, kUnicode | PCRE2_AUTO_CALLOUT);
     return subject.ascii && ascii ? Get(1, 0) : Get(2, kUnicode);
   }
@@ -135,7 +135,7 @@ absl::StatusOr<Pattern> Pattern::Compile(absl::string_view source, size_t* error
   return Pattern(std::move(programs));
 }
 
-SearchResult Pattern::Search(Subject subject, size_t from, absl::string_view* groups) const {
+SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_view* groups) const {
   thread_local Workspace workspace;
   const absl::string_view text = subject.text;
   workspace.position = static_cast<int64_t>(from);

@@ -29,7 +29,7 @@ class Pattern {
 
   // Finds the first match that starts at or after `from`, and fills `groups[0..group_count())`.
   // A group that took no part in the match has a null data().
-  SearchResult Search(Subject subject, size_t from, absl::string_view* groups) const;
+  SearchResult Search(const Subject& subject, size_t from, absl::string_view* groups) const;
 
   // Counts the whole match, which is group 0.
   int group_count() const;

@@ -5,10 +5,10 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/formats/log/clipped_text.h"
 #include "daemon/formats/log/log_diagnostics.h"
 #include "daemon/formats/log/log_limits.h"
 #include "util/json_text.h"
-#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
@@ -20,8 +20,6 @@ constexpr int64_t kOnceWindowNs = 300 * kSecondNs;
 
 // Quoting all of a long line in each of its fields' events would take quadratic space.
 constexpr size_t kMaxLineQuotedPerFieldBytes = 512;
-
-absl::string_view AsName(absl::string_view text) { return Utf8Prefix(text, kMaxLogNameBytes); }
 
 int32_t ToRank(const RuleValue& value) {
   const double number = value.ToNumber().value_or(-1);
@@ -55,7 +53,8 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
     report_problems_before(&record - scanned.records().data());
     record_ = &record;
     emitter_.EnterLine(record.line);
-    stamped_ = record.stamp ? state_.clock.Observe(*record.stamp) : std::nullopt;
+    stamped_.reset();
+    if (record.stamp) stamped_ = state_.clock.Observe(record.stamp);
     if (rules_.reads_stamps) Identify(record.author);
     for (const RuleMatch& match : scanned.MatchesOf(record)) RunRule(match);
     if (record.match_count > 0 && state_.ledger.has_waiting()) {
@@ -79,8 +78,8 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   scope_.match_groups = scanned_->GroupsOf(match);
   scope_.timed = rule_->time_group || record_->stamp || state_.clock.live();
 
-  Author author = record_->author;
-  if (match.covers_label) author.task = -1;
+  static constexpr Author kNoAuthor;
+  const Author& author = match.covers_label ? kNoAuthor : record_->author;
   if (!EnterWriter(author)) return;
   const bool names_writer =
       !rule_->rank.empty() || !rule_->local_rank.empty() || !rule_->host.empty();
@@ -199,35 +198,37 @@ bool RuleInterpreter::SeenLately(const Action& action) {
 
 void RuleInterpreter::ReadOwnTime() {
   if (rule_->time_group) {
-    own_time_ = state_.clock.Read(*match_->time, scope_.memory);
+    own_time_ = state_.clock.Read(match_->time, scope_.memory);
   } else if (record_->stamp && !stamped_) {
-    own_time_ = state_.clock.Read(*record_->stamp, nullptr);
+    own_time_ = state_.clock.Read(record_->stamp, nullptr);
   } else {
     own_time_ = stamped_;
   }
 }
 
 Moment RuleInterpreter::TimeFor(const Action& action) {
-  if (const std::optional<int64_t> ns = EndOfNamedStep(action)) return {*ns, false, true};
+  if (!action.at_step.empty()) {
+    if (const auto ns = EndOfNamedStep(action)) return {.ns = *ns, .estimated = true};
+  }
   return own_time_ ? *own_time_ : state_.clock.Undated();
 }
 
-std::optional<EventDraft> RuleInterpreter::Draft(const Action& action, EventKind kind) {
+EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
   state_.files_matched[rule_->file] = true;
   const absl::string_view name = NameFor(action);
   const std::optional<uint32_t> track = TrackFor(action, kind, name);
   if (!track) {
     emitter_.Report(log_diagnostics::kTooManyTracks);
-    return std::nullopt;
+    return nullptr;
   }
   const absl::string_view line = record_->subject.text;
-  return EventDraft{.track = *track,
-                    .name = name,
-                    .category = AsName(action.category.Render(scope_, &buffers_.category)),
-                    .args = ArgsFor(action),
-                    .text = action.each && line.size() > kMaxLineQuotedPerFieldBytes
-                                ? scope_.each_groups[0]
-                                : line};
+  const bool quotes_field = action.each && line.size() > kMaxLineQuotedPerFieldBytes;
+  draft_.track = *track;
+  draft_.name = name;
+  draft_.category = AsName(action.category.Render(scope_, &buffers_.category));
+  draft_.args = ArgsFor(action);
+  draft_.text = quotes_field ? scope_.each_groups[0] : line;
+  return &draft_;
 }
 
 absl::string_view RuleInterpreter::NameFor(const Action& action) {

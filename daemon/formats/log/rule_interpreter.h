@@ -25,6 +25,8 @@ class RuleInterpreter {
   RuleInterpreter(const CompiledRules& rules, ParserState& state, const LogContext& context,
                   LogSink& sink, LogObserver* observer = nullptr);
 
+  void EmitOnlyWhatTracesHold() { emitter_.EmitOnlyWhatTracesHold(); }
+
   // Pieces must come in the order of the file.
   void Apply(const LineScanner& scanned);
   // Emits what was held back for lines that might come out of order.
@@ -54,7 +56,7 @@ class RuleInterpreter {
   bool SeenLately(const Action& action);
   void ReadOwnTime();
   Moment TimeFor(const Action& action);
-  std::optional<EventDraft> Draft(const Action& action, EventKind kind);
+  EventDraft* Draft(const Action& action, EventKind kind);  // Null past the limit on tracks.
   absl::string_view NameFor(const Action& action);
   std::optional<uint32_t> TrackFor(const Action& action, EventKind kind, absl::string_view name);
   std::optional<uint32_t> QueueFor(const Action& action, absl::string_view name);
@@ -71,7 +73,7 @@ class RuleInterpreter {
   void StartSteps(const Action& action);
   void ChangeMemory(const Action& action);
   void Set(const Action& action);
-  std::optional<absl::string_view> IdFor(const Action& action);
+  SliceId IdFor(const Action& action);
   std::optional<int64_t> DurationFor(const Action& action);
   std::optional<int64_t> StepNumberFor(const Action& action);
   std::optional<int64_t> EndOfNamedStep(const Action& action);
@@ -100,6 +102,7 @@ class RuleInterpreter {
   std::array<absl::string_view, kMaxPatternGroups> field_groups_;
   std::optional<Moment> own_time_;  // Unset while the line has none.
 
+  EventDraft draft_;
   struct {
     std::string name, category, track, pid, id, host, args, once;
   } buffers_;

@@ -77,12 +77,12 @@ bool HoldsOnlyTags(absl::string_view head) {
   return words <= 1;
 }
 
-std::optional<Stamp> ReadStampAround(absl::string_view message, size_t time_at) {
+Stamp ReadStampAround(absl::string_view message, size_t time_at) {
   StampFields fields;
   absl::string_view head = message.substr(0, time_at - 1);
   if (!absl::StrContains(" T_", message[time_at - 1]) || !TakeTrailingDate(&head, &fields) ||
       !HoldsOnlyTags(head)) {
-    return std::nullopt;
+    return {};
   }
   fields.hour = DigitsAt(message, time_at, 2);
   fields.minute = DigitsAt(message, time_at + 3, 2);
@@ -101,8 +101,8 @@ std::optional<Stamp> ReadStampAround(absl::string_view message, size_t time_at) 
 
 }  // namespace
 
-std::optional<Stamp> StampFields::ToStamp() const {
-  if (hour > 23 || minute > 59 || second > 61) return std::nullopt;
+Stamp StampFields::ToStamp() const {
+  if (hour > 23 || minute > 59 || second > 61) return {};
   Stamp stamp = {.kind = Stamp::Kind::kNoDate, .whole_seconds = nanosecond == kAbsent};
   stamp.ns = (hour * 3600 + minute * 60 + second) * kSecondNs;
   if (nanosecond != kAbsent) stamp.ns += nanosecond;
@@ -111,7 +111,7 @@ std::optional<Stamp> StampFields::ToStamp() const {
   const std::chrono::year_month_day date(
       std::chrono::year(year == kAbsent ? kPlaceholderYear : year),
       std::chrono::month(month == kAbsent ? 1 : month), std::chrono::day(day == kAbsent ? 1 : day));
-  if (!date.ok() || (year != kAbsent && (year < 1900 || year > 2100))) return std::nullopt;
+  if (!date.ok() || (year != kAbsent && (year < 1900 || year > 2100))) return {};
   stamp.ns += std::chrono::sys_days(date).time_since_epoch().count() * kDayNs;
   stamp.kind = year == kAbsent ? Stamp::Kind::kNoYear : Stamp::Kind::kLocal;
   if (year != kAbsent && utc_offset_minutes) {
@@ -163,14 +163,14 @@ bool StampFields::TakeHalfOfDay(absl::string_view* text) {
   return true;
 }
 
-std::optional<Stamp> FindLeadingStamp(absl::string_view message) {
+Stamp FindLeadingStamp(absl::string_view message) {
   const absl::string_view head = message.substr(0, kStampReachBytes);
   constexpr size_t kFirstColon = sizeof "E620 15" - 1;
   for (size_t colon = head.find(':', kFirstColon); colon != absl::string_view::npos;
        colon = head.find(':', colon + 1)) {
     if (HasShape(message.substr(colon - 2), "99:99:99")) return ReadStampAround(message, colon - 2);
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace tracectl

@@ -13,9 +13,11 @@ inline constexpr int64_t kDayNs = 86'400 * kSecondNs;
 // The year that stands in for a missing one. It has a 29 February.
 inline constexpr int kPlaceholderYear = 2000;
 
-// A time as a line gives it. LogClock supplies what is missing.
+// A time as a line gives it, or none. LogClock supplies what is missing. Unlike an optional, it
+// fits in two registers, which matters at several for each line.
 struct Stamp {
   enum class Kind : uint8_t {
+    kNone,
     kAbsolute,   // Since the Unix epoch.
     kLocal,      // A date and time in an unknown zone, counted as if that were UTC.
     kNoYear,     // Like kLocal, in kPlaceholderYear.
@@ -26,10 +28,10 @@ struct Stamp {
   };
 
   int64_t ns = 0;
-  Kind kind = Kind::kAbsolute;
+  Kind kind = Kind::kNone;
   bool whole_seconds = false;  // So the true time may be up to a second later.
 
-  bool operator==(const Stamp&) const = default;
+  explicit operator bool() const { return kind != Kind::kNone; }
 };
 
 // The fields of a date and time, as they are read.
@@ -37,7 +39,7 @@ struct StampFields {
   static constexpr int kAbsent = -1;
 
   // Gives nothing if a field is out of range.
-  std::optional<Stamp> ToStamp() const;
+  Stamp ToStamp() const;
 
   // Each of these reads from the front of `text`, and leaves it alone if it returns false.
   bool TakeFraction(absl::string_view* text);   // Digits after the point.
@@ -58,6 +60,6 @@ struct StampFields {
 // word in capitals. A date further along, which the message merely mentions, does not count.
 //   2024-06-20 15:39:15,040    2024/06/20T15:39:15.5+08:00    06/20/2024 03:39:15 PM
 //   06-20 15:39:15             W0620 15:39:15.802000          [E620 15:39:15.050097785
-std::optional<Stamp> FindLeadingStamp(absl::string_view message);
+Stamp FindLeadingStamp(absl::string_view message);
 
 }  // namespace tracectl

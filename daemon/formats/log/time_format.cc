@@ -31,11 +31,11 @@ class StrptimeReader {
 
   explicit StrptimeReader(absl::string_view text) : text_(text) {}
 
-  std::optional<Stamp> Read(absl::string_view format) {
+  Stamp Read(absl::string_view format) {
     for (size_t at = 0; at < format.size(); ++at) {
-      if (!(format[at] == '%' ? Directive(format[++at]) : Literal(format[at]))) return std::nullopt;
+      if (!(format[at] == '%' ? Directive(format[++at]) : Literal(format[at]))) return {};
     }
-    if (!text_.empty()) return std::nullopt;
+    if (!text_.empty()) return {};
     if (!half_of_day_.empty()) fields_.TakeHalfOfDay(&half_of_day_);
     if (day_of_year_ > 0) {
       const absl::CivilDay date(fields_.year == StampFields::kAbsent ? 1900 : fields_.year, 1,
@@ -201,8 +201,8 @@ std::optional<TimeFormat::FixedLayout> TimeFormat::FixedLayout::Of(absl::string_
   return layout;
 }
 
-std::optional<Stamp> TimeFormat::FixedLayout::Read(absl::string_view text) const {
-  if (text.size() < lowest.size()) return std::nullopt;
+Stamp TimeFormat::FixedLayout::Read(absl::string_view text) const {
+  if (text.size() < lowest.size()) return {};
   uint8_t misfits = 0;
   for (size_t i = 0; i < lowest.size(); ++i)
     misfits |=
@@ -215,33 +215,31 @@ std::optional<Stamp> TimeFormat::FixedLayout::Read(absl::string_view text) const
                         .minute = pair(starts[4]),
                         .second = pair(starts[5])};
   text.remove_prefix(lowest.size());
-  if (misfits || (has_fraction && !fields.TakeFraction(&text)) || !text.empty())
-    return std::nullopt;
+  if (misfits || (has_fraction && !fields.TakeFraction(&text)) || !text.empty()) return {};
   return fields.ToStamp();
 }
 
-std::optional<Stamp> TimeFormat::Parse(absl::string_view text) const {
+Stamp TimeFormat::Parse(absl::string_view text) const {
   switch (style_) {
     case Style::kKnownForms:
       return FindLeadingStamp(text);
     case Style::kStrptime:
-      if (const std::optional<Stamp> stamp = fixed_ ? fixed_->Read(text) : std::nullopt)
-        return stamp;
+      if (const Stamp stamp = fixed_ ? fixed_->Read(text) : Stamp()) return stamp;
       return StrptimeReader(text).Read(format_);
     case Style::kNumber: {
       const std::optional<int64_t> ns = ParseScaledDecimal(text, digits_to_ns_);
-      if (!ns || *ns > kMaxStampNs || *ns < -kMaxStampNs) return std::nullopt;
+      if (!ns || *ns > kMaxStampNs || *ns < -kMaxStampNs) return {};
       return Stamp{.ns = *ns, .kind = kind_};
     }
     case Style::kStopwatch: {
       const std::optional<double> seconds = ParsePrintedNumber(text);
-      if (!seconds || !(*seconds >= 0 && *seconds < 1e9)) return std::nullopt;
+      if (!seconds || !(*seconds >= 0 && *seconds < 1e9)) return {};
       return Stamp{.ns = static_cast<int64_t>(*seconds * kSecondNs),
                    .kind = Stamp::Kind::kElapsed,
                    .whole_seconds = !absl::StrContains(text, '.')};
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace tracectl

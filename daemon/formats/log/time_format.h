@@ -23,7 +23,7 @@ class TimeFormat {
   static absl::StatusOr<TimeFormat> Strptime(absl::string_view format);
 
   // Gives nothing unless `text` is a time in this format.
-  std::optional<Stamp> Parse(absl::string_view text) const;
+  Stamp Parse(absl::string_view text) const;
 
  private:
   enum class Style : uint8_t { kKnownForms, kNumber, kStopwatch, kStrptime };
@@ -31,7 +31,7 @@ class TimeFormat {
   // Most formats are zero-padded numbers at fixed places, with a fraction at the end or none.
   struct FixedLayout {
     static std::optional<FixedLayout> Of(absl::string_view format);
-    std::optional<Stamp> Read(absl::string_view text) const;
+    Stamp Read(absl::string_view text) const;
 
     std::string lowest;  // For each byte before the fraction, the range that it must lie in.
     std::string highest;

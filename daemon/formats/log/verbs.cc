@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/formats/log/clipped_text.h"
 #include "daemon/formats/log/log_diagnostics.h"
-#include "daemon/formats/log/log_limits.h"
 #include "daemon/formats/log/rule_interpreter.h"
 #include "util/json_text.h"
-#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
@@ -22,7 +21,7 @@ constexpr double kMaxStep = 1e15;
 }  // namespace
 
 void RuleInterpreter::Begin(const Action& action) {
-  const std::optional<EventDraft> draft = Draft(action, EventKind::kSlice);
+  EventDraft* draft = Draft(action, EventKind::kSlice);
   if (!draft) return;
   if (const std::optional<uint32_t> queue = QueueFor(action, draft->name)) {
     emitter_.Begin(*draft, *queue, IdFor(action), TimeFor(action));
@@ -46,11 +45,11 @@ void RuleInterpreter::End(const Action& action) {
 void RuleInterpreter::Slices(const Action& action) {
   if (action.seconds.empty()) {
     const absl::string_view since = scope_.match_groups[*rule_->since_group];
-    const std::optional<Stamp> start = rule_->time_format.Parse(since);
+    const Stamp start = rule_->time_format.Parse(since);
     if (!start) return emitter_.Report(log_diagnostics::kBadTimestamp);
     const Moment end = *own_time_;
-    const int64_t start_ns = end.ns - std::min(match_->time->ns - start->ns, kMaxDurationNs);
-    const std::optional<EventDraft> draft = Draft(action, EventKind::kSlice);
+    const int64_t start_ns = end.ns - std::min(match_->time.ns - start.ns, kMaxDurationNs);
+    EventDraft* draft = Draft(action, EventKind::kSlice);
     if (draft) emitter_.Slice(*draft, std::min(start_ns, end.ns + kMaxDurationNs), end);
     return;
   }
@@ -73,7 +72,7 @@ void RuleInterpreter::Slices(const Action& action) {
     int64_t start_ns = at_ns;
     at_ns = std::min(at_ns + *duration_ns, end.ns);
     if (action.each) start_ns = std::min(timeline().SnapToLastStep(start_ns), at_ns);
-    if (const std::optional<EventDraft> draft = Draft(action, EventKind::kSlice)) {
+    if (EventDraft* draft = Draft(action, EventKind::kSlice)) {
       emitter_.Slice(*draft, start_ns, {.ns = at_ns, .estimated = end.estimated});
     }
   });
@@ -90,7 +89,7 @@ Moment RuleInterpreter::EndOfSlices(const Action& action, int64_t duration_ns) {
 }
 
 void RuleInterpreter::Instant(const Action& action) {
-  const std::optional<EventDraft> draft = Draft(action, EventKind::kInstant);
+  EventDraft* draft = Draft(action, EventKind::kInstant);
   if (!draft) return;
   // A log with no clock at all most likely ends with its failure.
   const bool has_no_time = !own_time_ && !state_.clock.started();
@@ -102,8 +101,7 @@ void RuleInterpreter::Counter(const Action& action) {
   const std::optional<double> value = action.value.Evaluate(scope_).ToNumber();
   if (!value) return;  // Fields such as "mfu: N/A" are normal.
   const bool is_finite = std::isfinite(*value);
-  std::optional<EventDraft> draft =
-      Draft(action, is_finite ? EventKind::kCounter : EventKind::kInstant);
+  EventDraft* draft = Draft(action, is_finite ? EventKind::kCounter : EventKind::kInstant);
   if (!draft) return;
   if (is_finite) return emitter_.Counter(*draft, TimeFor(action), *value);
 
@@ -127,7 +125,7 @@ RuleInterpreter::Next RuleInterpreter::Step(const Action& action) {
                                    : state_.clock.Undated();
   const StepTimeline::Span span = steps.Add(*step, end, duration_ns, action.back_to_back);
   own_time_ = span.end;
-  if (std::optional<EventDraft> draft = Draft(action, EventKind::kSlice)) {
+  if (EventDraft* draft = Draft(action, EventKind::kSlice)) {
     AppendJsonInteger(*step, &buffers_.args.append(R"("step":)"));
     AppendJsonInteger(*scope_.steps, &buffers_.args.append(R"(,"steps":)"));
     draft->args = buffers_.args.append(1, ',');
@@ -150,14 +148,14 @@ void RuleInterpreter::ChangeMemory(const Action& action) {
     if (!(size >= 0 && size < 1e19)) return emitter_.Report(log_diagnostics::kBadNumber);
     change.set_size(size);
   }
-  const std::optional<EventDraft> draft = Draft(action, EventKind::kCounter);
+  EventDraft* draft = Draft(action, EventKind::kCounter);
   if (!draft) return;
   change.set_track(draft->track);
   change.set_id(std::string(*IdFor(action)));
   change.set_time_ns(TimeFor(action).ns);
   change.set_file(rule_->file);
   change.set_line(emitter_.line());
-  change.set_text(std::string(Utf8Prefix(draft->text, kMaxLogNameBytes)));
+  change.set_text(std::string(AsName(draft->text)));
   state_.ledger.Add(std::move(change));
 }
 
@@ -167,9 +165,9 @@ void RuleInterpreter::Set(const Action& action) {
   }
 }
 
-std::optional<absl::string_view> RuleInterpreter::IdFor(const Action& action) {
+SliceId RuleInterpreter::IdFor(const Action& action) {
   if (action.id.empty()) return std::nullopt;
-  return Utf8Prefix(action.id.Evaluate(scope_).ToText(&buffers_.id), kMaxQuotedLineBytes);
+  return AsQuote(action.id.Evaluate(scope_).ToText(&buffers_.id));
 }
 
 std::optional<int64_t> RuleInterpreter::DurationFor(const Action& action) {

@@ -48,13 +48,13 @@ TEST(PrintedNumberTest, AgreesWithStrtod) {
   }
 }
 
-std::string StampAsText(const std::optional<Stamp>& stamp) {
+std::string StampAsText(const Stamp& stamp) {
   if (!stamp) return "none";
   const std::string time =
-      absl::FormatTime("%Y-%m-%d %H:%M:%E*S", absl::FromUnixNanos(stamp->ns), absl::UTCTimeZone());
-  if (stamp->kind == Stamp::Kind::kNoYear) return time.substr(5);
-  if (stamp->kind == Stamp::Kind::kNoDate) return time.substr(11);
-  return stamp->kind == Stamp::Kind::kAbsolute ? time + "Z" : time;
+      absl::FormatTime("%Y-%m-%d %H:%M:%E*S", absl::FromUnixNanos(stamp.ns), absl::UTCTimeZone());
+  if (stamp.kind == Stamp::Kind::kNoYear) return time.substr(5);
+  if (stamp.kind == Stamp::Kind::kNoDate) return time.substr(11);
+  return stamp.kind == Stamp::Kind::kAbsolute ? time + "Z" : time;
 }
 
 TEST(StampTest, FindsTheStampThatOpensALine) {
@@ -101,9 +101,9 @@ TEST(TimeFormatTest, ReadsFormatsAsPythonDoes) {
 }
 
 TEST(TimeFormatTest, NumbersKeepEveryDigit) {
-  EXPECT_EQ(TimeFormat::Named("unix_s")->Parse("1718897955.123456789")->ns, 1718897955123456789);
-  EXPECT_EQ(TimeFormat::Named("unix_ms")->Parse("1.718897955123e12")->ns, 1718897955123000000);
-  EXPECT_EQ(TimeFormat::Named("relative_ms")->Parse("-.5")->ns, -500'000);
+  EXPECT_EQ(TimeFormat::Named("unix_s")->Parse("1718897955.123456789").ns, 1718897955123456789);
+  EXPECT_EQ(TimeFormat::Named("unix_ms")->Parse("1.718897955123e12").ns, 1718897955123000000);
+  EXPECT_EQ(TimeFormat::Named("relative_ms")->Parse("-.5").ns, -500'000);
   EXPECT_FALSE(TimeFormat::Named("unix_s")->Parse("1718897955123"));
   EXPECT_FALSE(TimeFormat::Named("unix_s")->Parse("12:30"));
 }
