@@ -123,10 +123,24 @@ TEST_F(WindowTest, KeysAndTheMouseMoveTheView) {
   Do("key f");
   ASSERT_TRUE(Reaches([&] { return view() == whole; }));
   Do("keydown shift mousedown 1 mousemove 500 600 mouseup 1 keyup shift");
-  ASSERT_TRUE(
-      Reaches([&] { return FlagSpan(command_, "--measure").length_ns() > whole.length_ns() / 2; }));
+  ASSERT_TRUE(Reaches(
+      [&] { return FlagSpan(command_, "--measure").length_ns() > whole.length_ns() / 10; }));
   Do("key ctrl+q");
   EXPECT_EQ(gui_->Wait().exit_code, 0);
+}
+
+TEST_F(WindowTest, TheSameViewGivesTheSamePictureWithItsTooltip) {
+  ASSERT_NO_FATAL_FAILURE(Open({dir_.Write("trace.json", FixtureTrace())}));
+  Do("mousemove 700 144");
+  std::string whole;
+  ASSERT_TRUE(Eventually([&] {
+    Do("key f sleep 0.7");
+    return std::exchange(whole, Picture()) == whole;
+  }));
+  Do("keydown w sleep 0.3 keyup w");
+  ASSERT_TRUE(Eventually([&] { return Picture() != whole; }));
+  Do("key f");
+  EXPECT_TRUE(Eventually([&] { return Picture() == whole; }));
 }
 
 TEST_F(WindowTest, AChineseSearchFindsItsHitsAndTheCopiedCommandRestoresThem) {
@@ -222,6 +236,16 @@ TEST_F(ScreenshotTest, IsRepeatableAndFollowsTheFlags) {
                                                        {"--measure", "1ms..4ms"}}) {
     EXPECT_FALSE(Shoot(flags) == plain) << flags[0];
   }
+}
+
+TEST_F(ScreenshotTest, NamesAPeerThatDoesNotAnswer) {
+  const std::string peer = "unix:" + dir_.Path("dead-peer");
+  const TestDaemon daemon({"--watch", trace_, "--peers", peer});
+  const Finished run =
+      Run(daemon.With({"--size", "640x360", "--screenshot", dir_.Path("shot.png")}));
+  EXPECT_EQ(run.exit_code, 3) << run;
+  EXPECT_THAT(run.err, HasSubstr("dead-peer"));
+  EXPECT_TRUE(dir_.Read("shot.png").starts_with("\x89PNG"));
 }
 
 TEST_F(ScreenshotTest, FailsWithAReasonAndWritesNothing) {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "clients/common/display_text.h"
 #include "clients/gui/state/ranges.h"
 
 namespace tracectl::gui {
@@ -63,12 +64,27 @@ void Workspace::Update() {
   cache_.EndFrame();
   calls_.Deliver();
   session_.Update(/*take_new_run=*/view_.camera.mode() != Camera::Mode::kFree);
+  NoticeRuns();
   UpdateRows();
   if (calls_.clock().Reached(notice_ends_)) notice_.clear();
   const std::optional<TimeSpan> extent = session_.extent();
   if (!extent) return;
   view_.camera.SetContent(*extent, session_.NowNs());
   if (!restored_ && session_.loaded()) RestoreView();
+}
+
+void Workspace::NoticeRuns() {
+  const std::string run = filter().runs().empty() ? "" : filter().runs(0);
+  const auto& runs = session_.runs().runs();
+  const bool added = std::exchange(run_count_, runs.size()) < runs.size();
+  const bool switched = std::exchange(shown_run_, run) != run;
+  if (!restored_) return;
+  if (added) Notify("New run: " + EscapeControls(runs[runs.size() - 1].name()));
+  if (!switched) return;
+  Dismiss();
+  view_.rank_shifts.clear();
+  view_.camera.ShowWhole();
+  view_.scroll.JumpTo(0);
 }
 
 void Workspace::RestoreView() {

@@ -72,7 +72,7 @@ class Workspace {
   void Measure(const TimeSpan& span);
   // Drops the selection and the measured range, and closes their panels.
   void Dismiss();
-  void ChooseRun(const std::string& name);
+  void ChooseRun(const std::string& name) { session_.ChooseRun(name); }
   // Shows `text` for a moment.
   void Notify(std::string text);
 
@@ -108,6 +108,7 @@ class Workspace {
   enum class Approach { kNone, kScroll, kReveal };
 
   void RestoreView();
+  void NoticeRuns();
   void UpdateRows();
   void ApproachSelection(float width_px);
   void ScrollToTarget();
@@ -122,6 +123,9 @@ class Workspace {
   Session session_;
   ViewState view_;
   bool restored_ = false;
+  // As of the frame before.
+  std::string shown_run_;
+  int run_count_ = 0;
 
   // `rows_` and `scroll_target_` point into it.
   std::shared_ptr<const Catalog> catalog_;

@@ -103,14 +103,6 @@ void Workspace::Dismiss() {
   if (view_.panel == kDetailsPanel || view_.panel == kRangePanel) view_.panel.clear();
 }
 
-void Workspace::ChooseRun(const std::string& name) {
-  session_.ChooseRun(name);
-  Dismiss();
-  view_.rank_shifts.clear();
-  view_.camera.ShowWhole();
-  view_.scroll.JumpTo(0);
-}
-
 void Workspace::Notify(std::string text) {
   notice_ = std::move(text);
   notice_ends_ = calls_.clock().now() + kNoticeTime;

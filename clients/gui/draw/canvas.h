@@ -52,7 +52,7 @@ struct Canvas {
 
   // Found while drawing.
   std::optional<Hover> hover;
-  bool open_slice_drawn = false;
+
   absl::flat_hash_map<const EventName*, bool> search_matches;
 };
 

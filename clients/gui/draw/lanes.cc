@@ -61,7 +61,7 @@ ImU32 FillOf(Canvas& canvas, const Box& box) {
   if (box.name->id == canvas.highlighted_name) {
     return theme.dark ? Mix(color, IM_COL32_WHITE, 0.55F) : Mix(color, theme.accent, 0.45F);
   }
-  if (!MatchesSearch(canvas, *box.name)) return Mix(color, theme.canvas, 0.84F);
+  if (!MatchesSearch(canvas, *box.name)) return Mix(color, theme.canvas, 0.78F);
   if (IsBackdrop(canvas, box)) return Mix(color, theme.canvas, theme.dark ? 0.66F : 0.55F);
   // A crowd of slivers would otherwise look louder than the slices that matter.
   return box.tiny && theme.dark ? Mix(color, theme.canvas, 0.18F) : color;
@@ -148,7 +148,7 @@ void DrawSlices(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
   };
   for (const Box& box : boxes) {
     const ImU32 fill = FillOf(canvas, box);
-    canvas.open_slice_drawn |= box.item->dur_ns == kStillOpen;
+
     if (!box.tiny && box.right - box.left >= wide_columns) {
       DrawWideSlice(canvas, box, fill, band);
       continue;

@@ -93,7 +93,7 @@ void StyleColors(const Theme& theme, ImGuiStyle& style) {
       {ImGuiCol_TextSelectedBg, WithAlpha(theme.accent, 0.35F)},
       {ImGuiCol_WindowBg, theme.surface},
       {ImGuiCol_PopupBg, theme.popup},
-      {ImGuiCol_Border, theme.hovered},
+      {ImGuiCol_Border, Mix(theme.hovered, theme.faint_text, 0.35F)},
       {ImGuiCol_Separator, theme.border},
       {ImGuiCol_FrameBg, theme.control},
       {ImGuiCol_FrameBgHovered, theme.hovered},

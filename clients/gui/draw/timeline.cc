@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <utility>
@@ -101,6 +102,13 @@ void DrawTracks(Canvas& canvas) {
   canvas.list.PopClipRect();
 }
 
+bool NowMovesInView(const Workspace& workspace) {
+  const Session& session = workspace.session();
+  const int64_t now_ns = session.NowNs();
+  return session.status().ok() && now_ns > session.extent()->end_ns &&
+         now_ns < workspace.view().camera.view().end_ns;
+}
+
 }  // namespace
 
 void Timeline::Draw(Workspace& workspace, float top, float bottom) {
@@ -115,8 +123,8 @@ void Timeline::Draw(Workspace& workspace, float top, float bottom) {
   };
   pointer_.Handle(workspace, current_axis(), tracks_top, bottom, hover_);
   pointer_fraction_ = pointer_.resting() ? current_axis().FractionAt(pointer_.resting()->x) : 0.5;
-  minimap_.Draw(workspace, {names_width_, top + 4}, {right, top + kMinimapHeight - 2});
   workspace.Arrange(right - names_width_, bottom - tracks_top);
+  minimap_.Draw(workspace, {names_width_, top + 4}, {right, top + kMinimapHeight - 2});
 
   const float split = tracks_top + view.pinned_scroll.pane();
   Canvas canvas{
@@ -134,12 +142,15 @@ void Timeline::Draw(Workspace& workspace, float top, float bottom) {
   DrawScrollbar("pinned", view.pinned_scroll, canvas.pinned, right);
   DrawScrollbar("scrolling", view.scroll, canvas.scrolling, right);
 
+  FrameClock& clock = workspace.calls().clock();
+  // The highlight, and a new tooltip, show only in the frame after the one that finds the event.
+  const auto spot_of = [](const std::optional<Hover>& hover) {
+    return hover ? hover->spot : EventSpot();
+  };
+  if (spot_of(hover_) != spot_of(canvas.hover)) clock.RequestFrame();
   hover_ = std::move(canvas.hover);
   if (hover_) DrawHoverTooltip(canvas, *hover_);
-  if (canvas.open_slice_drawn && workspace.catalog().live) {
-    FrameClock& clock = workspace.calls().clock();
-    clock.RequestFrameAt(clock.now() + absl::Seconds(1));
-  }
+  if (NowMovesInView(workspace)) clock.RequestFrameAt(clock.now() + absl::Seconds(1));
 }
 
 void Timeline::ResizeNames(float top, float bottom) {

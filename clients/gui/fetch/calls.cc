@@ -1,5 +1,7 @@
 #include "clients/gui/fetch/calls.h"
 
+#include <sys/resource.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -64,6 +66,8 @@ void Calls::SetConnection(std::shared_ptr<const Connection> connection) {
 Call Calls::Start(std::function<void(CallScope&)> work) {
   auto scope = std::make_shared<CallScope>(this, connection_);
   threads_[scope] = std::jthread([this, scope, work = std::move(work)] {
+    // On Linux this is the thread's own priority: decoding a reply must not hold up a frame.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
     work(*scope);
     Post([this, scope] {
       scope->finished_ = true;

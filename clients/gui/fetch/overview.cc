@@ -13,7 +13,8 @@
 namespace tracectl::gui {
 namespace {
 
-constexpr size_t kSampledTracks = 12;
+// A prime, so that the sample does not meet the same track of every rank.
+constexpr size_t kSampledTracks = 13;
 constexpr uint32_t kSampledLanes = 32;
 constexpr uint32_t kOverviewWidthPx = 640;
 

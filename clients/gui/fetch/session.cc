@@ -75,6 +75,7 @@ void Session::Connect() {
 
 void Session::OnConnected() {
   connected_ = ever_connected_ = waiting_ = true;
+  reconnecting_ = false;
   link_ = absl::OkStatus();
   if (updates_ == Updates::kOnce) return;
   SubscribeToSelectedRuns();
@@ -105,9 +106,8 @@ void Session::OnLost(const absl::Status& status) {
   // A private daemon that never answered would fail in the same way again.
   const bool worth_retrying =
       is_private_ ? !waiting_ : ever_connected_ || absl::IsUnavailable(status);
-  if (updates_ == Updates::kFollow && worth_retrying) {
-    retry_at_ = calls_.clock().now() + kReconnectDelay;
-  }
+  reconnecting_ = updates_ == Updates::kFollow && worth_retrying;
+  if (reconnecting_) retry_at_ = calls_.clock().now() + kReconnectDelay;
   link_ = status;
   connected_ = false;
   loaded_ = waiting_ = true;
@@ -127,6 +127,7 @@ void Session::OnChange(const v1::Change& change) {
 
 void Session::Update(bool take_new_run) {
   if (retry_at_ && calls_.clock().Reached(*retry_at_)) Connect();
+  if (connected_) connected_time_ = calls_.clock().now();
   // While a lost private daemon reads its files again, what was on the screen stays there.
   const bool hold = updates_ == Updates::kOnce || (loaded_ && !options_.files.empty());
   if (!connected_ || (waiting_ && hold)) return;
@@ -197,8 +198,8 @@ std::optional<TimeSpan> Session::extent() const {
 
 int64_t Session::NowNs() const {
   const int64_t last_ns = extent().value_or(TimeSpan()).end_ns;
-  if (!change_.live() || !connected_) return last_ns;
-  const absl::Duration since = absl::Floor(calls_.clock().now() - change_time_, absl::Seconds(1));
+  if (!change_.live()) return last_ns;
+  const absl::Duration since = absl::Floor(connected_time_ - change_time_, absl::Seconds(1));
   const int64_t now_ns = AddTime(change_.now_ns(), absl::ToInt64Nanoseconds(since));
   return absl::Nanoseconds(now_ns - last_ns) < kMaxLiveLag ? std::max(now_ns, last_ns) : last_ns;
 }

@@ -60,7 +60,7 @@ class Session {
   // Why there is no daemon or no catalog.
   const absl::Status& status() const { return link_.ok() ? catalog_call_.status() : link_; }
   // Whether it will try again by itself.
-  bool reconnecting() const { return retry_at_.has_value(); }
+  bool reconnecting() const { return reconnecting_; }
   // Empty for a private daemon that reads files.
   const std::string& address() const { return address_; }
   bool is_private() const { return is_private_; }
@@ -88,6 +88,7 @@ class Session {
   absl::Status link_;
   bool connected_ = false;
   bool ever_connected_ = false;
+  bool reconnecting_ = false;
   std::optional<absl::Duration> retry_at_;
 
   bool waiting_ = true;
@@ -95,6 +96,8 @@ class Session {
   std::optional<v1::Progress> wait_progress_;
   v1::Change change_;
   absl::Duration change_time_;
+  // The last frame in which the daemon was there.
+  absl::Duration connected_time_;
   bool unpublished_ = false;
   absl::Duration published_at_;
   uint64_t version_ = 1;

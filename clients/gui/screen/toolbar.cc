@@ -111,7 +111,10 @@ void DrawSearch(Searcher& searcher, float width, bool focus) {
 
 void DrawFollowButton(Workspace& workspace) {
   const bool paused = workspace.view().camera.mode() == Camera::Mode::kFree;
-  const ImU32 color = paused ? CurrentTheme().warning : CurrentTheme().good;
+  const bool lost = !workspace.session().status().ok();
+  const ImU32 color = lost     ? CurrentTheme().error
+                      : paused ? CurrentTheme().warning
+                               : CurrentTheme().good;
   const ImVec2 min = ImGui::GetCursorScreenPos();
   if (ImGui::InvisibleButton("follow", {kFollowButtonWidth - 10, ImGui::GetFrameHeight()})) {
     ToggleFollow(workspace);
@@ -120,7 +123,7 @@ void DrawFollowButton(Workspace& workspace) {
   ImDrawList* list = ImGui::GetWindowDrawList();
   list->AddRectFilled(
       min, max, Mix(CurrentTheme().surface, color, ImGui::IsItemHovered() ? 0.25F : 0.15F), 14);
-  const char* label = paused ? "Paused" : "Live";
+  const char* label = lost ? "Offline" : paused ? "Paused" : "Live";
   const float left = min.x + (max.x - min.x - TextWidth(FontRole::kBold, label) - 14) / 2;
   list->AddCircleFilled({left + 3.5F, (min.y + max.y) / 2}, 3.5F, color);
   DrawText(FontRole::kBold, {left + 14, min.y + 5}, color, label);

@@ -33,7 +33,8 @@ void Camera::SetContent(const TimeSpan& events, int64_t now_ns) {
   if (events_ && events != *events_ && elsewhere && !target_.Overlaps(events)) {
     target_ = target_.Shifted(events.begin_ns - events_->begin_ns);
   }
-  const bool jump = elsewhere && events_ != events;
+  // The mere ticking of the clock is not worth the frames of an animation.
+  const bool jump = events_ == events ? !moving() : elsewhere;
   events_ = events;
   now_ns_ = std::max(now_ns, events.end_ns);
   KeepUpWithContent();
