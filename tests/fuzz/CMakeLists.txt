@@ -25,3 +25,9 @@ foreach(source IN LISTS sources)
   add_test(NAME ${fuzzer}
            COMMAND ${fuzzer} -seed=1 -runs=2000 ${found} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endforeach()
+
+# These need no gRPC, unlike the rest of their folder.
+set(parsers display_text.cc short_name.cc time_parsing.cc)
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/clients/common/)
+target_sources(arguments_fuzzer PRIVATE ${parsers})
+target_link_libraries(arguments_fuzzer PRIVATE tracectl_messages)
