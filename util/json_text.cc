@@ -6,13 +6,25 @@
 #include "absl/strings/str_cat.h"
 
 namespace tracectl {
+namespace {
+
+bool NeedsEscape(unsigned char byte) { return byte < 0x20 || byte == '"' || byte == '\\'; }
+
+// With no early exit, this compiles to vector instructions.
+bool AnyNeedsEscape(absl::string_view text) {
+  unsigned char any = 0;
+  for (const char byte : text) any |= NeedsEscape(byte);
+  return any != 0;
+}
+
+}  // namespace
 
 void AppendJsonString(absl::string_view text, std::string* out) {
   out->push_back('"');
   const char* copied = text.begin();
-  for (const char* at = text.begin(); at != text.end(); ++at) {
+  for (const char* at = AnyNeedsEscape(text) ? text.begin() : text.end(); at != text.end(); ++at) {
     const auto byte = static_cast<unsigned char>(*at);
-    if (byte >= 0x20 && byte != '"' && byte != '\\') continue;
+    if (!NeedsEscape(byte)) continue;
     out->append(copied, at - copied);
     copied = at + 1;
     if (byte == '\n') {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -10,17 +9,25 @@
 namespace tracectl {
 namespace {
 
+bool NeedsQuotes(absl::string_view text) {
+  // Spreadsheets of some countries split at semicolons. With no early exit, the loop compiles to
+  // vector instructions.
+  unsigned char any = 0;
+  for (const unsigned char byte : text) {
+    any |= static_cast<int>(byte < ' ') | static_cast<int>(byte == '"') |
+           static_cast<int>(byte == ',') | static_cast<int>(byte == ';');
+  }
+  return any != 0;
+}
+
 void AppendCsvText(absl::string_view text, std::string* out) {
   // Spreadsheets run a cell that starts like this as a formula, quoted or not.
   const bool formula = !text.empty() && absl::StrContains("=+-@\t\r", text.front());
-  // Spreadsheets of some countries split at semicolons.
-  const bool quoted = std::ranges::any_of(text, [](char byte) {
-    return byte == '"' || byte == ',' || byte == ';' || byte == '\t' || byte == '\n' ||
-           byte == '\r';
-  });
+  const bool quoted = NeedsQuotes(text);
   if (quoted) out->push_back('"');
   if (formula) out->push_back('\'');
-  for (size_t quote = 0; (quote = text.find('"')) != text.npos; text.remove_prefix(quote + 1)) {
+  for (size_t quote = 0; quoted && (quote = text.find('"')) != text.npos;
+       text.remove_prefix(quote + 1)) {
     out->append(text.data(), quote + 1).push_back('"');
   }
   out->append(text.data(), text.size());

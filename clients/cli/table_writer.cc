@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
@@ -58,6 +59,7 @@ class TableWriter : public RowWriter {
   absl::Status Flush() override {
     if (page_.empty()) return absl::OkStatus();
     FitColumns();
+    short_names_.clear();
     if (std::exchange(needs_titles_, false)) {
       std::vector<std::string> titles;
       titles.reserve(columns_.size());
@@ -80,11 +82,18 @@ class TableWriter : public RowWriter {
     bool shown;
   };
 
-  std::string TextOf(const Cell& cell, ColumnType type) const {
+  // A trace repeats few names very often.
+  const std::string& ShortName(absl::string_view name) {
+    const auto [entry, is_new] = short_names_.try_emplace(name);
+    if (is_new) entry->second = EscapeControls(ShortenName(name));
+    return entry->second;
+  }
+
+  std::string TextOf(const Cell& cell, ColumnType type) {
     if (const auto* text = std::get_if<absl::string_view>(&cell.value)) {
-      return type == ColumnType::kName ? EscapeControls(ShortenName(*text)) : EscapeControls(*text);
+      return type == ColumnType::kName ? ShortName(*text) : EscapeControls(*text);
     }
-    if (const auto* integer = std::get_if<int64_t>(&cell.value)) return TextOf(*integer, type);
+    if (const auto* integer = std::get_if<int64_t>(&cell.value)) return IntegerText(*integer, type);
     if (const auto* truth = std::get_if<bool>(&cell.value)) return *truth ? "yes" : "no";
     if (const auto* number = std::get_if<double>(&cell.value)) {
       return type == ColumnType::kShare ? absl::StrFormat("%.1f%%", *number * 100)
@@ -93,7 +102,7 @@ class TableWriter : public RowWriter {
     return "";
   }
 
-  std::string TextOf(int64_t integer, ColumnType type) const {
+  std::string IntegerText(int64_t integer, ColumnType type) const {
     switch (type) {
       case ColumnType::kCount:
         return FormatCount(integer);
@@ -152,6 +161,7 @@ class TableWriter : public RowWriter {
   const absl::TimeZone zone_ = absl::LocalTimeZone();
   std::vector<TableColumn> columns_;
   std::vector<std::vector<std::string>> page_;
+  absl::flat_hash_map<std::string, std::string> short_names_;  // Of this page.
   bool needs_titles_ = true;
   OutputBuffer out_;
 };

@@ -26,7 +26,10 @@ Character FirstCharacter(absl::string_view text) {
 }
 
 bool IsPrintableAscii(absl::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+  // With no early exit, this compiles to vector instructions.
+  uint8_t greatest = 0;
+  for (const char byte : text) greatest = std::max<uint8_t>(greatest, byte - ' ');
+  return greatest <= '~' - ' ';
 }
 
 bool ControlsDisplay(int32_t code) {
