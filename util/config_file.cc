@@ -82,7 +82,9 @@ std::string ConfigKeyOf(const Flag& flag) {
 }
 
 absl::Status SetFlagsFromFile(const std::string& path, const Flags& flags) {
-  ASSIGN_OR_RETURN(const std::string text, ReadWholeFile(path, /*max_bytes=*/1 << 20));
+  ASSIGN_OR_RETURN(std::string text, ReadWholeFile(path, /*max_bytes=*/1 << 20));
+  // YAML ends lines at a lone CR too, but to yaml-cpp such a file may be one long comment.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   try {
     // A second document would otherwise be passed over in silence.
     for (const YAML::Node& document : YAML::LoadAll(text)) {

@@ -52,10 +52,11 @@ constexpr CommandEntry kCommands[] = {
 };
 
 constexpr char kProgramFooter[] = R"(Examples:
-  tracectl query trace.json.gz --range 1s..2s    # a file; needs no daemon
-  tracectl watch ~/runs/gpt                      # a running job, through the daemon
-  tracectl query --follow --name step
+  tracectl summary trace.json.gz
+  tracectl query trace.json.gz --range 1s..2s
+  tracectl watch ~/runs/gpt && tracectl query --follow --name step
 
+A command reads the FILE arguments that it is given, and without any asks a running tracectld.
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 incomplete because a peer did not answer.
 'tracectl COMMAND --help' describes a command.
 )";

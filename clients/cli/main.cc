@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <string>
@@ -18,7 +21,15 @@ namespace {
   std::quick_exit(static_cast<int>(IsUsageError(status) ? ExitCode::kBadUsage : ExitCode::kFailed));
 }
 
+// If standard output is closed, our socket must not take its number and get the rows.
+void OccupyStandardDescriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
 [[noreturn]] void RunCli(std::vector<std::string> arguments) {
+  OccupyStandardDescriptors();
   // `tracectl query | head` ends quietly, even if our parent ignores this signal.
   std::signal(SIGPIPE, SIG_DFL);
   if (arguments.empty() || arguments.front() == "help") {

@@ -6,13 +6,16 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "clients/common/slurm.h"
 #include "clients/dial/grpc_status.h"
+#include "grpc/support/log.h"
 #include "util/default_paths.h"
 #include "util/file.h"
 #include "util/status_macros.h"
@@ -106,6 +109,8 @@ std::string ChooseSocket(const std::string& user_socket, const std::string& syst
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const ConnectionOptions& options,
                                                              Purpose purpose) {
   ASSIGN_OR_RETURN(const ConnectionOptions resolved, Resolve(options, purpose));
+  // Explain tells what gRPC would log.
+  if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
   std::unique_ptr<Connection> connection(new Connection);
   if (purpose == Purpose::kReadFiles || !resolved.hosts.empty()) {
     // The daemon starts up while gRPC does.
@@ -133,10 +138,12 @@ absl::Status Connection::Explain(const grpc::Status& status) const {
     return absl::UnavailableError(WhySocketFailed(path, message));
   }
   if (channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) return FromGrpc(status);
+  // gRPC's message is a chain of contexts, with the cause last.
+  const std::vector<absl::string_view> chain = absl::StrSplit(message, ": ");
   return absl::UnavailableError(absl::StrCat(
-      "cannot reach the daemon at ", address_, " (", message,
+      "cannot reach the daemon at ", address_, " (", chain.back(),
       "); check that it listens there, that --tls-ca signed its certificate for that name, and "
-      "that it trusts your --tls-cert if it asks for one"));
+      "that you give a --tls-cert or --token-file that it trusts"));
 }
 
 }  // namespace tracectl

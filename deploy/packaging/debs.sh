@@ -22,6 +22,7 @@ tracectl ($version) bookworm; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' deploy/debian/control)  $(date -R)
 END
 
-(cd "$work/source" && DH_QUIET=1 dpkg-buildpackage --build=binary --no-sign --no-pre-clean >/dev/null)
+(cd "$work/source" && DH_QUIET=1 dpkg-buildpackage --build=binary --no-sign --no-pre-clean &>log) ||
+  { cat "$work/source/log" >&2 && exit 1; }
 mv "$work"/*.deb "$output/"
 lintian --fail-on error "$output"/*.deb

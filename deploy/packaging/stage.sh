@@ -13,7 +13,8 @@ manual() {
   page=${page// /-}
   help2man --no-info --locale C.UTF-8 --source "tracectl $version" --version-string "$version" \
     --name "$("$@" --help | sed -n '2s/\.$//p')" --help-option "${*:2} --help" "$1" |
-    sed -E "s/^\.TH [^ ]+/.TH ${page^^}/; /^\.SH NAME/{n;s/^[^ ]+/$page/}" \
+    sed -E -e "s/^\.TH [^ ]+/.TH ${page^^}/; /^\.SH NAME/{n;s/^[^ ]+/$page/}" \
+      -e '/^\.SH EXAMPLES/a .nf' \
       >"$prefix/share/man/man1/$page.1"
   for command in $("$@" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z-]+).*/\1/p'); do
     manual "$@" "$command"

@@ -12,8 +12,9 @@ if (($# == 0)); then
   set -- "${names[@]}"
 fi
 if [[ " $* " == *" duckdb "* ]] && ! command -v duckdb >/dev/null; then
-  # Debian 12 has no DuckDB.
-  [[ -x build/duckdb/bin/duckdb ]] || micromamba create -q -y -p "$PWD/build/duckdb" -c conda-forge duckdb-cli
+  [[ -x build/duckdb/bin/duckdb ]] ||
+    micromamba create -q -y -p "$PWD/build/duckdb" -c conda-forge duckdb-cli ||
+    echo "Debian 12 has no DuckDB; put duckdb or micromamba on the PATH." >&2
   PATH=$PATH:$PWD/build/duckdb/bin
 fi
 

@@ -54,6 +54,7 @@ TEST_F(ClientConfigTest, FlagsBeatTheEnvironmentWhichBeatsTheFile) {
 TEST_F(ClientConfigTest, MistakesHaveAPosition) {
   const std::pair<const char*, const char*> cases[] = {
       {"server: a\ntoken: b\n", "client.yaml:2:1: unknown key 'token'; use server, hosts, tls_ca"},
+      {"# a\rport: 1\r", "client.yaml:2:1: unknown key 'port'"},
       {"server: a\nserver: b\n", "client.yaml:2:1: 'server' is set twice"},
       {"hosts: [a, b]\n", "client.yaml:1:1: hosts: expected one HOSTLIST"},
       {"server：login\n", "client.yaml:1:1: expected lines like 'key: value'"},

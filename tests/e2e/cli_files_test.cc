@@ -218,6 +218,7 @@ TEST_F(CliOnFiles, AClosedPipeIsQuietAndAFullDiskIsNot) {
   const Finished full = Shell("tracectl query long.json >/dev/full");
   EXPECT_EQ(full.exit_code, 1);
   EXPECT_THAT(full.err, HasSubstr("No space left"));
+  EXPECT_THAT(Shell("tracectl query long.json >&-").err, HasSubstr("cannot write the output"));
 }
 
 TEST_F(CliOnFiles, FollowsAFileAndTakesItsDaemonAlongWhenKilled) {

@@ -147,6 +147,9 @@ TEST_F(SmallCluster, OneCommandsCertificatesAdmitItsUsersAndHostsOnly) {
       As("other/users/me", count + Arguments{"--tls-ca", dir.Path("certs/ca.pem")});
   EXPECT_EQ(stranger.exit_code, 1);
   EXPECT_THAT(stranger.err, testing::StartsWith("error: cannot reach the daemon at " + address));
+  EXPECT_THAT(
+      As("other/users/me", count).err,
+      testing::AllOf(testing::StartsWith("error: "), HasSubstr("certificate verify failed")));
   EXPECT_EQ(MakeCertificates(dir, {"certs", "../gpu"}).exit_code, 2);
 }
 
