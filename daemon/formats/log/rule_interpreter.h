@@ -66,6 +66,7 @@ class RuleInterpreter {
   // verbs.cc: what each verb does.
   void Begin(const Action& action);
   void End(const Action& action);
+  void SliceSince(const Action& action);
   void Slices(const Action& action);
   void Instant(const Action& action);
   void Counter(const Action& action);

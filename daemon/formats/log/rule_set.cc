@@ -22,15 +22,26 @@ namespace {
 constexpr int kMaxYamlDepth = 32;
 constexpr size_t kMaxExpandedRuleBytes = 4 * kMaxRuleFileBytes;
 
+// yaml-cpp says what it met, which is seldom what the user did.
+absl::string_view YamlRemedy(absl::string_view yaml, const YAML::Exception& error) {
+  if (absl::StrContains(error.msg, "escape")) return "put patterns in single quotes, not double";
+  if (absl::StrContains(yaml, "\n\t")) return "indent with spaces, not tabs";
+  if (absl::StartsWith(yaml, "```")) return "remove the lines of backticks";
+  if (absl::StrContains(yaml, ":\u00A0") || absl::StrContains(yaml, "\u3000")) {
+    return "replace the no-break or full-width spaces with plain ones";
+  }
+  return "check the quotes and the indentation";
+}
+
 absl::StatusOr<YAML::Node> ParseRuleYaml(absl::string_view yaml) {
+  std::string text(yaml);
+  // YAML lets a CR end a line, but yaml-cpp does not.
+  if (!absl::StrContains(text, '\n')) std::ranges::replace(text, '\r', '\n');
   try {
-    return YAML::Load(std::string(yaml));
+    return YAML::Load(text);
   } catch (const YAML::Exception& error) {
-    const bool is_escape = absl::StrContains(error.msg, "escape");
     return YamlError(error.mark,
-                     absl::StrCat("bad YAML: ", error.msg, "; ",
-                                  is_escape ? "put patterns in single quotes, not double"
-                                            : "check the quotes, and indent with spaces"));
+                     absl::StrCat("bad YAML: ", error.msg, "; ", YamlRemedy(text, error)));
   }
 }
 

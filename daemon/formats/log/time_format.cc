@@ -1,5 +1,7 @@
 #include "daemon/formats/log/time_format.h"
 
+#include <algorithm>
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -203,10 +205,18 @@ std::optional<TimeFormat::FixedLayout> TimeFormat::FixedLayout::Of(absl::string_
 
 Stamp TimeFormat::FixedLayout::Read(absl::string_view text) const {
   if (text.size() < lowest.size()) return {};
-  uint8_t misfits = 0;
-  for (size_t i = 0; i < lowest.size(); ++i)
+  // Eight bytes at a time. The last eight may overlap those before.
+  using Bytes = uint8_t __attribute__((vector_size(8), aligned(1), may_alias));
+  uint64_t misfits = 0;
+  for (size_t i = 0; i < lowest.size(); i += sizeof(Bytes)) {
+    const size_t at = std::min(i, lowest.size() - sizeof(Bytes));
+    const auto load = [&](const char* bytes) {
+      return *reinterpret_cast<const Bytes*>(bytes + at);
+    };
+    const auto bytes = load(text.data());
     misfits |=
-        static_cast<uint8_t>(text[i] - lowest[i]) > static_cast<uint8_t>(highest[i] - lowest[i]);
+        std::bit_cast<uint64_t>((bytes < load(lowest.data())) | (bytes > load(highest.data())));
+  }
   const auto pair = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
   StampFields fields = {.year = pair(starts[0]) * 100 + pair(starts[0] + 2),
                         .month = pair(starts[1]),

@@ -41,19 +41,22 @@ void RuleInterpreter::End(const Action& action) {
   emitter_.End(*slice, {.args = ArgsFor(action), .text = record_->subject.text}, end);
 }
 
+void RuleInterpreter::SliceSince(const Action& action) {
+  const Stamp start = rule_->time_format.Parse(scope_.match_groups[*rule_->since_group]);
+  if (!start) return emitter_.Report(log_diagnostics::kBadTimestamp);
+  int64_t duration_ns = match_->time.ns - start.ns;
+  // A start with no date lies before midnight, if it seems to follow its end.
+  if (duration_ns < 0 && start.kind == Stamp::Kind::kNoDate) duration_ns += kDayNs;
+  if (std::abs(duration_ns) > kMaxDurationNs)
+    return emitter_.Report(log_diagnostics::kBadTimestamp);
+  if (const EventDraft* draft = Draft(action, EventKind::kSlice)) {
+    emitter_.Slice(*draft, own_time_->ns - duration_ns, *own_time_);
+  }
+}
+
 // With `each`, the slices follow one another, and the last ends at the line's time.
 void RuleInterpreter::Slices(const Action& action) {
-  if (action.seconds.empty()) {
-    const absl::string_view since = scope_.match_groups[*rule_->since_group];
-    const Stamp start = rule_->time_format.Parse(since);
-    if (!start) return emitter_.Report(log_diagnostics::kBadTimestamp);
-    const Moment end = *own_time_;
-    const int64_t start_ns = end.ns - std::min(match_->time.ns - start.ns, kMaxDurationNs);
-    EventDraft* draft = Draft(action, EventKind::kSlice);
-    if (draft) emitter_.Slice(*draft, std::min(start_ns, end.ns + kMaxDurationNs), end);
-    return;
-  }
-
+  if (action.seconds.empty()) return SliceSince(action);
   std::optional<int64_t> total_ns;
   ForEach(action, [&] {
     if (const std::optional<int64_t> duration_ns = DurationFor(action)) {

@@ -53,6 +53,6 @@ rules:
       - instant: finished
       - set: {trained: null}
 
-  - match: 'Saving model checkpoint to (?P<path>.+)'
+  - match: 'Saving model checkpoint to (?P<path>.*\S)'
     instant: checkpoint
     args: [path]

@@ -27,7 +27,7 @@ rules:
   - match: '(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO .* - Init COMPLETE'
     process: {host: host}
 
-  - match: '(?:NCCL error in: |NCCL error: )(?P<message>.{1,300})'
+  - match: '(?:NCCL error in: |NCCL error: )(?P<message>.{0,300}\S)'
     instant: nccl_error
     category: failure
     args: [message]
@@ -45,7 +45,7 @@ rules:
     args: [device, wanted, gpu]
     once: ''
 
-  - match: '(?:Error|what\(\)|exception): +(?:CUDA|HIP) error: (?P<message>.{1,300})'
+  - match: '(?:Error|what\(\)|exception): +(?:CUDA|HIP) error: (?P<message>.{0,300}\S)'
     do:
       - {instant: out_of_memory, category: failure, once: '', if: message == "out of memory"}
       - instant: cuda_error

@@ -21,7 +21,7 @@ rules:
     counter: eval_loss
     value: value
 
-  - match: 'Saving the checkpoint(?: \(or staging|\.?$)'
+  - match: 'Saving the checkpoint(?: \(or staging|\.? *$)'
     do:
       - {end: checkpoint, seconds: 0, if: saving}  # Saving the last step prints no end.
       - {begin: checkpoint, track: checkpoint}
@@ -44,7 +44,7 @@ rules:
     seconds: took
     track: profiler
 
-  - match: ' - INFO - Training completed\.?$'
+  - match: ' - INFO - Training completed\.? *$'
     do:
       - {end: checkpoint, if: saving}
       - set: {saving: null}

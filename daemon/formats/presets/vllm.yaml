@@ -20,7 +20,7 @@ rules:
       - {counter: prefix_cache_hit_percent, value: hits}
 
   # Each line of a traceback is logged, so a burst from one place counts once. The server lives on.
-  - match: 'ERROR \d\d-\d\d [\d:.]+ \[?(?P<source>[\w./]+\.py:\d+)\] (?P<message>.{1,300})'
+  - match: 'ERROR \d\d-\d\d [\d:.]+ \[?(?P<source>[\w./]+\.py:\d+)\] (?P<message>.{0,300}\S)'
     instant: error
     category: error
     args: [source, message]

@@ -17,6 +17,7 @@ using testing::StartsWith;
 TEST(RuleSetTest, ErrorsGiveTheLineAndColumn) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "1:1: expected a rule file"},
+      {"rules:\n\t- match: a", "2:2: bad YAML: illegal block entry; indent with spaces, not tabs"},
       {"a: 1", "1:1: the file has no rules"},
       {"rules:\n  - match: \"\\d\"",
        "2:15: bad YAML: unknown escape character: d; put patterns in"},
@@ -58,6 +59,7 @@ trace:
 TEST(RuleSetTest, FingerprintIgnoresOnlyCommentsAndLayout) {
   const uint64_t plain = CompileRulesOrFail("rules: [{match: a, instant: b}]").fingerprint();
   EXPECT_EQ(CompileRulesOrFail("# Hi\nrules:\n- match: 'a'\n  instant: b").fingerprint(), plain);
+  EXPECT_EQ(CompileRulesOrFail("rules:\r- match: a\r  instant: b\r").fingerprint(), plain);
   EXPECT_NE(CompileRulesOrFail("rules: [{match: a, instant: c}]").fingerprint(), plain);
 }
 
