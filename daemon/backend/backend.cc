@@ -40,6 +40,7 @@ absl::Status Backend::Export(const v1::ExportRequest& request, const Cancellatio
 
   v1::ListFlowsRequest flows_request;
   *flows_request.mutable_filter() = filter;
+  flows_request.set_ids_only(true);
   RETURN_IF_ERROR(ListFlows(flows_request, cancellation,
                             [&](const v1::FlowBatch& flows) { return exporter.AddFlows(flows); }));
 

@@ -171,9 +171,7 @@ absl::Status LocalBackend::ListFlows(const v1::ListFlowsRequest& request,
                                      ReplyStream<v1::FlowBatch> reply) {
   ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
   ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-  return tracectl::ListFlows(*selection,
-                             request.has_limit() ? std::optional(request.limit()) : std::nullopt,
-                             cancellation, reply);
+  return tracectl::ListFlows(*selection, request, cancellation, reply);
 }
 
 absl::StatusOr<v1::ViewportResponse> LocalBackend::GetViewport(const v1::ViewportRequest& request,

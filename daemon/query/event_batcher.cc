@@ -3,6 +3,7 @@
 #include "daemon/formats/json_repair.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
+#include "util/status_macros.h"
 
 namespace tracectl {
 
@@ -28,21 +29,29 @@ absl::Status EventBatcher::Add(const SelectedStrip& strip, const Row& row) {
     AppendCleanArgs(details_.Read(*strip.segment, row.ordinal).args, args);
     text_bytes_ += args->size();
   }
-  return BatchIsFull(batch_.ids_size(), text_bytes_) ? Send() : absl::OkStatus();
+  return BatchIsFull(batch_.ids_size(), text_bytes_) ? SendInBackground() : absl::OkStatus();
 }
 
 absl::Status EventBatcher::Finish() {
+  RETURN_IF_ERROR(AwaitSent());
   selection_.ReportDamage(batch_.mutable_gaps());
-  return batch_.ids().empty() && batch_.gaps().empty() ? absl::OkStatus() : Send();
+  return batch_.ids().empty() && batch_.gaps().empty() ? absl::OkStatus() : reply_(batch_);
 }
 
-absl::Status EventBatcher::Send() {
-  absl::Status sent = reply_(batch_);
-  batch_.Clear();  // Keeps the memory of its strings for the next batch.
+absl::Status EventBatcher::SendInBackground() {
+  RETURN_IF_ERROR(AwaitSent());
+  batch_.Swap(&outgoing_);
+  sent_ = std::async(std::launch::async, [this] {
+    absl::Status sent = reply_(outgoing_);
+    outgoing_.Clear();  // Keeps the memory of its strings for a later batch.
+    return sent;
+  });
   text_bytes_ = 0;
   tracks_.erase(tracks_.begin(), tracks_.end());
   labels_.erase(labels_.begin(), labels_.end());
-  return sent;
+  return absl::OkStatus();
 }
+
+absl::Status EventBatcher::AwaitSent() { return sent_.valid() ? sent_.get() : absl::OkStatus(); }
 
 }  // namespace tracectl

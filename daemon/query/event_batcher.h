@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -17,7 +18,8 @@ inline bool BatchIsFull(size_t events, size_t text_bytes) {
   return events >= 4096 || text_bytes >= (1 << 20);
 }
 
-// Packs the events of one selection into batches, and sends each as it fills.
+// Packs the events of one selection into batches. Each is sent by another thread while the next
+// fills, because serialising it, or writing it out, takes about as long as packing it.
 class EventBatcher {
  public:
   EventBatcher(const Selection& selection, bool with_args, ReplyStream<v1::EventBatch> reply)
@@ -29,16 +31,19 @@ class EventBatcher {
   absl::Status Finish();
 
  private:
-  absl::Status Send();
+  absl::Status SendInBackground();
+  absl::Status AwaitSent();
 
   const Selection& selection_;
   const bool with_args_;
   const ReplyStream<v1::EventBatch> reply_;
   DetailReader details_;
   v1::EventBatch batch_;
+  v1::EventBatch outgoing_;
   size_t text_bytes_ = 0;
   absl::flat_hash_map<const Track*, uint32_t> tracks_;
   absl::flat_hash_map<std::pair<const Segment*, uint32_t>, uint32_t> labels_;
+  std::future<absl::Status> sent_;  // Last, so that it is awaited before the rest goes.
 };
 
 }  // namespace tracectl

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "daemon/query/describe.h"
+#include "daemon/query/keys.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -14,9 +15,13 @@ constexpr int kFlowsPerBatch = 1024;
 
 class FlowLister {
  public:
-  FlowLister(const Selection& selection, uint64_t limit, const Cancellation& cancellation,
-             ReplyStream<v1::FlowBatch> reply)
-      : selection_(selection), left_(limit), cancellation_(cancellation), reply_(reply) {}
+  FlowLister(const Selection& selection, const v1::ListFlowsRequest& request,
+             const Cancellation& cancellation, ReplyStream<v1::FlowBatch> reply)
+      : selection_(selection),
+        ids_only_(request.ids_only()),
+        left_(request.has_limit() ? request.limit() : std::numeric_limits<uint64_t>::max()),
+        cancellation_(cancellation),
+        reply_(reply) {}
 
   absl::Status List() {
     std::vector<const Source*> sources;
@@ -59,16 +64,21 @@ class FlowLister {
     for (const TimeRange starts : StartsToVisit(segment)) {
       // A flow with two selected ends is listed from its first.
       segment.ForEachFlow(FlowEnd::kFrom, starts, [&](const Flow& flow) {
-        return Continues() && (!IsSelected(segment, flow.from) || Add(source, segment, flow));
+        return Continues() &&
+               (!IsSelected(source, segment, flow.from) || Add(source, segment, flow));
       });
       segment.ForEachFlow(FlowEnd::kTo, starts, [&](const Flow& flow) {
-        return Continues() && (!IsSelected(segment, flow.to) || IsSelected(segment, flow.from) ||
-                               Add(source, segment, flow));
+        return Continues() &&
+               (!IsSelected(source, segment, flow.to) || IsSelected(source, segment, flow.from) ||
+                Add(source, segment, flow));
       });
     }
   }
 
-  bool IsSelected(const Segment& segment, const EventKey& key) const {
+  bool IsSelected(const Source& source, const Segment& segment, const EventKey& key) const {
+    if (!selection_.FiltersEvents() && selection_.range().Contains(key.start_ns)) {
+      return selection_.Selects(source, key.track);
+    }
     const std::optional<Segment::Found> found = segment.Find(key);
     const auto strip = found ? strips_.find(found->entry) : strips_.end();
     return strip != strips_.end() && selection_.Matches(strip->second, found->row);
@@ -80,7 +90,13 @@ class FlowLister {
   }
 
   bool Add(const Source& source, const Segment& segment, const Flow& flow) {
-    if (!DescribeFlow(source, segment, flow, batch_.add_flows())) {
+    v1::Flow& out = *batch_.add_flows();
+    if (ids_only_) {
+      const SourceInfo& info = source.info;
+      DescribeLabel(segment.label(flow.label), out.mutable_label());
+      FormatEventId({info.id, info.generation, flow.from}, out.mutable_from()->mutable_id());
+      FormatEventId({info.id, info.generation, flow.to}, out.mutable_to()->mutable_id());
+    } else if (!DescribeFlow(source, segment, flow, &out)) {
       batch_.mutable_flows()->RemoveLast();
       return true;
     }
@@ -93,6 +109,7 @@ class FlowLister {
   }
 
   const Selection& selection_;
+  const bool ids_only_;
   uint64_t left_;
   const Cancellation& cancellation_;
   const ReplyStream<v1::FlowBatch> reply_;
@@ -124,11 +141,9 @@ bool DescribeFlow(const Source& source, const Segment& segment, const Flow& flow
   return true;
 }
 
-absl::Status ListFlows(const Selection& selection, std::optional<uint64_t> limit,
+absl::Status ListFlows(const Selection& selection, const v1::ListFlowsRequest& request,
                        const Cancellation& cancellation, ReplyStream<v1::FlowBatch> reply) {
-  return FlowLister(selection, limit.value_or(std::numeric_limits<uint64_t>::max()), cancellation,
-                    reply)
-      .List();
+  return FlowLister(selection, request, cancellation, reply).List();
 }
 
 }  // namespace tracectl

@@ -20,7 +20,8 @@ std::optional<FoundEvent> FindEvent(const Source& source, const EventKey& key);
 // Describes a flow of `segment`. Returns false, and leaves `out` alone, if an end is damaged.
 bool DescribeFlow(const Source& source, const Segment& segment, const Flow& flow, v1::Flow* out);
 
-absl::Status ListFlows(const Selection& selection, std::optional<uint64_t> limit,
+// `selection` is made from the request's filter.
+absl::Status ListFlows(const Selection& selection, const v1::ListFlowsRequest& request,
                        const Cancellation& cancellation, ReplyStream<v1::FlowBatch> reply);
 
 }  // namespace tracectl

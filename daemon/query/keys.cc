@@ -1,6 +1,7 @@
 #include "daemon/query/keys.h"
 
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "absl/strings/str_cat.h"
@@ -22,6 +23,11 @@ std::optional<std::array<uint64_t, kCount>> ParseHexFields(absl::string_view tex
     next = end;
   }
   return next == text.end() ? std::optional(fields) : std::nullopt;
+}
+
+char* WriteHex(uint64_t value, size_t digits, char* out) {
+  for (size_t i = digits; i-- > 0; value >>= 4) out[i] = "0123456789abcdef"[value & 0xF];
+  return out + digits;
 }
 
 }  // namespace
@@ -51,14 +57,11 @@ std::optional<TrackRef> ParseTrackKey(absl::string_view key) {
 
 void FormatEventId(const EventId& id, std::string* out) {
   std::array<char, 5 * (kSourceKeyLength + 1)> text;
-  for (size_t i = 0; i < kSourceKeyLength; ++i) {
-    text[i] = "0123456789abcdef"[id.source >> (60 - 4 * i) & 0xF];
-  }
-  char* next = text.data() + kSourceKeyLength;
+  char* next = WriteHex(id.source, kSourceKeyLength, text.data());
   for (const uint64_t field : {uint64_t{id.generation}, uint64_t{id.key.track},
                                static_cast<uint64_t>(id.key.start_ns), id.key.ordinal}) {
     *next++ = '-';
-    next = std::to_chars(next, text.data() + text.size(), field, 16).ptr;
+    next = WriteHex(field, (std::bit_width(field | 1) + 3) / 4, next);
   }
   out->assign(text.data(), next - text.data());
 }

@@ -106,6 +106,9 @@ std::unique_ptr<InflatedDetails> InflatedDetails::Inflate(uint64_t first_ordinal
 }
 
 Details InflatedDetails::Find(uint64_t ordinal) const {
+  // Where every event has details, as in PyTorch's traces, no search is needed.
+  const uint64_t guess = entries_.empty() ? 0 : ordinal - entries_.front().ordinal;
+  if (guess < entries_.size() && entries_[guess].ordinal == ordinal) return entries_[guess].details;
   const auto entry = std::ranges::lower_bound(entries_, ordinal, {}, &Entry::ordinal);
   return entry != entries_.end() && entry->ordinal == ordinal ? entry->details : Details{};
 }

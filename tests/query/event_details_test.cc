@@ -45,12 +45,11 @@ class EventDetailsTest : public testing::Test {
     *filter.mutable_range() = AbsoluteRange(range);
     filter.add_names(name);
     std::vector<int64_t> targets;
-    EXPECT_OK(ListFlows(**Selection::Make(snapshot_, filter), std::nullopt, {},
-                        [&](const v1::FlowBatch& batch) {
-                          for (const auto& flow : batch.flows())
-                            targets.push_back(flow.to().start_ns());
-                          return absl::OkStatus();
-                        }));
+    EXPECT_OK(
+        ListFlows(**Selection::Make(snapshot_, filter), {}, {}, [&](const v1::FlowBatch& batch) {
+          for (const auto& flow : batch.flows()) targets.push_back(flow.to().start_ns());
+          return absl::OkStatus();
+        }));
     std::ranges::sort(targets);
     return targets;
   }

@@ -1,5 +1,7 @@
 #include "daemon/query/range_query.h"
 
+#include <atomic>
+
 #include "absl/strings/str_cat.h"
 #include "daemon/query/find_hit.h"
 #include "daemon/query/scan.h"
@@ -111,14 +113,14 @@ TEST(RangeQueryTest, StopsWhenCancelledOrWhenTheReaderIsGone) {
   for (int i = 0; i < 50'000; ++i) source.Add({.track = track, .start_ns = i, .dur_ns = 1});
   const auto snapshot = builder.Build();
 
-  int batches = 0;
+  std::atomic<int> batches = 0;
   const auto count = [&](const v1::EventBatch&) {
     ++batches;
     return absl::OkStatus();
   };
   const Cancellation after_one([&] { return batches > 0; });
   EXPECT_TRUE(absl::IsCancelled(RangeQuery({}).SendNew(snapshot, after_one, count)));
-  EXPECT_LT(batches, 4);
+  EXPECT_LT(batches, 6);
   const auto gone = [](const v1::EventBatch&) { return absl::AbortedError("gone"); };
   EXPECT_TRUE(absl::IsAborted(RangeQuery({}).SendNew(snapshot, {}, gone)));
 }
