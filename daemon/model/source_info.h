@@ -28,7 +28,8 @@ enum class Clock : uint8_t {
 
 // What is known about one file, or one log with its rotations. All text is valid UTF-8.
 struct SourceInfo {
-  // Never 0. Derived from the first path, so that two commands on the same files agree on ids.
+  // Never 0. Derived from the first path and the store's own id, which is 0 for a private one. So
+  // two commands on the same files agree on ids, and two standing daemons never do.
   uint64_t id = 0;
   // Changes whenever events are replaced rather than added: a new trace, or new rules.
   uint32_t generation = 0;
@@ -39,7 +40,7 @@ struct SourceInfo {
   SourceState state = SourceState::kLoading;
   std::string message;  // Why it is partial, refused or skipped: position, cause and remedy.
   bool named = false;   // A user named this very file, so refusing it is an error.
-  // Equal on two nodes exactly if they see the same file on a shared file system; else empty.
+  // Equal in two daemons exactly if they read the same file. Empty if it could not be read.
   std::string shared_key;
   Clock clock = Clock::kWall;
   Extent extent;            // Leaves out stray times, such as a 0 among wall-clock times.
