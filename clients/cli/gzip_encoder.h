@@ -7,7 +7,7 @@
 
 #include "absl/strings/string_view.h"
 
-struct isal_zstream;
+struct isal_zstream;  // NOLINT(readability-identifier-naming): ISA-L's name.
 
 namespace tracectl {
 
