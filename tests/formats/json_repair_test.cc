@@ -41,6 +41,8 @@ TEST(JsonRepairTest, MendsWhatProfilersWrite) {
        R"({"a":"torch\\nn\\modules","b":"C:\\dir\\"})"},
       {R"({"a":"say "hi", ok","b":1})", R"({"a":"say \"hi\", ok","b":1})"},
       {"[1,2]", R"({"args":[1,2]})"},
+      {R"({"a":[1.,-,1e,nul,truer,-01]})", R"({"a":["1.","-","1e","nul","truer","-01"]})"},
+      {"{}}", R"({"raw":"{}}"})"},
       {"7", R"({"args":7})"},
       {R"({"a" 1})", R"({"raw":"{\"a\" 1}"})"},
   };

@@ -144,15 +144,14 @@ void EventBatchBuilder::AddSample(const TraceEvent& event, TrackRole role, doubl
 
 void EventBatchBuilder::AddMark(const TraceEvent& event, bool is_end,
                                 std::optional<uint64_t> async_key) {
-  SliceMark mark = {
-      .key = async_key.value_or(0),
-      .time_ns = *event.start_ns,
-      .offset = event.offset,
-      .track = async_key ? TrackOf(TrackRole::kAsync, event.pid, event.category)
-                         : ThreadTrack(TrackRole::kSlices, event),
-      .name_hash = event.name.empty() ? 0 : static_cast<uint32_t>(absl::HashOf(event.name) | 1),
-      .is_end = is_end,
-      .async = async_key.has_value()};
+  SliceMark mark = {.key = async_key.value_or(0),
+                    .time_ns = *event.start_ns,
+                    .offset = event.offset,
+                    .track = async_key ? TrackOf(TrackRole::kAsync, event.pid, event.category)
+                                       : ThreadTrack(TrackRole::kSlices, event),
+                    .name_hash = event.name.empty() ? 0 : absl::HashOf(event.name) >> 2 | 1,
+                    .is_end = is_end,
+                    .async = async_key.has_value()};
   if (is_end) {
     mark.args_offset = batch_.end_args.size();
     mark.args_size = event.args.size();

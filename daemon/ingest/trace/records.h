@@ -38,9 +38,9 @@ struct SliceMark {
     uint32_t args_size;
   };
   uint32_t track;
-  uint32_t name_hash;  // 0 if it has no name.
-  bool is_end;
-  bool async;
+  uint64_t name_hash : 62;  // 0 if it has no name.
+  bool is_end : 1;
+  bool async : 1;
 };
 
 // The start, a step or an end of a flow.

@@ -22,7 +22,7 @@ class OpenBegins {
   void Push(const SliceMark& begin) { stack_.push_back(begin); }
 
   // Removes the innermost begin of that name, or of any for 0.
-  std::optional<SliceMark> TakeInnermost(uint32_t name_hash) {
+  std::optional<SliceMark> TakeInnermost(uint64_t name_hash) {
     if (!stack_.empty() && (name_hash == 0 || stack_.back().name_hash == name_hash)) {
       const SliceMark begin = stack_.back();
       stack_.pop_back();
@@ -57,7 +57,7 @@ class OpenBegins {
   }
 
   absl::btree_map<uint64_t, SliceMark> indexed_;  // By place, the outermost first.
-  absl::btree_set<std::pair<uint32_t, uint64_t>> by_name_;
+  absl::btree_set<std::pair<uint64_t, uint64_t>> by_name_;
   uint64_t next_place_ = 0;
   std::vector<SliceMark> stack_;  // Further in than all that are indexed.
 };
