@@ -28,7 +28,7 @@ target_link_libraries(tracectl_absl INTERFACE
   absl::synchronization absl::time)
 
 if(TRACECTL_GUI)
-  pkg_check_modules(gui REQUIRED IMPORTED_TARGET sdl2 imgui freetype2 fontconfig stb)
+  pkg_check_modules(gui REQUIRED IMPORTED_TARGET sdl2 imgui freetype2 fontconfig stb x11)
 endif()
 if(TRACECTL_TESTS)
   find_package(GTest REQUIRED)

@@ -84,7 +84,7 @@ class WorkspaceTest : public testing::Test {
 TEST_F(WorkspaceTest, SearchStepsBothWaysAndArrowsLeadToTheKernelAndBack) {
   dir_.Write("runs/a/trace.json", FixtureTrace());
   Open({.search = "CUDA_runtime"});
-  EXPECT_EQ(workspace_->catalog().not_drawn, 1U);
+
   Searcher& searcher = workspace_->searcher();
   searcher.Step(1);
   searcher.Step(1);
@@ -102,6 +102,16 @@ TEST_F(WorkspaceTest, SearchStepsBothWaysAndArrowsLeadToTheKernelAndBack) {
   EXPECT_TRUE(Draws("gemm", 10));
   workspace_->FollowFlow(-1);
   EXPECT_TRUE(Selects("launch", 9200));
+}
+
+TEST_F(WorkspaceTest, CountsWhatIsNotDrawnByItsReason) {
+  dir_.Write("runs/a/trace.json", FixtureTrace());
+  dir_.Write("runs/a/undated.json", R"([{"ph":"X","name":"a","pid":1,"tid":1,"ts":5,"dur":1},
+                                        {"ph":"X","name":"a","pid":1,"tid":1,"ts":7,"dur":1}])");
+  Open();
+  EXPECT_THAT(workspace_->catalog().not_drawn,
+              testing::UnorderedElementsAre(testing::Pair(testing::HasSubstr("begin"), 1),
+                                            testing::Pair(testing::HasSubstr("far from"), 2)));
 }
 
 TEST_F(WorkspaceTest, AReplacedTraceIsReloadedInTheSameView) {

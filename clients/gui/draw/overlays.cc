@@ -41,26 +41,49 @@ std::optional<EventRect> RectOf(const Canvas& canvas, const EventSpot& spot) {
   return std::nullopt;
 }
 
+constexpr float kArrowHeadPx = 6;
+
+// A curve that leaves `start` and reaches `tip` heading in `direction`, a unit vector along an
+// axis.
+void DrawCurvedArrow(Canvas& canvas, ImVec2 start, ImVec2 tip, ImVec2 direction, ImU32 color,
+                     float thickness) {
+  const auto step = [&](ImVec2 from, float along, float across = 0) {
+    return ImVec2(from.x + direction.x * along + direction.y * across,
+                  from.y + direction.y * along + direction.x * across);
+  };
+  const ImVec2 end = step(tip, -kArrowHeadPx);
+  const float ahead = (end.x - start.x) * direction.x + (end.y - start.y) * direction.y;
+  const float bend = std::clamp(ahead / 2, 12.0F, 220.0F);
+  canvas.list.AddBezierCubic(start, step(start, bend), step(end, -bend), end, color, thickness, 24);
+  canvas.list.AddTriangleFilled(step(end, 0, -3.5F), tip, step(end, 0, 3.5F), color);
+}
+
 void DrawArrow(Canvas& canvas, const v1::Flow& flow, ImU32 color, float thickness) {
   const std::optional<EventRect> from = RectOf(canvas, EventSpot::Of(flow.from()));
   const std::optional<EventRect> to = RectOf(canvas, EventSpot::Of(flow.to()));
   if (!from || !to) return;
-  constexpr float kHead = 6;
-  const ImVec2 tip(to->min.x, (to->min.y + to->max.y) / 2);
-  const ImVec2 end(tip.x - kHead, tip.y);
-  const ImVec2 start(std::max(from->min.x, std::min(from->max.x, tip.x - 3 * kHead)),
-                     (from->min.y + from->max.y) / 2);
-  const float bend = std::clamp((end.x - start.x) / 2, 24.0F, 220.0F);
-  canvas.list.AddBezierCubic(start, {start.x + bend, start.y}, {end.x - bend, end.y}, end, color,
-                             thickness, 24);
-  canvas.list.AddTriangleFilled({end.x, tip.y - 3.5F}, tip, {end.x, tip.y + 3.5F}, color);
+  const float x = std::max(from->min.x, std::min(from->max.x, to->min.x - 3 * kArrowHeadPx));
+  const float drop = to->min.y - from->min.y;
+  if (std::abs(drop) <= std::abs(to->min.x - x)) {
+    DrawCurvedArrow(canvas, {x, (from->min.y + from->max.y) / 2},
+                    {to->min.x, (to->min.y + to->max.y) / 2}, {1, 0}, color, thickness);
+  } else if (drop > 0) {
+    DrawCurvedArrow(canvas, {x, from->max.y}, to->min, {0, 1}, color, thickness);
+  } else {
+    DrawCurvedArrow(canvas, {x, from->min.y}, {to->min.x, to->max.y}, {0, -1}, color, thickness);
+  }
 }
 
 void DrawArrows(Canvas& canvas) {
   const Theme& theme = canvas.theme;
   const auto flows = canvas.workspace.flows().flows();
   const float alpha = std::clamp(6 / std::sqrt(static_cast<float>(flows.size()) + 1), 0.15F, 0.7F);
-  for (const v1::Flow& flow : flows) DrawArrow(canvas, flow, WithAlpha(theme.text, alpha), 1);
+  for (const v1::Flow& flow : flows) {
+    // One that leaves the view only crosses it, and would hide those that can be followed.
+    const bool whole = canvas.axis.view().Contains(
+        TimeSpan::Between(flow.from().start_ns(), flow.to().start_ns()));
+    DrawArrow(canvas, flow, WithAlpha(theme.text, whole ? alpha : alpha / 3), 1);
+  }
   const EventDetails* details = canvas.workspace.selection().details();
   if (details == nullptr) return;
   for (const auto* own : {&details->response.incoming(), &details->response.outgoing()}) {

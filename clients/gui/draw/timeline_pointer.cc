@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 
 #include "clients/gui/draw/ruler.h"
@@ -13,6 +14,13 @@ constexpr float kDragThresholdPx = 4;
 constexpr double kZoomPerNotch = 1.45;
 constexpr float kScrollPerNotchPx = 66;
 constexpr float kPanPerNotchPx = 110;
+
+// Drops the digits that a pointer cannot have meant.
+int64_t RoundToPixel(int64_t time_ns, int64_t origin_ns, const TimeAxis& axis) {
+  int64_t unit_ns = 1;
+  while (unit_ns * 10 <= axis.LengthOf(1)) unit_ns *= 10;
+  return time_ns - (time_ns - origin_ns) % unit_ns;
+}
 
 void HandleWheel(ViewState& view, const TimeAxis& axis, float top) {
   const ImGuiIO& io = ImGui::GetIO();
@@ -69,7 +77,9 @@ void TimelinePointer::Drag(Workspace& workspace, const TimeAxis& axis) {
   if (gesture_ == Gesture::kMeasure) {
     ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeEW);
     const float x = std::clamp(io.MousePos.x, axis.left(), axis.right());
-    view.measured = TimeSpan::Between(anchor_ns_, axis.TimeAt(x));
+    const int64_t origin_ns = workspace.time_style().origin_ns;
+    view.measured = TimeSpan::Between(RoundToPixel(anchor_ns_, origin_ns, axis),
+                                      RoundToPixel(axis.TimeAt(x), origin_ns, axis));
     return;
   }
   ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeAll);

@@ -1,6 +1,7 @@
 #include "clients/gui/fetch/catalog.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -35,14 +36,36 @@ std::vector<TimeSpan> ProfiledWindows(const v1::ListSourcesResponse& listed) {
   return windows;
 }
 
-uint64_t CountNotDrawn(const v1::ListSourcesResponse& listed) {
-  uint64_t count = 0;
-  for (const v1::Source& source : listed.sources()) {
+void CountSkipped(Catalog* catalog) {
+  for (const v1::Source& source : catalog->sources.sources()) {
     for (const v1::Diagnostic& diagnostic : source.diagnostics()) {
-      if (diagnostic.severity() == v1::Diagnostic::SEVERITY_SKIPPED) count += diagnostic.count();
+      if (diagnostic.severity() != v1::Diagnostic::SEVERITY_SKIPPED) continue;
+      catalog->not_drawn[diagnostic.meaning()] += static_cast<int64_t>(diagnostic.count());
     }
   }
-  return count;
+}
+
+// The extent leaves out stray times, and so the whole view does.
+absl::Status CountStrays(CallScope& scope, const v1::Filter& filter,
+                         const v1::ListTracksResponse& listed, Catalog* catalog) {
+  if (!catalog->extent) return absl::OkStatus();
+  const auto [first_ns, last_ns] = *catalog->extent;
+  for (const TimeSpan outside : {TimeSpan{-kTimeLimitNs, first_ns}, {last_ns + 1, kTimeLimitNs}}) {
+    auto request = Filtered<v1::CountRequest>(filter);
+    request.mutable_filter()->clear_tracks();
+    for (const v1::Track& track : listed.tracks()) {
+      const bool strays = track.extent().first_ns() < outside.end_ns &&
+                          track.extent().last_ns() >= outside.begin_ns;
+      if (strays) request.mutable_filter()->add_tracks(track.key());
+    }
+    if (request.filter().tracks().empty()) continue;
+    *request.mutable_filter()->mutable_range() = AbsoluteRange(outside);
+    ASSIGN_OR_RETURN(const v1::CountResponse counted, scope.Call(&TraceStub::Count, request));
+    if (counted.count() == 0) continue;
+    catalog->not_drawn["an event lies far from the others in time; a search can go there"] +=
+        static_cast<int64_t>(counted.count());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -60,7 +83,8 @@ absl::StatusOr<Catalog> FetchCatalog(CallScope& scope, const v1::Filter& filter)
   catalog.relative_clock = runs.relative_clock();
   catalog.live = std::ranges::any_of(runs.runs(), &v1::Run::live);
   for (const v1::Track& track : tracks.tracks()) catalog.events += track.events();
-  catalog.not_drawn = CountNotDrawn(catalog.sources);
+  CountSkipped(&catalog);
+  RETURN_IF_ERROR(CountStrays(scope, filter, tracks, &catalog));
   catalog.profiled = ProfiledWindows(catalog.sources);
   catalog.tree = std::make_unique<TrackTree>(std::move(tracks));
   return catalog;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,8 +22,8 @@ struct Catalog {
   bool relative_clock = false;
   bool live = false;
   uint64_t events = 0;
-  // How many things in the files are not among the events; the sources' diagnostics say why.
-  uint64_t not_drawn = 0;
+  // For each reason, how many things in the files the whole view does not show.
+  std::map<std::string, int64_t> not_drawn;
   v1::ListSourcesResponse sources;
   // What the profiler recorded, in time order, with the ranks' overlapping traces joined.
   std::vector<TimeSpan> profiled;

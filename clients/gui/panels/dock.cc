@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <string>
 
@@ -22,15 +21,8 @@ constexpr float kMinPanelHeight = 80;
 constexpr float kMinHeightAbove = 200;
 
 std::string NotDrawnReasons(const Catalog& catalog) {
-  std::map<std::string, int64_t> counts;
-  for (const v1::Source& source : catalog.sources.sources()) {
-    for (const v1::Diagnostic& diagnostic : source.diagnostics()) {
-      if (diagnostic.severity() != v1::Diagnostic::SEVERITY_SKIPPED) continue;
-      counts[diagnostic.meaning()] += static_cast<int64_t>(diagnostic.count());
-    }
-  }
   std::string reasons;
-  for (const auto& [meaning, count] : counts) {
+  for (const auto& [meaning, count] : catalog.not_drawn) {
     absl::StrAppend(&reasons, FormatCount(count), " × ", EscapeControls(meaning), "\n");
   }
   return reasons + "Click for the files and positions.";
@@ -44,9 +36,9 @@ void DrawCounts(Workspace& workspace) {
     absl::StrAppend(&counts, "  ·  ", ranks, " ranks");
   }
   if (workspace.flows().too_many()) counts = "Zoom in to see arrows  ·  " + counts;
-  const std::string not_drawn =
-      catalog.not_drawn == 0 ? ""
-                             : FormatCount(static_cast<int64_t>(catalog.not_drawn)) + " not drawn";
+  int64_t missing = 0;
+  for (const auto& [reason, count] : catalog.not_drawn) missing += count;
+  const std::string not_drawn = missing == 0 ? "" : FormatCount(missing) + " not drawn";
   const float width =
       TextWidth(FontRole::kRegular, counts + not_drawn) + (not_drawn.empty() ? 12 : 34);
   ImGui::SameLine();

@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -45,6 +46,22 @@ std::string DiagnosticText(const v1::Diagnostic& diagnostic) {
                       ")");
 }
 
+constexpr char kOffAxisRemark[] =
+    "its times carry no date, so it lies far from the other files; click it under Files to go "
+    "there";
+
+bool IsOffAxis(const v1::Source& source, const Catalog& catalog) {
+  return source.clock() == v1::Source::CLOCK_RELATIVE && source.has_extent() &&
+         !catalog.relative_clock;
+}
+
+// Why the timeline lacks some or all of a file that the user expects there; empty if it does not.
+absl::string_view TroubleWith(const v1::Source& source, const Catalog& catalog) {
+  const bool refused = source.state() == v1::Source::STATE_REFUSED && source.named();
+  if (refused || source.state() == v1::Source::STATE_PARTIAL) return source.message();
+  return IsOffAxis(source, catalog) ? kOffAxisRemark : "";
+}
+
 // A file, or one remark under it.
 struct FileLine {
   const v1::Source* source;
@@ -52,10 +69,11 @@ struct FileLine {
   bool warns = false;
 };
 
-std::vector<FileLine> FileLines(const v1::ListSourcesResponse& listed) {
+std::vector<FileLine> FileLines(const Catalog& catalog) {
   std::vector<FileLine> lines;
-  for (const v1::Source& source : listed.sources()) {
+  for (const v1::Source& source : catalog.sources.sources()) {
     lines.push_back({&source});
+    if (IsOffAxis(source, catalog)) lines.push_back({&source, kOffAxisRemark, true});
     if (!source.message().empty()) {
       lines.push_back({&source, source.message(), source.state() != v1::Source::STATE_SKIPPED});
     }
@@ -74,7 +92,7 @@ class FilesPanel : public Panel {
   void Draw(Workspace& workspace) override {
     if (catalog_ != workspace.session().catalog()) {
       catalog_ = workspace.session().catalog();
-      lines_ = FileLines(catalog_->sources);
+      lines_ = FileLines(*catalog_);
     }
     if (!BeginDataTable("files", {{"File"},
                                   {"State", 70},
@@ -92,18 +110,21 @@ class FilesPanel : public Panel {
   }
 
   void DrawBanner(Workspace& workspace) override {
-    std::vector<const v1::Source*> damaged;
+    std::vector<std::pair<const v1::Source*, absl::string_view>> troubled;
     for (const v1::Source& source : workspace.catalog().sources.sources()) {
-      const bool refused = source.state() == v1::Source::STATE_REFUSED && source.named();
-      if (refused || source.state() == v1::Source::STATE_PARTIAL) damaged.push_back(&source);
+      const absl::string_view trouble = TroubleWith(source, workspace.catalog());
+      if (!trouble.empty()) troubled.emplace_back(&source, trouble);
     }
-    if (workspace.view().panel == kFilesPanel) damaged_seen_ = damaged.size();
-    if (damaged.size() <= damaged_seen_) return;
-    const std::string message =
-        damaged.size() == 1
-            ? EscapeControls(absl::StrCat(damaged[0]->path(), ": ", damaged[0]->message()))
-            : absl::StrCat(damaged.size(), " files could not be read in full.");
-    if (Banner(CurrentTheme().warning, message, "Show files")) workspace.view().panel = kFilesPanel;
+    if (workspace.view().panel == kFilesPanel) troubles_seen_ = troubled.size();
+    if (troubled.size() <= troubles_seen_) return;
+    const auto [first, trouble] = troubled.front();
+    const std::string name = first->path().substr(first->path().rfind('/') + 1);
+    const std::string others =
+        troubled.size() > 1 ? absl::StrCat("  (", troubled.size(), " files have trouble)") : "";
+    if (Banner(CurrentTheme().warning, EscapeControls(absl::StrCat(name, ": ", trouble, others)),
+               "Show files")) {
+      workspace.view().panel = kFilesPanel;
+    }
   }
 
  private:
@@ -121,7 +142,7 @@ class FilesPanel : public Panel {
   // `lines_` points into it.
   std::shared_ptr<const Catalog> catalog_;
   std::vector<FileLine> lines_;
-  size_t damaged_seen_ = 0;
+  size_t troubles_seen_ = 0;
 };
 
 }  // namespace

@@ -41,12 +41,16 @@ constexpr struct {
 };
 
 // 0 for a key that the program has no use for.
-int KeyIndex(SDL_Keycode code) {
+int KeyIndex(const SDL_Keysym& key) {
+  const SDL_Keycode code = key.sym;
   for (const auto& named : kNamedKeys) {
     if (named.sdl == code) return named.key;
   }
   if (code == SDLK_F1) return kKeyF1;
-  return code > 0 && code < 128 ? code : 0;
+  if (code > 0 && code < 128) return code;
+  // On a layout with no Latin letters, a key means what it would on an American one.
+  const bool letter = key.scancode >= SDL_SCANCODE_A && key.scancode <= SDL_SCANCODE_Z;
+  return letter ? 'a' + key.scancode - SDL_SCANCODE_A : 0;
 }
 
 void HandleKey(const SDL_KeyboardEvent& event, ImGuiIO& io) {
@@ -54,7 +58,7 @@ void HandleKey(const SDL_KeyboardEvent& event, ImGuiIO& io) {
   io.KeyCtrl = (event.keysym.mod & (KMOD_CTRL | KMOD_GUI)) != 0;
   io.KeyShift = (event.keysym.mod & KMOD_SHIFT) != 0;
   io.KeyAlt = (event.keysym.mod & KMOD_ALT) != 0;
-  const int index = KeyIndex(event.keysym.sym);
+  const int index = KeyIndex(event.keysym);
   if (index != 0) io.KeysDown[index] = event.type == SDL_KEYDOWN;
 }
 

@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "clients/gui/platform/xft_dpi.h"
 #include "imgui.h"
 #include "imgui_internal.h"
 
@@ -27,8 +28,10 @@ absl::Status SdlError(absl::string_view what) {
   return absl::UnavailableError(absl::StrCat(what, ": ", SDL_GetError()));
 }
 
-// Ordinary monitors report up to about 125 dots an inch, and are best left at a scale of 1.
 float DisplayScale() {
+  if (const std::optional<float> chosen = XftDotsPerInch())
+    return std::clamp(*chosen / 96, 1.0F, 3.0F);
+  // Ordinary monitors have up to about 125 dots an inch, and are best left at a scale of 1.
   float dots_per_inch = 0;
   if (SDL_GetDisplayDPI(0, nullptr, &dots_per_inch, nullptr) != 0) return 1;
   return std::clamp(std::floor(dots_per_inch / 48 + 0.15F) / 2, 1.0F, 3.0F);
@@ -87,7 +90,7 @@ absl::StatusOr<std::unique_ptr<Window>> Window::Open(std::optional<WindowSize> s
   if (absl::string_view(SDL_GetCurrentVideoDriver()) == "x11") {
     SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
   }
-  const float chosen_scale = scale.value_or(DisplayScale());
+  const float chosen_scale = scale ? *scale : DisplayScale();
   const SDL_Point pixels = InitialPixels(size, chosen_scale);
   SDL_Window* window = SDL_CreateWindow("tracectl", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
                                         pixels.x, pixels.y, SDL_WINDOW_RESIZABLE);
