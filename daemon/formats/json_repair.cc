@@ -1,17 +1,71 @@
 #include "daemon/formats/json_repair.h"
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/chrome_json/json_mender.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
 
 namespace tracectl {
 namespace {
 
+// Copies an object that needs no repair, as nearly all args are, and gives up on anything odd. It
+// beats MendArgs() because its state fits in registers and the closing brace stops every loop.
+bool AppendIfPlainObject(absl::string_view text, std::string* out) {
+  if (text.size() < 2 || text.front() != '{' || text.back() != '}') return false;
+  const char* at = text.begin();
+  const char* copied = at;
+  const auto skip_space = [&] {
+    if (*at > ' ') return;
+    if (*at == ' ' && at[1] > ' ') return static_cast<void>(++at);
+    out->append(copied, at - copied);
+    while (IsJsonSpace(*at)) ++at;
+    copied = at;
+  };
+  const auto skip_string = [&] {
+    at = SkipPlainText(at + 1, text.end());
+    if (at == text.end()) return false;
+    return *at++ == '"';
+  };
+  // A bit for each open container, set for an object, below a 1 that marks the top.
+  uint64_t open = 1;
+  while (true) {
+    const char first = *at;
+    if (first == '"') {
+      if (!skip_string()) return false;
+    } else if (first == '{' || first == '[') {
+      if (open >> 63) return false;
+      open = open << 1 | (first == '{');
+      ++at;
+    } else {
+      at = SkipScalar(at);
+      if (at == nullptr) return false;
+    }
+    skip_space();
+    bool needs_comma = first != '{' && first != '[';
+    for (; *at == (open & 1 ? '}' : ']'); needs_comma = true, skip_space()) {
+      open >>= 1;
+      if (++at != text.end() && open != 1) continue;
+      out->append(copied, at - copied);
+      return at == text.end() && open == 1;
+    }
+    if (needs_comma && *at++ != ',') return false;
+    skip_space();
+    if (open & 1) {
+      if (*at != '"' || !skip_string() || *at != ':') return false;
+      ++at;
+      skip_space();
+    }
+  }
+}
+
 bool AppendMendedObject(absl::string_view object, std::string* out) {
   const size_t out_size = out->size();
+  if (AppendIfPlainObject(object, out)) return true;
+  out->resize(out_size);
   const Mended mended = MendArgs(object, out);
   if (mended.outcome == Mended::kWhole && mended.size == object.size()) return true;
   out->resize(out_size);

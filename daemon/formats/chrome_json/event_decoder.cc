@@ -10,7 +10,7 @@
 
 #include "absl/strings/match.h"
 #include "daemon/formats/chrome_json/decimal.h"
-#include "daemon/formats/chrome_json/json_mender.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
 
 namespace tracectl {
 namespace {

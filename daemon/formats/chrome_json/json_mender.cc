@@ -1,114 +1,22 @@
 #include "daemon/formats/chrome_json/json_mender.h"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <cstring>
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
 #include "util/json_text.h"
 #include "util/utf8.h"
 
 namespace tracectl {
 namespace {
 
-// The first quote, backslash, control byte or non-ASCII byte from `at` on, or `end`.
-[[gnu::always_inline]] inline const char* SkipPlainText(const char* at, const char* end) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  for (uint64_t word = 0; end - at >= 8; at += 8) {
-    std::memcpy(&word, at, 8);
-    // Subtracting sets the top bit of the first byte that is smaller.
-    const uint64_t marks = ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes) |
-                           (word - kOnes * ' ') | word;
-    if (const uint64_t tops = marks & kOnes * 0x80) return at + std::countr_zero(tops) / 8;
-  }
-  const auto is_plain = [](uint8_t c) { return c != '"' && c != '\\' && c >= 32 && c < 128; };
-  while (at != end && is_plain(*at)) ++at;
-  return at;
-}
-
-// Where the valid number, null, true or false at `at` ends; null if there is none. The text must go
-// on to a byte that can be part of none.
-[[gnu::always_inline]] inline const char* SkipScalar(const char* at) {
-  const auto skip_digits = [&] {
-    const char* const first = at;
-    while (*at >= '0' && *at <= '9') ++at;
-    return at != first;
-  };
-  if (*at >= 'a') {
-    const char* word = *at == 'n' ? "null" : *at == 't' ? "true" : "false";
-    for (; *word != 0 && *word == *at; ++word) ++at;
-    return *word == 0 ? at : nullptr;
-  }
-  if (*at == '-') ++at;
-  if (*at == '0') {
-    ++at;
-  } else if (!skip_digits()) {
-    return nullptr;
-  }
-  if (*at == '.') {
-    ++at;
-    if (!skip_digits()) return nullptr;
-  }
-  if (*at != 'e' && *at != 'E') return at;
-  at += at[1] == '+' || at[1] == '-' ? 2 : 1;
-  return skip_digits() ? at : nullptr;
-}
-
 // The UTF-16 unit of the \uXXXX escape that opens `text`, or -1.
 int EscapedUnit(absl::string_view text) {
   if (text.size() < 6 || !absl::StartsWith(text, "\\u")) return -1;
   uint16_t unit = 0;
   return std::from_chars(&text[2], &text[2] + 4, unit, 16).ptr == &text[2] + 4 ? unit : -1;
-}
-
-// Copies an object that needs no repair, as nearly all args are. It is faster than Mender because
-// its state fits in registers, and the closing brace stops every loop. Gives up on anything odd.
-bool AppendIfPlainObject(absl::string_view text, std::string* out) {
-  if (text.size() < 2 || text.front() != '{' || text.back() != '}') return false;
-  const char* at = text.begin();
-  const char* copied = at;
-  const auto skip_space = [&] {
-    if (*at > ' ') return;
-    if (*at == ' ' && at[1] > ' ') return static_cast<void>(++at);
-    out->append(copied, at - copied);
-    while (IsJsonSpace(*at)) ++at;
-    copied = at;
-  };
-  const auto skip_string = [&] {
-    at = SkipPlainText(at + 1, text.end());
-    return at != text.end() && *at++ == '"';
-  };
-  // A bit for each open container, set for an object, below a 1 that marks the top.
-  uint64_t open = 1;
-  while (true) {
-    const char first = *at;
-    if (first == '"') {
-      if (!skip_string()) return false;
-    } else if (first == '{' || first == '[') {
-      if (open >> 63) return false;
-      open = open << 1 | (first == '{');
-      ++at;
-    } else if ((at = SkipScalar(at)) == nullptr) {
-      return false;
-    }
-    skip_space();
-    bool needs_comma = first != '{' && first != '[';
-    for (; *at == (open & 1 ? '}' : ']'); needs_comma = true, skip_space()) {
-      open >>= 1;
-      if (++at != text.end() && open != 1) continue;
-      out->append(copied, at - copied);
-      return at == text.end() && open == 1;
-    }
-    if (needs_comma && *at++ != ',') return false;
-    skip_space();
-    if (open & 1) {
-      if (*at != '"' || !skip_string() || *at++ != ':') return false;
-      skip_space();
-    }
-  }
 }
 
 // Copies lazily: valid text is only scanned, and appended in one piece at the next repair.
@@ -405,9 +313,6 @@ Mended MendValue(absl::string_view text, std::string* out) {
 }
 
 Mended MendArgs(absl::string_view text, std::string* out) {
-  const size_t out_size = out->size();
-  if (AppendIfPlainObject(text, out)) return {.outcome = Mended::kWhole, .size = text.size()};
-  out->resize(out_size);
   return Mender(text, out).ReadValue(/*in_args=*/true);
 }
 

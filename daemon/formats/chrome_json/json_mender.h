@@ -36,14 +36,6 @@ struct Mended {
   bool unescaped_quote = false;
 };
 
-inline bool IsJsonSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
-
-// The first position from `at` on that holds no white space, or the size of `text`.
-inline size_t SkipJsonSpace(absl::string_view text, size_t at) {
-  while (at < text.size() && IsJsonSpace(text[at])) ++at;
-  return at;
-}
-
 Mended MendValue(absl::string_view text, std::string* out);
 
 // Like MendValue(), but string values may also hold unescaped quotes.

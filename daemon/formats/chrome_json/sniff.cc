@@ -3,6 +3,7 @@
 #include <string>
 
 #include "daemon/formats/chrome_json/json_mender.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
 #include "daemon/formats/chrome_json/trace_parser.h"
 
 namespace tracectl {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "daemon/formats/chrome_json/json_mender.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
 #include "daemon/formats/chrome_json/trace_diagnostics.h"
 
 namespace tracectl {

@@ -31,7 +31,7 @@ absl::Status CollectTrace(int fd, const TraceLoadOptions& options, CollectedTrac
   RETURN_IF_ERROR(end.status());
 
   const absl::Status damage = file.damage();
-  if (const absl::Status refusal = ConcludeTrace(*end, trace.notes); !refusal.ok()) {
+  if (absl::Status refusal = ConcludeTrace(*end, trace.notes); !refusal.ok()) {
     if (damage.ok() || end->place == TraceCursor::Place::kNotJson) return refusal;
     return absl::InvalidArgumentError(absl::StrCat("byte ", file.offset(), ": ", damage.message(),
                                                    " before any event; copy the file again"));
