@@ -10,10 +10,6 @@ include_directories(SYSTEM ${TRACECTL_GENERATED})
 function(tracectl_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(NOT sources)  # SCAFFOLD
-    file(TOUCH ${PROJECT_BINARY_DIR}/empty.cc)  # SCAFFOLD
-    target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/empty.cc)  # SCAFFOLD
-  endif()  # SCAFFOLD
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH directory)
     cmake_path(GET directory FILENAME group)
@@ -34,9 +30,6 @@ endfunction()
 # tracectl_program(NAME FOLDER LINKS library...) builds FOLDER/main.cc into bin/NAME.
 function(tracectl_program name folder)
   cmake_parse_arguments(arg "" "" LINKS ${ARGN})
-  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/main.cc)  # SCAFFOLD
-    return()  # SCAFFOLD
-  endif()  # SCAFFOLD
   add_executable(${name} ${folder}/main.cc)
   target_link_libraries(${name} PRIVATE ${arg_LINKS})
 endfunction()

@@ -15,6 +15,8 @@ tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto p
   ${GRPC_REFLECTION})
 tracectl_folder(app app LINKS tracectl_cluster tracectl_rpc PkgConfig::systemd)
 tracectl_program(tracectld app LINKS tracectl_app)
+# Only reflection uses the descriptors of the services, so the linker would leave them out.
+set_property(TARGET tracectld PROPERTY LINK_LIBRARY_OVERRIDE_tracectl_messages WHOLE_ARCHIVE)
 
 # A layer that keeps state in Protocol Buffers, or embeds files, says so in its own layer.cmake.
 file(GLOB extras CONFIGURE_DEPENDS */layer.cmake)

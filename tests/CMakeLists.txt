@@ -19,16 +19,12 @@ endforeach()
 tracectl_test(common tracectl_client)
 tracectl_test(e2e tracectl_client simdjson::simdjson PkgConfig::zlib)
 foreach(program tracectl tracectld)
-  if(TARGET ${program})  # SCAFFOLD
   add_dependencies(e2e_test ${program})
-  endif()  # SCAFFOLD
 endforeach()
 if(TRACECTL_GUI)
   tracectl_test(gui tracectl_gui)
 endif()
 
 foreach(folder bench fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)  # SCAFFOLD
   add_subdirectory(${folder})
-  endif()  # SCAFFOLD
 endforeach()

@@ -55,7 +55,11 @@ void DescribeTrack(const Source& source, uint32_t index, v1::Track* out) {
   if (process.rank) out->set_rank(*process.rank);
   if (process.local_rank) out->set_local_rank(*process.local_rank);
   out->set_process_key(ProcessKey(info.id, track.process));
-  out->set_process(DisplayName(process));
+  // Most logs have one writer, which people know by the file's name.
+  const bool is_whole_log = info.format == SourceFormat::kLog && process.name.empty() &&
+                            (process.pid.empty() || process.pid == "0");
+  out->set_process(is_whole_log ? info.path.substr(info.path.rfind('/') + 1)
+                                : DisplayName(process));
   out->set_pid(process.pid);
   out->set_tid(track.tid);
   out->set_source_key(SourceKey(info.id));

@@ -55,6 +55,9 @@ TEST_F(ApiTest, ServesHealthAndReflection) {
   EXPECT_THAT(CallRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
                       "\x3a\x01*"),  // list_services: "*"
               testing::HasSubstr("tracectl.v1.TraceService"));
+  EXPECT_THAT(CallRaw("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                      "\x22\x18tracectl.v1.TraceService"),  // file_containing_symbol
+              testing::HasSubstr("GetViewport"));
 }
 
 TEST_F(ApiTest, ClientsThatNeverReadHoldUpNothing) {

@@ -1,0 +1,15 @@
+# Reads the logs of train.py. docs/log-rules.md describes the language.
+presets: [pytorch]  # Timeouts and out-of-memory errors.
+rules:
+  - {match: 'training starts', start_steps: -1}  # Steps count from 0.
+  - {match: 'training finished', instant: finished}
+
+  # 2024-04-01 09:44:06,500 INFO step 7 forward start
+  - {match: 'step (?P<step>\d+) (?P<phase>\w+) start', begin: '{phase}', track: phases, args: [step]}
+  - {match: 'step \d+ (?P<phase>\w+) end', end: '{phase}'}
+
+  # 2024-04-01 09:44:06,700 INFO step 7 done: loss 6.1234
+  - match: 'step (?P<step>\d+) done: loss (?P<loss>\S+)'
+    do:
+      - {step: step, track: phases}
+      - {counter: loss, value: loss}
