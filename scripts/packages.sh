@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 mypy shellcheck)
-TEST_PACKAGES=(openssl x11-apps xclip xdotool xvfb)
+TEST_PACKAGES=(openssl python3 x11-apps xclip xdotool xvfb)
 PACKAGING_PACKAGES=(build-essential debhelper help2man lintian)
 DEPLOY_TEST_PACKAGES=(
   acl busybox-static clickhouse-client clickhouse-server curl iproute2 munge openssh-server openssl

@@ -25,6 +25,10 @@ if(TRACECTL_GUI)
   tracectl_test(gui tracectl_gui)
 endif()
 
+add_test(NAME kills
+         COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak/soak.py --kills 20 --idle-seconds 0)
+set_tests_properties(kills PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 foreach(folder bench fuzz)
   add_subdirectory(${folder})
 endforeach()
