@@ -19,8 +19,8 @@ class LiveLanes {
   LiveLanes() = default;
   explicit LiveLanes(std::vector<Lane> lanes) : lanes_(std::move(lanes)) {}
 
-  // `span` ends at kMaxTime for an open slice. O(lanes). Once all lanes are busy, returns the last,
-  // kMaxLanes - 1.
+  // `span` ends at kMaxTime for an open slice. O(lanes) at worst. Once all lanes are busy, returns
+  // the last, kMaxLanes - 1.
   uint32_t Assign(TimeRange span);
 
   // Frees `lane` from `end_ns` on, where its open slice has ended.
@@ -31,6 +31,9 @@ class LiveLanes {
 
  private:
   std::vector<Lane> lanes_;
+  // A shortcut past a deep stack of slices: the first `stacked_` lanes are all busy in `stack_`.
+  uint32_t stacked_ = 0;
+  TimeRange stack_;
 };
 
 }  // namespace tracectl

@@ -47,7 +47,7 @@ std::string Caretaker::problem() const {
 
 Next Caretaker::Run(const Turn& turn) {
   ReloadRules();
-  TendSources(turn);
+  if (turn.urgent() || absl::Now() - tended_at_ >= context_->SweepInterval()) TendSources(turn);
   return {.poll = absl::Seconds(1)};
 }
 
@@ -83,7 +83,7 @@ void Caretaker::Apply(IngestSettings settings) {
 }
 
 void Caretaker::TendSources(const Turn& turn) {
-  const absl::Time now = absl::Now();
+  const absl::Time now = tended_at_ = absl::Now();
   absl::flat_hash_map<uint64_t, absl::Time> orphaned_at;
   for (const SourceSummary& source : context_->store().Summaries()) {
     const bool active = source.state == SourceState::kLive || source.state == SourceState::kLoading;

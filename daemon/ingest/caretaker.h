@@ -39,7 +39,9 @@ class Caretaker final : public Job {
   std::string rules_text_ ABSL_GUARDED_BY(mu_);  // As last read.
   std::string problem_ ABSL_GUARDED_BY(mu_);
 
-  // For Run() alone: since when each source whose events were dropped has had no file.
+  // For Run() alone.
+  absl::Time tended_at_ = absl::InfinitePast();
+  // Since when each source whose events were dropped has had no file.
   absl::flat_hash_map<uint64_t, absl::Time> orphaned_at_;
 };
 

@@ -20,6 +20,7 @@ namespace {
 constexpr int kMaxDepth = 32;
 // A directory with more holds a data set, not a run's output.
 constexpr size_t kMaxEntries = 100'000;
+constexpr size_t kCrowd = 256;
 // What listing a directory costs, in looks at one file.
 constexpr int64_t kEntriesPerDirectory = 20;
 
@@ -60,7 +61,7 @@ DirectoryJob::DirectoryJob(IngestContext* context, Folder folder, uint64_t devic
 
 DirectoryJob::~DirectoryJob() {
   context_->notifier().Unsubscribe(subscription_, this);
-  for (const auto& [name, family] : families_) Withdraw(family, {});
+  for (const auto& [name, family] : families_) Withdraw(family);
   CountEntries(0);
 }
 
@@ -132,9 +133,12 @@ absl::Status DirectoryJob::Scan(const Turn& turn, const Selection& selection, bo
   ASSIGN_OR_RETURN(Listing listing, List(turn, directory.get(), selection));
   const Mount mount = MountOf(directory.get());
   CountEntries(kEntriesPerDirectory + listing.families.size());
-  UpdateFamilies(
-      turn, listing,
-      {folder_, {}, mount, info.st_dev, mount.local && subscription_ != Notifier::kNone});
+  UpdateFamilies(turn, listing,
+                 {.folder = folder_,
+                  .mount = mount,
+                  .device = info.st_dev,
+                  .notified = mount.local && subscription_ != Notifier::kNone,
+                  .crowded = listing.families.size() > kCrowd});
   UpdateChildren(turn, listing, selection, info.st_dev, sweep);
   return absl::OkStatus();
 }
@@ -197,7 +201,7 @@ void DirectoryJob::UpdateFamilies(const Turn& turn, Listing& listing, const Plac
   const absl::MutexLock lock(&mu_);
   absl::erase_if(families_, [&](const auto& family) {
     if (listing.families.contains(family.first)) return false;
-    Withdraw(family.second, turn.tickets);
+    Withdraw(family.second);
     return true;
   });
   for (auto& [name, found] : listing.families) {
@@ -231,9 +235,9 @@ void DirectoryJob::UpdateChildren(const Turn& turn, const Listing& listing,
   }
 }
 
-void DirectoryJob::Withdraw(const Family& family, const Tickets& tickets) {
+void DirectoryJob::Withdraw(const Family& family) {
   family.job->SetOffer(this, std::nullopt);
-  context_->scheduler().Wake(family.job, tickets);
+  context_->scheduler().Wake(family.job);
 }
 
 void DirectoryJob::CountEntries(int64_t entries) {

@@ -71,7 +71,7 @@ class DirectoryJob final : public Job, public DirectoryListener {
   void UpdateFamilies(const Turn& turn, Listing& listing, const Place& place);
   void UpdateChildren(const Turn& turn, const Listing& listing, const Selection& selection,
                       uint64_t device, bool sweep);
-  void Withdraw(const Family& family, const Tickets& tickets);
+  void Withdraw(const Family& family);
   void CountEntries(int64_t entries);
 
   IngestContext* const context_;

@@ -60,6 +60,11 @@ void FileJob::SetOffer(const void* offerer, std::optional<Offer> offer) {
   RequestSurvey();
 }
 
+bool FileJob::has_offer() const {
+  const absl::MutexLock lock(&mu_);
+  return !offers_.empty();
+}
+
 void FileJob::RequestSurvey() { survey_requested_ = true; }
 
 std::optional<Offer> FileJob::MergedOffer() const {

@@ -48,6 +48,7 @@ class FileJob final : public Job {
   // These take effect once the job is woken. Where watches overlap, the narrowest one's offer sets
   // the run. With no offer the sources stay as they are, but are no longer live.
   void SetOffer(const void* offerer, std::optional<Offer> offer);
+  bool has_offer() const;
   // Has the next run look at every file, not just at the end of the live one.
   void RequestSurvey();
 

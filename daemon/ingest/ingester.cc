@@ -219,6 +219,15 @@ class Ingester::Impl {
     return jobs;
   }
 
+  // Those whose files or watches have gone.
+  std::vector<std::shared_ptr<Job>> LeavingJobs() const {
+    std::vector<std::shared_ptr<Job>> jobs;
+    for (const std::shared_ptr<FileJob>& job : context.Jobs()) {
+      if (!job->has_offer()) jobs.push_back(job);
+    }
+    return jobs;
+  }
+
   IngestContext context;
   const std::shared_ptr<Caretaker> caretaker = std::make_shared<Caretaker>(&context);
   std::atomic<bool> stopped = false;
@@ -350,6 +359,7 @@ absl::Status Ingester::Wait(const Cancellation& cancellation,
     RETURN_IF_ERROR(context.store().writable());
     RETURN_IF_ERROR(impl_->RunAll({impl_->caretaker}, tick));
     RETURN_IF_ERROR(impl_->RunAll(impl_->WatchJobs(), tick));
+    RETURN_IF_ERROR(impl_->RunAll(impl_->LeavingJobs(), tick));
     RETURN_IF_ERROR(check());
   }
   return context.store().Commit().ok() ? absl::OkStatus() : context.store().writable();

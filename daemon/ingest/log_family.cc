@@ -63,6 +63,7 @@ absl::Status LogFamily::Survey(Visit& visit, Lister list) {
   absl::Status status;
   for (int steps = 0, retries = 0; retries < kMaxRetries; ++steps) {
     const absl::StatusOr<std::vector<TextFile>> files = list(/*list_again=*/steps > 0);
+    if (steps == 1) unconfirmed_.reset();  // The first look is not at a new listing.
     const absl::StatusOr<bool> done = files.ok() ? Step(visit, *files) : files.status();
     status = done.status();
     if (done.ok() ? *done : !absl::IsAborted(status)) break;
@@ -126,7 +127,9 @@ absl::StatusOr<LogFamily::Findings> LogFamily::Examine(const Visit& visit,
   }
   const auto is_later = [&](const TextFile& file) -> absl::StatusOr<bool> {
     ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
-    return first_ns > findings.holdings.back().source->extent().last_ns;
+    // With no event to go by, a short file is read: that costs nothing if it was a copy after all.
+    return first_ns ? *first_ns > findings.holdings.back().source->extent().last_ns
+                    : file.EstimatedLength() < kFirstEventWithinBytes;
   };
   ASSIGN_OR_RETURN(PartMatch match, matcher_.Match(parts, files, is_later));
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -151,7 +154,7 @@ bool LogFamily::Refresh(Visit& visit, const Findings& findings) {
   const bool on_disk = std::ranges::none_of(findings.holdings, [&](const Holding& holding) {
     return holding.source == &source && holding.file == nullptr;
   });
-  if (history.trimmed || log.incomplete() || log.ended() || (log.matched() && !on_disk))
+  if (log.incomplete() || log.ended() || (log.matched() && (history.trimmed || !on_disk)))
     return false;
   source.Restart(visit);
   return true;
@@ -236,8 +239,12 @@ absl::StatusOr<bool> LogFamily::ReadNewFiles(Visit& visit, const Findings& findi
       last.parts().empty() ? !last.log().ended() : findings.holdings.back().file != nullptr;
   // Files are renamed, copied and truncated while they are being compared, and a wrong verdict
   // would read text twice. So one counts only if a second look, at a new listing, agrees.
-  const Verdict verdict(files.front()->stamp().inode, continues);
-  if (!findings.holdings.empty() && std::exchange(unconfirmed_, verdict) != verdict) return false;
+  Verdict verdict{.continues = continues};
+  for (const TextFile* file : files) verdict.new_inodes.push_back(file->stamp().inode);
+  // To list a crowded directory for each of its files would take quadratic time.
+  const bool needs_second_look = !findings.holdings.empty() || !visit.place.crowded;
+  if (needs_second_look && !visit.once() && std::exchange(unconfirmed_, verdict) != verdict)
+    return false;
   unconfirmed_.reset();
 
   ASSIGN_OR_RETURN(const bool doubts, Doubts(visit, *files.front(), continues));

@@ -53,8 +53,12 @@ class LogFamily {
     std::vector<Holding> holdings;  // Oldest first.
     std::vector<const TextFile*> new_files;
   };
-  // The first new file, and whether it goes on with the last source.
-  using Verdict = std::pair<uint64_t, bool>;
+  struct Verdict {
+    std::vector<uint64_t> new_inodes;  // Oldest first.
+    bool continues = false;            // Whether they go on with the last source.
+
+    bool operator==(const Verdict&) const = default;
+  };
 
   absl::StatusOr<bool> Step(Visit& visit, std::span<const TextFile> files);
   absl::StatusOr<Findings> Examine(const Visit& visit, std::span<const TextFile> files);

@@ -124,10 +124,10 @@ absl::Status LogSource::Resume(const Visit& visit) {
 absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
   RETURN_IF_ERROR(Resume(visit));
-  if (!state_.parts().empty() && (state_.log().unfinished_line().empty() ||
-                                  !ContinuesLine(head.text, *state_.parts().rbegin()))) {
-    FinishLine(visit);
-  }
+  const bool starts_in_line =
+      !state_.log().unfinished_line().empty() &&
+      (state_.parts().empty() || ContinuesLine(head.text, *state_.parts().rbegin()));
+  if (!state_.parts().empty() && !starts_in_line) FinishLine(visit);
   if (!file.gzipped() && JustWritten(file.stamp())) {
     const uint64_t size = std::min<uint64_t>(file.stamp().size, 8 << 10);
     ASSIGN_OR_RETURN(const std::string last, file.Read(file.stamp().size - size, size));
@@ -139,6 +139,7 @@ absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
   part.set_start(head.start);
   part.set_offset(head.start);
   part.set_head(head.text);
+  part.set_starts_in_line(starts_in_line);
   absl::Status status = Read(visit, state_.parts_size() - 1, file);
   if (part.offset() == part.start()) state_.mutable_parts()->RemoveLast();
   return status;
@@ -182,7 +183,7 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
       return absl::OkStatus();
     }
     if (!reader.at_end() && (reading_->events.finished_bytes() > kMaxUnpublishedBytes ||
-                             absl::Now() - published_at_ > kCheckpointEvery)) {
+                             absl::Now() >= checkpoint_due_)) {
       Publish(visit);
     }
   }
@@ -215,6 +216,7 @@ void LogSource::Feed(const Visit& visit, absl::string_view text, const FileStamp
                      bool is_last) {
   LogContext context = LogContextOf(visit, stamp);
   const bool arriving = followed_ && !loading_;
+  seen_growing_ |= arriving;
   if (arriving) context.arrival_ns = absl::GetCurrentTimeNanos();
   const uint64_t changes = reading_->events.changes();
   const size_t done = reading_->parser.Feed(text, context, reading_->events);
@@ -301,8 +303,7 @@ void LogSource::Publish(Visit& visit) {
   Judge(visit, state_.log().matched() || provisional_matched_);
   unsaved_ |= info_ != before;
 
-  published_at_ = absl::Now();
-  const bool due = visit.turn.urgent() || published_at_ - checkpointed_at_ >= kCheckpointEvery;
+  const bool due = (visit.turn.urgent() && !loading_) || absl::Now() >= checkpoint_due_;
   Send(visit.context, std::move(update), unsaved_ && due);
   followed_ |= !loading_ && !state_.parts().empty();
   AskForVisit(visit);
@@ -356,8 +357,8 @@ void LogSource::Judge(const Visit& visit, bool matched) {
     set(SourceState::kLoading);
   } else if (!matched && !state_.log().incomplete()) {
     set(SourceState::kRefused,
-        "it is not a trace, and no rule matches any of its lines; `tracectl rules test` shows what "
-        "they look like, and --rules takes rules of your own");
+        "it is not a trace, and no rule matches any of its lines; `tracectl rules test [--rules "
+        "FILE] LOG` shows what they look like");
   } else if (!damage_.empty()) {
     set(SourceState::kPartial, damage_);
   } else {
@@ -375,12 +376,15 @@ void LogSource::Send(IngestContext& context, SourceUpdate update, bool checkpoin
   update.open = open_;
   update.provisional = provisional_;
   if (!checkpoint) return context.store().Update(std::move(update));
+  const absl::Time began = absl::Now();
   if (reading_) {
     state_.mutable_log()->set_parser(reading_->parser.Save());
     reading_->events.Save(*state_.mutable_log());
   }
   context.registry().Checkpoint(std::move(update), state_);
-  checkpointed_at_ = absl::Now();
+  // Saving many open slices takes a while, and must leave most of the time for reading.
+  checkpoint_due_ =
+      absl::Now() + std::clamp(10 * (absl::Now() - began), kCheckpointEvery, absl::Seconds(2));
   unsaved_ = false;
 }
 
@@ -388,9 +392,9 @@ void LogSource::AskForVisit(Visit& visit) {
   const IngestOptions& options = visit.context.options();
   const absl::Duration quiet = absl::Now() - grew_at_;
   const bool live = info_.state == SourceState::kLive;
-  const bool arriving = live && info_.arrived_ns != 0;
+  const bool arriving = live && seen_growing_;
   if (unsaved_) {
-    visit.PollWithin(checkpointed_at_ + kCheckpointEvery - absl::Now());
+    visit.PollWithin(checkpoint_due_ - absl::Now());
   } else if (!loading_ && (visit.once() || !arriving || quiet >= kKeepParserFor)) {
     reading_ = nullptr;
   }

@@ -96,9 +96,9 @@ class LogSource {
   std::string damage_;
   bool unsaved_ = false;
   bool followed_ = false;  // It has been read to its end, so new text was written just now.
+  bool seen_growing_ = false;
   absl::Time grew_at_;
-  absl::Time published_at_ = absl::InfinitePast();
-  absl::Time checkpointed_at_ = absl::InfinitePast();
+  absl::Time checkpoint_due_ = absl::InfinitePast();
   // NULs before `hole_limit_` are real if they are still there at `hole_deadline_`.
   uint64_t hole_limit_ = 0;
   absl::Time hole_deadline_;

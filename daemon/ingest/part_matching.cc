@@ -39,15 +39,36 @@ absl::StatusOr<bool> IsCopyOf(const TextFile& copy, const TextFile& original) {
 
 using FileList = std::vector<const TextFile*>;
 
-// Unless there is a `holder` already, moves the first file that passes there.
-absl::Status TakeFirst(FileList& files, PartMatcher::FileTest test, const TextFile*& holder) {
-  for (size_t i = 0; i < files.size() && holder == nullptr; ++i) {
-    ASSIGN_OR_RETURN(const bool passes, test(*files[i]));
-    if (!passes) continue;
-    holder = files[i];
-    files.erase(files.begin() + i);
+using HoldTest = absl::FunctionRef<absl::StatusOr<bool>(const TextFile& file, size_t part)>;
+
+// Gives each part that has no holder yet the first of `files` that passes.
+absl::Status AssignHolders(HoldTest holds, FileList& files, FileList& holders) {
+  for (size_t part = holders.size(); part-- > 0;) {
+    for (size_t i = 0; i < files.size() && holders[part] == nullptr; ++i) {
+      ASSIGN_OR_RETURN(const bool passes, holds(*files[i], part));
+      if (!passes) continue;
+      holders[part] = files[i];
+      files.erase(files.begin() + i);
+    }
   }
   return absl::OkStatus();
+}
+
+// A copy in the making can pass for a part's file, if it has been given the part's old inode.
+absl::Status PreferBase(const stored::Part& part, const TextFile*& base, const TextFile*& holder) {
+  if (holder == nullptr) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const bool holds, Holds(*base, part));
+  if (!holds) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const bool is_copy, IsCopyOf(*holder, *base));
+  if (is_copy) std::swap(base, holder);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> HoldsOnly(const TextFile& file, const stored::Part& part) {
+  ASSIGN_OR_RETURN(const bool holds, Holds(file, part));
+  if (!holds) return false;
+  ASSIGN_OR_RETURN(const uint64_t length, file.length());
+  return length == part.offset();
 }
 
 }  // namespace
@@ -74,9 +95,12 @@ absl::StatusOr<bool> HoldsStartOf(const TextFile& file, const stored::Part& part
 }
 
 bool ContinuesLine(absl::string_view head, const stored::Part& previous) {
-  const absl::string_view tail = previous.tail();
-  const size_t newline = std::min(tail.find('\n'), tail.size());
-  for (const absl::string_view lines : {absl::string_view(previous.head()), tail.substr(newline)}) {
+  const auto whole_lines = [](absl::string_view text) {
+    return text.substr(std::min(text.find('\n'), text.size()));
+  };
+  const absl::string_view first = previous.head();
+  for (const absl::string_view lines :
+       {previous.starts_in_line() ? whole_lines(first) : first, whole_lines(previous.tail())}) {
     for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
       if (SameShape(line, head)) return false;
     }
@@ -94,25 +118,30 @@ absl::StatusOr<PartMatch> PartMatcher::Match(std::span<const stored::Part* const
   });
   earlier_copies_ = std::exchange(copies_, {});
 
+  // The strongest evidence goes first, and within each kind the newest part.
   PartMatch match{.holders = FileList(parts.size())};
-  for (size_t i = parts.size(); i-- > 0;) {
-    RETURN_IF_ERROR(TakeFirst(
-        rest, [&](const TextFile& file) { return HoldsInPlace(file, *parts[i]); },
-        match.holders[i]));
+  const auto in_place = [&](const TextFile& file, size_t i) {
+    return HoldsInPlace(file, *parts[i]);
+  };
+  const auto exactly = [&](const TextFile& file, size_t i) { return HoldsOnly(file, *parts[i]); };
+  // A run that died after its banner is the start of every later run, and must not claim copies of
+  // their files.
+  const auto roughly = [&](const TextFile& file, size_t i) -> absl::StatusOr<bool> {
+    ASSIGN_OR_RETURN(const bool holds, Holds(file, *parts[i]));
+    if (!holds && (i + 1 < parts.size() || file.name() == base_)) return false;
+    ASSIGN_OR_RETURN(const bool is_copy, IsCopyOfAny(file, match.holders));
+    if (holds || is_copy) return !is_copy;
+    ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, *parts[i]));
+    if (!same_start) return false;
+    ASSIGN_OR_RETURN(const bool later, is_later(file));
+    return match.last_is_cut = !later;
+  };
+  for (const HoldTest holds : {HoldTest(in_place), HoldTest(exactly), HoldTest(roughly)}) {
+    RETURN_IF_ERROR(AssignHolders(holds, rest, match.holders));
   }
-  for (size_t i = parts.size(); i-- > 0;) {
-    RETURN_IF_ERROR(TakeFirst(
-        rest, [&](const TextFile& file) { return HoldsCopy(file, *parts[i], match.holders); },
-        match.holders[i]));
-    if (i + 1 < parts.size() || match.holders[i] != nullptr) continue;
-    const auto is_cut_copy = [&](const TextFile& file) -> absl::StatusOr<bool> {
-      ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, *parts[i]));
-      if (!same_start || file.name() == base_) return false;
-      ASSIGN_OR_RETURN(const bool later, is_later(file));
-      return !later;
-    };
-    RETURN_IF_ERROR(TakeFirst(rest, is_cut_copy, match.holders[i]));
-    match.last_is_cut = match.holders[i] != nullptr;
+
+  if (!parts.empty() && !rest.empty() && rest.front()->name() == base_) {
+    RETURN_IF_ERROR(PreferBase(*parts.back(), rest.front(), match.holders.back()));
   }
 
   FileList originals = match.holders;
@@ -133,18 +162,6 @@ absl::StatusOr<bool> PartMatcher::HoldsInPlace(const TextFile& file,
   // The base may have been written anew, to the same size, within one tick of the clock.
   if ((file.name() != base_ || file.gzipped()) && Unchanged(file, part)) return true;
   return Holds(file, part);
-}
-
-// A run that died after its banner is the start of every later run, and must not claim their
-// copies.
-absl::StatusOr<bool> PartMatcher::HoldsCopy(const TextFile& file, const stored::Part& part,
-                                            std::span<const TextFile* const> holders) {
-  ASSIGN_OR_RETURN(const bool holds, Holds(file, part));
-  if (!holds) return false;
-  ASSIGN_OR_RETURN(const uint64_t length, file.length());
-  if (length == part.offset()) return true;
-  ASSIGN_OR_RETURN(const bool is_copy, IsCopyOfAny(file, holders));
-  return !is_copy;
 }
 
 absl::StatusOr<bool> PartMatcher::IsCopyOfAny(const TextFile& file,

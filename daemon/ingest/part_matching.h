@@ -67,8 +67,6 @@ class PartMatcher {
   };
 
   absl::StatusOr<bool> HoldsInPlace(const TextFile& file, const stored::Part& part) const;
-  absl::StatusOr<bool> HoldsCopy(const TextFile& file, const stored::Part& part,
-                                 std::span<const TextFile* const> holders);
   absl::StatusOr<bool> IsCopyOfAny(const TextFile& file,
                                    std::span<const TextFile* const> originals);
 

@@ -16,7 +16,7 @@ namespace tracectl {
 
 absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
-  ASSIGN_OR_RETURN(const std::string text, file.Read(head.start, 256 << 10));
+  ASSIGN_OR_RETURN(const std::string text, file.Read(head.start, kFirstEventWithinBytes));
   LogParser parser(visit.settings.rules());
   LogEvents events({}, nullptr);
   parser.Feed(text, LogContextOf(visit, file.stamp()), events);

@@ -11,6 +11,8 @@
 
 namespace tracectl {
 
+inline constexpr uint64_t kFirstEventWithinBytes = 256 << 10;
+
 // The time of the earliest event near the start of a log, if there is one on the wall clock.
 absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file);
 

@@ -51,6 +51,7 @@ struct Place {
   Mount mount;
   uint64_t device = 0;
   bool notified = false;  // Whether inotify tells of every write there.
+  bool crowded = false;   // Whether hundreds of other families lie there.
 };
 
 // One run of a FileJob, as the code that reads its files sees it.

@@ -12,6 +12,7 @@ SourceEntry::SourceEntry(DurableSource durable) : durable_(std::move(durable)) {
 }
 
 bool SourceEntry::Apply(SourceUpdate update, StoredSegments added, int64_t now_ns) {
+  if (update.layout && *update.layout == *head_.layout) update.layout = nullptr;
   const bool gains_events = !added.empty() || (update.open && update.open != head_.open);
   const bool changes = gains_events || update.replace || update.layout || update.info != info() ||
                        update.open != head_.open || update.provisional != head_.provisional;

@@ -26,6 +26,8 @@ constexpr size_t kMaxSmallFreshSegments = 8;
 constexpr uint64_t kMaxMergedBytes = 16 << 20;
 // Linux allows a process 65,530 mappings.
 constexpr size_t kMaxSegmentFiles = 50'000;
+// Looking for old and damaged segments takes a fixed share of a core.
+constexpr absl::Duration kReviewPerSource = absl::Milliseconds(2);
 // A merged segment holds at most this share of what retention keeps.
 constexpr int kRetentionSteps = 16;
 
@@ -73,7 +75,7 @@ void Store::StartThreads() {
   if (!catalog_) return;
   committer_ = std::thread([this] {
     while (!closing_.WaitForNotificationWithTimeout(options_.commit_interval)) {
-      Commit().IgnoreError();  // It shows in usage().
+      Commit(/*thorough=*/false).IgnoreError();  // It shows in usage().
     }
   });
 }
@@ -153,6 +155,7 @@ void Store::Update(SourceUpdate update) {
   MergeFresh(id, checkpoint ? 2 : kMaxSmallFreshSegments);
 
   const absl::MutexLock lock(&mu_);
+  for (const StoredSegment& segment : added) bytes_until_review_ -= segment.bytes();
   if (sources_[id].Apply(std::move(update), std::move(added), NowNs())) Publish();
   if (checkpoint) {
     uncommitted_.insert(id);
@@ -306,10 +309,10 @@ std::map<std::string, std::string> Store::settings() const {
   return settings_;
 }
 
-absl::Status Store::Commit() {
+absl::Status Store::Commit(bool thorough) {
   if (!catalog_) return absl::OkStatus();
   const absl::MutexLock commit_lock(&commit_mu_);
-  const CatalogChanges changes = TakeChanges();
+  const CatalogChanges changes = TakeChanges(thorough);
   absl::Status status;
   if (!changes.sources.empty() || changes.settings) status = catalog_->Commit(changes);
   SetFailure(status.ok() ? CheckFreeSpace(*options_.file_system, options_.min_free_bytes) : status);
@@ -323,10 +326,11 @@ absl::Status Store::Commit() {
   return status;
 }
 
-CatalogChanges Store::TakeChanges() {
+CatalogChanges Store::TakeChanges(bool thorough) {
   const Batch batch(this);
   const absl::MutexLock lock(&mu_);
-  DropDamagedAndExpired();
+  if (thorough || bytes_until_review_ < 0 || options_.now() >= next_review_)
+    DropDamagedAndExpired();
   CatalogChanges changes;
   for (const uint64_t id : std::exchange(uncommitted_, {})) {
     const auto entry = sources_.find(id);
@@ -351,6 +355,8 @@ void Store::DropDamagedAndExpired() {
   if (options_.retention_time > absl::ZeroDuration()) {
     limits.stored_since_ns = absl::ToUnixNanos(options_.now() - options_.retention_time);
   }
+  next_review_ = options_.now() + kReviewPerSource * sources_.size();
+  bytes_until_review_ = limits.max_bytes / 100;
   const SegmentAge cutoff = PickExpired(std::move(segments), limits);
   for (auto& [id, entry] : sources_) {
     if (!entry.Expire(cutoff)) continue;

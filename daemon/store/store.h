@@ -106,7 +106,7 @@ class Store {
   std::map<std::string, std::string> settings() const;
 
   // Applies retention, sets damaged segments aside, and makes every checkpoint so far durable.
-  absl::Status Commit();
+  absl::Status Commit() { return Commit(/*thorough=*/true); }
   // Merges the small segments of the sources that had a checkpoint since the last call.
   void Merge();
 
@@ -121,7 +121,8 @@ class Store {
   void MergeFresh(uint64_t id, size_t min_inputs);
   bool MergeInto(uint64_t id, const StoredSegments& inputs);
   void SetFailure(const absl::Status& status);
-  CatalogChanges TakeChanges();
+  absl::Status Commit(bool thorough);
+  CatalogChanges TakeChanges(bool thorough);
   void DropDamagedAndExpired() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
@@ -142,6 +143,9 @@ class Store {
   std::map<std::string, std::string> settings_ ABSL_GUARDED_BY(mu_);
   bool settings_changed_ ABSL_GUARDED_BY(mu_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mu_);
+  // Looking through every segment waits for this time, or until this much more has been stored.
+  absl::Time next_review_ ABSL_GUARDED_BY(mu_);
+  int64_t bytes_until_review_ ABSL_GUARDED_BY(mu_) = 0;
   bool catalog_was_damaged_ ABSL_GUARDED_BY(mu_) = false;
 
   absl::Notification closing_;

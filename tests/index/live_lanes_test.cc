@@ -36,7 +36,9 @@ TEST(LiveLanesTest, NeverOverlapsInAnyOrder) {
     for (int i = 0; i < 200; ++i) {
       const int64_t start = i * 5 + random() % (1 + seed * 10);
       const TimeRange span{start, random() % 8 == 0 ? kMaxTime : start + 1 + (i * 7) % 30};
+      LiveLanes restored(lanes.lanes());
       const uint32_t lane = lanes.Assign(span);
+      ASSERT_EQ(restored.Assign(span), lane) << seed;
       for (const TimeRange& other : model[lane]) {
         ASSERT_TRUE(other.end_ns <= span.begin_ns || span.end_ns <= other.begin_ns) << seed;
       }
@@ -45,7 +47,6 @@ TEST(LiveLanesTest, NeverOverlapsInAnyOrder) {
       for (TimeRange& open : model[closing]) {
         if (open.end_ns == kMaxTime) lanes.Close(closing, open.end_ns = open.begin_ns + 20);
       }
-      lanes = LiveLanes(lanes.lanes());
     }
   }
 }

@@ -66,7 +66,13 @@ class LogHistory {
     std::vector<int> expected;
     for (const auto& [step, closed] : steps_) expected.push_back(closed ? step : -step);
     ASSERT_EQ(absl::StrJoin(rig_.Steps(), " "), absl::StrJoin(expected, " ")) << story_;
-    ASSERT_EQ(rig_.store->snapshot()->sources.size(), runs_) << story_;
+    const std::shared_ptr<const Snapshot> snapshot = rig_.store->snapshot();
+    std::string sources;
+    for (const auto& source : snapshot->sources) {
+      absl::StrAppend(&sources, "\n", source->info.path, " from ", source->info.extent.first_ns,
+                      " ", source->info.message);
+    }
+    ASSERT_EQ(snapshot->sources.size(), runs_) << story_ << sources;
     Observe();
   }
 
@@ -83,8 +89,9 @@ class LogHistory {
   // Slices stay open across whatever comes next, and so may the last line.
   void WriteSteps() {
     std::string text = std::exchange(unwritten_, "");
-    for (int lines = 3 + random_() % 20; lines > 0; --lines) {
-      if (open_.empty() || Chance(2)) {
+    for (int line = 0, lines = 3 + random_() % 20; line < lines; ++line) {
+      // Here files are made faster than their times can tell, so each needs an event of its own.
+      if (line == 0 || open_.empty() || Chance(2)) {
         open_.push_back(steps_.size() + 1);
         steps_[open_.back()] = false;
         text += StartLine(open_.back());
