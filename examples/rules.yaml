@@ -12,7 +12,7 @@ rules:
   # 2024-04-01 09:44:06,700 INFO step 7 done: loss 6.1234
   - match: 'step (?P<step>\d+) done: loss (?P<loss>\S+)'
     do:
-      - {step: step}
+      - {step: step, track: steps}
       - {counter: loss, value: loss}
 
   - match: '开始训练'
