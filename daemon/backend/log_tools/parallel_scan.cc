@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
@@ -83,7 +84,7 @@ absl::Status ScanInParallel(NamedLog& log, const CompiledRules& rules, bool keep
   BlockSource source(log);
   Turnstile applying;
   Turnstile delivering;
-  ParallelFor(std::min(WorkerCount(), kMaxScanWorkers), [&](size_t /*item*/, int /*worker*/) {
+  const auto work = [&] {
     const auto buffer = std::make_unique_for_overwrite<char[]>(kMaxLogLineBytes + kLogBlockBytes);
     std::vector<LinePiece> pieces;
     std::vector<LineScanner> scanners;
@@ -94,7 +95,12 @@ absl::Status ScanInParallel(NamedLog& log, const CompiledRules& rules, bool keep
       applying.Pass(*block, [&] { deliver = apply(std::span(scanners).first(pieces.size())); });
       delivering.Pass(*block, [&] { source.Update(deliver()); });
     }
-  });
+  };
+  // Two more than there are cores, which then stay busy while one thread waits for its turn and
+  // another for the client.
+  std::vector<std::jthread> threads(std::min(WorkerCount(), kMaxScanWorkers) + 2);
+  for (std::jthread& thread : threads) thread = std::jthread(work);
+  threads.clear();
   return source.status();
 }
 
