@@ -58,6 +58,8 @@ struct Action {
   Expression seconds;
   Expression at_step;
   bool back_to_back = false;
+  // As in perf.py, any number of slices with no id may be open at once.
+  bool queues_up = false;
   std::vector<Assignment> assignments;
 };
 

@@ -115,6 +115,18 @@ void EventEmitter::Begin(const EventDraft& draft, uint32_t queue, const SliceId&
   Add({.start_ns = start.ns, .dur_ns = kOpenDuration}, draft, args, start);
 }
 
+// A process is in a phase once at a time, so one that starts it again was killed and restarted. But
+// starts close together come from ranks whose lines have no prefix.
+void EventEmitter::AbandonSuperseded(uint32_t queue, int64_t start_ns) {
+  constexpr int64_t kTogetherNs = 2 * kSecondNs;
+  OpenSlices& open = state_.open_slices;
+  while (const OpenSlices::Slice* oldest = open.Oldest(queue)) {
+    if (oldest->start_ns() >= start_ns - kTogetherNs) return;
+    Report(log_diagnostics::kStartedAgain, open.NameOf(*oldest));
+    Abandon(*open.Take(*oldest));
+  }
+}
+
 OpenSlices::Slice* EventEmitter::TakeOpen(uint32_t queue, absl::string_view name,
                                           const SliceId& id) {
   OpenSlices::Slice* slice = state_.open_slices.Take(queue, id);

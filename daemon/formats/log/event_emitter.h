@@ -43,6 +43,8 @@ class EventEmitter {
   void Counter(const EventDraft& draft, const Moment& time, double value);
 
   void Begin(const EventDraft& draft, uint32_t queue, const SliceId& id, const Moment& start);
+  // Gives up on the slices with no id that a new one, starting at `start_ns`, shows to be dead.
+  void AbandonSuperseded(uint32_t queue, int64_t start_ns);
   // Removes the slice that an end belongs to. Reports the end and gives null if there is none.
   OpenSlices::Slice* TakeOpen(uint32_t queue, absl::string_view name, const SliceId& id);
   // Of `draft`, only the args and the text count. They are added to the start's.

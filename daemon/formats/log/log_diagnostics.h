@@ -28,7 +28,7 @@ inline constexpr DiagnosticKind kEndWithoutStart = {"end_without_start", Severit
                                                     "a slice ended that had not started"};
 inline constexpr DiagnosticKind kStartedAgain = {
     "started_again", Severity::kNote,
-    "a slice started while one with the same id was open, which now never ends"};
+    "a slice started again, as after a restart, so the earlier one never ends"};
 inline constexpr DiagnosticKind kEndBeforeStart = {
     "end_before_start", Severity::kRepaired, "a slice ended before it started, and has no length"};
 inline constexpr DiagnosticKind kUnknownFree = {

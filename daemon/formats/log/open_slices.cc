@@ -83,9 +83,9 @@ OpenSlices::Slice& OpenSlices::Open(uint32_t queue_index, const SliceId& id) {
 
 OpenSlices::Slice* OpenSlices::Take(uint32_t queue_index, const SliceId& id) {
   Queue& queue = queues_[queue_index];
-  const uint64_t oldest = queue.saved.started() + 1 - queue.by_number.size();
+
   const std::optional<uint32_t> slot =
-      id ? ExtractSlot(queue.by_id, *id) : ExtractSlot(queue.by_number, oldest);
+      id ? ExtractSlot(queue.by_id, *id) : ExtractSlot(queue.by_number, queue.oldest_number());
   if (!slot) return nullptr;
   free_slots_.push_back(*slot);
   return &slots_[*slot];
@@ -93,6 +93,12 @@ OpenSlices::Slice* OpenSlices::Take(uint32_t queue_index, const SliceId& id) {
 
 OpenSlices::Slice* OpenSlices::Take(const Slice& slice) {
   return Take(slice.queue(), slice.numbered() ? SliceId() : SliceId(slice.id()));
+}
+
+const OpenSlices::Slice* OpenSlices::Oldest(uint32_t queue_index) const {
+  const Queue& queue = queues_[queue_index];
+  const auto oldest = queue.by_number.find(queue.oldest_number());
+  return oldest == queue.by_number.end() ? nullptr : &slots_[oldest->second];
 }
 
 std::vector<const OpenSlices::Slice*> OpenSlices::OldestFirst() const {

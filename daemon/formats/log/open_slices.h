@@ -37,11 +37,16 @@ class OpenSlices {
   Slice* Take(uint32_t queue, const SliceId& id);
   Slice* Take(const Slice& slice);
 
+  // Of those with no id. Null if there is none.
+  const Slice* Oldest(uint32_t queue) const;
+
   size_t size() const { return slots_.size() - free_slots_.size(); }
   std::vector<const Slice*> OldestFirst() const;
 
  private:
   struct Queue {
+    uint64_t oldest_number() const { return saved.started() + 1 - by_number.size(); }
+
     log_state::Queue saved;
     absl::flat_hash_map<std::string, uint32_t> by_id;
     // Those without an id are numbered, so the oldest is found by counting.

@@ -72,7 +72,8 @@ absl::Status CompilePerfEdge(YamlMapping& event, Verb verb, const PerfDefaults& 
                    .name = TextTemplate(name),
                    .category = TextTemplate(name),
                    .track = TextTemplate(tid),
-                   .track_title = name};
+                   .track_title = name,
+                   .queues_up = true};
   if (const std::optional<YAML::Node> node = event.Get("id_group")) {
     ASSIGN_OR_RETURN(const int group, YamlGroup(*node, pattern));
     action.id =

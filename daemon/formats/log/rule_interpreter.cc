@@ -222,7 +222,9 @@ EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
     return nullptr;
   }
   const absl::string_view line = record_->subject.text;
-  const bool quotes_field = action.each && line.size() > kMaxLineQuotedPerFieldBytes;
+  // Storing a line again for each of its counters would take most of the time and space.
+  const bool quotes_field =
+      action.each && (kind == EventKind::kCounter || line.size() > kMaxLineQuotedPerFieldBytes);
   draft_.track = *track;
   draft_.name = name;
   draft_.category = AsName(action.category.Render(scope_, &buffers_.category));

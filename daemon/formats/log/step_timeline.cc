@@ -23,6 +23,7 @@ std::optional<int64_t> StepTimeline::PreviousEnd(int64_t step) const {
 void StepTimeline::Start(int64_t step, int64_t time_ns) {
   state_.Clear();
   Remember(step, time_ns, time_ns);
+  state_.set_only_started(true);
 }
 
 StepTimeline::Span StepTimeline::Add(int64_t step, Moment end, std::optional<int64_t> duration_ns,
@@ -45,6 +46,7 @@ StepTimeline::Span StepTimeline::Add(int64_t step, Moment end, std::optional<int
 
 void StepTimeline::Remember(int64_t step, int64_t start_ns, int64_t end_ns) {
   state_.set_last(step);
+  state_.set_only_started(false);
   state_.set_last_start_ns(start_ns);
   state_.set_last_end_ns(end_ns);
   if (!keeps_past_) return;

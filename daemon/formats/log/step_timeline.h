@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -16,9 +17,13 @@ class StepTimeline {
       : state_(*state), keeps_past_(keeps_past) {}
 
   // Another rank or a redrawn bar has reported `step` already.
-  bool IsRepeat(int64_t step) const { return state_.has_last() && step == state_.last(); }
+  bool IsRepeat(int64_t step) const {
+    return state_.has_last() && step == state_.last() && !state_.only_started();
+  }
   // How many steps a line that reports `step` covers; 1 if there is no telling.
-  int64_t Covered(int64_t step) const { return Follows(step) ? step - state_.last() : 1; }
+  int64_t Covered(int64_t step) const {
+    return Follows(step) ? std::max<int64_t>(1, step - state_.last()) : 1;
+  }
   // Nothing for the first step, or one that a restarted job does again.
   std::optional<int64_t> PreviousEnd(int64_t step) const;
 
@@ -41,7 +46,8 @@ class StepTimeline {
   std::optional<int64_t> EndOf(double step) const;
 
  private:
-  bool Follows(int64_t step) const { return state_.has_last() && step > state_.last(); }
+  // A job that counts from 0 starts with 0 steps done, and then reports step 0.
+  bool Follows(int64_t step) const { return state_.has_last() && step >= state_.last(); }
   void Remember(int64_t step, int64_t start_ns, int64_t end_ns);
 
   log_state::Steps& state_;

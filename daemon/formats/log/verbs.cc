@@ -23,9 +23,11 @@ constexpr double kMaxStep = 1e15;
 void RuleInterpreter::Begin(const Action& action) {
   EventDraft* draft = Draft(action, EventKind::kSlice);
   if (!draft) return;
-  if (const std::optional<uint32_t> queue = QueueFor(action, draft->name)) {
-    emitter_.Begin(*draft, *queue, IdFor(action), TimeFor(action));
-  }
+  const std::optional<uint32_t> queue = QueueFor(action, draft->name);
+  if (!queue) return;
+  const Moment start = TimeFor(action);
+  if (!action.queues_up) emitter_.AbandonSuperseded(*queue, start.ns);
+  emitter_.Begin(*draft, *queue, IdFor(action), start);
 }
 
 void RuleInterpreter::End(const Action& action) {

@@ -64,6 +64,26 @@ soon 前向 a stop
   EXPECT_EQ(log.parser.diagnostics().all()[1].first.byte, 28);
 }
 
+TEST(LogParserTest, ARestartedJobDoesNotEndTheDeadJobsSlices) {
+  const RuleSet rules = CompileRulesOrFail(R"(
+rules:
+  - {match: starting, start_steps: 0}
+  - {match: loading, begin: load}
+  - {match: loaded, end: load}
+  - {match: 'did (?P<n>\d+)', step: n}
+)");
+  const ParsedLog log(rules, R"(2024-06-20 00:00:01 loading
+2024-06-20 00:00:10 starting
+2024-06-20 00:00:11 loading
+2024-06-20 00:00:12 loaded
+2024-06-20 00:00:13 did 0
+2024-06-20 00:00:13 did 0
+)");
+  EXPECT_THAT(log.events(), ElementsAre(R"(load 1.. abandoned {"id":"1","start_line":1})",
+                                        R"(load 11..12 {"id":"2","start_line":3,"end_line":4})",
+                                        R"(step 10..13 {"step":0,"steps":1})"));
+}
+
 TEST(LogParserTest, HowALogWasSavedChangesNothing) {
   const std::string clean = "1000 前向 a go\nnoise\n2000 前向 a stop\n";
   const auto with = [&](const std::string& from, const std::string& to) {
