@@ -44,7 +44,7 @@ class TraceSink : public LogSink {
 
   const std::string& HeadOf(const Event& slice, ChromeTraceWriter::Thread thread);
   ChromeTraceWriter& Writer(int64_t first_time_ns);
-  ChromeTraceWriter::Thread ThreadOf(uint32_t track);
+  ChromeTraceWriter::Thread ThreadOf(uint32_t index);
   int64_t ChoosePid(const Process& process);
 
   // perf.py's users expect `ts` to count from the epoch.

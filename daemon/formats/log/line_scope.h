@@ -14,7 +14,7 @@ namespace tracectl {
 // What the names in a rule stand for while it works on one line. It serves as a SymbolLookup.
 struct LineScope {
   RuleValue operator()(Symbol symbol) const;
-  void Assign(uint32_t variable, const RuleValue& value) const;
+  void Assign(uint32_t index, const RuleValue& value) const;
 
   const absl::string_view* match_groups = nullptr;
   std::array<absl::string_view, kMaxPatternGroups> each_groups;

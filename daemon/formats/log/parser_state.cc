@@ -44,7 +44,7 @@ std::string ParserState::Save(const CompiledRules& rules) const {
 
 absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
                                                  absl::string_view bytes) {
-  const absl::Status damaged = absl::DataLossError("the saved state of the log parser is damaged");
+  absl::Status damaged = absl::DataLossError("the saved state of the log parser is damaged");
   log_state::Parser saved;
   if (!saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !saved.has_ledger()) {
     return damaged;

@@ -9,6 +9,6 @@ namespace tracectl {
 
 // Compiles the `trace:` section of a perf.py config into the last file of `rules`. Each of its
 // events becomes a rule that begins a slice and one that ends it. Errors are YamlErrors.
-absl::Status CompilePerfConfig(const YAML::Node& trace, CompiledRules* rules);
+absl::Status CompilePerfConfig(const YAML::Node& node, CompiledRules* rules);
 
 }  // namespace tracectl

@@ -51,10 +51,10 @@ class WriterTable {
   Keys KeysOf(const Author& author) const;
   void Learn(uint32_t index, const Author& author);
   void LearnThatTasksAreNodes();
-  void Publish(uint32_t writer);
+  void Publish(uint32_t index);
   uint32_t FindProcess(uint32_t writer, absl::string_view pid);
   Process DescribeProcess(const log_state::Process& process) const;
-  void IndexTrack(const log_state::Track& track);
+  void IndexTrack(const log_state::Track& saved);
   const std::string& TrackKey(uint32_t writer, absl::string_view pid, EventKind kind,
                               absl::string_view key);
 

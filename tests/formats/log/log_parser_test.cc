@@ -139,6 +139,7 @@ std::vector<std::string> TimesOfMarks(LogParser parser, absl::string_view text,
   RecordingLogSink sink;
   parser.Feed(text, context, sink);
   std::vector<std::string> times;
+  times.reserve(sink.entries.size());
   for (const auto& [ordinal, entry] : sink.entries) {
     times.push_back(
         absl::FormatTime("%F %R", absl::FromUnixNanos(entry.event.start_ns), absl::UTCTimeZone()));
