@@ -17,6 +17,7 @@ namespace tracectl {
 namespace {
 
 constexpr absl::Duration kRetryFailureAfter = absl::Seconds(1);
+constexpr int kListingTries = 10;
 
 // Of two watches that cover a file, whether `a` names it less closely.
 bool IsWider(const Offer& a, const Offer& b) {
@@ -150,12 +151,25 @@ void FileJob::Unload(bool watched) {
 absl::Status FileJob::Survey(Visit& visit, const Offer& offer) {
   RETURN_IF_ERROR(
       logs_.Survey(visit, [&](bool list_again) -> absl::StatusOr<std::vector<TextFile>> {
-        RETURN_IF_ERROR(FindMembers(visit, offer, list_again));
+        RETURN_IF_ERROR(list_again ? FindSteadyMembers(visit, offer)
+                                   : FindMembers(visit, offer, /*list_again=*/false));
         return FilesOfType(visit, FileKind::Type::kLog);
       }));
   absl::Status status = UpdateTraces(visit);
   if (!absl::IsAborted(status)) return status;
   visit.next.again = Workload::kScan;
+  return absl::OkStatus();
+}
+
+// A file that is renamed between being listed and being examined would be missed. Other files may
+// keep the directory changing for good, so only a few tries are made.
+absl::Status FileJob::FindSteadyMembers(const Visit& visit, const Offer& offer) {
+  for (int tries = 0; tries < kListingTries; ++tries) {
+    ASSIGN_OR_RETURN(const FileStamp before, StampAt(visit.directory, "."));
+    RETURN_IF_ERROR(FindMembers(visit, offer, /*list_again=*/true));
+    ASSIGN_OR_RETURN(const FileStamp after, StampAt(visit.directory, "."));
+    if (before == after) break;
+  }
   return absl::OkStatus();
 }
 

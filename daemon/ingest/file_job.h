@@ -75,6 +75,7 @@ class FileJob final : public Job {
   void Load();
   void Unload(bool watched);
   absl::Status Survey(Visit& visit, const Offer& offer);
+  absl::Status FindSteadyMembers(const Visit& visit, const Offer& offer);
   absl::Status FindMembers(const Visit& visit, const Offer& offer, bool list_again);
   absl::StatusOr<Member> Examine(const Visit& visit, const std::string& name) const;
   std::vector<TextFile> FilesOfType(const Visit& visit, FileKind::Type type) const;
