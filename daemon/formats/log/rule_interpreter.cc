@@ -61,7 +61,7 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
       emitter_.SettleMemory(rules_, state_.clock.now_ns());
     }
   }
-  report_problems_before(scanned.records().size());
+  report_problems_before(SIZE_MAX);  // Also those of lines that left no record.
   state_.lines += scanned.line_ends();
 }
 
