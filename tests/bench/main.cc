@@ -48,7 +48,7 @@ constexpr Workload kWorkloads[] = {
 
 Syntax BenchSyntax(BenchOptions* options, std::vector<std::string>* chosen) {
   Syntax syntax = {.name = "./dev bench",
-                   .summary = "Measures the built programs. Inputs take 5 GB in $TMPDIR.",
+                   .summary = "Measures the built programs. Inputs take 5 GB in $TMPDIR",
                    .footer = "Workloads:"};
   for (const Workload& workload : kWorkloads) {
     absl::StrAppendFormat(&syntax.footer, "\n  %-10s %s", workload.name, workload.summary);
