@@ -49,9 +49,6 @@ void DrawIcon(Icon icon, ImVec2 centre, ImU32 color) {
     case Icon::kClock:
       pen.Circle({0, 0}, 7);
       return pen.Line({{0, -4}, {0, 0.5}, {3, 2}});
-    case Icon::kClose:
-      pen.Line({{-3.5, -3.5}, {3.5, 3.5}});
-      return pen.Line({{-3.5, 3.5}, {3.5, -3.5}});
     case Icon::kFilter:
       pen.Line({{-5.5, -3.5}, {5.5, -3.5}});
       pen.Line({{-3.5, 0.5}, {3.5, 0.5}});

@@ -9,7 +9,7 @@ enum class Icon {
   kChevronRight,
   kChevronUp,
   kClock,
-  kClose,
+
   kFilter,
   kFit,
   kFlow,

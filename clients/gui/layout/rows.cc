@@ -55,7 +55,7 @@ Row TrackRow(const TrackNode& node, bool collapsed) {
   if (counter && !row.collapsed) row.lane_pitch = IsLoss(*node.track) ? kLossPitch : kCounterPitch;
   if (!counter && row.collapsed) {
     row.lanes = std::min(row.lanes, kSqueezedLanes);
-    row.lane_pitch = kSqueezedPitch * static_cast<float>(kSqueezedLanes / row.lanes);
+    row.lane_pitch = kSqueezedPitch * std::floor(static_cast<float>(kSqueezedLanes) / row.lanes);
   }
   row.height =
       std::max(kLanePitch, static_cast<float>(row.lanes) * row.lane_pitch) + 2 * kRowPadding;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fontconfig/fontconfig.h>
+#include <freetype/freetype.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -7,10 +10,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-
-struct FT_FaceRec_;
-struct FT_LibraryRec_;
-struct _FcFontSet;
 
 namespace tracectl::gui {
 
@@ -45,13 +44,13 @@ class Typeface {
  private:
   explicit Typeface(float size_px) : size_px_(size_px) {}
 
-  FT_FaceRec_* FaceAt(int index);
+  FT_Face FaceAt(int index);
 
   const float size_px_;
-  _FcFontSet* fonts_ = nullptr;
-  FT_LibraryRec_* library_ = nullptr;
+  FcFontSet* fonts_ = nullptr;
+  FT_Library library_ = nullptr;
   // One for each of `fonts_`; the library owns them.
-  std::vector<FT_FaceRec_*> faces_;
+  std::vector<FT_Face> faces_;
 };
 
 }  // namespace tracectl::gui

@@ -82,7 +82,8 @@ Census TakeCensus(const v1::ListTracksResponse& listed) {
 
 // A log's file says more than the number that its rules gave it.
 absl::string_view ProcessTitle(const v1::Track& track) {
-  if (!track.from_log() || track.process() != "process " + track.pid()) return track.process();
+  const bool nameless = track.process() == "unnamed" || track.process() == "process " + track.pid();
+  if (!track.from_log() || !nameless) return track.process();
   return absl::string_view(track.source()).substr(track.source().rfind('/') + 1);
 }
 
