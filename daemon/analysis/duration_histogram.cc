@@ -13,14 +13,16 @@ int64_t DurationHistogram::MiddleOf(uint32_t bucket) {
 
 void DurationHistogram::AddOutsideBuckets(int64_t dur_ns, uint64_t count) {
   if (counts_.empty() && count <= kMostExact - exact_.size()) {
-    exact_.insert(std::ranges::upper_bound(exact_, dur_ns), count, dur_ns);
+    exact_.insert(exact_.end(), count, dur_ns);
     return;
   }
   const uint32_t bucket = Bucket(dur_ns);
   if (counts_.empty()) first_bucket_ = bucket;
   if (bucket < first_bucket_) {
-    counts_.insert(counts_.begin(), first_bucket_ - bucket, 0);
-    first_bucket_ = bucket;
+    // By whole octaves, or each new minimum would move all counts.
+    const uint32_t first = bucket >> kPrecisionBits << kPrecisionBits;
+    counts_.insert(counts_.begin(), first_bucket_ - first, 0);
+    first_bucket_ = first;
   } else {
     counts_.resize(bucket - first_bucket_ + 1);
   }
@@ -29,7 +31,9 @@ void DurationHistogram::AddOutsideBuckets(int64_t dur_ns, uint64_t count) {
 }
 
 void DurationHistogram::ForEach(absl::FunctionRef<void(int64_t, uint64_t)> visit) const {
-  for (const int64_t dur_ns : exact_) visit(dur_ns, 1);
+  std::vector<int64_t> sorted = exact_;
+  std::ranges::sort(sorted);
+  for (const int64_t dur_ns : sorted) visit(dur_ns, 1);
   for (uint32_t i = 0; i < counts_.size(); ++i) {
     if (counts_[i] > 0) visit(MiddleOf(first_bucket_ + i), counts_[i]);
   }

@@ -41,7 +41,7 @@ class DurationHistogram {
 
   std::vector<uint64_t> counts_;  // Of the buckets from `first_bucket_` on.
   uint32_t first_bucket_ = 0;
-  std::vector<int64_t> exact_;  // Sorted. Empty once there are buckets.
+  std::vector<int64_t> exact_;  // Empty once there are buckets.
 };
 
 }  // namespace tracectl

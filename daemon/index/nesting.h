@@ -43,7 +43,23 @@ class Nesting {
   template <typename Done>
   void Add(const Row& row, Tag tag, Done&& done) {
     if (!tied_.empty() && tied_.front().row.start_ns != row.start_ns) PushTied(done);
-    tied_.push_back({row, std::move(tag), SliceEnd(row), 0, row.start_ns});
+    tied_.push_back({row, std::move(tag)});
+  }
+
+  // Instead of Add(), and faster, for slices that come sorted by NestsBefore().
+  template <typename Done>
+  void AddInOrder(const Row& row, Tag tag, Done&& done) {
+    const int64_t end_ns = SliceEnd(row);
+    while (!stack_.empty() && stack_.back().end_ns < end_ns) Pop(done);
+    int64_t covers_ns = 0;
+    if (!stack_.empty() && stack_.back().row.payload != kOpenDuration) {
+      Slice& parent = stack_.back();
+      const int64_t from_ns = std::max(row.start_ns, parent.covered_until_ns);
+      covers_ns = std::max<int64_t>(0, end_ns - from_ns);
+      parent.covered_ns += covers_ns;
+      parent.covered_until_ns = std::max(from_ns, end_ns);
+    }
+    stack_.emplace_back(row, std::move(tag), end_ns, 0, row.start_ns, covers_ns);
   }
 
   // Calls `done` for the slices that are left.
@@ -57,17 +73,7 @@ class Nesting {
   template <typename Done>
   void PushTied(Done& done) {
     if (tied_.size() > 1) std::ranges::sort(tied_, NestsBefore, &Slice::row);
-    for (Slice& slice : tied_) {
-      while (!stack_.empty() && stack_.back().end_ns < slice.end_ns) Pop(done);
-      if (!stack_.empty() && stack_.back().row.payload != kOpenDuration) {
-        Slice& parent = stack_.back();
-        const int64_t from_ns = std::max(slice.row.start_ns, parent.covered_until_ns);
-        slice.covers_ns = std::max<int64_t>(0, slice.end_ns - from_ns);
-        parent.covered_ns += slice.covers_ns;
-        parent.covered_until_ns = std::max(from_ns, slice.end_ns);
-      }
-      stack_.push_back(std::move(slice));
-    }
+    for (Slice& slice : tied_) AddInOrder(slice.row, std::move(slice.tag), done);
     tied_.clear();
   }
 

@@ -1,7 +1,7 @@
 #include "daemon/analysis/collect/launches.h"
 
 #include <algorithm>
-#include <span>
+#include <map>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,49 +11,60 @@
 namespace tracectl {
 namespace {
 
-// Finds the length of GPU work by its key. Work is asked for in nearly the order that it ran, so
-// this keeps the rows around each lane's last hit.
+// Finds the length of the GPU work on one track by its key. Work is asked for in nearly the order
+// that it ran, so this keeps the rows that follow each lane's last hit.
 class WorkFinder {
  public:
-  WorkFinder(const Source& source, const Segment& segment) : source_(source), segment_(segment) {}
+  WorkFinder(const Track& track, const Segment& segment) : track_(track), segment_(segment) {}
 
   // 0 if the slice is no work.
   int64_t WorkNs(const EventKey& key) {
-    std::vector<std::vector<Row>>& lanes = blocks_[key.track];
-    for (const std::vector<Row>& rows : lanes) {
-      if (rows.empty() || key.start_ns > rows.back().start_ns) continue;
-      const auto row = std::ranges::lower_bound(
-          rows, Row{.start_ns = key.start_ns, .ordinal = key.ordinal}, StartsBefore);
-      if (row != rows.end() && row->ordinal == key.ordinal) return WorkNs(key.track, *row);
+    for (Block& block : lanes_) {
+      if (block.next < block.rows.size() && block.rows[block.next].ordinal == key.ordinal) {
+        return WorkNs(block.rows[block.next++]);
+      }
+    }
+    const Row wanted{.start_ns = key.start_ns, .ordinal = key.ordinal};
+    for (Block& block : lanes_) {
+      const auto row = std::ranges::lower_bound(block.rows, wanted, StartsBefore);
+      if (row == block.rows.end() || row->ordinal != key.ordinal) continue;
+      block.next = row - block.rows.begin() + 1;
+      return WorkNs(*row);
     }
     const std::optional<Segment::Found> found = segment_.Find(key);
     if (!found) return 0;
-    if (found->entry->lane < kCachedLanes) {
-      lanes.resize(std::max<size_t>(lanes.size(), found->entry->lane + 1));
-      std::vector<Row>& rows = lanes[found->entry->lane];
-      const Strip strip = segment_.strip(*found->entry);
-      rows.resize(kBlockRows);
-      rows.resize(strip.Decode(strip.LowerBound(key.start_ns), found->entry->rows, rows.data()));
-    }
-    return WorkNs(key.track, found->row);
+    if (found->entry->lane < kCachedLanes) ReadBlock(*found);
+    return WorkNs(found->row);
   }
 
  private:
   static constexpr uint32_t kCachedLanes = 16;
 
-  int64_t WorkNs(uint32_t track, const Row& row) {
-    const auto [known, added] = is_work_.try_emplace(std::pair(track, row.label));
-    if (added) {
-      known->second = ClassifyGpuWork(source_.layout->tracks[track], segment_.label(row.label)) !=
-                      GpuWork::kNone;
-    }
+  struct Block {
+    std::vector<Row> rows;
+    size_t next = 0;
+  };
+
+  void ReadBlock(const Segment::Found& from) {
+    lanes_.resize(std::max<size_t>(lanes_.size(), from.entry->lane + 1));
+    Block& block = lanes_[from.entry->lane];
+    const Strip strip = segment_.strip(*from.entry);
+    block.rows.resize(kBlockRows);
+    block.rows.resize(
+        strip.Decode(strip.LowerBound(from.row.start_ns), from.entry->rows, block.rows.data()));
+    block.next = 1;
+  }
+
+  int64_t WorkNs(const Row& row) {
+    const auto [known, added] = is_work_.try_emplace(row.label);
+    if (added) known->second = ClassifyGpuWork(track_, segment_.label(row.label)) != GpuWork::kNone;
     return known->second ? std::max<int64_t>(row.payload, 0) : 0;
   }
 
-  const Source& source_;
+  const Track& track_;
   const Segment& segment_;
-  absl::flat_hash_map<uint32_t, std::vector<std::vector<Row>>> blocks_;  // By track and lane.
-  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, bool> is_work_;     // By track and label.
+  std::vector<Block> lanes_;
+  absl::flat_hash_map<uint32_t, bool> is_work_;  // By label.
 };
 
 bool IsLaunch(const Source& source, const Flow& flow) {
@@ -61,6 +72,28 @@ bool IsLaunch(const Source& source, const Flow& flow) {
   return flow.from.track < tracks.size() && flow.to.track < tracks.size() &&
          tracks[flow.from.track].device == Device::kCpu &&
          tracks[flow.to.track].device == Device::kGpu;
+}
+
+void SortLaunches(std::vector<Launch>* launches) {
+  if (!std::ranges::is_sorted(*launches, {}, &Launch::start_ns))
+    std::ranges::stable_sort(*launches, {}, &Launch::start_ns);
+}
+
+std::map<uint32_t, std::vector<Launch>> FindLaunches(const Source& source, const Segment& segment,
+                                                     TimeRange range) {
+  std::map<uint32_t, std::vector<Launch>> by_track;
+  std::map<uint32_t, WorkFinder> finders;
+  segment.ForEachFlow(FlowEnd::kFrom, range, [&](const Flow& flow) {
+    if (!IsLaunch(source, flow)) return true;
+    const Track& stream = source.layout->tracks[flow.to.track];
+    const int64_t work_ns =
+        finders.try_emplace(flow.to.track, stream, segment).first->second.WorkNs(flow.to);
+    if (work_ns > 0)
+      by_track[flow.from.track].push_back({flow.from.start_ns, flow.from.ordinal, work_ns});
+    return true;
+  });
+  for (auto& [track, launches] : by_track) SortLaunches(&launches);
+  return by_track;
 }
 
 // Cuts `range` into pieces of about equal time within the source's extent.
@@ -102,28 +135,16 @@ std::vector<std::vector<Launch>> LaunchesByTrack(const Source& source, TimeRange
   for (const auto& segment : source.segments) {
     if (segment->flows() == 0) continue;
     const std::vector<TimeRange> pieces = Pieces(source, range, segment->flows());
-    std::vector<absl::flat_hash_map<uint32_t, std::vector<Launch>>> found(pieces.size());
-    ParallelFor(pieces.size(), [&](size_t piece, int) {
-      WorkFinder finder(source, *segment);
-      segment->ForEachFlow(FlowEnd::kFrom, pieces[piece], [&](const Flow& flow) {
-        const int64_t work_ns = IsLaunch(source, flow) ? finder.WorkNs(flow.to) : 0;
-        if (work_ns > 0) {
-          found[piece][flow.from.track].push_back({flow.from.start_ns, flow.from.ordinal, work_ns});
-        }
-        return true;
-      });
-    });
+    std::vector<std::map<uint32_t, std::vector<Launch>>> found(pieces.size());
+    ParallelFor(pieces.size(),
+                [&](size_t i, int) { found[i] = FindLaunches(source, *segment, pieces[i]); });
     for (auto& of_piece : found) {
       for (const auto& [track, launches] : std::exchange(of_piece, {})) {
         by_track[track].insert(by_track[track].end(), launches.begin(), launches.end());
       }
     }
   }
-  for (std::vector<Launch>& launches : by_track) {
-    if (!std::ranges::is_sorted(launches, {}, &Launch::start_ns)) {
-      std::ranges::stable_sort(launches, {}, &Launch::start_ns);
-    }
-  }
+  for (std::vector<Launch>& launches : by_track) SortLaunches(&launches);
   return by_track;
 }
 

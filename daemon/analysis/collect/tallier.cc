@@ -38,13 +38,17 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
   const std::span covered_ns = window_.covered_ns();
   const std::span launched_ns = window_.launched_ns();
 
+  counted_.resize(std::max<size_t>(counted_.size(), run.end - run.begin));
+  size_t counted = 0;
   for (uint32_t i = run.begin; i < run.end; ++i) {
     const Row& row = rows[i];
     if (row.payload < least_ns || !range.Contains(row.start_ns) || row.label >= slots.size())
       continue;
-    if (by_step) EnterContext(track, StepOf(track, {*strip, row}));
+    if (by_step) [[unlikely]]
+      EnterContext(track, StepOf(track, {*strip, row}));
     Slot& slot = slots[row.label];
-    if (slot.context != context_) FillSlot(*strip, row.label, &slot);
+    if (slot.context != context_) [[unlikely]]
+      FillSlot(*strip, row.label, &slot);
     if (slot.totals == nullptr) continue;
     Totals& totals = *slot.totals;
     totals.covered_ns += covered_ns[i];
@@ -53,9 +57,12 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     ++totals.count;
     totals.total_ns += row.payload;
     totals.min_ns = std::min(totals.min_ns, row.payload);
-    if (row.payload > totals.longest.row.payload) totals.longest = {*strip, row};
-    totals.durations.Add(row.payload);
+    if (row.payload > totals.longest.row.payload) [[unlikely]]
+      totals.longest = {*strip, row};
+    counted_[counted++] = {&totals.durations, row.payload};
   }
+  // Histograms miss the cache, and in a loop of their own many misses overlap.
+  for (const auto& [durations, dur_ns] : std::span(counted_).first(counted)) durations->Add(dur_ns);
 }
 
 void Tallier::EnterContext(const TalliedTrack& track, std::optional<int64_t> step) {

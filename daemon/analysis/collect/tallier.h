@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -69,6 +70,7 @@ class Tallier {
   const bool by_name_;
   const bool gpu_work_only_;
   TrackWindow window_;
+  std::vector<std::pair<DurationHistogram*, int64_t>> counted_;
   LabelTable names_;
   std::deque<Totals> storage_;
   absl::flat_hash_map<Key, Totals*> totals_;

@@ -1,11 +1,9 @@
 #include "daemon/analysis/collect/track_window.h"
 
 #include <algorithm>
-#include <bitset>
 #include <optional>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "daemon/index/nesting.h"
 #include "daemon/model/track.h"
 
@@ -53,18 +51,25 @@ void TrackWindow::ReadRows(std::span<const SelectedStrip> strips, TimeRange rang
 void TrackWindow::MarkLaunches(std::span<const Launch> launches) {
   launchers_.clear();
   if (launches.empty()) return;
-  // Most rows launch nothing, and one bit says so sooner than the map does.
-  std::bitset<1 << 16> may_launch;
-  absl::flat_hash_map<uint64_t, int64_t> work_ns(launches.size());
-  for (const Launch& launch : launches) {
-    may_launch[launch.ordinal % may_launch.size()] = true;
-    int64_t& sum_ns = work_ns[launch.ordinal];
-    sum_ns = SaturatingAdd(sum_ns, launch.work_ns);
+  // By the low bits of an ordinal: the index of its first launch, unless two share those bits.
+  constexpr uint32_t kNone = ~0U;
+  constexpr uint32_t kSeveral = kNone - 1;
+  constexpr size_t kSlots = 1 << 14;
+  first_launches_.assign(kSlots, kNone);
+  for (uint32_t i = 0; i < launches.size(); ++i) {
+    uint32_t& first = first_launches_[launches[i].ordinal % kSlots];
+    if (first == kNone) first = i;
+    if (first != kSeveral && launches[first].ordinal != launches[i].ordinal) first = kSeveral;
   }
   for (uint32_t i = 0; i < rows_.size(); ++i) {
-    if (!may_launch[rows_[i].ordinal % may_launch.size()]) continue;
-    if (const auto own = work_ns.find(rows_[i].ordinal); own != work_ns.end()) {
-      launchers_.emplace_back(i, own->second);
+    const Row& row = rows_[i];
+    const uint32_t first = first_launches_[row.ordinal % kSlots];
+    if (first == kNone) continue;
+    auto launch = first != kSeveral
+                      ? launches.begin() + first
+                      : std::ranges::lower_bound(launches, row.start_ns, {}, &Launch::start_ns);
+    for (; launch != launches.end() && launch->start_ns == row.start_ns; ++launch) {
+      if (launch->ordinal == row.ordinal) launchers_.emplace_back(i, launch->work_ns);
     }
   }
 }
@@ -99,16 +104,6 @@ bool TrackWindow::NestByLanes(int64_t begin_ns) {
 }
 
 void TrackWindow::NestByContainment(int64_t begin_ns) {
-  std::vector<std::pair<int64_t, uint32_t>> order;
-  order.reserve(rows_.size());
-  for (uint32_t i = 0; i < rows_.size(); ++i) order.emplace_back(rows_[i].start_ns, i);
-  // Each run is sorted already.
-  for (size_t width = 1; width < runs_.size(); width *= 2) {
-    for (size_t i = 0; i + width < runs_.size(); i += 2 * width) {
-      std::inplace_merge(order.begin() + runs_[i].begin, order.begin() + runs_[i + width].begin,
-                         order.begin() + runs_[std::min(i + 2 * width, runs_.size()) - 1].end);
-    }
-  }
   std::ranges::fill(covered_ns_, 0);
   const auto done = [&](const Nesting<uint32_t>::Slice& slice, const auto* parent) {
     parents_[slice.tag] = parent != nullptr ? parent->tag : kNoParent;
@@ -117,7 +112,7 @@ void TrackWindow::NestByContainment(int64_t begin_ns) {
     }
   };
   Nesting<uint32_t> nesting;
-  for (const auto& [start_ns, row] : order) nesting.Add(rows_[row], row, done);
+  for (const uint32_t row : order_.Of(rows_, begin_ns)) nesting.AddInOrder(rows_[row], row, done);
   nesting.Finish(done);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/analysis/collect/launches.h"
+#include "daemon/analysis/collect/nesting_order.h"
 #include "daemon/query/selection.h"
 
 namespace tracectl {
@@ -40,13 +41,15 @@ class TrackWindow {
   bool NestByLanes(int64_t begin_ns);
   void NestByContainment(int64_t begin_ns);
 
+  NestingOrder order_;
   std::vector<Run> runs_;
   std::vector<Row> rows_;
   std::vector<uint32_t> lane_ends_;
   std::vector<uint32_t> parents_;
+  std::vector<uint32_t> first_launches_;
   std::vector<int64_t> covered_ns_;
   std::vector<int64_t> launched_ns_;
-  std::vector<std::pair<uint32_t, int64_t>> launchers_;  // Rows, and their own work.
+  std::vector<std::pair<uint32_t, int64_t>> launchers_;  // Rows, and a piece of their own work.
 };
 
 // Cuts `range` into windows in which about 16,000 rows of `strips` start, which fit a core's cache.
