@@ -39,10 +39,13 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
                                         CountOf(summary.top().total_rows(), "name"), ", led by:"),
                    .command = kernels ? "stats --device gpu" : "stats --sort self"};
   for (const v1::StatsRow& row : summary.top().rows()) {
+    const v1::Label& label = row.label();
+    const bool telling = !kernels && !label.category().empty() && label.category() != label.name();
+    const std::string category = telling ? absl::StrCat(" (", label.category(), ")") : "";
     const int64_t own_ns = kernels ? row.total_ns() : row.self_ns();
     const double whole_ns = std::max<int64_t>(1, kernels ? all.total_ns() : all.self_ns());
-    item.details.push_back({absl::StrFormat("%5.1f%%  %8s  %s", 100 * (own_ns / whole_ns),
-                                            FormatDuration(own_ns), DescribeKeys(row)),
+    item.details.push_back({absl::StrFormat("%5.1f%%  %8s  %s%s", 100 * (own_ns / whole_ns),
+                                            FormatDuration(own_ns), DescribeKeys(row), category),
                             &row.longest()});
   }
   return item;

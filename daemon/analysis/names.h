@@ -20,6 +20,9 @@ inline constexpr absl::string_view kNcclStatusName = "nccl_status";
 inline constexpr absl::string_view kHungCollectiveName = "hung_collective";
 inline constexpr absl::string_view kFailureCategory = "failure";
 
+// Of Kineto's own span of the whole recording, which is no work.
+inline constexpr absl::string_view kRecordingCategory = "Trace";
+
 // Replaces what differs between steps and runs of the same code: "ProfilerStep#12" becomes
 // "ProfilerStep#*", and "at 0x7f3a5c001d60" becomes "at 0x*". "{lambda(int)#2}" stays.
 std::string FoldName(absl::string_view name);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/analysis/answers.h"
+#include "daemon/analysis/names.h"
 #include "daemon/analysis/stalls/report.h"
 #include "daemon/analysis/statistics.h"
 #include "daemon/analysis/stragglers/report.h"
@@ -37,6 +38,18 @@ void SummariseSteps(std::vector<const v1::WorkerSteps*> evidence, v1::RunSummary
   *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
 }
 
+void KeepTopNames(v1::StatsResponse* top) {
+  auto& rows = *top->mutable_rows();
+  const auto recording = std::ranges::find(rows, kRecordingCategory, [](const v1::StatsRow& row) {
+    return absl::string_view(row.label().category());
+  });
+  if (recording != rows.end()) {
+    top->mutable_all()->set_self_ns(top->all().self_ns() - recording->self_ns());
+    rows.erase(recording);
+  }
+  if (std::cmp_greater(rows.size(), kTopNames)) rows.RemoveLast();
+}
+
 bool IsDamaged(const v1::Source& source) {
   return source.state() == v1::Source::STATE_PARTIAL ||
          source.state() == v1::Source::STATE_REFUSED ||
@@ -65,11 +78,13 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
 
   v1::StatsRequest top;
   *top.mutable_filter() = filter;
-  top.set_limit(kTopNames);
+  top.set_limit(kTopNames + 1);
   const bool has_kernels = !evidence.tallies().empty();
   top.set_order(has_kernels ? v1::StatsRequest::ORDER_TOTAL : v1::StatsRequest::ORDER_SELF);
   ASSIGN_OR_RETURN(*summary->mutable_top(),
                    has_kernels ? AnswerStats(top, collected) : AnswerStats(top, collect));
+
+  KeepTopNames(summary->mutable_top());
 
   for (const auto& [run, steps] : GroupByRun(evidence.steps())) {
     SummariseSteps(steps, summary);

@@ -157,6 +157,15 @@ TEST(StallsTest, JudgesHowALogEnds) {
   }
 }
 
+TEST(StallsTest, PhasesTellThatTheNextStepHasBegun) {
+  FrameworkLog log;
+  log.Slice(3, "forward", 20, kSecond / 2, R"({"step":21})");
+  const StallReport report = log.After(60);
+  ASSERT_EQ(report.stalled_size(), 1);
+  EXPECT_EQ(report.stalled(0).step(), 21);
+  EXPECT_EQ(report.stalled(0).phase(), "after forward");
+}
+
 TEST(StallsTest, ReportsThePace) {
   const StallReport report = FrameworkLog().After(3);
   EXPECT_EQ(report.step(), 20);

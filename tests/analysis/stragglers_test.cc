@@ -63,7 +63,8 @@ std::shared_ptr<const Snapshot> ExactLogs(const ExactJob& job) {
   return builder.Build();
 }
 
-ExtraMs Slow(std::vector<int> ranks, const std::string& phase, int since_step, int every = 1) {
+ExtraMs Slow(const std::vector<int>& ranks, const std::string& phase, int since_step,
+             int every = 1) {
   return [=](int rank, int step, const std::string& own) {
     const bool slow = std::ranges::count(ranks, rank) > 0 && own == phase && step >= since_step;
     return slow && step % every == 0 ? 50 : 0;
@@ -153,7 +154,7 @@ TEST(StragglersTest, SamplesALongRunAndStillCountsItsCost) {
   const Report report = ReportOn({.steps = 6000, .extra_ms = Slow({1}, "forward", 1000)});
   ASSERT_EQ(report.stragglers_size(), 1);
   EXPECT_NEAR(report.stragglers(0).since_step(), 1000, 15);
-  EXPECT_NEAR(report.stragglers(0).lost_ns() / kMillisecond, 5000 * 50, 1000);
+  EXPECT_NEAR(report.stragglers(0).lost_ns(), 5000 * 50 * kMillisecond, 1000 * kMillisecond);
   EXPECT_LE(report.heat_map().steps_size(), 256);
 }
 

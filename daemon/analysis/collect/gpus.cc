@@ -128,8 +128,9 @@ std::vector<FoundEvent> StackDuring(const SourceTrack& thread, TimeRange gap) {
       for (const Row& row : rows) {
         const int64_t covered_ns =
             std::min(SliceEnd(row), gap.end_ns) - std::max(row.start_ns, gap.begin_ns);
-        // Kineto's own span of the whole recording says nothing.
-        if (covered_ns >= half_ns && strip.segment->label(row.label).category != "Trace") {
+
+        if (covered_ns >= half_ns &&
+            strip.segment->label(row.label).category != kRecordingCategory) {
           stack.push_back({strip, row});
         }
       }

@@ -74,6 +74,7 @@ class TailReader {
   void ReadPace();
   void ReadLongestBeat(std::span<const FoundEvent> anchors);
   void ReadPosition();
+  void ReadStepUnderWay(std::span<const FoundEvent> slices);
   void CountMarks(std::span<const FoundEvent> events, std::span<const Step> steps);
   void ReadLastEvents();
   void ReadLines(std::span<const FoundEvent> events);
@@ -155,6 +156,7 @@ void TailReader::ReadPosition() {
     *tail_.mutable_spot() = SpotOf(slice);
     if (IsPause(tail_.phase())) tail_.set_pause(tail_.phase());
   }
+  ReadStepUnderWay(events);
   for (const FoundEvent& pause : pauses_) {
     if (LabelOf(pause).name != tail_.pause() || Running(pause)) continue;
     tail_.set_longest_pause_ns(std::max(tail_.longest_pause_ns(), pause.row.payload));
@@ -164,6 +166,19 @@ void TailReader::ReadPosition() {
   if (!losses.empty()) tail_.set_loss(losses.back().row.value());
   events.insert(events.end(), losses.begin(), losses.end());
   if (!steps.empty()) CountMarks(events, steps);
+}
+
+// Where a step is logged only as it ends, its phases tell that the next has begun.
+void TailReader::ReadStepUnderWay(std::span<const FoundEvent> slices) {
+  if (!tail_.steps_only() || slices.empty() || IsPause(LabelOf(slices.back()).name)) return;
+  const FoundEvent& last = slices.back();
+  const std::optional<int64_t> step = args_.Integer(last, "step");
+  if (step <= tail_.step()) return;
+  tail_.set_step(*step);
+  if (tail_.inside()) return;
+  tail_.set_inside(true);
+  tail_.set_phase(AfterPhase(LabelOf(last).name));
+  *tail_.mutable_spot() = SpotOf(last);
 }
 
 void TailReader::CountMarks(std::span<const FoundEvent> events, std::span<const Step> steps) {

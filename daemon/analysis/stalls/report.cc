@@ -270,10 +270,8 @@ StallReport StallJudge::Judge() && {
   } else if (cancelled != nullptr && !erred && WasGoingOnAt(cancelled->spot().start_ns())) {
     Conclude(StallReport::STATE_ENDED,
              absl::StrCat("No stall: the job was cancelled", AtStep(), "."));
-  } else if (cancelled != nullptr && !erred) {
-    Blame(StallReport::STATE_STALLED);
-  } else if (exited || ((erred || lost_peer) && stopped)) {
-    Blame(StallReport::STATE_FAILED);
+  } else if (cancelled != nullptr || exited || ((erred || lost_peer) && stopped)) {
+    Blame(cancelled != nullptr && !erred ? StallReport::STATE_STALLED : StallReport::STATE_FAILED);
   } else if (judged_.empty()) {
     Conclude(StallReport::STATE_NO_PACE, "No stall: the logs show no steps to take a pace from.");
   } else if (MarkLeftBehind()) {

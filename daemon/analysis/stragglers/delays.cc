@@ -237,9 +237,9 @@ bool Explains(const StepTable& table, const std::vector<size_t>& found_by_phase,
   const StepTable::Phase& second = table.phases[effect.phase];
   if (first.waiting != second.waiting) return second.waiting;
   if (!second.waiting && IsInputPhase(second.name)) return false;
+  if (!first.waiting && IsInputPhase(first.name)) return true;
   // A wait lasts as long as its cause does.
   if (effect.columns.size() < 0.7 * cause.columns.size()) return false;
-  if (!first.waiting && IsInputPhase(first.name)) return true;
   // Many wait for few.
   if (found_by_phase[cause.phase] != found_by_phase[effect.phase]) {
     return found_by_phase[cause.phase] < found_by_phase[effect.phase];
