@@ -66,6 +66,7 @@ void WritePhaseLogs(const TempDir& dir) {
 // Each step launches one kernel.
 std::string WriteStepsTrace(const TempDir& dir, const char* name, int steps, int kernel_us) {
   std::vector<std::string> events;
+  events.reserve(steps);
   for (int step = 0; step < steps; ++step) {
     events.push_back(absl::StrFormat(
         R"({"ph":"X","cat":"user_annotation","name":"ProfilerStep#%1$d","pid":9,"tid":9,"ts":%2$d,"dur":1000},
