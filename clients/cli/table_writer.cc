@@ -20,8 +20,8 @@ constexpr size_t kRowsPerPage = 2000;
 constexpr int kColumnGap = 2;
 // A column is not cut narrower than this, even if lines then wrap.
 constexpr int kMinCutWidth = 10;
-// With no terminal nothing is cut, but one long value must not push all rows apart.
-constexpr int kMaxPaddedWidth = 60;
+// With no terminal nothing is cut, but one enormous value must not pad all rows to its length.
+constexpr int kMaxPaddedWidth = 300;
 
 bool MayBeCut(ColumnType type) {
   return type == ColumnType::kText || type == ColumnType::kName || type == ColumnType::kPath ||
