@@ -81,6 +81,12 @@ TEST_F(RowWriterTest, ATableGainsAnOptionalColumnWhenItsFirstValueComes) {
             "NAME  TIME   SHARE  RANK\nc     3 ns    0.0%     7\n");
 }
 
+TEST_F(RowWriterTest, APipedTableStaysAlignedPastLongValues) {
+  const std::string path(150, 'p');
+  const auto table = NewTableWriter({{"a", "A", ColumnType::kPath}, {"b", "B"}}, {}, file.get());
+  EXPECT_EQ(Written(*table, {{path, "x"}}), "A" + std::string(151, ' ') + "B\n" + path + "  x\n");
+}
+
 TEST_F(RowWriterTest, ALongTableStreams) {
   const auto table = NewTableWriter({{"n", "N", ColumnType::kCount}}, {}, file.get());
   for (int i = 0; i < 10'000; ++i) ASSERT_OK(table->Write({i}));
