@@ -221,7 +221,6 @@ Process WriterTable::DescribeProcess(const log_state::Process& process) const {
                        .name = writer.name(),
                        .host = ToValidUtf8(writer.host()),
                        .sort_index = writer.has_rank() ? writer.rank() : writer.local_rank()};
-  if (described.name.empty() && described.pid.empty()) described.name = "log";
   if (writer.has_rank()) described.rank = writer.rank();
   if (writer.has_local_rank()) described.local_rank = writer.local_rank();
   return described;
