@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -54,13 +55,21 @@ absl::Status AssignHolders(HoldTest holds, FileList& files, FileList& holders) {
   return absl::OkStatus();
 }
 
-// A copy in the making can pass for a part's file, if it has been given the part's old inode.
-absl::Status PreferBase(const stored::Part& part, const TextFile*& base, const TextFile*& holder) {
-  if (holder == nullptr) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const bool holds, Holds(*base, part));
-  if (!holds) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const bool is_copy, IsCopyOf(*holder, *base));
-  if (is_copy) std::swap(base, holder);
+// Settles it if both the base and a rotated file hold `part`. The rotated file is the part's, and
+// the base a later run with the same banner, unless the rotated file is a copy in the making.
+absl::Status SettleBase(const stored::Part& part, absl::string_view base, FileList& rest,
+                        const TextFile*& holder) {
+  for (const TextFile*& other : rest) {
+    const bool holder_is_base = holder->name() == base;
+    if (!holder_is_base && other->name() != base) continue;
+    ASSIGN_OR_RETURN(const bool holds, Holds(*other, part));
+    if (!holds) continue;
+    ASSIGN_OR_RETURN(const bool is_copy,
+                     holder_is_base ? IsCopyOf(*other, *holder) : IsCopyOf(*holder, *other));
+    if (is_copy == holder_is_base) continue;
+    std::swap(other, holder);
+    break;
+  }
   return absl::OkStatus();
 }
 
@@ -111,11 +120,12 @@ bool ContinuesLine(absl::string_view head, const stored::Part& previous) {
 absl::StatusOr<PartMatch> PartMatcher::Match(std::span<const stored::Part* const> parts,
                                              std::span<const TextFile> files, FileTest is_later) {
   // Of two files with the same text, the original is the base, or else the one that is not gzipped.
+  const auto preference = [&](const TextFile* file) {
+    return std::tuple(file->name() != base_, file->gzipped(), file->stamp().modified_ns);
+  };
   FileList rest;
   for (const TextFile& file : files) rest.push_back(&file);
-  std::ranges::stable_sort(rest, {}, [&](const TextFile* file) {
-    return std::pair(file->name() != base_, file->gzipped());
-  });
+  std::ranges::stable_sort(rest, {}, preference);
   earlier_copies_ = std::exchange(copies_, {});
 
   // The strongest evidence goes first, and within each kind the newest part.
@@ -140,8 +150,9 @@ absl::StatusOr<PartMatch> PartMatcher::Match(std::span<const stored::Part* const
     RETURN_IF_ERROR(AssignHolders(holds, rest, match.holders));
   }
 
-  if (!parts.empty() && !rest.empty() && rest.front()->name() == base_) {
-    RETURN_IF_ERROR(PreferBase(*parts.back(), rest.front(), match.holders.back()));
+  if (!parts.empty() && match.holders.back() != nullptr) {
+    RETURN_IF_ERROR(SettleBase(*parts.back(), base_, rest, match.holders.back()));
+    std::ranges::stable_sort(rest, {}, preference);
   }
 
   FileList originals = match.holders;

@@ -130,6 +130,18 @@ TEST_F(LogFollowingTest, TheCopyMayLackTheLastLines) {
   EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 21));
 }
 
+TEST_F(LogFollowingTest, ABannerDoesNotIdentifyAFile) {
+  const std::string banner = "arguments: " + std::string(400, '-') + "\n";
+  Append(banner);
+  Start();
+  ASSERT_OK(Wait());
+  Stop();
+  dir.Write("run/train.log.1", banner + StartLine(1));
+  dir.Write("run/train.log", banner + EndLine(1));
+  Start();
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1));
+}
+
 TEST_F(LogFollowingTest, EqualLogsOfTwoRanksStayApart) {
   Start();
   for (const char* name : {"rank0.log", "rank1.log", "workerlog.0", "workerlog.1"}) {
