@@ -13,6 +13,10 @@
 namespace tracectl {
 namespace {
 
+absl::Status StillBeingRead() {
+  return absl::AbortedError("the file is still being read under its old name");
+}
+
 // Whether the part is still where it was last seen.
 bool StaysPut(const stored::Part& part) {
   const auto [path, name] = SplitPath(part.path());
@@ -96,6 +100,10 @@ ResumedSource TakeOver(const Visit& visit, ResumedSource source, int index, cons
 absl::StatusOr<std::optional<ResumedSource>> Adopt(const Visit& visit, const TextFile& file,
                                                    SourceFormat format) {
   const SourceRegistry& registry = visit.context.registry();
+  // What they are reading just now is not in the registry yet.
+  for (std::shared_ptr<FileJob>& job : visit.context.JobsOfRotations(visit.family)) {
+    if (!FileJob::Borrow(std::move(job))) return StillBeingRead();
+  }
   for (const uint64_t id : Candidates(visit, file)) {
     std::optional<ResumedSource> source = registry.Resume(id);
     if (!source) continue;
@@ -108,7 +116,7 @@ absl::StatusOr<std::optional<ResumedSource>> Adopt(const Visit& visit, const Tex
       loan = FileJob::Borrow(visit.context.JobFor(family));
       if (loan) source = registry.Resume(id);  // It may have been read further.
       if (!loan || !source || FamilyKey::Of(source->state) != family) {
-        return absl::AbortedError("the file is still being read under its old name");
+        return StillBeingRead();
       }
       ASSIGN_OR_RETURN(index, FindMovedPart(visit, *source, file, format));
     }

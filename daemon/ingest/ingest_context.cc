@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "daemon/ingest/file_job.h"
+#include "daemon/ingest/file_names.h"
 #include "daemon/ingest/folder.h"
 
 namespace tracectl {
@@ -51,6 +52,21 @@ std::vector<std::shared_ptr<FileJob>> IngestContext::Jobs() const {
   const absl::MutexLock lock(&mu_);
   for (const auto& [family, known] : jobs_) {
     if (std::shared_ptr<FileJob> job = known.lock()) alive.push_back(std::move(job));
+  }
+  return alive;
+}
+
+std::vector<std::shared_ptr<FileJob>> IngestContext::JobsOfRotations(
+    const FamilyKey& family) const {
+  std::vector<std::shared_ptr<FileJob>> alive;
+  const absl::MutexLock lock(&mu_);
+  for (auto known = jobs_.upper_bound(family);
+       known != jobs_.end() && known->first.path.starts_with(family.path); ++known) {
+    const auto [directory, name] = SplitPath(known->first.path);
+    if (known->first.scope != family.scope ||
+        JoinPath(directory, RotationStem(name)) != family.path)
+      continue;
+    if (std::shared_ptr<FileJob> job = known->second.lock()) alive.push_back(std::move(job));
   }
   return alive;
 }

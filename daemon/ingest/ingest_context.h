@@ -57,6 +57,9 @@ class IngestContext {
   std::shared_ptr<FileJob> JobFor(const FamilyKey& family, uint64_t device = 0);
   bool HasJob(const FamilyKey& family) const;
   std::vector<std::shared_ptr<FileJob>> Jobs() const;
+  // The jobs of rotations of `family` that were found before it, and so taken for logs of their
+  // own.
+  std::vector<std::shared_ptr<FileJob>> JobsOfRotations(const FamilyKey& family) const;
   // For the destructor of a job.
   void RemoveJob(const FamilyKey& family);
 

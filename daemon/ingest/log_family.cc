@@ -310,11 +310,12 @@ absl::Status LogFamily::StartSource(Visit& visit) {
 
 void LogFamily::DropLostParts(const Findings& findings) {
   int lost = 0;
-  for (auto holding = findings.holdings.rbegin(); holding != findings.holdings.rend(); ++holding) {
-    if (holding->source != sources_.back().get() || holding->file != nullptr) continue;
+  for (size_t i = findings.holdings.size(); i-- > 0;) {
+    const Holding& holding = findings.holdings[i];
+    if (holding.source != sources_.back().get() || holding.file != nullptr) continue;
     if (++lost <= kMaxLostParts) continue;
-    stored::ResumeState& state = holding->source->mutable_state();
-    state.mutable_parts()->DeleteSubrange(holding->index, 1);
+    stored::ResumeState& state = holding.source->mutable_state();
+    state.mutable_parts()->DeleteSubrange(holding.index, 1);
     state.mutable_log()->set_incomplete(true);
   }
 }

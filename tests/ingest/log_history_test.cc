@@ -63,7 +63,9 @@ class LogHistory {
     FinishLine();
     Start();
     if (!rig_.Wait().ok()) ASSERT_OK(rig_.Wait()) << story_;  // A fault may strike once.
+    known_ = true;
     std::vector<int> expected;
+    expected.reserve(steps_.size());
     for (const auto& [step, closed] : steps_) expected.push_back(closed ? step : -step);
     ASSERT_EQ(absl::StrJoin(rig_.Steps(), " "), absl::StrJoin(expected, " ")) << story_;
     const std::shared_ptr<const Snapshot> snapshot = rig_.store->snapshot();
@@ -127,6 +129,8 @@ class LogHistory {
 
   void RotateByRename() {
     FinishLine();
+    // Rotations that are first seen while their log has no name count as logs of their own.
+    if (rig_.ingester && !known_) Check();
     const std::string old = MakeRoom();
     rig_.Rename(kLog, old);
     if (Chance(2)) {  // The writer goes on in the old file until it is told.
@@ -225,6 +229,7 @@ class LogHistory {
   std::string story_;
   std::string banner_;
   bool counts_up_ = false;
+  bool known_ = false;
   int rotations_ = 0;
   std::vector<std::string> rotated_;  // Oldest first.
   std::string unwritten_;

@@ -24,7 +24,7 @@ constexpr uint64_t kSmallLog = 1, kLargeLog = 2, kTrace = 3;
 using Counts = std::array<int, 4>;  // Of events, by source.
 
 // Checks the promise: whole checkpoints only, and no fewer than were committed.
-void ExpectRecovers(std::shared_ptr<FaultyFileSystem> disk, const Counts& committed) {
+void ExpectRecovers(const std::shared_ptr<FaultyFileSystem>& disk, const Counts& committed) {
   ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(ManualStoreOptions(disk)));
   EXPECT_EQ(store->usage().problems, std::vector<std::string>());
   for (const uint64_t id : {kSmallLog, kLargeLog, kTrace}) {

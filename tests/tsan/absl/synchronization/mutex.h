@@ -12,7 +12,10 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 
+// Hidden, so that Abseil's own libraries keep using their own.
+#pragma GCC visibility push(hidden)
 namespace absl {
+ABSL_NAMESPACE_BEGIN
 
 class Condition {
  public:
@@ -76,4 +79,6 @@ class CondVar {
   std::condition_variable condition_;
 };
 
+ABSL_NAMESPACE_END
 }  // namespace absl
+#pragma GCC visibility pop

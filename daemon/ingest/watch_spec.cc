@@ -1,0 +1,114 @@
+#include "daemon/ingest/watch_spec.h"
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "daemon/ingest/file_names.h"
+#include "daemon/ingest/path_pattern.h"
+#include "daemon/ingest/watch_job.h"
+#include "util/file.h"
+#include "util/status_macros.h"
+#include "util/utf8.h"
+
+namespace tracectl {
+namespace {
+
+// `train.log*` on a command line is one log, however the shell orders its files.
+void FindRelatives(std::span<WatchedPath> watches) {
+  const auto stem_of = [](const WatchedPath& watch) {
+    const auto [directory, name] = SplitPath(watch.path);
+    return JoinPath(directory, RotationStem(name));
+  };
+  absl::flat_hash_map<std::string, std::vector<std::string>> names;
+  for (const WatchedPath& watch : watches) {
+    if (stem_of(watch) == WithoutGzipSuffix(watch.path)) names[stem_of(watch)];
+  }
+  for (const WatchedPath& watch : watches) {
+    const auto family = names.find(stem_of(watch));
+    if (family != names.end()) family->second.emplace_back(SplitPath(watch.path).second);
+  }
+  for (WatchedPath& watch : watches) {
+    const auto family = names.find(stem_of(watch));
+    if (family != names.end() && watch.arguments) watch.relatives = family->second;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<absl::TimeZone>> LoadZone(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  absl::TimeZone zone;
+  // Abseil would open any path that it is given.
+  if (name.find_first_of(".:") == std::string::npos && name[0] != '/' &&
+      absl::LoadTimeZone(name, &zone)) {
+    return zone;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown time zone \"", name, "\"; use an IANA name such as UTC or Asia/Shanghai"));
+}
+
+absl::StatusOr<std::string> NormalPath(const std::string& path) {
+  if (!absl::StartsWith(path, "/") || absl::StrContains(path, '\0')) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "\"", path, "\" is not an absolute path; the daemon does not know your directory"));
+  }
+  std::string normal = std::filesystem::path(path).lexically_normal();
+  if (normal.size() > 1 && normal.back() == '/') normal.pop_back();
+  return normal;
+}
+
+absl::Status AddPaths(const WatchSpec& spec, bool from_config, std::vector<WatchedPath>& watches) {
+  ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone, LoadZone(spec.timezone));
+  for (const std::string& given : spec.paths) {
+    ASSIGN_OR_RETURN(std::string path, NormalPath(given));
+    if (!spec.arguments && absl::StrContains(path, "**")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          path, ": a glob cannot have **; watch the directory, which includes all below it"));
+    }
+    watches.push_back(
+        {std::move(path), ToValidUtf8(spec.run), zone, spec.arguments, spec.once, from_config});
+  }
+  FindRelatives(std::span(watches).last(spec.paths.size()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ParsedConfig> ParseIngestConfig(const IngestConfig& config) {
+  ParsedConfig parsed;
+  for (const WatchSpec& spec : config.watches) {
+    RETURN_IF_ERROR(AddPaths(spec, /*from_config=*/true, parsed.watches));
+  }
+  ASSIGN_OR_RETURN(parsed.settings.zone, LoadZone(config.timezone));
+  for (const std::string& root : config.allowed_roots) {
+    ASSIGN_OR_RETURN(const std::string path, NormalPath(root));
+    parsed.settings.allowed_roots.push_back(ResolveLinks(path));
+  }
+  if (!config.rules_path.empty()) {
+    ASSIGN_OR_RETURN(parsed.rules_text, ReadWholeFile(config.rules_path, kMaxRuleFileBytes));
+    ASSIGN_OR_RETURN(RuleSet rules, RuleSet::FromYaml(parsed.rules_text, config.rules_path));
+    parsed.settings.rule_file = std::make_shared<RuleSet>(std::move(rules));
+  }
+  return parsed;
+}
+
+absl::Status CheckWatch(const WatchedPath& watch, const IngestSettings& settings) {
+  // First, so that a refusal tells nothing of what is out there.
+  if (!settings.allowed_roots.empty()) {
+    const std::string fixed(watch.arguments ? watch.path : FixedPrefix(watch.path));
+    RETURN_IF_ERROR(CheckAllowed(settings, watch.path, ResolveLinks(fixed)));
+  }
+  struct stat info{};
+  if (!watch.arguments) return absl::OkStatus();
+  if (stat(watch.path.c_str(), &info) != 0) return ErrnoStatus(watch.path);
+  if (S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      watch.path, ": it is a pipe or a device, and only files are read; save its content to one"));
+}
+
+}  // namespace tracectl
