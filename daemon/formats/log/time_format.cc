@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -206,12 +207,14 @@ std::optional<TimeFormat::FixedLayout> TimeFormat::FixedLayout::Of(absl::string_
 Stamp TimeFormat::FixedLayout::Read(absl::string_view text) const {
   if (text.size() < lowest.size()) return {};
   // Eight bytes at a time. The last eight may overlap those before.
-  using Bytes = uint8_t __attribute__((vector_size(8), aligned(1), may_alias));
+  using Bytes = uint8_t __attribute__((vector_size(8)));
   uint64_t misfits = 0;
   for (size_t i = 0; i < lowest.size(); i += sizeof(Bytes)) {
     const size_t at = std::min(i, lowest.size() - sizeof(Bytes));
     const auto load = [&](const char* bytes) {
-      return *reinterpret_cast<const Bytes*>(bytes + at);
+      Bytes loaded;
+      std::memcpy(&loaded, bytes + at, sizeof loaded);
+      return loaded;
     };
     const auto bytes = load(text.data());
     misfits |=
