@@ -2,7 +2,7 @@
 # Fuzzes each parser, or the named ones, under ASan and UBSan: fuzz [SECONDS_EACH [NAME...]].
 set -euo pipefail
 source scripts/packages.sh
-install_missing "${BUILD_PACKAGES[@]}"
+install_missing "${BUILD_PACKAGES[@]}" llvm-19 # Its symbolizer names the frames of a report.
 
 seconds=${1:-600}
 names=("${@:2}")

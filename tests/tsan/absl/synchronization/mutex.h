@@ -2,9 +2,10 @@
 
 // ThreadSanitizer cannot see the locks of an Abseil that was built without it, as Debian's is, and
 // would report all that they guard. So `./dev tsan` compiles against these stand-ins, which are
-// made of locks that it does know.
+// made of locks that it does know. Abseil's own are linked too, and no symbol may clash with them.
 
-#include <condition_variable>
+#include <pthread.h>
+
 #include <functional>
 #include <mutex>
 
@@ -12,10 +13,7 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 
-// Hidden, so that Abseil's own libraries keep using their own.
-#pragma GCC visibility push(hidden)
 namespace absl {
-ABSL_NAMESPACE_BEGIN
 
 class Condition {
  public:
@@ -30,55 +28,55 @@ class Condition {
   std::function<bool()> holds_;
 };
 
-class ABSL_LOCKABLE Mutex {
+class VisibleMutex {
  public:
-  void Lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS { mutex_.lock(); }
-  void Unlock() ABSL_UNLOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS { mutex_.unlock(); }
+  void Lock() { mutex_.lock(); }
+  void Unlock() { mutex_.unlock(); }
 
   void Await(const Condition& condition) { AwaitWithTimeout(condition, InfiniteDuration()); }
   bool AwaitWithTimeout(const Condition& condition, Duration timeout) {
     for (const Time deadline = Now() + timeout; !condition.Eval() && Now() < deadline;) {
-      mutex_.unlock();
+      Unlock();
       SleepFor(Microseconds(100));
-      mutex_.lock();
+      Lock();
     }
     return condition.Eval();
   }
 
  private:
-  friend class CondVar;
+  friend class VisibleCondVar;
   std::mutex mutex_;
 };
 
-class ABSL_SCOPED_LOCKABLE MutexLock {
+class VisibleCondVar {
  public:
-  explicit MutexLock(Mutex* mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) : mutex_(mutex) {
-    mutex->Lock();
-  }
-  ~MutexLock() ABSL_UNLOCK_FUNCTION() { mutex_->Unlock(); }
+  void Signal() { pthread_cond_signal(&condition_); }
+  void SignalAll() { pthread_cond_broadcast(&condition_); }
 
- private:
-  Mutex* const mutex_;
-};
-
-class CondVar {
- public:
-  void Signal() { condition_.notify_one(); }
-  void SignalAll() { condition_.notify_all(); }
-
-  void Wait(Mutex* mutex) { WaitWithDeadline(mutex, InfiniteFuture()); }
+  void Wait(VisibleMutex* mutex) { WaitWithDeadline(mutex, InfiniteFuture()); }
   // Returns true if the deadline passed.
-  bool WaitWithDeadline(Mutex* mutex, Time deadline) {
-    std::unique_lock lock(mutex->mutex_, std::adopt_lock);
-    const std::cv_status status = condition_.wait_until(lock, ToChronoTime(deadline));
-    lock.release();
-    return status == std::cv_status::timeout;
+  bool WaitWithDeadline(VisibleMutex* mutex, Time deadline) {
+    const timespec until = ToTimespec(deadline);
+    return pthread_cond_timedwait(&condition_, mutex->mutex_.native_handle(), &until) != 0;
   }
 
  private:
-  std::condition_variable condition_;
+  pthread_cond_t condition_ = PTHREAD_COND_INITIALIZER;
 };
 
+class MutexLock {
+ public:
+  explicit MutexLock(VisibleMutex* mutex) : mutex_(mutex) { mutex->Lock(); }
+  ~MutexLock() { mutex_->Unlock(); }
+
+ private:
+  VisibleMutex* const mutex_;
+};
+
+// Other headers of Abseil declare these two in its versioned namespace.
+ABSL_NAMESPACE_BEGIN
+class Mutex : public VisibleMutex {};
+class CondVar : public VisibleCondVar {};
 ABSL_NAMESPACE_END
+
 }  // namespace absl
-#pragma GCC visibility pop

@@ -3,9 +3,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 
-#pragma GCC visibility push(hidden)
 namespace absl {
-ABSL_NAMESPACE_BEGIN
 
 // See mutex.h.
 class Notification {
@@ -34,6 +32,4 @@ class Notification {
   bool notified_ = false;
 };
 
-ABSL_NAMESPACE_END
 }  // namespace absl
-#pragma GCC visibility pop
