@@ -35,7 +35,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsCredentials(
   ASSIGN_OR_RETURN(options.pem_root_certs, ReadPemFile(credentials.ca_file));
   ASSIGN_OR_RETURN(options.pem_cert_chain, ReadPemFile(credentials.certificate_file));
   ASSIGN_OR_RETURN(options.pem_private_key, ReadPemFile(credentials.key_file));
-  const auto tls = grpc::SslCredentials(options);
+  auto tls = grpc::SslCredentials(options);
   if (credentials.token_file.empty()) return tls;
   ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(credentials.token_file));
   return grpc::CompositeChannelCredentials(tls, grpc::AccessTokenCredentials(token));
