@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/ingest/file_job.h"
-#include "daemon/ingest/file_names.h"
-#include "daemon/ingest/part_matching.h"
+#include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/jobs/file_job.h"
+#include "daemon/ingest/log/part_matching.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "daemon/ingest/files/text_file.h"
 #include "daemon/ingest/source_registry.h"
-#include "daemon/ingest/text_file.h"
 #include "daemon/ingest/visit.h"
 
 namespace tracectl {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "daemon/ingest/file_job.h"
-#include "daemon/ingest/file_names.h"
-#include "daemon/ingest/folder.h"
+#include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/files/folder.h"
+#include "daemon/ingest/jobs/file_job.h"
 
 namespace tracectl {
 

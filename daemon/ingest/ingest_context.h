@@ -11,9 +11,9 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "daemon/formats/log/rule_set.h"
+#include "daemon/ingest/files/notifier.h"
 #include "daemon/ingest/ingester.h"
-#include "daemon/ingest/notifier.h"
-#include "daemon/ingest/scheduler.h"
+#include "daemon/ingest/jobs/scheduler.h"
 #include "daemon/ingest/source_registry.h"
 #include "daemon/store/store.h"
 

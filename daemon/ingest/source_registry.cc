@@ -3,8 +3,8 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/ingest/file_names.h"
-#include "daemon/ingest/folder.h"
+#include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/files/folder.h"
 #include "util/stable_hash.h"
 #include "util/utf8.h"
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/ingest/file_names.h"
+#include "daemon/ingest/files/file_names.h"
 #include "util/file.h"
 #include "util/stable_hash.h"
 #include "util/status_macros.h"

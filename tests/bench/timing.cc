@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "benchmark/benchmark.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "util/file.h"
 
 namespace tracectl {

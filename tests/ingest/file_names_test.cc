@@ -1,4 +1,4 @@
-#include "daemon/ingest/file_names.h"
+#include "daemon/ingest/files/file_names.h"
 
 #include <optional>
 #include <utility>

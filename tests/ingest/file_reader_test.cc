@@ -1,4 +1,4 @@
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 
 #include <fcntl.h>
 

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/formats/log/log_context.h"
 #include "daemon/formats/log/rule_set.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "tracectl/v1/log_service.pb.h"
 #include "util/file.h"
 

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 
 namespace tracectl {
 

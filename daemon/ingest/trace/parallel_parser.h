@@ -2,7 +2,7 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/formats/chrome_json/trace_parser.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/trace_loader.h"
 

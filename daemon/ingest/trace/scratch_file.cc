@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "util/directory.h"
 #include "util/status_macros.h"
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/chrome_json/trace_diagnostics.h"
 #include "daemon/formats/chrome_json/trace_parser.h"
-#include "daemon/ingest/file_reader.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/flows.h"
 #include "daemon/ingest/trace/parallel_parser.h"

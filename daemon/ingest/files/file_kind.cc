@@ -1,0 +1,119 @@
+#include "daemon/ingest/files/file_kind.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "daemon/formats/chrome_json/sniff.h"
+#include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/files/file_reader.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+// Enough to tell text from a checkpoint, which is all that most files need.
+constexpr size_t kFirstLookBytes = 512;
+
+FileKind Unread(std::string reason) { return {.reason = std::move(reason)}; }
+
+std::optional<FileKind> KindByMagic(absl::string_view head) {
+  constexpr std::pair<absl::string_view, absl::string_view> kCompressors[] = {
+      {"\xFD"
+       "7zXZ",
+       "xz"},
+      {"\x28\xB5\x2F\xFD", "zstd"},
+      {"BZh91AY", "bzip2"},
+      {"\x04\x22\x4D\x18", "lz4"}};
+  for (const auto& [magic, tool] : kCompressors) {
+    if (!absl::StartsWith(head, magic)) continue;
+    return Unread(absl::StrCat("it is compressed with ", tool,
+                               ", and only gzip is read; unpack it with `", tool, " -d`"));
+  }
+  if (absl::StartsWith(head, "PK\x03\x04")) {
+    return Unread("it is a zip archive or a PyTorch checkpoint; unpack any trace or log in it");
+  }
+  if (absl::StartsWith(head, "\xFF\xFE") || absl::StartsWith(head, "\xFE\xFF")) {
+    return Unread("it is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");
+  }
+  return std::nullopt;
+}
+
+bool OpensWithText(absl::string_view head) {
+  return std::ranges::none_of(head.substr(0, 64), [](unsigned char c) {
+    return c < '\a' || (c > '\r' && c < ' ' && c != '\x1B');
+  });
+}
+
+FileKind KindOfText(absl::string_view head, bool named) {
+  switch (SniffJson(head)) {
+    case JsonKind::kBlank:
+      if (head.size() >= kSniffBytes) break;
+      return {.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
+    case JsonKind::kNotJson:
+      break;
+    case JsonKind::kOtherJson:
+      return Unread(
+          "it is JSON, but not a Chrome trace: it has no \"traceEvents\" and is no array of "
+          "events. PyTorch writes one with export_chrome_trace()");
+    case JsonKind::kOwnOutput:
+      if (!named) return Unread("tracectl wrote it from other files; name it to read it anyway");
+      [[fallthrough]];
+    case JsonKind::kTrace:
+      return {.type = FileKind::Type::kTrace};
+  }
+  return {.type = FileKind::Type::kLog};
+}
+
+absl::Status ReadUpTo(FileReader& reader, size_t size, std::string& text) {
+  const size_t had = text.size();
+  text.resize(size);
+  ASSIGN_OR_RETURN(const size_t read, reader.Read(std::span(text).subspan(had)));
+  text.resize(had + read);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& name,
+                                       SniffHints hints) {
+  std::string head;
+  RETURN_IF_ERROR(ReadUpTo(reader, kFirstLookBytes, head));
+  if (auto kind = KindByMagic(head)) return *kind;
+  if (!OpensWithText(head)) {
+    // Truncation under its writer leaves a log that starts with NULs.
+    if (IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0'))
+      return FileKind{.type = FileKind::Type::kLog};
+    if (!absl::StartsWith(head, "{\"") && !absl::StartsWith(head, "[{")) {
+      return Unread("it is binary, and so neither a Chrome trace in JSON nor a log");
+    }
+  }
+  if (head.size() == kFirstLookBytes) RETURN_IF_ERROR(ReadUpTo(reader, kSniffBytes, head));
+  if (head.empty() && !reader.damage().ok()) {
+    return FileKind{.type = FileKind::Type::kEmpty,
+                    .reason = absl::StrCat(reader.damage().message(), "; copy the file again")};
+  }
+  return KindOfText(head, hints.named);
+}
+
+}  // namespace
+
+absl::StatusOr<FileKind> Sniff(int directory, const std::string& name, const FileStamp& stamp,
+                               SniffHints hints) {
+  if (S_ISLNK(stamp.mode)) {
+    return Unread("it is a symbolic link, which is followed only if a watch names it");
+  }
+  if (!stamp.regular()) return Unread("it is not a regular file; save its content to one");
+  if (!hints.named && IsTemporaryName(name)) {
+    return Unread("it is a hidden or temporary file; name it to read it anyway");
+  }
+  ASSIGN_OR_RETURN(const OpenFile file, OpenRegularAt(directory, name));
+  ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(file.fd.get()));
+  ASSIGN_OR_RETURN(FileKind kind, KindOfContent(reader, name, hints));
+  kind.gzipped = reader.gzipped();
+  return kind;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,88 @@
+#include "daemon/ingest/files/path_pattern.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+#include <system_error>
+
+#include "absl/strings/str_split.h"
+#include "util/directory.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+constexpr char kWildcards[] = "*?[";
+
+absl::StatusOr<PathMatch> ResolveNamed(const std::string& path) {
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(path, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot find it");
+  if (std::filesystem::is_directory(real, error)) return PathMatch{{real, path}, "", path};
+  const auto [directory, file] = SplitPath(real);
+  const auto [shown_directory, shown_file] = SplitPath(path);
+  return PathMatch{
+      {std::string(directory), std::string(file == shown_file ? shown_directory : directory)},
+      std::string(file),
+      path};
+}
+
+// What cannot be entered or listed has no matches.
+void Descend(const Folder& folder, std::span<const std::string> patterns, int varying_names,
+             std::vector<PathMatch>& matches) {
+  const absl::StatusOr<UniqueFd> directory = folder.Open();
+  if (!directory.ok()) return;
+  std::vector<std::string> names = {patterns.front()};
+  if (patterns.front().find_first_of(kWildcards) != std::string::npos) {
+    names = ListDirectory(directory->get()).value_or(std::vector<std::string>());
+    std::erase_if(names, [&](const std::string& name) {
+      return fnmatch(patterns.front().c_str(), name.c_str(), FNM_PERIOD) != 0;
+    });
+    std::ranges::sort(names);
+  }
+  for (const std::string& name : names) {
+    const absl::StatusOr<FileStamp> stamp = StampAt(directory->get(), name);
+    if (!stamp.ok()) continue;
+    const Folder child = folder.Child(name);
+    if (patterns.size() > 1) {
+      if (stamp->directory()) Descend(child, patterns.subspan(1), varying_names, matches);
+    } else if (stamp->directory()) {
+      matches.push_back({child, "", child.shown, varying_names});
+    } else {
+      matches.push_back({folder, name, child.shown, varying_names});
+    }
+  }
+}
+
+}  // namespace
+
+absl::string_view FixedPrefix(absl::string_view path) {
+  const size_t wildcard = path.find_first_of(kWildcards);
+  return wildcard == absl::string_view::npos ? path : SplitPath(path.substr(0, wildcard)).first;
+}
+
+std::string ResolveLinks(const std::string& path) {
+  std::error_code error;
+  const std::string real = std::filesystem::weakly_canonical(path, error);
+  return error ? path : real;
+}
+
+absl::StatusOr<std::vector<PathMatch>> ExpandPath(const std::string& path, bool literal) {
+  // A directory may really be called "run[1]".
+  const absl::StatusOr<PathMatch> named = ResolveNamed(path);
+  if (named.ok()) return std::vector{*named};
+  const std::string prefix(FixedPrefix(path));
+  if (literal || prefix == path) return named.status();
+
+  ASSIGN_OR_RETURN(const PathMatch start, ResolveNamed(prefix));
+  const std::vector<std::string> patterns =
+      absl::StrSplit(path.substr(prefix.size()), '/', absl::SkipEmpty());
+  std::vector<PathMatch> matches;
+  if (start.file.empty()) Descend(start.folder, patterns, patterns.size(), matches);
+  if (matches.empty()) return absl::NotFoundError("nothing matches it");
+  return matches;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "daemon/ingest/ingest_context.h"
+#include "daemon/ingest/jobs/scheduler.h"
+
+namespace tracectl {
+
+// Does what no change of a watched file sets off: it applies changed rules, has damaged sources
+// read again, and tidies up after the sources that no watch covers any more.
+class Caretaker final : public Job {
+ public:
+  explicit Caretaker(IngestContext* context);
+
+  // Puts `settings` in force. Their rules were compiled from `rules_text`.
+  void Configure(std::string rules_path, std::string rules_text, IngestSettings settings);
+  // Why the rule file as it is now is not in force; empty if it is.
+  std::string problem() const;
+
+  Next Run(const Turn& turn) override;
+
+ private:
+  void ReloadRules();
+  void Apply(IngestSettings settings);
+  void TendSources(const Turn& turn);
+
+  IngestContext* const context_;
+  const absl::Time started_at_ = absl::Now();
+
+  mutable absl::Mutex mu_;
+  std::string rules_path_ ABSL_GUARDED_BY(mu_);
+  std::string rules_text_ ABSL_GUARDED_BY(mu_);  // As last read.
+  std::string problem_ ABSL_GUARDED_BY(mu_);
+
+  // For Run() alone.
+  absl::Time tended_at_ = absl::InfinitePast();
+  // Since when each source whose events were dropped has had no file.
+  absl::flat_hash_map<uint64_t, absl::Time> orphaned_at_;
+};
+
+// Removes a source, unless its family is being read. Returns whether it did.
+bool TryErase(IngestContext& context, uint64_t id);
+
+}  // namespace tracectl
