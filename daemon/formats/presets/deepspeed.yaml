@@ -1,5 +1,6 @@
-# DeepSpeed: steps with their forward, backward and optimizer phases, throughput and memory.
+# DeepSpeed: steps with their forward, backward and optimizer phases, memory, checkpoints and exits.
 name: deepspeed
+scope: log  # Only some lines name their rank.
 rename: {fwd: forward, bwd: backward, step: optimizer}
 
 rules:
@@ -17,7 +18,11 @@ rules:
       - set: {skipped_before: skipped, untimed: not timed and prints_times and step}
       - {step: step, if: step > 0 and not untimed}
 
-  - match: '\[Rank (?P<rank>\d+)\] time \(ms\) (?=\| (?:fwd|forward): (?P<fwd>[\d.]+) \| (?:bwd|backward): (?P<bwd>[\d.]+) .*\| step: (?P<optimizer>[\d.]+))'
+  # The line above says step=0 before a checkpoint is loaded, too.
+  - match: '\[Torch\] Loaded checkpoint from .*/global_step(?P<step>\d+)/'
+    start_steps: step
+
+  - match: '\[Rank (?P<rank>\d+)\] (?:rank=\d+ )?time \(ms\) (?=\| (?:fwd|forward): (?P<fwd>[\d.]+) \| (?:bwd|backward): (?P<bwd>[\d.]+) .*\| step: (?P<optimizer>[\d.]+))'
     process: {rank: rank}
     do:
       - step: untimed
@@ -30,7 +35,7 @@ rules:
         seconds: ms / 1000
 
   # Only rank 0 prints these.
-  - match: 'global_step=\d+, RunningAvgSamplesPerSec=[^,]*, CurrSamplesPerSec=(?P<speed>[^,]*)(?:, MemAllocated=(?P<allocated>[\d.]+)GB, MaxMemAllocated=(?P<peak>[\d.]+)GB)?'
+  - match: ' RunningAvgSamplesPerSec=[^,]*, CurrSamplesPerSec=(?P<speed>[^,]*)(?:, MemAllocated=(?P<allocated>[\d.]+)GB, MaxMemAllocated=(?P<peak>[\d.]+)GB)?'
     process: {rank: 0}
     do:
       - {counter: samples_per_second, value: speed}
@@ -43,6 +48,26 @@ rules:
       - {counter: memory_gb/allocated, value: allocated}
       - {counter: memory_gb/max allocated, value: peak}
       - {counter: memory_gb/reserved, value: reserved}
+
+  # Only the pipeline engine prints the loss, and Megatron prints it again.
+  - match: '\[before the start of training step\]'
+    set: {under_megatron: 1}
+  - match: '^steps: \d+ loss: (?P<value>\S+) .*iter time \(s\): \S+ samples/sec: (?P<speed>\S+)'
+    if: not under_megatron
+    process: {rank: 0}
+    do:
+      - {counter: loss, value: value}
+      - {counter: samples_per_second, value: speed}
+
+  - match: '\[Rank (?P<rank>\d+)\] \[Torch\] Checkpoint (?P<tag>\S+) is (?:about to be saved|begin to save)'
+    process: {rank: rank}
+    instant: checkpoint
+    args: [tag]
+
+  - match: '\[launch\.py:\d+:\w+\] .* exits with return code = (?P<exit_code>-?\d+)'
+    instant: worker_failed
+    category: failure
+    args: [exit_code]
 
   - match: '\[launch\.py:\d+:main\] Process \d+ exits successfully'
     instant: finished

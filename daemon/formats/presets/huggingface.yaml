@@ -10,14 +10,19 @@ rules:
     set: {epoch_steps: count + 0}
   - match: '(?<!\S)Total optimization steps = (?P<count>[\d,]+)'
     do:
-      - set: {bar: count + 0, bar_at: 0, training: 1}
+      - set: {bar: count + 0, bar_at: 0, training: 1, resumed: null}
       - start_steps: 0
+  - match: '(?<!\S)Continuing training from global step (?P<count>\d+)'
+    do:
+      - set: {resumed: count + 0}
+      - start_steps: resumed
 
   #  15%|#5        | 50/339 [06:15<34:10,  7.09s/it]
   # Any loop may draw such a bar, and evaluation does. So `bar` is the length of the outermost one,
   # and it counts as `training` only after a sign of the Trainer: the lines above, metrics, or a
   # frame that is drawn again, as it is after metrics that are still in stdout's buffer.
-  - match: '^ *\d+%\|[^|]*\| (?P<step>\d+)/(?P<total_steps>\d+) \[(?P<elapsed>[\d:]+)<[^,]*, +(?:(?P<pace>[\d.]+)s/it|(?P<rate>[\d.]+)it/s|\?it/s)\]'
+  # ms-swift gives its bar the title "Train".
+  - match: '^(?:Train:)? *\d+%\|[^|]*\| (?P<step>\d+)/(?P<total_steps>\d+) \[(?P<elapsed>[\d:]+)<[^,]*, +(?:(?P<pace>[\d.]+)s/it|(?P<rate>[\d.]+)it/s|\?it/s)\]'
     if: not bar or total_steps == bar or (bar_at == bar and not trained)
     time: elapsed
     time_format: elapsed
@@ -27,7 +32,7 @@ rules:
       - set: {training: 1}
         if: step == bar_at and step > 0 and step < total_steps
       - set: {bar: total_steps + 0, bar_at: step + 0}
-      - {start_steps: 0, if: step == 0 and not trained}
+      - {start_steps: resumed or 0, if: step == 0 and not trained}
       - step: step
         if: training and step > 0
         seconds: steps * (pace or 1 / rate)
@@ -35,21 +40,26 @@ rules:
         args: [total_steps]
       - {set: {trained: total_steps + 0}, if: training}
 
+  # A bar inside the training bar.
+  - match: '^(?:Val:)? *0%\|[^|]*\| 0/(?P<length>\d+) \['
+    if: trained and length != bar
+    instant: evaluating
+
   # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}
   # Buffering may delay it by many steps, so the epoch places it.
-  - match: "\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.]+))?)"
+  - match: "\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.e+]+))?)"
     do:
       - {set: {training: 1}, if: is_training and bar_at < bar}
       - set: {at: round(epoch * (epoch_steps or trained / epochs))}
       - {slice: eval, seconds: runtime, at_step: at, track: eval, if: runtime}
-      - each: "'(?!epoch'|eval_\\w*runtime')(?P<key>[^']+)': (?P<value>[^,}]+)"
+      - each: "'(?!epoch'|eval_\\w*runtime'|elapsed_time'|remaining_time'|global_step/)(?P<key>[^']+)': (?P<value>[^,}]+)"
         counter: '{key}'
         value: value
         at_step: at
 
-  - match: "\\{'train_runtime': '?(?P<runtime>[\\d.]+)(?:.*'train_loss': '?(?P<train_loss>[\\w.-]+))?"
+  - match: "\\{'train_runtime': '?(?P<runtime>[\\d.e+]+)(?:.*'train_loss': '?(?P<train_loss>[\\w.+-]+))?"
     do:
-      - {slice: run, seconds: runtime, at_step: 0, track: run, args: [train_loss]}
+      - {slice: run, seconds: runtime, at_step: 0, args: [train_loss]}
       - instant: finished
       - set: {trained: null}
 

@@ -1,8 +1,9 @@
-# Megatron-LM: steps, loss and the other figures, timers, memory, checkpoints and evaluation.
+# Megatron-LM and its forks: steps, loss and other figures, timers, memory, checkpoints and evaluation.
 name: megatron
 scope: log  # The last rank prints the steps, and the first the checkpoints.
 rename:
   lm loss: loss
+  lm_loss: loss
   learning rate: learning_rate
   grad norm: grad_norm
   loss scale: loss_scale
@@ -15,6 +16,10 @@ rename:
   TFLOPs: tflops
 
 rules:
+  # Under DeepSpeed, whose own line gives the step already.
+  - match: '\] step=(?P<step>\d+), skipped='
+    set: {deepspeed_step: step}
+
   # [2026-07-15 06:50:30.675201] iteration 2000/ 15535 | ... (ms): 1388.4 | lm loss: 3.1E+00 |
   - match: 'iteration +(?P<step>\d+)/ *(?P<total_steps>\d+) (?=\|.*?elapsed time per iteration \((?:ms\): +(?P<ms>[\d.]+)|s\): +(?P<s>[\d.]+)))'
     do:
@@ -23,6 +28,7 @@ rules:
       - step: step
         seconds: steps * (ms / 1000 or s)
         args: [total_steps]
+        if: not (step == deepspeed_step)
       - each: '\| +(?!elapsed time per|number of)(?P<key>[^|:]+): +(?P<value>[^ |]+) *(?=\||$)'
         counter: '{key}'
         value: value
@@ -35,13 +41,13 @@ rules:
     set: {resumed: step}
 
   # Older versions print no other dates.
-  - match: '\[(?P<stage>[^]]+)\] datetime: (?P<date>[\d-]+ [\d:.]+)'
+  - match: '\[(?P<stage>(?P<exiting>exiting program )?[^]]+)\] datetime: (?P<date>[\d-]+ [\d:.]+)'
     time: date
     do:
       - start_steps: resumed or 0
         if: stage == "before the start of training step"
-      - set: {done: stage == "after training is done" or stage == "after training ends"}
-      - {instant: finished, if: done}
+      - set: {done: stage == "after training is done" or stage == "after training ends" or exiting}
+      - {instant: finished, if: done, once: ''}
 
   - match: 'saving checkpoint at iteration +(?P<step>\d+) to '
     begin: checkpoint
@@ -50,25 +56,25 @@ rules:
     args: [step]
 
   # Without a date here, the timer that follows tells how long it took. None follows the last save.
-  - match: 'successfully saved checkpoint (?:from|at) iteration +(?P<step>\d+)'
+  - match: 'successfully saved (?:local )?checkpoint (?:from|at) iteration +(?P<step>\d+)'
     do:
       - {end: checkpoint, id: step, if: timed or done}
       - {set: {saved: step}, if: not (timed or done)}
 
-  - match: 'save-checkpoint(?: \.+: \([\d.]+, |: )(?P<ms>[\d.]+)'
+  - match: 'save-checkpoint(?:-non-persistent)?(?: \.+)?: (?:\([\d.]+, )?(?P<ms>[\d.]+)'
     if: saved
     do:
       - {end: checkpoint, id: saved, seconds: ms / 1000}
       - set: {saved: null}
 
-  # forward-backward ...............................: (1365.99, 1366.08)
-  - match: '(?<!\S)(?P<timer>[\w/-]+) \.*\.\.\.: \([\d.]+, (?P<slowest_ms>[\d.]+)\)'
+  # forward-backward ...............................: (1365.99, 1366.08), or only the maximum
+  - match: '(?<!\S)(?P<timer>[\w/-]+) \.*\.\.\.: (?:\([\d.]+, )?(?P<slowest_ms>\d+\.\d\d)(?:\)|$)'
     do:
       - {counter: 'timer_ms/{timer}', value: slowest_ms}
       - {slice: eval, seconds: slowest_ms / 1000, track: eval, if: timer == "evaluate"}
 
-  - match: 'validation loss at (?:iteration +\d+|the end of training)(?![^|]*test)[^|]*\| lm loss value: (?P<value>\S+)'
-    counter: eval_loss
+  - match: 'validation(?P<dataset>-\S+)? (?:loss|results) at (?:iteration +\d+|the end of training)(?![^|]*test)[^|]*\| lm[ _]loss value: (?P<value>\S+)'
+    counter: 'eval_loss{dataset}'
     value: value
 
   - match: '\[Rank (?P<rank>\d+)\] \([^)]*\) memory \(MB\) (?=\|)'

@@ -3,7 +3,8 @@ name: mlperf
 rename: {train_loss: loss}
 
 rules:
-  - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"INTERVAL_START", *"key": *"(?P<interval>\w+)_start"'
+  # Some submissions log the ends of the standard intervals as points in time.
+  - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"(?:INTERVAL_START|\w+(?=", *"key": *"(?:init|run|epoch|block|eval)_start))", *"key": *"(?P<interval>\w+)_start"'
     time: ms
     time_format: unix_ms
     do:
@@ -13,7 +14,7 @@ rules:
         if: interval != "init"
         fields: '"(?!file|lineno|value)(\w+)": *+"?([^",{}]+)'
 
-  - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"INTERVAL_END", *"key": *"(?P<interval>\w+)_stop"(?=(?:.*"status": *"(?P<status>\w+))?)'
+  - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"(?:INTERVAL_END|\w+(?=", *"key": *"(?:init|run|epoch|block|eval)_stop))", *"key": *"(?P<interval>\w+)_stop"(?=(?:.*"status": *"(?P<status>\w+))?)'
     time: ms
     time_format: unix_ms
     do:

@@ -3,7 +3,7 @@ name: pytorch
 
 rules:
   # One hang is reported up to three times, as its exception is thrown again.
-  - match: '(?:\[Rank (?P<rank>\d+)\] )?Watchdog caught collective operation timeout: WorkNCCL\(SeqNum=(?P<seq>\d+), OpType=(?P<op>\w+)(?:.*?Timeout\(ms\)=(?P<timeout_ms>\d+))?.*? ran for (?P<ran_ms>\d+) milliseconds'
+  - match: '(?:\[Rank (?P<rank>\d+)\] )?Watchdog caught collective operation timeout: WorkNCCL\((?:SeqNum=(?P<seq>\d+), )?OpType=(?P<op>\w+)(?:.*?Timeout\(ms\)=(?P<timeout_ms>\d+))?.*? ran for (?P<ran_ms>\d+) milliseconds'
     process: {rank: rank}
     do:
       - slice: hung_collective

@@ -3,7 +3,7 @@ name: torchtitan
 rename: {memory: memory_gib, wps: tps}
 
 rules:
-  - match: 'Trainer is initialized with .*total steps (?P<total>[\d,]+)'
+  - match: '(?:Trainer is initialized|Training starts at step \d+,) with .*total steps (?P<total>[\d,]+)'
     set: {total_steps: total + 0}
 
   - match: 'Training starts at step (?P<step>\d+)'
@@ -13,7 +13,8 @@ rules:
   - match: '(?<!validate )(?<!\w)step: +(?P<step>\d+)(?=  loss: .* memory: .* [tw]ps: )'
     do:
       - {step: step, args: [total_steps]}
-      - each: ' (?P<key>[\w/]+): +(?P<value>\S+)'
+      # Pipeline stages before the last print a loss of -1.
+      - each: ' (?!loss: +-)(?P<key>[\w/]+): +(?P<value>\S+)'
         counter: '{key}'
         value: value
 
@@ -21,13 +22,13 @@ rules:
     counter: eval_loss
     value: value
 
-  - match: 'Saving the checkpoint(?: \(or staging|\.? *$)'
+  - match: '(?:Saving|Staging) the checkpoint(?: \(or staging|\.? *$)'
     do:
       - {end: checkpoint, seconds: 0, if: saving}  # Saving the last step prints no end.
       - {begin: checkpoint, track: checkpoint}
       - set: {saving: 1}
 
-  - match: 'Finished saving the checkpoint.*?in (?P<took>[\d.]+) seconds'
+  - match: 'Finished (?:saving|staging) the checkpoint.*?in (?P<took>[\d.]+) seconds'
     do:
       - {end: checkpoint, if: saving}
       - {slice: checkpoint, seconds: took, track: checkpoint, if: not saving}
@@ -39,7 +40,7 @@ rules:
     track: gc
     args: [reason]
 
-  - match: 'Finished dumping (?:profiler )?traces in (?P<took>[\d.]+) seconds'
+  - match: 'Finished dumping (?:(?:profiler )?traces|memory snapshot) in (?P<took>[\d.]+) seconds'
     slice: profiler_dump
     seconds: took
     track: profiler

@@ -53,6 +53,54 @@ nan_loss @12 failure {~}
 checkpoint 12..17 {"step":110,"id":"110","start_line":5,"end_line":7,~}
 step 17..20 {"total_steps":900,"step":120,"steps":10,~}
 )"},
+{"MegatronForksAndOptions", R"(
+[before the start of training step] datetime: 2024-06-20 00:00:10
+ samples/sec: 12.0 | iteration   10/  90 | elapsed time per iteration (ms): 200.0 | lm_loss: 3.0E+00 |
+    forward-backward ......: 150.00
+ validation results at iteration 10 | lm_loss value: 2.5E+00 | lm_loss_ppl value: 1.2E+01 |
+ validation-1 loss at iteration 10 | lm loss value: 2.0E+00 |
+[exiting program at iteration 10] datetime: 2024-06-20 00:00:13
+)", R"(
+step 10..12 {"total_steps":90,"step":10,"steps":10,~}
+loss=3 @12
+timer_ms/forward-backward=150 @12
+eval_loss=2.5 @12
+eval_loss-1=2 @12
+finished @13
+)"},
+{"MegatronWithDeepSpeedGivesEachStepOnce", R"(
+[2024-06-20 00:00:01,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
+[before the start of training step] datetime: 2024-06-20 00:00:01
+[2024-06-20 00:00:03,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=1, skipped=0, lr=[0.5], mom=[0.9]
+steps: 1 loss: 2.5000 iter time (s): 2.000 samples/sec: 4.000
+ iteration    1/  90 | elapsed time per iteration (ms): 2000.0 | lm loss: 2.5E+00 |
+)", R"(
+learning_rate=0.5 @3 rank 0
+step 1..3 rank 0 {"step":1,"steps":1}
+loss=2.5 @3
+)"},
+{"NeMo", R"(
+[NeMo I 2024-06-20 00:00:10 utils:259] Setting up optimizer
+Training epoch 0, iteration 0/1 | lr: 2e-05 | global_step: 0 | reduced_train_loss: 11 | train_step_timing in s: 20
+Training epoch 1, iteration 0/1 | global_step: 2 | reduced_train_loss: 10 | train_step_timing in s: 2.5 | val_loss: 9
+`Trainer.fit` stopped: `max_steps=3` reached.
+)", R"(
+step 10..30 {"step":0,"steps":1,~}
+learning_rate=2e-05 @30
+loss=11 @30
+step 30..35 {"step":2,"steps":2,~}
+loss=10 @35
+eval_loss=9 @35
+finished @35 {~}
+)"},
+{"MLPerfWithPointsForEnds", R"(
+:::MLLOG {"namespace": "", "time_ms": 1718841601000, "event_type": "POINT_IN_TIME", "key": "run_start", "value": null, "metadata": {}}
+:::MLLOG {"namespace": "", "time_ms": 1718841602000, "event_type": "POINT_IN_TIME", "key": "lr_decay_start", "value": 5, "metadata": {}}
+:::MLLOG {"namespace": "", "time_ms": 1718841603000, "event_type": "POINT_IN_TIME", "key": "run_stop", "value": null, "metadata": {}}
+)", R"(
+run 1..3 {"id":"1","start_line":2,"end_line":4}
+finished @3
+)"},
 {"MLPerf", R"(
 :::MLLOG {"namespace": "", "time_ms": 1718841601000, "event_type": "INTERVAL_START", "key": "init_start", "value": null, "metadata": {"file": "a.py", "lineno": 1}}
 :::MLLOG {"namespace": "", "time_ms": 1718841601001, "event_type": "INTERVAL_START", "key": "init_start", "value": null, "metadata": {"file": "a.py", "lineno": 1}}
@@ -85,6 +133,36 @@ tps=9901 @11 local 0
 checkpoint 12..14 local 0 {"id":"1","start_line":5,"end_line":7}
 gc 12.75..13 local 0 {"reason":"GC collection invoked by checkpointer"}
 finished @15 local 0
+)"},
+{"TorchtitanPipelineStageThatStages", R"(
+2024-06-20 00:00:01,000 - root - INFO - Training starts at step 11, with local batch size 8, total steps 20 (warmup 2)
+2024-06-20 00:00:02,000 - root - INFO - step: 11  loss: -1.00000  memory:  6.00GiB(9.00%)  tps: 90
+2024-06-20 00:00:03,000 - root - INFO - Staging the checkpoint.
+2024-06-20 00:00:04,000 - root - INFO - Finished staging the checkpoint in 1.00 seconds.
+)", R"(
+step 1..2 {"total_steps":20,"step":11,"steps":1}
+memory_gib=6 @2
+tps=90 @2
+checkpoint 3..4 {"id":"1","start_line":4,"end_line":5}
+)"},
+{"OldDeepSpeedResumesAndDies", R"(
+[2024-06-20 00:00:01,000] [INFO] [logging.py:75:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
+[2024-06-20 00:00:02,000] [INFO] [torch_checkpoint_engine.py:25:load] [Torch] Loaded checkpoint from out/global_step100/mp_rank_00_model_states.pt.
+[2024-06-20 00:00:08,000] [INFO] [logging.py:75:log_dist] [Rank 0] step=101, skipped=0, lr=[0.5], mom=[0.9]
+[2024-06-20 00:00:08,000] [INFO] [logging.py:75:log_dist] [Rank 0] rank=0 time (ms) | forward: 1000.00 | backward: 2000.00 | backward_inner: 1500.00 | step: 3000.00
+steps: 101 loss: 2.5000 iter time (s): 6.000 samples/sec: 4.000
+[2024-06-20 00:00:09,000] [INFO] [logging.py:75:log_dist] [Rank 0] [Torch] Checkpoint global_step101 is begin to save!
+[2024-06-20 00:00:10,000] [ERROR] [launch.py:324:sigkill_handler] ['python', 'train.py'] exits with return code = -9
+)", R"(
+learning_rate=0.5 @8 rank 0
+step 2..8 rank 0 {"step":101,"steps":1}
+forward 2..3 rank 0
+backward 3..5 rank 0
+optimizer 5..8 rank 0
+loss=2.5 @8 rank 0
+samples_per_second=4 @8 rank 0
+checkpoint @9 rank 0 {"tag":"global_step101"}
+worker_failed @10 failure {"exit_code":-9}
 )"},
 {"DeepSpeed", R"(
 [2024-06-20 00:00:01,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
@@ -133,6 +211,7 @@ optimizer 6..7 rank 0 {~}
 )", R"(
 step 10..12.5 {"total_steps":4,"step":1,"steps":1,~}
 step 12.5..15 {"total_steps":4,"step":2,"steps":1,~}
+evaluating @15 {~}
 checkpoint @16 {"path":"out/2"}
 step 15..21 {"total_steps":4,"step":4,"steps":2,~}
 loss=1.5 @12.5
@@ -153,6 +232,28 @@ nan_grad_norm @5 {~}
 step 0..5 {"total_steps":100,"step":10,"steps":10,~}
 step 5..5.5 {"total_steps":100,"step":11,"steps":1,~}
 )"},
+{"HuggingFaceResumesUnderSwift", R"(
+[INFO|trainer.py:2] 2024-06-20 00:00:10,000 >>   Total optimization steps = 1,001
+[INFO|trainer.py:3] 2024-06-20 00:00:10,000 >>   Continuing training from global step 1000
+Train:   0%|     | 0/1001 [00:00<?, ?it/s]
+Train: 100%|#####| 1001/1001 [00:04<00:00, 250.25it/s]{'loss': '1.5', 'epoch': '1', 'global_step/max_steps': '1001/1001', 'elapsed_time': '1m 4s'}
+{'train_runtime': '1.25e+04', 'train_loss': '1.25', 'epoch': '1'}
+)", R"(
+step 10..14 {"total_steps":1001,"step":1001,"steps":1,~}
+loss=1.5 @14
+run 10..12510 {"train_loss":1.25,~}
+finished @14 {~}
+)"},
+{"MMCV",
+"2024-06-20 00:00:01,000 - mmdet - INFO - resumed epoch 1, iter 100\n"
+"2024-06-20 00:00:01,000 - mmdet - INFO - Checkpoints will be saved to /out by HardDiskBackend.\n"
+"2024-06-20 00:00:21,000 - mmdet - INFO - Epoch [2][50/100]\tlr: 2.0e-03, eta: 1 day, 2:03:04, time: 0.400, loss: 1.25\n",
+R"(
+step 1..21 {"epoch":2,"step":150,"steps":50}
+learning_rate=0.002 @21
+time=0.4 @21
+loss=1.25 @21
+)"},
 {"MMEngine", R"(
 06/20 00:00:01 - mmengine - INFO - Checkpoints will be saved to /out.
 06/20 00:00:03 - mmengine - INFO - Iter(train) [  10/3000]  lr: 1.0e-02  eta: 0:02:01  time: 0.2500  data_time: 0.1000  loss: 2.7  decode.loss_ce: 2.0
@@ -168,6 +269,7 @@ data_time=0.1 @3.5
 loss=2.7 @3.5
 decode.loss_ce=2 @3.5
 checkpoint @4 {"at":10,"unit":"iterations"}
+evaluating @5
 eval 4..6 {"split":"val"}
 val/loss=3 @6
 val/time=0.5 @6
@@ -190,6 +292,15 @@ step 16..22 {"step":2,"steps":1,~}
 gen 16..18 {~}
 eval 18..22 {~}
 perf/throughput=7 @22
+)"},
+{"VerlFineTuning", R"(
+step:1 - train/loss:1.5 - train/time(s):2.0
+step:1 - val/loss:1.25
+)", R"(
+step 0..2 {"step":1,"steps":1,~}
+loss=1.5 @2
+train/time(s)=2 @2
+eval_loss=1.25 @2
 )"},
 {"Vllm", R"(
 INFO 06-20 00:00:10 model_runner.py:1] Model loading took 17.66 GiB memory and 4.5 seconds
@@ -227,7 +338,7 @@ root_cause @605 failure rank 9 local 1 on node2 {"exit_code":-6,"pid":11,~}
 {"UndatedFailures", R"(
 2024-06-20 00:00:10 the last sign of life
 [E ProcessGroupNCCL.cpp:1] [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3, OpType=BROADCAST) ran for 60000 milliseconds before timing out.
-[E ProcessGroupNCCL.cpp:1] [Rank 2] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3, OpType=BROADCAST) ran for 61000 milliseconds before timing out.
+[E ProcessGroupNCCL.cpp:1] [Rank 2] Watchdog caught collective operation timeout: WorkNCCL(OpType=BROADCAST) ran for 61000 milliseconds before timing out.
 [W620 00:02:00.0 CUDACachingAllocator.cpp:1] expandable_segments: memory mapping failed with OOM on device 0
 [rank3]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 3 has a total capacity of 79.1 GiB
 [rank4]: RuntimeError: CUDA error: an illegal memory access was encountered
@@ -236,8 +347,8 @@ slurmstepd: error: *** JOB 1 ON node1 CANCELLED AT 2024-06-20T00:03:00 DUE TO TI
 )", R"(
 hung_collective 10..70 rank 1 {"seq":3,"op":"BROADCAST",~}
 nccl_timeout @70 failure rank 1 {"seq":3,"op":"BROADCAST","ran_ms":60000,~}
-hung_collective 10..71 rank 2 {"seq":3,"op":"BROADCAST",~}
-nccl_timeout @71 failure rank 2 {"seq":3,"op":"BROADCAST","ran_ms":61000,~}
+hung_collective 10..71 rank 2 {"op":"BROADCAST",~}
+nccl_timeout @71 failure rank 2 {"op":"BROADCAST","ran_ms":61000,~}
 out_of_memory @120 failure rank 3 {"device":"CUDA","wanted":"2.00 GiB","gpu":3,~}
 cuda_error @120 failure rank 4 {"message":"an illegal memory access was encountered",~}
 out_of_memory @120 failure {"device":"host","host":"node7","tasks":5,~}
