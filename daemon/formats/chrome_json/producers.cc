@@ -16,8 +16,10 @@ constexpr absl::string_view kGpuCategories[] = {
     "kernel",    "gpu_memcpy", "gpu_memset", "gpu_user_annotation",
     "cuda_sync", "Kernel",     "Memcpy",     "Memset"};
 constexpr absl::string_view kCpuCategories[] = {
-    "cpu_op",   "python_function",   "user_annotation", "cuda_runtime", "cuda_driver",
-    "overhead", "cpu_instant_event", "Operator",        "Runtime"};
+    "cpu_op",      "python_function", "user_annotation",     "cuda_runtime",
+    "cuda_driver", "overhead",        kInstantCategory,      "xpu_runtime",
+    "xpu_driver",  "mtia_runtime",    "privateuse1_runtime", "privateuse1_driver",
+    "Operator",    "Runtime"};
 
 // Ascend's processes on the device, and that of PyTorch's oldest profiler.
 constexpr absl::string_view kAcceleratorProcesses[] = {"Ascend Hardware", "HCCL",
@@ -57,7 +59,7 @@ bool NamesAccelerator(absl::string_view name) {
 }
 
 absl::string_view ProducerOfProcess(absl::string_view name) {
-  if (absl::StrContains(name, "/host:") || absl::StrContains(name, "/device:")) return "xla";
+  if (absl::StrContains(name, "/host:") || absl::StrContains(name, "/device:")) return kXlaProducer;
   return name == "Ascend Hardware" || name == "CANN" ? "ascend" : "";
 }
 

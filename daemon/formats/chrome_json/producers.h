@@ -20,8 +20,14 @@ bool FlowEndsOnDevice(absl::string_view category);
 // Whether the id, name or label of a process or thread marks it as a GPU, NPU or TPU.
 bool NamesAccelerator(absl::string_view name);
 
+inline constexpr absl::string_view kXlaProducer = "xla";
+
 // "xla" or "ascend" if only that profiler gives a process this name; else empty.
 absl::string_view ProducerOfProcess(absl::string_view name);
+
+// Events of this category are instants, though PyTorch's Python exporter writes them as slices that
+// last for as long as their parents.
+inline constexpr absl::string_view kInstantCategory = "cpu_instant_event";
 
 // The instant that Kineto ends a trace with. Its time can be more than a day late.
 inline constexpr absl::string_view kWindowEndInstant = "Record Window End";

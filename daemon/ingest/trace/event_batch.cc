@@ -61,7 +61,7 @@ void EventBatchBuilder::Add(const TraceEvent& event) {
   }
   switch (event.phase) {
     case 'X':
-      return AddSlice(event);
+      return event.category == kInstantCategory ? AddInstant(event) : AddSlice(event);
     case 'i':
     case 'I':
     case 'R':

@@ -57,6 +57,8 @@ TEST(TraceLoaderTest, StoresEachKindOfEvent) {
       {R"([{"ph":"i","name":"[memory]","ts":1,"args":{"Total Reserved":8,"Total Allocated":4,"Device Id":3,"Device Type":1}}])",
        R"([memory] 1000 {"Total Reserved":8,"Total Allocated":4,"Device Id":3,"Device Type":1}; )"
        "GPU 3 allocated 1000=4; GPU 3 reserved 1000=8"},
+      {R"([{"ph":"X","cat":"cpu_instant_event","name":"[memory]","ts":1,"dur":9,"args":{"Total Allocated":4,"Device Type":0}}])",
+       R"([memory] 1000 {"Total Allocated":4,"Device Type":0}; CPU allocated 1000=4)"},
       {R"({"tracectl":{},"traceEvents":[{"ph":"i","name":"[memory]","ts":1,"args":{"Total Reserved":8,"Device Type":0}}]})",
        R"([memory] 1000 {"Total Reserved":8,"Device Type":0})"},
       {R"([{"ph":"S","name":"a","id":1,"ts":1},{"ph":"S","name":"b","id":1,"ts":2},
