@@ -11,8 +11,8 @@
 #include "daemon/cluster/live_streams.h"
 #include "daemon/query/keys.h"
 #include "daemon/query/listings.h"
-#include "daemon/query/pattern.h"
 #include "daemon/query/viewport.h"
+#include "daemon/query/wildcards.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

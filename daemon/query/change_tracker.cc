@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/hash/hash.h"
-#include "daemon/query/pattern.h"
 #include "daemon/query/timeline_extent.h"
+#include "daemon/query/wildcards.h"
 
 namespace tracectl {
 namespace {
@@ -34,7 +34,7 @@ std::optional<v1::Change> ChangeTracker::Next(const Snapshot& snapshot) {
   size_t selected = 0;
   for (const std::shared_ptr<const Source>& source : snapshot.sources) {
     const SourceInfo& info = source->info;
-    if (!PassesPatterns(filter_.runs(), info.run)) continue;
+    if (!PassesWildcards(filter_.runs(), info.run)) continue;
     ++selected;
     extent.Include(info.extent, info.clock == Clock::kRelative);
     if (info.state == SourceState::kLive) change.set_live(true);

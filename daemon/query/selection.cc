@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/pattern.h"
+#include "daemon/query/wildcards.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -51,7 +51,7 @@ Selection::Selection(std::shared_ptr<const Snapshot> snapshot, v1::Filter filter
   const auto excluded = SourceIds(filter_.excluded_sources());
   for (const auto& source : snapshot_->sources) {
     const SourceInfo& info = source->info;
-    if (!PassesPatterns(filter_.runs(), info.run)) continue;
+    if (!PassesWildcards(filter_.runs(), info.run)) continue;
     extent_.Include(info.extent, info.clock == Clock::kRelative);
     if ((included.empty() || included.contains(info.id)) && !excluded.contains(info.id)) {
       sources_.push_back(source.get());
@@ -68,7 +68,7 @@ const Source* Selection::FindSource(uint64_t id) const {
 
 bool Selection::Selects(const Process& process) const {
   const auto& ranks = filter_.ranks();
-  return PassesPatterns(filter_.hosts(), process.host) &&
+  return PassesWildcards(filter_.hosts(), process.host) &&
          (ranks.empty() || std::find(ranks.begin(), ranks.end(), process.rank) != ranks.end());
 }
 
@@ -85,7 +85,7 @@ bool Selection::Selects(const Source& source, uint32_t track) const {
   }
   if (filter_.has_min_dur_ns() && info.kind != EventKind::kSlice) return false;
   return Selects(source.layout->processes[info.process]) &&
-         (tracks.empty() || PassesPatterns(tracks, DisplayName(info)) ||
+         (tracks.empty() || PassesWildcards(tracks, DisplayName(info)) ||
           std::find(tracks.begin(), tracks.end(), TrackKey(source.info.id, track)) != tracks.end());
 }
 

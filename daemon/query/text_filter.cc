@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/query/pattern.h"
+#include "daemon/query/wildcards.h"
 
 namespace tracectl {
 
@@ -16,8 +16,8 @@ TextFilter::TextFilter(const Segment& segment, const v1::Filter& filter, const T
 TextFilter::Verdict TextFilter::JudgeAfresh(uint32_t index) const {
   const Label label = segment_.label(index);
   Verdict verdict = Verdict::kYes;
-  if (!PassesPatterns(filter_.names(), label.name) ||
-      !PassesPatterns(filter_.categories(), label.category)) {
+  if (!PassesWildcards(filter_.names(), label.name) ||
+      !PassesWildcards(filter_.categories(), label.category)) {
     verdict = Verdict::kNo;
   } else if (search_ != nullptr && !search_->Finds(label)) {
     verdict = search_->in_args() ? Verdict::kDependsOnArgs : Verdict::kNo;

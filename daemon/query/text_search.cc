@@ -1,38 +1,49 @@
 #include "daemon/query/text_search.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <simdjson.h>
 
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "util/utf8.h"
 
 namespace tracectl {
+namespace {
 
-absl::StatusOr<std::unique_ptr<TextSearch>> TextSearch::Compile(const v1::Search& search) {
-  int error = 0;
-  size_t offset = 0;
-  const uint32_t options =
-      PCRE2_CASELESS | PCRE2_MATCH_INVALID_UTF | (search.regex() ? PCRE2_UCP : PCRE2_LITERAL);
-  pcre2_code* code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(search.text().data()),
-                                   search.text().size(), options, &error, &offset, nullptr);
-  if (code == nullptr) {
-    PCRE2_UCHAR cause[200];
-    pcre2_get_error_message(error, cause, sizeof cause);
-    return absl::InvalidArgumentError(absl::StrCat("bad regular expression at character ", offset,
-                                                   ": ", reinterpret_cast<char*>(cause)));
+constexpr absl::string_view kIgnoreCase = "(?i)";
+
+std::string AsLiteralPattern(absl::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (absl::ascii_ispunct(c)) pattern.push_back('\\');
+    pattern.push_back(c);
   }
-  pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-  return std::make_unique<TextSearch>(code, search.in_args());
+  return pattern;
 }
 
-TextSearch::~TextSearch() { pcre2_code_free(code_); }
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<TextSearch>> TextSearch::Compile(const v1::Search& search) {
+  size_t offset = kIgnoreCase.size();
+  absl::StatusOr<Pattern> pattern = Pattern::Compile(
+      absl::StrCat(kIgnoreCase, search.regex() ? search.text() : AsLiteralPattern(search.text())),
+      &offset);
+  if (pattern.ok()) return std::make_unique<TextSearch>(*std::move(pattern), search.in_args());
+  if (!search.regex()) return absl::InvalidArgumentError("the text to search for is too long");
+  return absl::InvalidArgumentError(absl::StrCat(
+      "bad regular expression at character ",
+      std::max(offset, kIgnoreCase.size()) - kIgnoreCase.size(), ": ", pattern.status().message()));
+}
 
 bool TextSearch::Finds(absl::string_view text) const {
-  thread_local const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
-      pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
-  return pcre2_match(code_, reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data()),
-                     text.size(), 0, 0, match.get(), nullptr) >= 0;
+  // Args are stored as they were written.
+  if (!simdjson::validate_utf8(text.data(), text.size())) return Finds(ToValidUtf8(text));
+  thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
+  return pattern_.Search({text.empty() ? "" : text}, 0, groups.data()) == SearchResult::kMatch;
 }
 
 bool TextSearch::FindsInArgs(absl::string_view args) const {

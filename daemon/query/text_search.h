@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "daemon/formats/log/pattern.h"
 #include "daemon/model/label_table.h"
 #include "tracectl/v1/events.pb.h"
-
-struct pcre2_real_code_8;
 
 namespace tracectl {
 
@@ -17,9 +17,7 @@ class TextSearch {
   // Fails with InvalidArgument for a bad regular expression.
   static absl::StatusOr<std::unique_ptr<TextSearch>> Compile(const v1::Search& search);
 
-  TextSearch(pcre2_real_code_8* code, bool in_args) : code_(code), in_args_(in_args) {}
-  TextSearch(const TextSearch&) = delete;
-  ~TextSearch();
+  TextSearch(Pattern pattern, bool in_args) : pattern_(std::move(pattern)), in_args_(in_args) {}
 
   bool in_args() const { return in_args_; }
   bool Finds(Label label) const { return Finds(label.name) || Finds(label.category); }
@@ -29,7 +27,7 @@ class TextSearch {
  private:
   bool Finds(absl::string_view text) const;
 
-  pcre2_real_code_8* const code_;
+  const Pattern pattern_;
   const bool in_args_;
 };
 

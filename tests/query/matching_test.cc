@@ -3,14 +3,14 @@
 
 #include "absl/strings/str_replace.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/pattern.h"
 #include "daemon/query/text_search.h"
+#include "daemon/query/wildcards.h"
 #include "gmock/gmock.h"
 
 namespace tracectl {
 namespace {
 
-TEST(PatternTest, AgreesWithARegularExpression) {
+TEST(WildcardsTest, AgreeWithARegularExpression) {
   std::mt19937 random(1);
   const auto draw = [&](absl::string_view letters) {
     std::string text(random() % 7, ' ');
@@ -21,10 +21,10 @@ TEST(PatternTest, AgreesWithARegularExpression) {
     const std::string pattern = draw("ab*");
     const std::string text = draw("ab");
     const std::regex model(absl::StrReplaceAll(pattern, {{"*", ".*"}}));
-    ASSERT_EQ(MatchesPattern(pattern, text), std::regex_match(text, model))
+    ASSERT_EQ(MatchesWildcards(pattern, text), std::regex_match(text, model))
         << pattern << " " << text;
   }
-  EXPECT_TRUE(MatchesPattern("[memory]", "[memory]"));
+  EXPECT_TRUE(MatchesWildcards("[memory]", "[memory]"));
 }
 
 TEST(TextSearchTest, FindsText) {
@@ -40,6 +40,8 @@ TEST(TextSearchTest, FindsText) {
       {"ÜBER", false, R"({"k":"über"})", true},
       {"数据", false, R"({"k":"\u6570\u636e"})", true},
       {R"(:\w{2}$)", true, "{:数据", true},
+      {R"(f(a[0]\E)", false, R"(F(a[0]\E)", true},
+      {R"(\u6570{,2}据)", true, "数据", true},
       {"ok", false, "\xff\xfe ok", true},
   };
   for (const auto& c : cases) {

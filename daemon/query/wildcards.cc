@@ -1,4 +1,4 @@
-#include "daemon/query/pattern.h"
+#include "daemon/query/wildcards.h"
 
 #include <set>
 
@@ -9,7 +9,7 @@
 
 namespace tracectl {
 
-bool MatchesPattern(absl::string_view pattern, absl::string_view text) {
+bool MatchesWildcards(absl::string_view pattern, absl::string_view text) {
   size_t star = pattern.find('*');
   if (star == absl::string_view::npos) return pattern == text;
   if (!absl::ConsumePrefix(&text, pattern.substr(0, star))) return false;
@@ -25,7 +25,8 @@ bool MatchesPattern(absl::string_view pattern, absl::string_view text) {
 absl::Status RequireRuns(const v1::Filter& filter, std::span<const absl::string_view> runs) {
   constexpr size_t kMaxRunsNamed = 8;
   for (const std::string& pattern : filter.runs()) {
-    if (std::ranges::any_of(runs, [&](auto run) { return MatchesPattern(pattern, run); })) continue;
+    if (std::ranges::any_of(runs, [&](auto run) { return MatchesWildcards(pattern, run); }))
+      continue;
     const std::set<absl::string_view> known(runs.begin(), runs.end());
     std::string remedy = "list them with `tracectl runs`";
     if (known.empty()) {
