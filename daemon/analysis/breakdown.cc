@@ -51,6 +51,9 @@ std::string DescribeBreakdown(const v1::BreakdownResponse& response) {
     absl::StrAppend(&text, " Communication took ", percent(all.comm_ns(), all.span_ns()),
                     ", and compute hid ", percent(all.overlap_ns(), all.comm_ns()), " of that.");
   }
+  if (std::ranges::any_of(response.rows(), &v1::BreakdownRow::has_step)) {
+    absl::StrAppend(&text, " Idling between steps is left out.");
+  }
   return text;
 }
 

@@ -104,5 +104,33 @@ TEST(BreakdownTest, GivesWorkToTheStepThatLaunchedItAndExplainsGaps) {
   EXPECT_TRUE(breakdown.idle_gaps(1).already_launched());
 }
 
+TEST(BreakdownTest, TakesJaxAnnotationsForSteps) {
+  SnapshotBuilder builder;
+  SourceBuilder& trace = builder.AddSource("trace.json");
+  trace.info.reader = "xla";
+  const uint32_t cpu = trace.AddTrack({});
+  const uint32_t gpu = trace.AddTrack({.device = Device::kGpu, .name = "Stream #14(Compute)"});
+  trace.Add({.track = cpu, .dur_ns = 100, .name = "train", .args = R"({"step_num":"7"})"});
+  for (const int64_t start_ns : {10, 40, 110}) {
+    trace.Add({.track = cpu, .start_ns = start_ns, .dur_ns = 5, .name = "PjitFunction(update)"});
+    trace.Add({.track = gpu, .start_ns = start_ns + 5, .dur_ns = 20, .name = "fusion"});
+  }
+  trace.Add({.track = cpu,
+             .start_ns = 100,
+             .dur_ns = 100,
+             .name = "train",
+             .args = R"({"step_num":"8"})"});
+
+  v1::BreakdownRequest request;
+  request.set_by_step(true);
+  const v1::BreakdownResponse breakdown = Ask(AnswerBreakdown, request, {builder.Build()});
+  ASSERT_EQ(breakdown.rows_size(), 2);
+  EXPECT_EQ(breakdown.rows(0).step(), 7);
+  EXPECT_EQ(breakdown.rows(0).time().compute_ns(), 40);
+  EXPECT_EQ(breakdown.rows(1).step(), 8);
+  EXPECT_EQ(breakdown.rows(1).time().compute_ns(), 20);
+  EXPECT_THAT(breakdown.finding(), testing::HasSubstr("between steps is left out"));
+}
+
 }  // namespace
 }  // namespace tracectl

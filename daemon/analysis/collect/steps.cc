@@ -8,9 +8,12 @@
 
 #include "absl/strings/match.h"
 #include "daemon/analysis/names.h"
+#include "daemon/formats/chrome_json/producers.h"
 
 namespace tracectl {
 namespace {
+
+constexpr absl::string_view kXlaStepArg = "step_num";
 
 struct Recurrence {
   int64_t count = 0;
@@ -48,6 +51,7 @@ std::vector<int64_t> GivenNumbers(std::span<const FoundEvent> anchors, ArgReader
   for (const FoundEvent& anchor : anchors) {
     std::optional<int64_t> number = ProfilerStepNumber(LabelOf(anchor).name);
     if (!number) number = args->Integer(anchor, "step");
+    if (!number) number = args->Integer(anchor, kXlaStepArg);
     if (!number) {
       number = args->Integer(anchor, "id");
       restarts += !numbers.empty() && number < numbers.back();
@@ -79,6 +83,29 @@ void CountCoveredSteps(std::span<Step> steps, ArgReader* args) {
     }
     if (covered >= 1 && covered <= kMostStepsPerLine) steps[i].steps = *covered;
   }
+}
+
+// JAX's StepTraceAnnotation has a name of the user's choice, so only its args tell. Empty if there
+// is none. Where several names have step numbers, the commonest is training's.
+std::string ChooseXlaAnchor(std::span<const SourceTrack> threads) {
+  std::map<std::string, int64_t> counts;  // 0 for a name that is no step.
+  ArgReader args;
+  const auto is_no_frame = [](Label label) { return !absl::StartsWith(label.name, "$"); };
+  for (const FoundEvent& slice : FindEvents(threads, {}, is_no_frame)) {
+    const auto [entry, first] = counts.try_emplace(std::string(LabelOf(slice).name));
+    if (first ? args.Integer(slice, kXlaStepArg).has_value() : entry->second > 0) ++entry->second;
+  }
+  const auto commonest =
+      std::ranges::max_element(counts, {}, [](auto& name) { return name.second; });
+  return commonest != counts.end() && commonest->second > 0 ? commonest->first : "";
+}
+
+// For a worker with no profiler steps.
+std::string ChooseAnyAnchor(const WorkerTracks& worker) {
+  if (worker.from_log) return ChooseAnchor(worker);
+  const bool from_xla = worker.sources.front()->info.reader == kXlaProducer;
+  const std::string name = from_xla ? ChooseXlaAnchor(worker.Of(EventKind::kSlice)) : "";
+  return name.empty() ? std::string(kStepName) : name;
 }
 
 }  // namespace
@@ -142,7 +169,7 @@ std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range) {
                          [](Label label) { return ProfilerStepNumber(label.name).has_value(); });
   }
   if (anchors.empty()) {
-    const std::string name = worker.from_log ? ChooseAnchor(worker) : std::string(kStepName);
+    const std::string name = ChooseAnyAnchor(worker);
     anchors = FindEvents(tracks, range, [&](Label label) {
       return !name.empty() && label.name == name && label.category != "python_function";
     });

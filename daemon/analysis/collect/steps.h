@@ -11,11 +11,13 @@
 
 namespace tracectl {
 
-// A step lasts from one anchor to the next. The anchor is "ProfilerStep#N" in a trace. In a log it
-// is `step` or, failing that, the first of the phases that recur together.
+// A step lasts from one anchor to the next. In a trace the anchor is "ProfilerStep#N", or JAX's
+// step annotation. In a log it is `step` or, failing that, the first of the phases that recur
+// together.
 struct Step {
   FoundEvent anchor;
-  // From the anchor's name, args.step or args.id, or else its place among the anchors.
+  // From the anchor's name, args.step, args.step_num or args.id, or else its place among the
+  // anchors.
   int64_t number = 0;
   uint32_t round = 0;  // How often the numbers had started again.
   int64_t steps = 1;   // How many it stands for, where only every n-th step is logged.
