@@ -1,6 +1,7 @@
 // The answers that come as one report per run.
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -91,7 +92,7 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
     *summary->mutable_stragglers() = ReportStragglers(steps, /*heat_map=*/false);
   }
   for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
-    *summary->mutable_stalls() = ReportStalls(tails, kDefaultPatienceNs);
+    *summary->mutable_stalls() = ReportStalls(tails);
   }
   if (!evidence.losses().empty()) {
     *summary->mutable_loss() =
@@ -122,10 +123,11 @@ absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request
   *wanted.mutable_filter() = request.filter();
   wanted.mutable_tails()->set_live_only(request.live_only());
   ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  std::optional<int64_t> patience_ns;
+  if (request.has_patience_ns()) patience_ns = request.patience_ns();
   v1::StallsResponse response;
   for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
-    *response.add_reports() =
-        ReportStalls(tails, request.has_patience_ns() ? request.patience_ns() : kDefaultPatienceNs);
+    *response.add_reports() = ReportStalls(tails, patience_ns);
   }
   *response.mutable_gaps() = evidence.gaps();
   return response;

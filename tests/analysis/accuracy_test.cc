@@ -331,7 +331,7 @@ const Scenario kStallScenarios[] = {
      [](Job& job) {
        const Hang hang = RunUntilHang(job, Job::kForward);
        SnapshotBuilder builder;
-       job.AddLogs(Logging::kStepsOfOneRank, hang.at_s + 300, &builder);
+       job.AddLogs(Logging::kStepsOfOneRank, hang.at_s + 330, &builder);
        return ExpectSuspects(StallsIn(builder), {});
      }},
     {"out of memory inside backward",

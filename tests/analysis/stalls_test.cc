@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "daemon/analysis/collect/silence.h"
-#include "gtest/gtest.h"
+#include "gmock/gmock.h"
 #include "tests/analysis/ask.h"
 #include "tests/support/snapshot_builder.h"
 
@@ -57,11 +57,21 @@ class FrameworkLog {
                          R"(,"last_completed":)", completed, "}"));
   }
 
+  // Logs a phase, and then the step's own line unless it stops before that.
+  void StepWithPhase(uint32_t rank, int second, int64_t delay_ns, bool ends = true) {
+    log_.Add({.track = 2 * rank,
+              .start_ns = second * kSecond + delay_ns,
+              .dur_ns = kSecond / 2,
+              .name = "forward",
+              .args = absl::StrCat(R"({"step":)", second + 1, "}")});
+    if (ends) Steps(rank, second, 1);
+  }
+
   // As a daemon that follows it sees it, some time after its last event.
-  StallReport After(int quiet_seconds) {
+  StallReport After(int quiet_seconds, const v1::StallsRequest& request = {}) {
     log_.info.state = SourceState::kLive;
     log_.info.arrived_ns = absl::GetCurrentTimeNanos() - quiet_seconds * kSecond;
-    return Ask(AnswerStalls, {}, {builder_.Build()}).reports(0);
+    return Ask(AnswerStalls, request, {builder_.Build()}).reports(0);
   }
 
  private:
@@ -78,8 +88,9 @@ TEST(StallsTest, JudgesHowALogEnds) {
     std::vector<int> suspects;
   } cases[] = {
       {"a short silence", [](auto&) {}, 5, StallReport::STATE_PROGRESSING},
-      {"a long silence", [](auto&) {}, 60, StallReport::STATE_STALLED},
-      {"one no longer than an earlier one", [](auto& log) { log.Steps(3, 70, 20); }, 60,
+      {"one that may be a first evaluation", [](auto&) {}, 200, StallReport::STATE_PAUSED},
+      {"a long silence", [](auto&) {}, 400, StallReport::STATE_STALLED},
+      {"one no longer than an earlier one", [](auto& log) { log.Steps(3, 420, 20); }, 400,
        StallReport::STATE_PROGRESSING},
       {"another rank saves", [](auto& log) { log.Slice(0, "checkpoint", 20, kOpenDuration); }, 600,
        StallReport::STATE_PAUSED},
@@ -91,10 +102,10 @@ TEST(StallsTest, JudgesHowALogEnds) {
        StallReport::STATE_STALLED,
        {0}},
       {"an init that logged no end", [](auto& log) { log.Slice(1, "init", -100, kOpenDuration); },
-       60, StallReport::STATE_STALLED},
+       400, StallReport::STATE_STALLED},
       {"the end", [](auto& log) { log.Instant(0, "finished", 20); }, 7200,
        StallReport::STATE_FINISHED},
-      {"a job that went on after its end", [](auto& log) { log.Instant(0, "finished", 2); }, 60,
+      {"a job that went on after its end", [](auto& log) { log.Instant(0, "finished", 2); }, 400,
        StallReport::STATE_STALLED},
       {"a NaN loss", [](auto& log) { log.Failure(3, "nan_loss", 20); }, 1,
        StallReport::STATE_PROGRESSING},
@@ -142,7 +153,7 @@ TEST(StallsTest, JudgesHowALogEnds) {
          log.Watchdog(0, 3, "0", 9, 8);
          log.Watchdog(1, 3, "0", 8, 8);
        },
-       60, StallReport::STATE_STALLED},
+       400, StallReport::STATE_STALLED},
   };
   for (const auto& [name, write, quiet_seconds, state, expected] : cases) {
     FrameworkLog log;
@@ -164,6 +175,29 @@ TEST(StallsTest, PhasesTellThatTheNextStepHasBegun) {
   ASSERT_EQ(report.stalled_size(), 1);
   EXPECT_EQ(report.stalled(0).step(), 21);
   EXPECT_EQ(report.stalled(0).phase(), "after forward");
+}
+
+TEST(StallsTest, StampsThatTieMakeNoSuspectButAnUnfinishedStepDoes) {
+  for (const bool rank_2_ends : {true, false}) {
+    FrameworkLog log;
+    for (int second = 20; second < 30; ++second) {
+      for (int rank = 0; rank < 4; ++rank) {
+        const bool last = second == 29;
+        log.StepWithPhase(rank, second, last && rank == 0 ? 0 : 1000,
+                          rank_2_ends || !last || rank != 2);
+      }
+    }
+    const StallReport report = log.After(400);
+    EXPECT_THAT(report.finding(),
+                testing::HasSubstr(rank_2_ends ? "cannot tell" : "Suspect rank 2 (after forward)"));
+  }
+}
+
+TEST(StallsTest, AChosenPatienceAlsoHoldsBetweenSteps) {
+  v1::StallsRequest request;
+  request.set_patience_ns(30 * kSecond);
+  EXPECT_EQ(FrameworkLog().After(20, request).state(), StallReport::STATE_PROGRESSING);
+  EXPECT_EQ(FrameworkLog().After(40, request).state(), StallReport::STATE_STALLED);
 }
 
 TEST(StallsTest, ReportsThePace) {

@@ -182,17 +182,25 @@ void TailReader::ReadStepUnderWay(std::span<const FoundEvent> slices) {
 }
 
 void TailReader::CountMarks(std::span<const FoundEvent> events, std::span<const Step> steps) {
+  // Where a step's line comes at its end, only that line has a place in the log. Its start would
+  // tie with its first phase on some ranks and not on others.
+  const auto line_of = [&](const Step& step) {
+    Row row = step.anchor.row;
+    if (tail_.steps_only()) row.start_ns = EndOf(step.anchor);
+    return row;
+  };
   std::vector<uint32_t> marks(steps.size());
   for (const FoundEvent& event : events) {
-    const auto next = std::ranges::upper_bound(steps, event.row, StartsBefore,
-                                               [](const Step& step) { return step.anchor.row; });
+    const auto next = std::ranges::upper_bound(steps, event.row, StartsBefore, line_of);
     if (next == steps.begin() || IsPause(LabelOf(event).name)) continue;
     const bool ended = event.strip.entry->kind == EventKind::kSlice && !Running(event);
     marks[next - 1 - steps.begin()] += ended ? 2 : 1;
   }
-  tail_.set_marks(marks.back());
+  const uint32_t since_line = marks.back();
   if (marks.size() > 1) marks.pop_back();
   tail_.set_marks_per_step(std::ranges::min(marks));
+  const bool step_is_done = tail_.steps_only() && tail_.step() == steps.back().number;
+  tail_.set_marks(since_line + (step_is_done ? tail_.marks_per_step() : 0));
 }
 
 void TailReader::ReadLastEvents() {

@@ -1,6 +1,7 @@
 #include "daemon/analysis/stalls/report.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,10 @@ using v1::WorkerTail;
 
 // A worker that has not repeated its work this often is still starting up.
 constexpr uint32_t kLeastBeats = 3;
+constexpr int64_t kDefaultPatienceNs = 10'000'000'000;
+// In a log with only a line per step, an evaluation or a save looks like a hang. This much is half
+// of NCCL's default timeout, so that a hung job is still there to be inspected.
+constexpr int64_t kUnannouncedPauseNs = 300'000'000'000;
 // What start-up, a checkpoint or an evaluation may take, where no earlier one took long.
 constexpr double kPauseNs = 30 * 60 * 1e9;
 // Ranks of one job are never further apart than this many steps, unless one has stopped.
@@ -29,7 +34,7 @@ constexpr int kMostFailures = 100;
 
 class StallJudge {
  public:
-  StallJudge(std::span<const WorkerTail* const> tails, int64_t patience_ns);
+  StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns);
 
   StallReport Judge() &&;
 
@@ -42,12 +47,14 @@ class StallJudge {
   double AllowedSilence() const;
   bool WasGoingOnAt(int64_t time_ns) const;
   bool StoppedBetweenSteps() const;
+  bool MayHideAPause() const;
   bool MarkLeftBehind();
   void JudgeSilence();
   void Conclude(StallReport::State state, std::string finding);
   void Blame(StallReport::State state);
   std::string AtStep() const;
 
+  const double unannounced_pause_ns_;
   std::vector<StoppedWorker> workers_;
   // Those with a pace or, at start-up, with work under way.
   std::vector<const WorkerTail*> judged_;
@@ -58,11 +65,12 @@ class StallJudge {
   StallReport report_;
 };
 
-StallJudge::StallJudge(std::span<const WorkerTail* const> tails, int64_t patience_ns) {
+StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns)
+    : unannounced_pause_ns_(patience_ns.value_or(kUnannouncedPauseNs)) {
   for (const WorkerTail* tail : tails) workers_.push_back({.tail = tail});
   std::ranges::stable_sort(workers_, WorkerBefore,
                            [](const auto& worker) -> auto& { return worker.tail->worker(); });
-  MeasurePace(patience_ns);
+  MeasurePace(patience_ns.value_or(kDefaultPatienceNs));
 
   report_.set_run(tails.front()->worker().run());
   const bool any_progress = std::ranges::any_of(tails, &WorkerTail::has_progress_ns);
@@ -87,7 +95,6 @@ StallJudge::StallJudge(std::span<const WorkerTail* const> tails, int64_t patienc
 void StallJudge::GatherFailures() {
   for (StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
-
     for (const v1::Failure& failure : tail.failures()) {
       *report_.add_failures() = failure;
       if (IsCurrent(tail, failure.spot().start_ns())) worker.failures.push_back(&failure);
@@ -151,8 +158,8 @@ const WorkerTail* StallJudge::Pauser() const {
 
 double StallJudge::AllowedSilence() const {
   const WorkerTail* pauser = Pauser();
-  return pauser != nullptr ? std::max({limit_ns_, kPauseNs, 3.0 * pauser->longest_pause_ns()})
-                           : limit_ns_;
+  if (pauser != nullptr) return std::max({limit_ns_, kPauseNs, 3.0 * pauser->longest_pause_ns()});
+  return MayHideAPause() ? std::max(limit_ns_, unannounced_pause_ns_) : limit_ns_;
 }
 
 bool StallJudge::WasGoingOnAt(int64_t time_ns) const {
@@ -165,6 +172,11 @@ bool StallJudge::StoppedBetweenSteps() const {
     return !tail->inside() && (tail->steps_only() || tail->marks() >= tail->marks_per_step()) &&
            tail->step() == judged_.front()->step();
   });
+}
+
+// Whether the job may be busy with something that its logs would not show.
+bool StallJudge::MayHideAPause() const {
+  return report_.live() && StoppedBetweenSteps() && judged_.front()->steps_only();
 }
 
 // Marks the workers that went quiet while others went on. Returns whether there are any.
@@ -232,6 +244,12 @@ void StallJudge::JudgeSilence() {
   if (report_.silent_ns() <= AllowedSilence()) {
     if (pauser != nullptr || starting_) {
       Conclude(StallReport::STATE_PAUSED, absl::StrCat("No stall: ", doing, AtStep(), "."));
+    } else if (report_.silent_ns() > limit_ns_) {
+      Conclude(StallReport::STATE_PAUSED,
+               absl::StrCat(
+                   "No stall yet: quiet for ", silence, " after step ", report_.step(),
+                   ". An evaluation or a save would look the same, so it is a stall only after ",
+                   FormatDuration(AllowedSilence()), "."));
     } else {
       Conclude(StallReport::STATE_PROGRESSING,
                absl::StrCat("No stall: progressing", AtStep(), ", last ", silence, " ago."));
@@ -240,8 +258,7 @@ void StallJudge::JudgeSilence() {
     // Nothing tells for how long the job outlived its logs.
     Conclude(StallReport::STATE_ENDED,
              absl::StrCat("No stall: the logs end while ", doing, AtStep(), "."));
-  } else if (pauser == nullptr && StoppedBetweenSteps() &&
-             !(report_.live() && judged_.front()->steps_only())) {
+  } else if (pauser == nullptr && StoppedBetweenSteps() && !MayHideAPause()) {
     Conclude(StallReport::STATE_ENDED,
              absl::StrCat("No stall: the logs end after step ", report_.step(),
                           report_.live() ? absl::StrCat(", ", silence, " ago") : "",
@@ -284,7 +301,8 @@ StallReport StallJudge::Judge() && {
 
 }  // namespace
 
-StallReport ReportStalls(std::span<const WorkerTail* const> tails, int64_t patience_ns) {
+StallReport ReportStalls(std::span<const WorkerTail* const> tails,
+                         std::optional<int64_t> patience_ns) {
   return StallJudge(tails, patience_ns).Judge();
 }
 

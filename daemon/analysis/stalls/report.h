@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tracectl/v1/analysis.pb.h"
@@ -8,10 +9,9 @@
 
 namespace tracectl {
 
-inline constexpr int64_t kDefaultPatienceNs = 10'000'000'000;
-
 // Judges one run by how its workers' logs end. `tails` must not be empty. No silence shorter than
-// `patience_ns` is a stall.
-v1::StallReport ReportStalls(std::span<const v1::WorkerTail* const> tails, int64_t patience_ns);
+// `patience_ns` is a stall; unset, that depends on how much the logs tell.
+v1::StallReport ReportStalls(std::span<const v1::WorkerTail* const> tails,
+                             std::optional<int64_t> patience_ns = std::nullopt);
 
 }  // namespace tracectl
