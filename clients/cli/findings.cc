@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -42,6 +43,30 @@ absl::Status PrintBlankLine(const CommandContext& context) {
 
 std::string InRun(absl::string_view run, bool several_runs, absl::string_view finding) {
   return several_runs ? absl::StrCat(run, ": ", finding) : std::string(finding);
+}
+
+absl::StatusOr<std::unique_ptr<RowWriter>> NewWorkerRowWriter(CommandContext& context,
+                                                              const v1::Filter& filter,
+                                                              bool several_runs,
+                                                              absl::Span<const OutputColumn> rest) {
+  std::vector<OutputColumn> columns = {{"run"},
+                                       {"", "RUN", ColumnType::kText, /*optional=*/true},
+                                       {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
+                                       {"", "PROCESS", ColumnType::kPath, /*optional=*/true},
+                                       {"worker"},
+                                       {"host", "HOST", ColumnType::kText, /*optional=*/true}};
+  columns.insert(columns.end(), rest.begin(), rest.end());
+  if (several_runs) return context.NewRowWriter(std::move(columns));
+  return context.NewRowWriter(std::move(columns), filter);
+}
+
+std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
+                                 absl::Span<const Cell> rest) {
+  std::vector<Cell> cells = {worker.run(),     Cell::If(several_runs, worker.run()),
+                             RankCell(worker), Cell::If(!worker.has_rank(), worker.name()),
+                             worker.name(),    TextCell(worker.host())};
+  cells.insert(cells.end(), rest.begin(), rest.end());
+  return cells;
 }
 
 absl::Status PrintLiveStalls(CommandContext& context) {

@@ -1,5 +1,6 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "util/ranks.h"
@@ -45,7 +46,7 @@ class RunsCommand : public Command {
     RETURN_IF_ERROR(context.Connect(selection_.files));
     ASSIGN_OR_RETURN(const auto listed, context.RunsOf(selection_.filter));
     if (listed.runs().empty() && context.format() == OutputFormat::kTable) {
-      PrintNote("No runs yet; add one with 'tracectl watch DIR'.");
+      PrintNote(kNoRunsNote);
     }
     const auto writer = context.NewRowWriter(RunColumns());
     for (const v1::Run& run : listed.runs()) RETURN_IF_ERROR(WriteRun(run, *writer));

@@ -21,13 +21,7 @@ namespace {
 using v1::StallReport;
 
 std::vector<OutputColumn> StallColumns() {
-  return {{"run"},
-          {"", "RUN", ColumnType::kText, /*optional=*/true},
-          {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
-          {"", "PROCESS", ColumnType::kPath, /*optional=*/true},
-          {"worker"},
-          {"host", "HOST", ColumnType::kText, /*optional=*/true},
-          {"suspect", "SUSPECT", ColumnType::kBool},
+  return {{"suspect", "SUSPECT", ColumnType::kBool},
           {"step", "STEP", ColumnType::kInteger, /*optional=*/true},
           {"name", "IN", ColumnType::kName},
           {"start_ns", "SINCE", ColumnType::kEventTime},
@@ -50,13 +44,11 @@ absl::Status WriteStalled(const v1::StalledWorker& row, bool several_runs, RowWr
     nccl.push_back(JsonMembers({{"group"}, {"last_enqueued"}, {"last_completed"}})
                        .Object({status.group(), status.last_enqueued(), status.last_completed()}));
   }
-  const v1::Worker& worker = row.worker();
-  return writer.Write(
-      {worker.run(), Cell::If(several_runs, worker.run()), RankCell(worker),
-       Cell::If(!worker.has_rank(), worker.name()), worker.name(), TextCell(worker.host()),
-       row.suspect(), Cell::If(row.has_step(), row.step()), row.phase(), row.spot().start_ns(),
+  return writer.Write(WorkerCellsAnd(
+      row.worker(), several_runs,
+      {row.suspect(), Cell::If(row.has_step(), row.step()), row.phase(), row.spot().start_ns(),
        Cell::If(row.silent_ns() > 0, row.silent_ns()), Cell::If(row.step_ns() > 0, row.step_ns()),
-       row.reason(), JsonArray(failures), JsonArray(nccl), JsonArrayOfStrings(row.last_lines())});
+       row.reason(), JsonArray(failures), JsonArray(nccl), JsonArrayOfStrings(row.last_lines())}));
 }
 
 // Of the first few suspects or, if there are none, of the first worker.
@@ -84,7 +76,8 @@ class StallsCommand : public Command {
   void DefineFlags(Flags* flags) override {
     flags->Add("--wait", "Block until a run stalls or fails, then print only the suspects", &wait_);
     flags->AddDuration("--patience DURATION",
-                       "The shortest silence that can be a stall, however quick the steps (10s)",
+                       "The shortest silence that can be a stall, however quick the steps (10s; 5m "
+                       "if only whole steps are logged)",
                        &patience_ns_);
     selection_.DefineFlags(FilterScope::kEvents, flags);
   }
@@ -146,7 +139,8 @@ Examples:
       RETURN_IF_ERROR(PrintFinding(context, report.advice()));
     }
     if (HasStall(response)) RETURN_IF_ERROR(PrintBlankLine(context));
-    ASSIGN_OR_RETURN(const auto writer, context.NewRowWriter(StallColumns(), selection_.filter));
+    ASSIGN_OR_RETURN(const auto writer,
+                     NewWorkerRowWriter(context, selection_.filter, several_runs, StallColumns()));
     std::string last_words;
     for (const StallReport& report : response.reports()) {
       for (const v1::StalledWorker& row : report.stalled()) {

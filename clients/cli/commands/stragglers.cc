@@ -11,13 +11,7 @@ namespace tracectl {
 namespace {
 
 std::vector<OutputColumn> StragglerColumns() {
-  return {{"run"},
-          {"", "RUN", ColumnType::kText, /*optional=*/true},
-          {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
-          {"", "PROCESS", ColumnType::kPath, /*optional=*/true},
-          {"worker"},
-          {"host", "HOST", ColumnType::kText, /*optional=*/true},
-          {"name", "PHASE", ColumnType::kName},
+  return {{"name", "PHASE", ColumnType::kName},
           {"lost_ns", "LOST", ColumnType::kDuration},
           {"delay_ns", "LATE BY", ColumnType::kDuration},
           {"slow_steps", "STEPS", ColumnType::kCount},
@@ -28,13 +22,12 @@ std::vector<OutputColumn> StragglerColumns() {
 }
 
 absl::Status WriteStraggler(const v1::Straggler& row, bool several_runs, RowWriter& writer) {
-  const v1::Worker& worker = row.worker();
-  return writer.Write({worker.run(), Cell::If(several_runs, worker.run()), RankCell(worker),
-                       Cell::If(!worker.has_rank(), worker.name()), worker.name(),
-                       TextCell(worker.host()), row.phase(), row.lost_ns(), row.delay_ns(),
-                       row.slow_steps(), Cell::If(row.has_since_step(), row.since_step()),
-                       Cell::If(row.has_last_step(), row.last_step()), row.spot().start_ns(),
-                       row.from_collectives() ? "collectives" : "phases"});
+  return writer.Write(
+      WorkerCellsAnd(row.worker(), several_runs,
+                     {row.phase(), row.lost_ns(), row.delay_ns(), row.slow_steps(),
+                      Cell::If(row.has_since_step(), row.since_step()),
+                      Cell::If(row.has_last_step(), row.last_step()), row.spot().start_ns(),
+                      row.from_collectives() ? "collectives" : "phases"}));
 }
 
 class StragglersCommand : public Command {
@@ -68,8 +61,8 @@ Examples:
     }
     std::ranges::stable_sort(rows, std::greater(), &v1::Straggler::lost_ns);
     if (!rows.empty()) RETURN_IF_ERROR(PrintBlankLine(context));
-    ASSIGN_OR_RETURN(const auto writer,
-                     context.NewRowWriter(StragglerColumns(), selection_.filter));
+    ASSIGN_OR_RETURN(const auto writer, NewWorkerRowWriter(context, selection_.filter, several_runs,
+                                                           StragglerColumns()));
     for (const v1::Straggler* row : rows)
       RETURN_IF_ERROR(WriteStraggler(*row, several_runs, *writer));
     return writer->Flush();

@@ -141,8 +141,7 @@ Examples:
     v1::SummaryRequest request;
     *request.mutable_filter() = selection_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Summary, request));
-    if (response.runs().empty())
-      PrintNote("No runs yet; name a file, or add one with 'tracectl watch DIR'.");
+    if (response.runs().empty()) PrintNote(kNoRunsNote);
     if (context.format() != OutputFormat::kTable) {
       const auto writer = context.NewRowWriter(SummaryColumns());
       for (const v1::RunSummary& run : response.runs()) RETURN_IF_ERROR(WriteSummary(run, *writer));
