@@ -1,7 +1,7 @@
 # Reads the logs of train.py. docs/log-rules.md describes the language.
 presets: [pytorch]  # Timeouts and out-of-memory errors.
 rules:
-  - {match: 'training starts', start_steps: -1}  # Steps count from 0.
+  - {match: 'training starts', start_steps: 0}
   - {match: 'training finished', instant: finished}
 
   # 2024-04-01 09:44:06,500 INFO step 7 forward start
