@@ -3,12 +3,14 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <utility>
 
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/platform/rasterizer.h"
+#include "imgui_internal.h"
 #include "util/status_macros.h"
 
 namespace tracectl::gui {
@@ -21,6 +23,16 @@ constexpr FontSpec kFonts[] = {
     {"Inter,Noto Sans,Noto Sans CJK SC,sans-serif:medium", 11, 15},
     {"DejaVu Sans Mono,Noto Sans Mono CJK SC,monospace", 12, 18},
 };
+
+// A tooltip or popup takes the size of its content one frame late.
+bool IsAnyWindowResizing() {
+  return std::ranges::any_of(ImGui::GetCurrentContext()->Windows, [](const ImGuiWindow* window) {
+    if (!window->Active || (window->Flags & ImGuiWindowFlags_AlwaysAutoResize) == 0) return false;
+    const ImGuiWindowTempData& drawn = window->DC;
+    return std::abs(drawn.CursorMaxPos.x - drawn.CursorStartPos.x - window->ContentSize.x) >= 1 ||
+           std::abs(drawn.CursorMaxPos.y - drawn.CursorStartPos.y - window->ContentSize.y) >= 1;
+  });
+}
 
 }  // namespace
 
@@ -65,7 +77,7 @@ void App::BuildFrame(ImVec2 size, absl::string_view composition) {
   ImGui::NewFrame();
   screen_->Draw(*workspace_, composition);
   ImGui::Render();
-  if (atlas_->LoadMissing(*ImGui::GetDrawData())) clock_.RequestFrame();
+  if (atlas_->LoadMissing(*ImGui::GetDrawData()) || IsAnyWindowResizing()) clock_.RequestFrame();
   if (const auto view = std::exchange(screen_->requests().open, std::nullopt)) Open(*view);
 }
 
