@@ -135,6 +135,7 @@ TEST_F(WorkspaceTest, FollowsALogAndThenANewRun) {
   dir_.Write("runs/b/train.log", FixtureLog(1000, 1003));
   ASSERT_TRUE(Draws("work", 3));
   EXPECT_THAT(workspace_->filter().runs(), testing::ElementsAre(testing::EndsWith("b")));
+  EXPECT_EQ(camera().mode(), Camera::Mode::kFollow);
 }
 
 TEST_F(WorkspaceTest, KeepsThePictureWhileTheDaemonIsLostAndThenCatchesUp) {

@@ -84,6 +84,8 @@ void Workspace::NoticeRuns() {
   Dismiss();
   view_.rank_shifts.clear();
   view_.camera.ShowWhole();
+  const auto shown = std::ranges::find(runs, run, &v1::Run::name);
+  if (shown != runs.end() && shown->live()) view_.camera.Follow();
   view_.scroll.JumpTo(0);
 }
 
