@@ -238,6 +238,12 @@ TEST_F(ScreenshotTest, IsRepeatableAndFollowsTheFlags) {
   }
 }
 
+TEST_F(ScreenshotTest, WarnsOfAPinThatNamesNothing) {
+  const Finished run = Run({trace_, "--pin", "GPU 9", "--screenshot", dir_.Path("shot.png")});
+  EXPECT_EQ(run.exit_code, 0) << run;
+  EXPECT_THAT(run.err, HasSubstr("nothing is called 'GPU 9'"));
+}
+
 TEST_F(ScreenshotTest, NamesAPeerThatDoesNotAnswer) {
   const std::string peer = "unix:" + dir_.Path("dead-peer");
   const TestDaemon daemon({"--watch", trace_, "--peers", peer});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -6,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "clients/common/file_arguments.h"
 #include "clients/gui/app/app.h"
@@ -67,6 +69,11 @@ absl::StatusOr<ScreenshotReport> TakeScreenshot(const GuiOptions& options) {
   app->Paint(image);
   RETURN_IF_ERROR(WritePng(image, options.screenshot));
   ScreenshotReport report{.errors = std::move(files.errors), .warnings = std::move(files.warnings)};
+  for (const std::string& path : options.view.pinned) {
+    if (std::ranges::count(workspace.catalog().tree->nodes(), path, &TrackNode::path) > 0) continue;
+    report.warnings.push_back(absl::StrCat("--pin: nothing is called '", path,
+                                           "'; join the names that the picture shows with /"));
+  }
   for (const auto& [message, time] : workspace.calls().gaps()) report.gaps.push_back(message);
   return report;
 }
