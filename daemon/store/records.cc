@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "daemon/model/stored_diagnostics.h"
+
 namespace tracectl {
 
 stored::Info ToRecord(const SourceInfo& info) {
@@ -22,43 +24,28 @@ stored::Info ToRecord(const SourceInfo& info) {
   record.set_arrived_ns(info.arrived_ns);
   record.set_bytes_read(info.bytes_read);
   record.set_bytes_total(info.bytes_total);
-  for (const Diagnostic& diagnostic : info.diagnostics.all()) {
-    stored::Diagnostic& out = *record.add_diagnostics();
-    out.set_name(diagnostic.name);
-    out.set_severity(static_cast<uint32_t>(diagnostic.severity));
-    out.set_meaning(diagnostic.meaning);
-    out.set_count(diagnostic.count);
-    out.set_first_byte(diagnostic.first.byte);
-    out.set_first_line(diagnostic.first.line);
-  }
+  SaveDiagnostics(info.diagnostics, record.mutable_diagnostics());
   return record;
 }
 
 SourceInfo FromRecord(uint64_t id, const stored::Info& record) {
-  SourceInfo info{.id = id,
-                  .generation = record.generation(),
-                  .run = record.run(),
-                  .path = record.path(),
-                  .format = static_cast<SourceFormat>(record.format()),
-                  .reader = record.reader(),
-                  .state = static_cast<SourceState>(record.state()),
-                  .message = record.message(),
-                  .named = record.named(),
-                  .shared_key = record.shared_key(),
-                  .clock = static_cast<Clock>(record.clock()),
-                  .extent = {record.first_ns(), record.last_ns()},
-                  .modified_ns = record.modified_ns(),
-                  .arrived_ns = record.arrived_ns(),
-                  .bytes_read = record.bytes_read(),
-                  .bytes_total = record.bytes_total()};
-  for (const stored::Diagnostic& diagnostic : record.diagnostics()) {
-    info.diagnostics.Add({.name = diagnostic.name(),
-                          .severity = static_cast<Severity>(diagnostic.severity()),
-                          .meaning = diagnostic.meaning(),
-                          .count = diagnostic.count(),
-                          .first = {diagnostic.first_byte(), diagnostic.first_line()}});
-  }
-  return info;
+  return {.id = id,
+          .generation = record.generation(),
+          .run = record.run(),
+          .path = record.path(),
+          .format = static_cast<SourceFormat>(record.format()),
+          .reader = record.reader(),
+          .state = static_cast<SourceState>(record.state()),
+          .message = record.message(),
+          .named = record.named(),
+          .shared_key = record.shared_key(),
+          .clock = static_cast<Clock>(record.clock()),
+          .extent = {record.first_ns(), record.last_ns()},
+          .modified_ns = record.modified_ns(),
+          .arrived_ns = record.arrived_ns(),
+          .bytes_read = record.bytes_read(),
+          .bytes_total = record.bytes_total(),
+          .diagnostics = RestoreDiagnostics(record.diagnostics())};
 }
 
 stored::Layout ToRecord(const Layout& layout) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/log_state.pb.h"
+#include "daemon/model/stored_diagnostics.h"
 
 namespace tracectl {
 
@@ -26,15 +27,7 @@ std::string ParserState::Save(const CompiledRules& rules) const {
   saved.set_lines(lines);
   saved.set_next_ordinal(next_ordinal);
   for (const bool matched : files_matched) saved.add_files_matched(matched);
-  for (const Diagnostic& diagnostic : diagnostics.all()) {
-    log_state::Diagnostic& entry = *saved.add_diagnostics();
-    entry.set_name(diagnostic.name);
-    entry.set_severity(static_cast<uint32_t>(diagnostic.severity));
-    entry.set_meaning(diagnostic.meaning);
-    entry.set_count(diagnostic.count);
-    entry.set_first_byte(diagnostic.first.byte);
-    entry.set_first_line(diagnostic.first.line);
-  }
+  SaveDiagnostics(diagnostics, saved.mutable_diagnostics());
   *saved.mutable_clock() = clock.state();
   *saved.mutable_writers() = writers.state();
   *saved.mutable_open_slices() = open_slices.Save();
@@ -66,13 +59,7 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
   state.lines = saved.lines();
   state.next_ordinal = saved.next_ordinal();
   state.files_matched.assign(saved.files_matched().begin(), saved.files_matched().end());
-  for (const log_state::Diagnostic& entry : saved.diagnostics()) {
-    state.diagnostics.Add(Diagnostic{.name = entry.name(),
-                                     .severity = static_cast<Severity>(entry.severity()),
-                                     .meaning = entry.meaning(),
-                                     .count = entry.count(),
-                                     .first = {entry.first_byte(), entry.first_line()}});
-  }
+  state.diagnostics = RestoreDiagnostics(saved.diagnostics());
   state.clock = LogClock(saved.clock());
   state.writers = *std::move(writers);
   state.open_slices = *std::move(open_slices);
