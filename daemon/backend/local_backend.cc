@@ -13,6 +13,7 @@
 #include "daemon/query/scan.h"
 #include "daemon/query/viewport.h"
 #include "daemon/query/wildcards.h"
+#include "daemon/store/change_feed.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 #include "util/version.h"
@@ -36,14 +37,6 @@ absl::StatusOr<LocalBackend::SnapshotPtr> LocalBackend::SnapshotFor(
     RETURN_IF_ERROR(RequireRuns(filter, runs));
   }
   return snapshot;
-}
-
-absl::Status LocalBackend::AwaitChange(uint64_t version, const Cancellation& cancellation) const {
-  constexpr absl::Duration kCancellationPoll = absl::Milliseconds(250);
-  while (!store_->WaitForChange(version, absl::Now() + kCancellationPoll)) {
-    RETURN_IF_ERROR(cancellation.Check());
-  }
-  return cancellation.Check();
 }
 
 absl::StatusOr<v1::GetStatusResponse> LocalBackend::GetStatus(
@@ -108,16 +101,15 @@ absl::Status LocalBackend::Subscribe(const v1::SubscribeRequest& request,
                                      const Cancellation& cancellation,
                                      ReplyStream<v1::Change> reply) {
   ChangeTracker tracker(request.filter());
+  ChangeFeed feed(store_);
   while (true) {
-    SnapshotPtr snapshot = store_->snapshot();
-    const uint64_t version = snapshot->version;
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
     std::optional<v1::Change> change = tracker.Next(*snapshot);
     snapshot.reset();  // A client that never reads must not keep dropped segments on the disk.
     if (change) {
       change->set_now_ns(absl::GetCurrentTimeNanos());
       RETURN_IF_ERROR(reply(*change));
     }
-    RETURN_IF_ERROR(AwaitChange(version, cancellation));
   }
 }
 
@@ -128,9 +120,9 @@ absl::Status LocalBackend::Query(const v1::QueryRequest& request, const Cancella
     ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
     return query.SendNew(std::move(snapshot), cancellation, reply);
   }
+  ChangeFeed feed(store_);
   for (bool first = true;; first = false) {
-    SnapshotPtr snapshot = store_->snapshot();
-    const uint64_t version = snapshot->version;
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
     RETURN_IF_ERROR(query.SendNew(std::move(snapshot), cancellation, reply));
     if (query.reached_limit()) return absl::OkStatus();
     if (first) {
@@ -138,7 +130,6 @@ absl::Status LocalBackend::Query(const v1::QueryRequest& request, const Cancella
       caught_up.set_caught_up(true);
       RETURN_IF_ERROR(reply(caught_up));
     }
-    RETURN_IF_ERROR(AwaitChange(version, cancellation));
   }
 }
 

@@ -49,7 +49,6 @@ class LocalBackend final : public Backend {
 
   // The current snapshot, if it has the filter's runs.
   absl::StatusOr<SnapshotPtr> SnapshotFor(const v1::Filter& filter) const;
-  absl::Status AwaitChange(uint64_t version, const Cancellation& cancellation) const;
 
   const Store* const store_;
   Ingester* const ingester_;

@@ -27,38 +27,77 @@ size_t ShapeOf(const Source& source) {
 }  // namespace
 
 std::optional<v1::Change> ChangeTracker::Next(const Snapshot& snapshot) {
-  v1::Change change;
-  bool changed = std::exchange(first_, false);
-  change.set_structure(changed);
-  TimelineExtent extent;
-  size_t selected = 0;
+  bool changed = false;
+  bool structure = std::exchange(first_, false);
+  std::vector<uint64_t> gone;
   for (const std::shared_ptr<const Source>& source : snapshot.sources) {
     const SourceInfo& info = source->info;
-    if (!PassesWildcards(filter_.runs(), info.run)) continue;
-    ++selected;
-    extent.Include(info.extent, info.clock == Clock::kRelative);
-    if (info.state == SourceState::kLive) change.set_live(true);
-    if (info.state == SourceState::kLoading) {
-      v1::Progress& loading = *change.mutable_loading();
-      loading.set_bytes_read(loading.bytes_read() + info.bytes_read);
-      loading.set_bytes_total(loading.bytes_total() + info.bytes_total);
-      loading.set_path(info.path);
+    if (!PassesWildcards(filter_.runs(), info.run)) {
+      if (seen_.contains(info.id)) gone.push_back(info.id);
+    } else if (Seen& seen = seen_[info.id]; !IsSameSource(seen.source, source)) {
+      changed = true;
+      structure |= Update(source, seen);
     }
-    Seen& seen = seen_[info.id];
-    if (IsSameSource(seen.source, source)) continue;
-    const Seen old = std::exchange(seen, {source, source->layout, ShapeOf(*source)});
-    changed = true;
-    if (old.layout != seen.layout || old.shape != seen.shape) change.set_structure(true);
   }
-  if (selected != seen_.size()) {
-    // A source has gone. Starting afresh forgets it, and reports a new structure.
-    seen_.clear();
-    first_ = true;
-    return Next(snapshot);
+  if (snapshot.whole) {
+    const auto id_of = [](const auto& source) { return source->info.id; };
+    for (const auto& [id, seen] : seen_) {
+      if (!std::ranges::binary_search(snapshot.sources, id, {}, id_of)) gone.push_back(id);
+    }
   }
-  if (!changed) return std::nullopt;
-  extent.WriteTo(&change);
+  for (const uint64_t id : gone) Forget(id);
+  structure |= !gone.empty();
+  if (!changed && !structure) return std::nullopt;
+  v1::Change change = Describe();
+  change.set_structure(structure);
   return change;
+}
+
+bool ChangeTracker::Update(const std::shared_ptr<const Source>& source, Seen& seen) {
+  const SourceInfo& info = source->info;
+  const Seen old = std::exchange(seen, {source, source->layout, ShapeOf(*source), info.extent,
+                                        info.clock == Clock::kRelative});
+  const bool kept_all = old.relative_clock == seen.relative_clock &&
+                        seen.extent.first_ns <= old.extent.first_ns &&
+                        seen.extent.last_ns >= old.extent.last_ns;
+  if (!old.extent.empty() && !kept_all) extent_.reset();
+  if (extent_) extent_->Include(seen.extent, seen.relative_clock);
+
+  live_.erase(info.id);
+  loading_.erase(info.id);
+  if (info.state == SourceState::kLive) live_.insert(info.id);
+  if (info.state == SourceState::kLoading) {
+    v1::Progress& progress = loading_[info.id];
+    progress.set_bytes_read(info.bytes_read);
+    progress.set_bytes_total(info.bytes_total);
+    progress.set_path(info.path);
+  }
+  return old.layout != seen.layout || old.shape != seen.shape;
+}
+
+void ChangeTracker::Forget(uint64_t id) {
+  seen_.erase(id);
+  live_.erase(id);
+  loading_.erase(id);
+  extent_.reset();
+}
+
+v1::Change ChangeTracker::Describe() {
+  if (!extent_) {
+    extent_.emplace();
+    for (const auto& [id, seen] : seen_) extent_->Include(seen.extent, seen.relative_clock);
+  }
+  v1::Change change;
+  extent_->WriteTo(&change);
+  change.set_live(!live_.empty());
+  for (const auto& [id, progress] : loading_) AddProgress(progress, change.mutable_loading());
+  return change;
+}
+
+void AddProgress(const v1::Progress& part, v1::Progress* sum) {
+  sum->set_bytes_read(sum->bytes_read() + part.bytes_read());
+  sum->set_bytes_total(sum->bytes_total() + part.bytes_total());
+  if (!part.path().empty()) sum->set_path(part.path());
 }
 
 }  // namespace tracectl

@@ -64,11 +64,13 @@ std::shared_ptr<const Snapshot> RangeQuery::TakeChanges(const Snapshot& snapshot
       std::ranges::set_difference(old.open, mark.open, std::back_inserter(since.open));
       mark.next_ordinal = std::max(mark.next_ordinal, old.next_ordinal);
     }
+    changed->sources.push_back(source);
+    if (source->provisional == nullptr) continue;
     auto settled = std::make_shared<Source>(*source);
     settled->provisional = nullptr;
-    changed->sources.push_back(std::move(settled));
+    changed->sources.back() = std::move(settled);
   }
-  if (marks_.size() > snapshot.sources.size()) {
+  if (snapshot.whole && marks_.size() > snapshot.sources.size()) {
     absl::erase_if(marks_, [](const auto& entry) { return entry.second.source.expired(); });
   }
   return changed;

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "daemon/store/mapped_segment.h"
 #include "daemon/store/record_tables.h"
 #include "daemon/store/records.h"
 #include "util/status_macros.h"
@@ -64,12 +65,11 @@ std::string EncodeSource(const DurableSource& source) {
   return record.SerializeAsString();
 }
 
-absl::StatusOr<std::shared_ptr<const Segment>> MapSegment(FileSystem& file_system, uint64_t id) {
+absl::StatusOr<std::shared_ptr<const Segment>> OpenSegmentFile(FileSystem& file_system,
+                                                               uint64_t id) {
   ASSIGN_OR_RETURN(const auto file,
                    file_system.Open(SegmentFile::Name(id), FileSystem::Mode::kExisting));
-  ASSIGN_OR_RETURN(MappedBytes mapped, file->Map());
-  auto segment = Segment::Open(mapped.bytes, std::move(mapped.owner));
-  return segment.ok() ? segment : absl::DataLossError(segment.status().message());
+  return MapSegment(*file);
 }
 
 absl::flat_hash_set<uint64_t> SegmentIds(const DurableSource& source) {
@@ -154,7 +154,7 @@ absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, Rows& rows) {
   DurableSource source{.history = {record.hidden(), record.trimmed(), record.damaged()}};
   for (const stored::SegmentRef& ref : record.segments()) {
     rows.last_segment_id = std::max(rows.last_segment_id, ref.id());
-    const auto segment = ref.in_file() ? MapSegment(*file_system_, ref.id())
+    const auto segment = ref.in_file() ? OpenSegmentFile(*file_system_, ref.id())
                                        : Segment::Open(std::move(rows.segments[ref.id()]));
     if (!segment.ok()) {
       // Running out of descriptors, say, is no reason to give up a file.

@@ -176,6 +176,8 @@ absl::StatusOr<std::unique_ptr<FileSystem>> OpenStateDirectory(const std::string
     return RefuseStateDirectory(
         path, "another tracectld is using it; stop that one, or name another with --state-dir");
   }
+  // A commit is only as durable as the directory's own name. Its parent may be unreadable.
+  fsync(UniqueFd(openat(fd.get(), "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC)).get());
   return std::make_unique<StateDirectory>(std::move(fd), path);
 }
 

@@ -33,6 +33,7 @@ class Segment {
   // The whole segment, as it is stored.
   absl::string_view bytes() const { return bytes_; }
   bool damaged() const { return checked_.damaged(); }
+  void MarkDamaged() const { checked_.Fail(); }
   // Checks every page now, and returns whether all are whole.
   bool Verify() const;
 

@@ -39,6 +39,8 @@ struct Source {
 struct Snapshot {
   uint64_t version = 0;                                // Rises with every change.
   std::vector<std::shared_ptr<const Source>> sources;  // Sorted by id.
+  // If false, it has only the sources that changed since an earlier snapshot, and none has gone.
+  bool whole = true;
 };
 
 }  // namespace tracectl

@@ -1,15 +1,12 @@
 #include "daemon/store/store.h"
 
-#include <algorithm>
-#include <atomic>
-#include <thread>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
-#include "absl/synchronization/notification.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/periodic_thread.h"
 #include "daemon/store/segment_builder.h"
 #include "daemon/store/upkeep.h"
 #include "spdlog/spdlog.h"
@@ -23,13 +20,8 @@ namespace {
 constexpr size_t kSmallSegmentBytes = 32 << 10;
 constexpr size_t kSmallPrivateSegmentBytes = 256 << 10;
 constexpr size_t kMaxSmallFreshSegments = 8;
-constexpr uint64_t kMaxMergedBytes = 16 << 20;
-// Linux allows a process 65,530 mappings.
-constexpr size_t kMaxSegmentFiles = 50'000;
 // Looking for old and damaged segments takes a fixed share of a core.
 constexpr absl::Duration kReviewPerSource = absl::Milliseconds(2);
-// A merged segment holds at most this share of what retention keeps.
-constexpr int kRetentionSteps = 16;
 
 }  // namespace
 
@@ -68,22 +60,17 @@ absl::Status Store::Load() {
 }
 
 void Store::StartThreads() {
-  // Two, so that a long merge delays no commit, and a slow disk no merge.
-  merger_ = std::thread([this] {
-    while (!closing_.WaitForNotificationWithTimeout(options_.commit_interval)) Merge();
-  });
+  merger_ = RunPeriodically(options_.commit_interval,
+                            [this](const Cancellation& cancellation) { Merge(cancellation); });
   if (!catalog_) return;
-  committer_ = std::thread([this] {
-    while (!closing_.WaitForNotificationWithTimeout(options_.commit_interval)) {
-      Commit(/*thorough=*/false).IgnoreError();  // It shows in usage().
-    }
+  committer_ = RunPeriodically(options_.commit_interval, [this](const Cancellation&) {
+    Commit(/*thorough=*/false).IgnoreError();  // It shows in usage().
   });
 }
 
 Store::~Store() {
-  closing_.Notify();
-  if (merger_.joinable()) merger_.join();
-  if (committer_.joinable()) committer_.join();
+  merger_ = {};
+  committer_ = {};
   Commit().IgnoreError();  // What is not committed is read again.
 }
 
@@ -91,7 +78,7 @@ std::shared_ptr<const Snapshot> Store::snapshot() const {
   const absl::MutexLock lock(&mu_);
   if (!snapshot_) {
     auto snapshot = std::make_shared<Snapshot>();
-    snapshot->version = version_;
+    snapshot->version = changes_.version();
     snapshot->sources.reserve(sources_.size());
     for (const auto& [id, entry] : sources_) {
       if (!entry.durable().history.hidden) snapshot->sources.push_back(entry.view());
@@ -101,12 +88,22 @@ std::shared_ptr<const Snapshot> Store::snapshot() const {
   return snapshot_;
 }
 
-bool Store::WaitForChange(uint64_t version, absl::Time deadline) const {
-  const absl::MutexLock lock(&mu_);
-  while (version_ <= version) {
-    if (changed_.WaitWithDeadline(&mu_, deadline)) break;
+std::shared_ptr<const Snapshot> Store::ChangesSince(uint64_t version) const {
+  {
+    const absl::MutexLock lock(&mu_);
+    if (const std::optional<std::vector<uint64_t>> ids = changes_.Since(version)) {
+      auto changed = std::make_shared<Snapshot>(Snapshot{changes_.version(), {}, /*whole=*/false});
+      for (const uint64_t id : *ids) changed->sources.push_back(sources_.at(id).view());
+      return changed;
+    }
   }
-  return version_ > version;
+  return snapshot();
+}
+
+bool Store::WaitForChange(uint64_t version, SteadyTime deadline) const {
+  const absl::MutexLock lock(&mu_);
+  while (changes_.version() <= version && changed_.WaitUntil(&mu_, deadline)) continue;
+  return changes_.version() > version;
 }
 
 StoreUsage Store::usage() const {
@@ -156,7 +153,7 @@ void Store::Update(SourceUpdate update) {
 
   const absl::MutexLock lock(&mu_);
   for (const StoredSegment& segment : added) bytes_until_review_ -= segment.bytes();
-  if (sources_[id].Apply(std::move(update), std::move(added), NowNs())) Publish();
+  if (sources_[id].Apply(std::move(update), std::move(added), NowNs())) Publish(id);
   if (checkpoint) {
     uncommitted_.insert(id);
     unmerged_.insert(id);
@@ -189,15 +186,14 @@ void Store::MergeFresh(uint64_t id, size_t min_inputs) {
     if (std::cmp_less(fresh.end() - first, min_inputs)) return;
     inputs.assign(first, fresh.end());
   }
-  MergeInto(id, inputs);
+  MergeInto(id, inputs, {});
 }
 
 // Failure loses nothing: the inputs stay, and a damaged one is now marked.
-bool Store::MergeInto(uint64_t id, const StoredSegments& inputs) {
+bool Store::MergeInto(uint64_t id, const StoredSegments& inputs, const Cancellation& cancellation) {
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const StoredSegment& input : inputs) segments.push_back(input.segment);
   const std::unique_ptr<SegmentOutput> output = NewSegment();
-  const Cancellation cancellation([this] { return closing_.HasBeenNotified(); });
   const absl::Status status = MergeSegments(segments, output->sink(), cancellation);
   absl::StatusOr<StoredSegment> merged = status.ok() ? output->Finish() : status;
   if (!merged.ok()) return false;
@@ -207,18 +203,12 @@ bool Store::MergeInto(uint64_t id, const StoredSegments& inputs) {
   const absl::MutexLock lock(&mu_);
   const auto entry = sources_.find(id);
   if (entry == sources_.end() || !entry->second.Replace(inputs, *merged)) return false;
-  Publish();
+  Publish(id);
   return true;
 }
 
-void Store::Merge() {
-  MergeLimits limits{.max_bytes = kMaxMergedBytes, .max_span_ns = kMaxTime};
-  if (options_.retention_bytes > 0) {
-    limits.max_bytes = std::min(limits.max_bytes, options_.retention_bytes / kRetentionSteps);
-  }
-  if (options_.retention_time > absl::ZeroDuration()) {
-    limits.max_span_ns = absl::ToInt64Nanoseconds(options_.retention_time / kRetentionSteps);
-  }
+void Store::Merge(const Cancellation& cancellation) {
+  const MergeLimits limits = MergeLimits::Under(options_.retention_bytes, options_.retention_time);
   absl::MutexLock lock(&mu_);
   for (const uint64_t id : std::exchange(unmerged_, {})) {
     for (bool merged = true; merged;) {
@@ -229,7 +219,7 @@ void Store::Merge() {
       if (picked.empty()) break;
       StoredSegments inputs(picked.begin(), picked.end());
       mu_.Unlock();
-      merged = MergeInto(id, inputs);
+      merged = MergeInto(id, inputs, cancellation);
       inputs.clear();
       mu_.Lock();
       if (merged) uncommitted_.insert(id);
@@ -268,7 +258,7 @@ void Store::DropEvents(uint64_t id) {
   if (entry == sources_.end()) return;
   entry->second.Hide();
   uncommitted_.insert(id);
-  Publish();
+  Publish(id);
 }
 
 void Store::Erase(uint64_t id) {
@@ -276,7 +266,7 @@ void Store::Erase(uint64_t id) {
   const auto erased = sources_.extract(id);
   if (!erased) return;
   if (erased.mapped().durable().checkpoint) uncommitted_.insert(id);
-  Publish();
+  Publish(id);
 }
 
 absl::Status Store::writable() const {
@@ -329,8 +319,7 @@ absl::Status Store::Commit(bool thorough) {
 CatalogChanges Store::TakeChanges(bool thorough) {
   const Batch batch(this);
   const absl::MutexLock lock(&mu_);
-  if (thorough || bytes_until_review_ < 0 || options_.now() >= next_review_)
-    DropDamagedAndExpired();
+  if (thorough || bytes_until_review_ < 0 || SteadyNow() >= next_review_) DropDamagedAndExpired();
   CatalogChanges changes;
   for (const uint64_t id : std::exchange(uncommitted_, {})) {
     const auto entry = sources_.find(id);
@@ -350,12 +339,9 @@ void Store::DropDamagedAndExpired() {
     }
     for (const StoredSegment& segment : entry.durable().segments) segments.push_back(&segment);
   }
-  RetentionLimits limits{.max_bytes = options_.retention_bytes, .max_files = kMaxSegmentFiles};
-  if (limits.max_bytes == 0) limits.max_bytes = UINT64_MAX;
-  if (options_.retention_time > absl::ZeroDuration()) {
-    limits.stored_since_ns = absl::ToUnixNanos(options_.now() - options_.retention_time);
-  }
-  next_review_ = options_.now() + kReviewPerSource * sources_.size();
+  const RetentionLimits limits =
+      RetentionLimits::At(options_.now(), options_.retention_bytes, options_.retention_time);
+  next_review_ = SteadyNow() + kReviewPerSource * sources_.size();
   bytes_until_review_ = limits.max_bytes / 100;
   const SegmentAge cutoff = PickExpired(std::move(segments), limits);
   for (auto& [id, entry] : sources_) {
@@ -364,12 +350,17 @@ void Store::DropDamagedAndExpired() {
     changed.push_back(id);
   }
   uncommitted_.insert(changed.begin(), changed.end());
-  if (!changed.empty()) Publish();
+  for (const uint64_t id : changed) Publish(id);
 }
 
-void Store::Publish() {
+void Store::Publish(uint64_t id) {
+  const auto entry = sources_.find(id);
+  if (entry == sources_.end() || entry->second.durable().history.hidden) {
+    changes_.NoteRemoval(id);
+  } else {
+    changes_.NoteChange(id);
+  }
   snapshot_ = nullptr;
-  ++version_;
   changed_.SignalAll();
 }
 

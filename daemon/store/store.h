@@ -15,14 +15,16 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "daemon/store/change_log.h"
 #include "daemon/store/file_system.h"
 #include "daemon/store/snapshot.h"
 #include "daemon/store/source_entry.h"
 #include "daemon/store/source_update.h"
 #include "daemon/store/stored_segment.h"
+#include "util/cancellation.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -66,8 +68,11 @@ class Store {
 
   // O(1) if nothing changed since the last call, else a copy of one pointer per source.
   std::shared_ptr<const Snapshot> snapshot() const;
+  // Only the sources that changed after `version`, at a cost that follows their number. For 0, or
+  // if a source has gone since, it is the whole snapshot().
+  std::shared_ptr<const Snapshot> ChangesSince(uint64_t version) const;
   // Returns true once the snapshot's version exceeds `version`, or false at the deadline.
-  bool WaitForChange(uint64_t version, absl::Time deadline) const;
+  bool WaitForChange(uint64_t version, SteadyTime deadline) const;
   StoreUsage usage() const;
   // As they apply: a private store has no retention limits.
   const StoreOptions& options() const { return options_; }
@@ -108,7 +113,7 @@ class Store {
   // Applies retention, sets damaged segments aside, and makes every checkpoint so far durable.
   absl::Status Commit() { return Commit(/*thorough=*/true); }
   // Merges the small segments of the sources that had a checkpoint since the last call.
-  void Merge();
+  void Merge(const Cancellation& cancellation = {});
 
  private:
   explicit Store(StoreOptions options);
@@ -119,12 +124,12 @@ class Store {
   int64_t NowNs() const;
   StoredSegment Keep(std::shared_ptr<const Segment> segment);
   void MergeFresh(uint64_t id, size_t min_inputs);
-  bool MergeInto(uint64_t id, const StoredSegments& inputs);
+  bool MergeInto(uint64_t id, const StoredSegments& inputs, const Cancellation& cancellation);
   void SetFailure(const absl::Status& status);
   absl::Status Commit(bool thorough);
   CatalogChanges TakeChanges(bool thorough);
   void DropDamagedAndExpired() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
-  void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Publish(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
   const StoreOptions options_;
   std::atomic<uint64_t> next_segment_id_ = 1;
@@ -134,8 +139,8 @@ class Store {
 
   std::mutex batch_mu_;  // Taken before `mu_`.
   mutable absl::Mutex mu_;
-  mutable absl::CondVar changed_;
-  uint64_t version_ ABSL_GUARDED_BY(mu_) = 1;
+  mutable SteadyCondVar changed_;
+  ChangeLog changes_ ABSL_GUARDED_BY(mu_);
   mutable std::shared_ptr<const Snapshot> snapshot_ ABSL_GUARDED_BY(mu_);  // Null if out of date.
   std::map<uint64_t, SourceEntry> sources_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_set<uint64_t> uncommitted_ ABSL_GUARDED_BY(mu_);
@@ -144,13 +149,13 @@ class Store {
   bool settings_changed_ ABSL_GUARDED_BY(mu_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mu_);
   // Looking through every segment waits for this time, or until this much more has been stored.
-  absl::Time next_review_ ABSL_GUARDED_BY(mu_);
+  SteadyTime next_review_ ABSL_GUARDED_BY(mu_);
   int64_t bytes_until_review_ ABSL_GUARDED_BY(mu_) = 0;
   bool catalog_was_damaged_ ABSL_GUARDED_BY(mu_) = false;
 
-  absl::Notification closing_;
-  std::thread committer_;
-  std::thread merger_;
+  // Two, so that a long merge delays no commit, and a slow disk no merge.
+  std::jthread committer_;
+  std::jthread merger_;
 };
 
 }  // namespace tracectl

@@ -5,6 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "daemon/store/mapped_segment.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -78,8 +79,7 @@ absl::StatusOr<StoredSegment> SegmentOutput::Finish() {
     heap_.shrink_to_fit();
     ASSIGN_OR_RETURN(stored.segment, Segment::Open(std::move(heap_)));
   } else {
-    ASSIGN_OR_RETURN(MappedBytes mapped, file_->Map());
-    ASSIGN_OR_RETURN(stored.segment, Segment::Open(mapped.bytes, std::move(mapped.owner)));
+    ASSIGN_OR_RETURN(stored.segment, MapSegment(*file_));
   }
   return stored;
 }

@@ -3,6 +3,36 @@
 #include <algorithm>
 
 namespace tracectl {
+namespace {
+
+constexpr uint64_t kMaxMergedBytes = 16 << 20;
+// A merged segment holds at most this share of what retention keeps.
+constexpr int kRetentionSteps = 16;
+// Linux allows a process 65,530 mappings.
+constexpr size_t kMaxSegmentFiles = 50'000;
+
+}  // namespace
+
+MergeLimits MergeLimits::Under(uint64_t retention_bytes, absl::Duration retention_time) {
+  MergeLimits limits{.max_bytes = kMaxMergedBytes, .max_span_ns = kMaxTime};
+  if (retention_bytes > 0) {
+    limits.max_bytes = std::min(limits.max_bytes, retention_bytes / kRetentionSteps);
+  }
+  if (retention_time > absl::ZeroDuration()) {
+    limits.max_span_ns = absl::ToInt64Nanoseconds(retention_time / kRetentionSteps);
+  }
+  return limits;
+}
+
+RetentionLimits RetentionLimits::At(absl::Time now, uint64_t retention_bytes,
+                                    absl::Duration retention_time) {
+  RetentionLimits limits{.max_bytes = retention_bytes > 0 ? retention_bytes : UINT64_MAX,
+                         .max_files = kMaxSegmentFiles};
+  if (retention_time > absl::ZeroDuration()) {
+    limits.stored_since_ns = absl::ToUnixNanos(now - retention_time);
+  }
+  return limits;
+}
 
 std::span<const StoredSegment> PickMerge(std::span<const StoredSegment> segments,
                                          const MergeLimits& limits) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "daemon/store/stored_segment.h"
 
 // Which segments to merge, and which to drop.
@@ -16,6 +17,9 @@ struct MergeLimits {
   // Between the first and the last event stored. Retention drops whole segments, so a merged one
   // must not keep old events for much longer.
   int64_t max_span_ns = 0;
+
+  // For a store with this retention, where zero is no limit.
+  static MergeLimits Under(uint64_t retention_bytes, absl::Duration retention_time);
 };
 
 // Returns adjacent segments of about one size that are worth merging, or none. Merging until there
@@ -38,6 +42,10 @@ struct RetentionLimits {
   uint64_t max_bytes = 0;
   size_t max_files = 0;
   int64_t stored_since_ns = kMinTime;
+
+  // Zero is no limit.
+  static RetentionLimits At(absl::Time now, uint64_t retention_bytes,
+                            absl::Duration retention_time);
 };
 
 // Returns the age up to which, inclusive, segments must go for the rest to be within `limits`.

@@ -83,6 +83,11 @@ TEST_F(ListingsTest, SubscribersHearOnlyOfTheirRunsAndWhetherToListAgain) {
   EXPECT_EQ(same_lane.extent().last_ns(), 60);
   EXPECT_TRUE(grow(55).structure());
 
+  EXPECT_FALSE(tracker.Next({.sources = {snapshot.sources[1]}, .whole = false}));
+  const auto trimmed = std::make_shared<Source>(*snapshot.sources[0]);
+  trimmed->info.extent.first_ns = 50;
+  EXPECT_EQ(tracker.Next({.sources = {trimmed}, .whole = false})->extent().first_ns(), 50);
+
   snapshot.sources.erase(snapshot.sources.begin());
   EXPECT_TRUE(tracker.Next(snapshot)->structure());
 }

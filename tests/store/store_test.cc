@@ -3,12 +3,15 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <random>
 #include <string>
 #include <thread>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "daemon/store/change_feed.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/store/counting_source.h"
@@ -95,15 +98,37 @@ TEST_F(StoreTest, ASnapshotOutlivesWhatItShows) {
   store_->Update(CountingUpdate(2, 0, 1));
   const auto before = store_->snapshot();
   EXPECT_EQ(store_->snapshot(), before);
-  EXPECT_FALSE(store_->WaitForChange(before->version, absl::InfinitePast()));
+  EXPECT_FALSE(store_->WaitForChange(before->version, kLongAgo));
 
   std::jthread eraser([&] { store_->Erase(1); });
-  EXPECT_TRUE(store_->WaitForChange(before->version, absl::InfiniteFuture()));
+  EXPECT_TRUE(store_->WaitForChange(before->version, kNever));
   eraser.join();
   EXPECT_OK(store_->Commit());
   EXPECT_THAT(store_->snapshot()->sources, ElementsAre(before->sources[1]));
   EXPECT_THAT(SegmentFiles(), IsEmpty());
   EXPECT_TRUE(before->sources[0]->segments.at(0)->Verify());
+}
+
+TEST_F(StoreTest, AFeedGetsOnlyWhatChangedUnlessASourceHasGone) {
+  for (uint64_t id = 1; id <= 4; ++id) store_->Update(CountingUpdate(id, 0, 1));
+  ChangeFeed feed(store_.get());
+  const auto next = [&] {
+    const std::shared_ptr<const Snapshot> changes = feed.Next({}).value();
+    std::string ids = changes->whole ? "whole:" : "part:";
+    for (const auto& source : changes->sources) absl::StrAppend(&ids, " ", source->info.id);
+    return ids;
+  };
+  EXPECT_EQ(next(), "whole: 1 2 3 4");
+  store_->Update(CountingUpdate(3, 1, 2));
+  store_->Update(CountingUpdate(1, 1, 2));
+  store_->Update(CountingUpdate(3, 2, 3));
+  EXPECT_EQ(next(), "part: 1 3");
+  store_->Erase(1);
+  EXPECT_EQ(next(), "whole: 2 3 4");
+  store_->DropEvents(2);
+  EXPECT_EQ(next(), "whole: 3 4");
+  store_->Update(CountingUpdate(2, 1, 2));
+  EXPECT_EQ(next(), "part: 2");
 }
 
 TEST_F(StoreTest, ALiveLogHasFewSegments) {
@@ -239,6 +264,27 @@ TEST(StateDirectoryTest, IsOneDaemonsAlone) {
   store = nullptr;
   ASSERT_OK_AND_ASSIGN(store, Store::Open(options));
   EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(0, 2));
+}
+
+// Reading past the end of a mapped file raises SIGBUS, as a failed read of the disk does.
+TEST(StateDirectoryTest, ASegmentThatCannotBeReadIsDamaged) {
+  for (const bool read_before : {false, true}) {
+    const TempDir dir;
+    StoreOptions options = ManualStoreOptions(nullptr);
+    options.state_dir = dir.path();
+    ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(options));
+    for (int i = 0; i < 8; i += 2) store->Update(CountingUpdate(1, i, i + 2, kLargeEventBytes));
+    store->Update(CountingUpdate(2, 0, 2, kLargeEventBytes));
+    ASSERT_OK(store->Commit());
+    if (read_before) NumbersIn(*store, 1);
+
+    std::filesystem::resize_file(dir.Path("1.seg"), 0);
+    store->Merge();
+    ASSERT_OK(store->Commit());
+    EXPECT_TRUE(store->History(1).damaged);
+    EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(2, 8));
+    EXPECT_EQ(NumbersIn(*store, 2), NumbersFrom(0, 2));
+  }
 }
 
 TEST(StateDirectoryTest, IsNotTakenFromOtherUses) {
