@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/jobs/file_job.h"
 #include "daemon/ingest/log/part_matching.h"
 #include "util/status_macros.h"
@@ -15,17 +16,6 @@ namespace {
 
 absl::Status StillBeingRead() {
   return absl::AbortedError("the file is still being read under its old name");
-}
-
-// Whether the part is still where it was last seen.
-bool StaysPut(const stored::Part& part) {
-  const auto [path, name] = SplitPath(part.path());
-  const absl::StatusOr<UniqueFd> directory = Folder{std::string(path)}.Open();
-  const auto stamp =
-      directory.ok() ? StampAt(directory->get(), std::string(name)) : directory.status();
-  if (!stamp.ok() || stamp->inode != part.inode()) return false;
-  const TextFile file(directory->get(), std::string(name), *stamp, /*gzipped=*/false);
-  return Unchanged(file, part) || Holds(file, part).value_or(false);  // Inodes are reused.
 }
 
 // The index of the part of `source` that has moved to `file`, or -1.
@@ -41,7 +31,7 @@ absl::StatusOr<int> FindMovedPart(const Visit& visit, const ResumedSource& sourc
     const stored::Part& part = source.state.parts(index);
     if (!is_log && !Unchanged(file, part)) continue;
     ASSIGN_OR_RETURN(const bool holds, Holds(file, part));
-    if (holds && (part.path() == visit.RealPath(file.name()) || !StaysPut(part))) return index;
+    if (holds && (part.path() == visit.RealPath(file.name()) || !FindInPlace(part))) return index;
   }
   return -1;
 }
@@ -79,11 +69,26 @@ ResumedSource SplitOff(const Visit& visit, ResumedSource& source, int index) {
   return split;
 }
 
+}  // namespace
+
+std::optional<PlacedFile> FindInPlace(const stored::Part& part) {
+  const std::string name(SplitPath(part.path()).second);
+  absl::StatusOr<UniqueFd> directory = Folder{std::string(SplitPath(part.path()).first)}.Open();
+  const auto stamp = directory.ok() ? StampAt(directory->get(), name) : directory.status();
+  if (!stamp.ok() || stamp->inode != part.inode()) return std::nullopt;
+  const absl::StatusOr<OpenFile> opened = OpenRegularAt(directory->get(), name);
+  const auto reader = opened.ok() ? FileReader::Open(opened->fd.get()) : opened.status();
+  TextFile file(directory->get(), name, *stamp, reader.ok() && reader->gzipped());
+  // Inodes are reused.
+  if (!Unchanged(file, part) && !Holds(file, part).value_or(false)) return std::nullopt;
+  return PlacedFile{*std::move(directory), std::move(file)};
+}
+
 ResumedSource TakeOver(const Visit& visit, ResumedSource source, int index, const TextFile& file) {
   const Store::Batch batch(&visit.context.store());
   const stored::Part* moved = &source.state.parts(index);
   if (std::ranges::any_of(source.state.parts(), [&](const stored::Part& part) {
-        return &part != moved && StaysPut(part);
+        return &part != moved && FindInPlace(part);
       })) {
     source = SplitOff(visit, source, index);
     index = 0;
@@ -94,8 +99,6 @@ ResumedSource TakeOver(const Visit& visit, ResumedSource source, int index, cons
   visit.context.registry().Checkpoint(source.update, source.state);
   return source;
 }
-
-}  // namespace
 
 absl::StatusOr<std::optional<ResumedSource>> Adopt(const Visit& visit, const TextFile& file,
                                                    SourceFormat format) {

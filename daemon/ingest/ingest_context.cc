@@ -83,7 +83,7 @@ absl::Duration IngestContext::SweepInterval() const {
 
 absl::Status IngestContext::CheckWritable() {
   absl::Status status = store_->writable();
-  if (!status.ok()) ++pauses_;
+  if (!status.ok()) NoteSetback();
   return status;
 }
 

@@ -67,15 +67,17 @@ class IngestContext {
   absl::Duration SweepInterval() const;
   void AddSweptEntries(int64_t count) { swept_entries_ += count; }
 
-  // Not OK while nothing may be read. Each such answer is counted, so that Wait() can tell.
+  // Counts the times that work was left for later, after which Wait() must go round again.
+  void NoteSetback() { ++setbacks_; }
+  uint64_t setbacks() const { return setbacks_; }
+  // Not OK while nothing may be read, which is a setback.
   absl::Status CheckWritable();
-  uint64_t pauses() const { return pauses_; }
 
  private:
   Store* const store_;
   const IngestOptions options_;
   std::atomic<int64_t> swept_entries_ = 0;
-  std::atomic<uint64_t> pauses_ = 0;
+  std::atomic<uint64_t> setbacks_ = 0;
 
   mutable absl::Mutex mu_;
   std::shared_ptr<const IngestSettings> settings_ ABSL_GUARDED_BY(mu_);

@@ -1,21 +1,19 @@
 #include "daemon/ingest/ingester.h"
 
-#include <algorithm>
+#include <array>
 #include <atomic>
-#include <map>
+#include <chrono>
+#include <future>
 #include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
-#include "absl/synchronization/mutex.h"
-#include "absl/synchronization/notification.h"
-#include "daemon/ingest/files/path_pattern.h"
 #include "daemon/ingest/ingest_context.h"
 #include "daemon/ingest/jobs/caretaker.h"
 #include "daemon/ingest/jobs/file_job.h"
 #include "daemon/ingest/jobs/watch_job.h"
+#include "daemon/ingest/watch_list.h"
 #include "daemon/ingest/watch_spec.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
@@ -23,8 +21,6 @@
 namespace tracectl {
 namespace {
 
-constexpr absl::string_view kWatchSettingPrefix = "watch ";
-constexpr size_t kMaxWatches = 10'000;
 // A read is reported as hanging after this many times the silence that costs it its thread.
 constexpr int kReportStuckAfter = 5;
 
@@ -55,67 +51,20 @@ class Ingester::Impl {
  public:
   Impl(Store* store, IngestOptions options) : context(store, std::move(options)) {}
 
-  // `diff` may be given one file twice, for two runs.
-  static std::pair<std::string, std::string> KeyOf(const WatchedPath& watch) {
-    return {watch.path, watch.arguments ? watch.run : ""};
-  }
-
-  void Add(WatchedPath watch) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu) {
-    std::shared_ptr<WatchJob>& job = watches[KeyOf(watch)];
-    if (job && job->watch() == watch && !watch.once) return;
-    if (job) job->Retire();
-    // Here rather than in the job, so that of two runs with one name the first listed keeps it.
-    if (!watch.run.empty()) {
-      context.registry().ReserveRunName(watch.run);
-    } else if (FixedPrefix(watch.path) == watch.path) {
-      context.registry().NameRun(watch.path, 1);
-    }
-    job = std::make_shared<WatchJob>(&context, std::move(watch));
-    context.scheduler().Wake(job);
-  }
-
-  void AddStoredWatches() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu) {
-    for (const auto& [key, value] : context.store().settings()) {
-      absl::string_view path = key;
-      stored::Watch record;
-      if (!absl::ConsumePrefix(&path, kWatchSettingPrefix) || !record.ParseFromString(value))
-        continue;
-      WatchedPath watch{std::string(path), record.run(),
-                        LoadZone(record.timezone()).value_or(std::nullopt)};
-      if (!watches.contains(KeyOf(watch))) Add(std::move(watch));
-    }
-  }
-
-  // A source whose events were dropped is remembered only so that its watch does not read it again.
-  void EraseDroppedAndUnwatched() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu) {
-    for (const SourceSummary& summary : context.store().Summaries()) {
-      const auto source =
-          summary.history.hidden ? context.registry().Resume(summary.id) : std::nullopt;
-      if (source && !watches.contains({source->state.watch(), source->state.scope()})) {
-        TryErase(context, summary.id);
-      }
-    }
-  }
-
   // Runs `jobs` and all that they wake, calling `tick` meanwhile.
-  absl::Status RunAll(const std::vector<std::shared_ptr<Job>>& jobs,
-                      absl::FunctionRef<absl::Status()> tick) {
-    const auto done = std::make_shared<absl::Notification>();
+  template <typename Jobs>
+  absl::Status RunAll(const Jobs& jobs, absl::FunctionRef<absl::Status()> tick) {
+    const auto finished = std::make_shared<std::promise<void>>();
+    const std::future<void> done = finished->get_future();
     {
       const Tickets tickets = {
-          std::shared_ptr<void>(done.get(), [done](void*) { done->Notify(); })};
-      for (const std::shared_ptr<Job>& job : jobs) context.scheduler().Wake(job, tickets);
+          std::shared_ptr<void>(finished.get(), [finished](void*) { finished->set_value(); })};
+      for (const auto& job : jobs) context.scheduler().Wake(job, tickets);
     }
-    while (!done->WaitForNotificationWithTimeout(absl::Milliseconds(100))) RETURN_IF_ERROR(tick());
+    while (done.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) {
+      RETURN_IF_ERROR(tick());
+    }
     return absl::OkStatus();
-  }
-
-  std::vector<std::shared_ptr<Job>> WatchJobs() const {
-    const absl::MutexLock lock(&mu);
-    std::vector<std::shared_ptr<Job>> jobs;
-    jobs.reserve(watches.size());
-    for (const auto& [key, job] : watches) jobs.push_back(job);
-    return jobs;
   }
 
   // Those whose files or watches have gone.
@@ -130,10 +79,7 @@ class Ingester::Impl {
   IngestContext context;
   const std::shared_ptr<Caretaker> caretaker = std::make_shared<Caretaker>(&context);
   std::atomic<bool> stopped = false;
-
-  mutable absl::Mutex mu;
-  std::map<std::pair<std::string, std::string>, std::shared_ptr<WatchJob>> watches
-      ABSL_GUARDED_BY(mu);
+  WatchList watches{&context};
 };
 
 Ingester::Ingester(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -156,17 +102,7 @@ absl::Status Ingester::Reconfigure(const IngestConfig& config) {
   ASSIGN_OR_RETURN(ParsedConfig parsed, ParseIngestConfig(config));
   impl_->caretaker->Configure(config.rules_path, std::move(parsed.rules_text),
                               std::move(parsed.settings));
-  std::vector<WatchedPath>& watches = parsed.watches;
-
-  const absl::MutexLock lock(&impl_->mu);
-  std::erase_if(impl_->watches, [&](const auto& entry) {
-    const WatchedPath& watch = entry.second->watch();
-    const bool dropped = watch.from_config && std::ranges::count(watches, watch) == 0;
-    if (dropped) entry.second->Retire();
-    return dropped;
-  });
-  for (WatchedPath& watch : watches) impl_->Add(std::move(watch));
-  impl_->AddStoredWatches();
+  impl_->watches.Configure(std::move(parsed.watches));
   return absl::OkStatus();
 }
 
@@ -177,46 +113,16 @@ absl::Status Ingester::Watch(const WatchSpec& spec) {
   for (const WatchedPath& watch : watches) {
     RETURN_IF_ERROR(CheckWatch(watch, *impl_->context.settings()));
   }
-  const bool lasting = !spec.once && !spec.arguments;
-  {
-    const absl::MutexLock lock(&impl_->mu);
-    if (impl_->watches.size() + watches.size() > kMaxWatches) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("a daemon takes at most ", kMaxWatches,
-                       " paths; name their directory or a glob instead"));
-    }
-    for (WatchedPath& watch : watches) {
-      stored::Watch record;
-      record.set_run(watch.run);
-      record.set_timezone(spec.timezone);
-      if (lasting) {
-        impl_->context.store().SetSetting(absl::StrCat(kWatchSettingPrefix, watch.path),
-                                          record.SerializeAsString());
-      }
-      impl_->Add(std::move(watch));
-    }
-  }
-  if (lasting)
-    impl_->context.store().Commit().IgnoreError();  // It is retried, and shows in status.
+  RETURN_IF_ERROR(impl_->watches.Add(std::move(watches), spec.timezone));
+  // A commit that fails is retried, and shows in status.
+  if (!spec.once && !spec.arguments) impl_->context.store().Commit().IgnoreError();
   return absl::OkStatus();
 }
 
 absl::Status Ingester::Unwatch(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string normal, NormalPath(path));
-  const absl::MutexLock lock(&impl_->mu);
-  const auto watch = impl_->watches.lower_bound({normal, ""});
-  if (watch == impl_->watches.end() || watch->first.first != normal) {
-    return absl::NotFoundError(
-        absl::StrCat(normal, " is not watched; `tracectl status` lists the paths that are"));
-  }
-  if (watch->second->watch().from_config) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        normal, " is watched by the daemon's config or flags; remove it there, and reload"));
-  }
-  watch->second->Retire();
-  impl_->watches.erase(watch);
-  impl_->context.store().SetSetting(absl::StrCat(kWatchSettingPrefix, normal), std::nullopt);
-  impl_->EraseDroppedAndUnwatched();
+  RETURN_IF_ERROR(impl_->watches.Remove(normal));
+  impl_->watches.EraseDroppedAndUnwatched();
   impl_->context.store().Commit().IgnoreError();
   return absl::OkStatus();
 }
@@ -237,8 +143,7 @@ absl::StatusOr<uint64_t> Ingester::Forget(const std::string& run) {
     return absl::NotFoundError(
         absl::StrCat("no run is named \"", run, "\"; `tracectl runs` lists them"));
   }
-  const absl::MutexLock lock(&impl_->mu);
-  impl_->EraseDroppedAndUnwatched();
+  impl_->watches.EraseDroppedAndUnwatched();
   context.store().Commit().IgnoreError();
   return sources;
 }
@@ -254,12 +159,12 @@ absl::Status Ingester::Wait(const Cancellation& cancellation,
     report(tally.Update(*context.store().snapshot()));
     return check();
   };
-  for (uint64_t pauses = UINT64_MAX; std::exchange(pauses, context.pauses()) != context.pauses();) {
+  for (uint64_t seen = UINT64_MAX; std::exchange(seen, context.setbacks()) != context.setbacks();) {
     // A commit finds out whether the disk has room again, and what is damaged.
     context.store().Commit().IgnoreError();
     RETURN_IF_ERROR(context.store().writable());
-    RETURN_IF_ERROR(impl_->RunAll({impl_->caretaker}, tick));
-    RETURN_IF_ERROR(impl_->RunAll(impl_->WatchJobs(), tick));
+    RETURN_IF_ERROR(impl_->RunAll(std::array{impl_->caretaker}, tick));
+    RETURN_IF_ERROR(impl_->RunAll(impl_->watches.jobs(), tick));
     RETURN_IF_ERROR(impl_->RunAll(impl_->LeavingJobs(), tick));
     RETURN_IF_ERROR(check());
   }
@@ -267,11 +172,10 @@ absl::Status Ingester::Wait(const Cancellation& cancellation,
 }
 
 std::vector<WatchStatus> Ingester::watches() const {
-  const absl::MutexLock lock(&impl_->mu);
   std::vector<WatchStatus> watches;
-  watches.reserve(impl_->watches.size());
-  for (const auto& [key, job] : impl_->watches) {
-    watches.push_back({ToValidUtf8(key.first), job->watch().run, ToValidUtf8(job->problem())});
+  for (const std::shared_ptr<WatchJob>& job : impl_->watches.jobs()) {
+    watches.push_back(
+        {ToValidUtf8(job->watch().path), job->watch().run, ToValidUtf8(job->problem())});
   }
   return watches;
 }

@@ -40,7 +40,7 @@ SourceRegistry::SourceRegistry(Store* store) : store_(store), salt_(SaltOf(*stor
   for (const SourceSummary& summary : store_->Summaries()) {
     const std::optional<ResumedSource> source = Resume(summary.id);
     if (!source) continue;
-    Index(summary.id, source->state);
+    Index(source->update.info, source->state);
     if (source->history.hidden) continue;
     const std::string& run = source->update.info.run;
     taken_names_.insert(run);
@@ -57,21 +57,28 @@ uint64_t SourceRegistry::NewId(absl::string_view path) {
 }
 
 void SourceRegistry::Checkpoint(SourceUpdate update, const stored::ResumeState& state) {
-  const uint64_t id = update.info.id;
+  const SourceInfo info = update.info;
   update.resume_state = state.SerializeAsString();
   store_->Update(std::move(update));
   const absl::MutexLock lock(&mu_);
-  Index(id, state);
+  Index(info, state);
 }
 
 void SourceRegistry::Erase(uint64_t id) {
   store_->Erase(id);
+  heads_.Erase(id);
   const absl::MutexLock lock(&mu_);
   Unindex(id);
   entries_.erase(id);
 }
 
-void SourceRegistry::Index(uint64_t id, const stored::ResumeState& state) {
+void SourceRegistry::Index(const SourceInfo& info, const stored::ResumeState& state) {
+  const uint64_t id = info.id;
+  if (info.format == SourceFormat::kLog) {
+    FamilyHeads family{info.run, state.scope(), state.family()};
+    for (const stored::Part& part : state.parts()) family.heads.push_back(part.head());
+    heads_.Set(id, std::move(family));
+  }
   Entry entry{.family = FamilyKey::Of(state)};
   for (const stored::Part& part : state.parts()) entry.inodes.push_back(part.inode());
   if (entries_[id] == entry) return;
@@ -137,15 +144,6 @@ std::string SourceRegistry::NameRun(const std::string& path, int components) {
 void SourceRegistry::ReserveRunName(const std::string& name) {
   const absl::MutexLock lock(&mu_);
   taken_names_.insert(name);
-}
-
-Notice::Notice(Store* store, SourceRegistry* registry, absl::string_view path)
-    // Not the id that the file would get as a source, which must not depend on this one.
-    : store_(store), registry_(registry), id_(registry->NewId(absl::StrCat(path, "/"))) {}
-
-void Notice::Show(SourceInfo info) {
-  info.id = id_;
-  store_->Update({.info = std::move(info)});
 }
 
 }  // namespace tracectl

@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
 #include "absl/synchronization/mutex.h"
+#include "daemon/ingest/head_index.h"
 #include "daemon/ingest/resume_state.pb.h"
 #include "daemon/store/store.h"
 
@@ -57,6 +58,9 @@ class SourceRegistry {
   std::vector<uint64_t> SourcesWithInode(uint64_t inode) const;
   std::vector<uint64_t> SourcesNamed(absl::string_view name) const;
 
+  // Of the logs, as they were at their checkpoints.
+  HeadIndex& heads() { return heads_; }
+
   // The name of the run at `path`: its last `components`, or more if another run has those.
   std::string NameRun(const std::string& path, int components);
   // Keeps NameRun() from a name that a user chose.
@@ -70,11 +74,13 @@ class SourceRegistry {
     bool operator==(const Entry&) const = default;
   };
 
-  void Index(uint64_t id, const stored::ResumeState& state) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void Index(const SourceInfo& info, const stored::ResumeState& state)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void Unindex(uint64_t id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
   Store* const store_;
   const std::string salt_;
+  HeadIndex heads_;
 
   mutable absl::Mutex mu_;
   absl::flat_hash_map<uint64_t, Entry> entries_ ABSL_GUARDED_BY(mu_);
@@ -82,23 +88,6 @@ class SourceRegistry {
   std::set<std::pair<uint64_t, uint64_t>> by_inode_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_map<std::string, std::string> run_names_ ABSL_GUARDED_BY(mu_);  // By path.
   absl::flat_hash_set<std::string> taken_names_ ABSL_GUARDED_BY(mu_);
-};
-
-// Lists a file that gives no events, with the reason, for as long as this object lives. It is never
-// stored.
-class Notice {
- public:
-  Notice(Store* store, SourceRegistry* registry, absl::string_view path);
-  Notice(const Notice&) = delete;
-  Notice& operator=(const Notice&) = delete;
-  ~Notice() { registry_->Erase(id_); }
-
-  void Show(SourceInfo info);
-
- private:
-  Store* const store_;
-  SourceRegistry* const registry_;
-  const uint64_t id_;
 };
 
 }  // namespace tracectl

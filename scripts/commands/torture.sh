@@ -5,6 +5,6 @@ set -euo pipefail
 
 export TRACECTL_EFFORT=50
 build/tests/store_test --gtest_brief=1 --gtest_filter='*CrashTest*:*DamagedCatalog*'
-build/tests/ingest_test --gtest_brief=1 --gtest_filter='LogHistoryTest.*'
+build/tests/ingest_test --gtest_brief=1 --gtest_filter='*HistoryTest.*'
 python3 tests/soak/limits.py
 python3 tests/soak/soak.py "$@"

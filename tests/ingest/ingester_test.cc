@@ -7,7 +7,10 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
+#include <ctime>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -27,11 +30,12 @@ namespace {
 constexpr mode_t kTroubledMode = 0741;
 std::atomic<bool> reads_hang = false;
 std::atomic<int> read_error = 0;
+std::atomic<int> clock_ahead_seconds = 0;
 
 }  // namespace
 
-// Takes the place of the C library's in this test program.
-// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// These take the place of the C library's in this test program.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pread(int fd, void* buffer, size_t size, off_t offset) {
   struct stat info{};
   if ((reads_hang || read_error != 0) && fstat(fd, &info) == 0 &&
@@ -42,6 +46,13 @@ extern "C" ssize_t pread(int fd, void* buffer, size_t size, off_t offset) {
   }
   return syscall(SYS_pread64, fd, buffer, size, offset);
 }
+
+extern "C" int clock_gettime(clockid_t clock, timespec* time) {
+  const int result = syscall(SYS_clock_gettime, clock, time);
+  if (clock == CLOCK_REALTIME) time->tv_sec += clock_ahead_seconds;
+  return result;
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 namespace tracectl {
 namespace {
@@ -55,6 +66,7 @@ class IngesterTest : public testing::Test, public IngestRig {
   ~IngesterTest() override {
     reads_hang = false;
     read_error = 0;
+    clock_ahead_seconds = 0;
   }
 
   void StartIdle() {
@@ -97,6 +109,56 @@ TEST_F(IngesterTest, TellsFilesByContent) {
   Remove("run/model.pt");
   EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 6));
   EXPECT_EQ(Sources().size(), 8);
+}
+
+TEST_F(IngesterTest, WarnsOfFilesThatShouldHaveHadEvents) {
+  dir.Write("run/again.json", StepTrace(1, 2));
+  dir.Write("run/killed.json", "");
+  dir.Write("run/killed.json.gz", Gzip(StepTrace(1, 2)).substr(0, 10));
+  const std::string left = dir.Write("run/left.json.tmp", StepTrace(2, 3));
+  std::filesystem::last_write_time(left,
+                                   std::filesystem::last_write_time(left) - std::chrono::hours(1));
+  dir.Write("run/trace_3.json", R"({"error": "out of memory"})");
+  dir.Write("run/train.log.zst", "\x28\xB5\x2F\xFD...");
+  dir.Write("run/zeros.json", std::string(100, '\0'));
+  Start();
+  ASSERT_OK(Wait());
+  dir.Write("run/again.json", "");
+  EXPECT_THAT(States(), ElementsAre("run/again.json: complete", "run/again.json: refused",
+                                    "run/killed.json: refused", "run/killed.json.gz: refused",
+                                    "run/left.json.tmp: refused", "run/trace_3.json: refused",
+                                    "run/train.log.zst: refused", "run/zeros.json: refused"));
+}
+
+TEST_F(IngesterTest, WarnsOfAnEmptyTraceWithoutBeingAsked) {
+  options.provisional_after = absl::Milliseconds(30);
+  dir.Write("run/killed.json", "");
+  Start();
+  EXPECT_TRUE(Eventually([&] {
+    const std::shared_ptr<const Snapshot> snapshot = store->snapshot();
+    return !snapshot->sources.empty() && snapshot->sources[0]->info.state == SourceState::kRefused;
+  }));
+}
+
+TEST_F(IngesterTest, SettingTheClockBackDelaysNothing) {
+  store_options.commit_interval = absl::Milliseconds(10);
+  clock_ahead_seconds = 3600;
+  dir.Write("run/train.log", StepLines(1, 2));
+  Start();
+  ASSERT_TRUE(Eventually([&] { return Steps().size() == 1; }));
+  clock_ahead_seconds = 0;
+  dir.Append("run/train.log", StepLines(2, 3));
+  dir.Write("run/new/a.json", StepTrace(3, 4));
+  EXPECT_TRUE(Eventually([&] {
+    StoreOptions crashed = store_options;
+    crashed.file_system = disk->AfterCrash(FaultyFileSystem::Survivors::kNone);
+    const std::unique_ptr<Store> committed = Store::Open(crashed).value();
+    uint64_t events = 0;
+    for (const auto& source : committed->snapshot()->sources) {
+      for (const Segment* segment : source->VisibleSegments()) events += segment->events();
+    }
+    return events == 3;
+  }));
 }
 
 TEST_F(IngesterTest, RefusesANamedFileWithTheCause) {

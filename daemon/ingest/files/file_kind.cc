@@ -19,9 +19,12 @@ namespace {
 // Enough to tell text from a checkpoint, which is all that most files need.
 constexpr size_t kFirstLookBytes = 512;
 
-FileKind Unread(std::string reason) { return {.reason = std::move(reason)}; }
+FileKind Unread(std::string reason, bool disappoints = false) {
+  return {.reason = std::move(reason), .disappoints = disappoints};
+}
 
-std::optional<FileKind> KindByMagic(absl::string_view head) {
+// Why a file that starts so cannot be read.
+std::optional<std::string> ForeignFormat(absl::string_view head) {
   constexpr std::pair<absl::string_view, absl::string_view> kCompressors[] = {
       {"\xFD"
        "7zXZ",
@@ -31,14 +34,14 @@ std::optional<FileKind> KindByMagic(absl::string_view head) {
       {"\x04\x22\x4D\x18", "lz4"}};
   for (const auto& [magic, tool] : kCompressors) {
     if (!absl::StartsWith(head, magic)) continue;
-    return Unread(absl::StrCat("it is compressed with ", tool,
-                               ", and only gzip is read; unpack it with `", tool, " -d`"));
+    return absl::StrCat("it is compressed with ", tool, ", and only gzip is read; unpack it with `",
+                        tool, " -d`");
   }
   if (absl::StartsWith(head, "PK\x03\x04")) {
-    return Unread("it is a zip archive or a PyTorch checkpoint; unpack any trace or log in it");
+    return "it is a zip archive or a PyTorch checkpoint; unpack any trace or log in it";
   }
   if (absl::StartsWith(head, "\xFF\xFE") || absl::StartsWith(head, "\xFE\xFF")) {
-    return Unread("it is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`");
+    return "it is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`";
   }
   return std::nullopt;
 }
@@ -49,17 +52,24 @@ bool OpensWithText(absl::string_view head) {
   });
 }
 
-FileKind KindOfText(absl::string_view head, bool named) {
+FileKind KindOfText(absl::string_view head, const std::string& name, bool named) {
   switch (SniffJson(head)) {
     case JsonKind::kBlank:
       if (head.size() >= kSniffBytes) break;
-      return {.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
+      if (!IsNamedLikeJson(name))
+        return {.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
+      return {.type = FileKind::Type::kEmpty,
+              .reason =
+                  "the file is empty; if it is to be a trace, see whether its export was killed or "
+                  "the disk is full",
+              .disappoints = true};
     case JsonKind::kNotJson:
       break;
     case JsonKind::kOtherJson:
       return Unread(
           "it is JSON, but not a Chrome trace: it has no \"traceEvents\" and is no array of "
-          "events. PyTorch writes one with export_chrome_trace()");
+          "events. PyTorch writes one with export_chrome_trace()",
+          PromisesEvents(name));
     case JsonKind::kOwnOutput:
       if (!named) return Unread("tracectl wrote it from other files; name it to read it anyway");
       [[fallthrough]];
@@ -81,21 +91,24 @@ absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& na
                                        SniffHints hints) {
   std::string head;
   RETURN_IF_ERROR(ReadUpTo(reader, kFirstLookBytes, head));
-  if (auto kind = KindByMagic(head)) return *kind;
+  if (const auto reason = ForeignFormat(head)) return Unread(*reason, PromisesEvents(name));
   if (!OpensWithText(head)) {
     // Truncation under its writer leaves a log that starts with NULs.
-    if (IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0'))
+    if (IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0')) {
       return FileKind{.type = FileKind::Type::kLog};
+    }
     if (!absl::StartsWith(head, "{\"") && !absl::StartsWith(head, "[{")) {
-      return Unread("it is binary, and so neither a Chrome trace in JSON nor a log");
+      return Unread("it is binary, and so neither a Chrome trace in JSON nor a log",
+                    IsNamedLikeJson(name));
     }
   }
   if (head.size() == kFirstLookBytes) RETURN_IF_ERROR(ReadUpTo(reader, kSniffBytes, head));
   if (head.empty() && !reader.damage().ok()) {
     return FileKind{.type = FileKind::Type::kEmpty,
-                    .reason = absl::StrCat(reader.damage().message(), "; copy the file again")};
+                    .reason = absl::StrCat(reader.damage().message(), "; copy the file again"),
+                    .disappoints = true};
   }
-  return KindOfText(head, hints.named);
+  return KindOfText(head, name, hints.named);
 }
 
 }  // namespace
@@ -107,7 +120,12 @@ absl::StatusOr<FileKind> Sniff(int directory, const std::string& name, const Fil
   }
   if (!stamp.regular()) return Unread("it is not a regular file; save its content to one");
   if (!hints.named && IsTemporaryName(name)) {
-    return Unread("it is a hidden or temporary file; name it to read it anyway");
+    if (!IsNamedLikeJson(name))
+      return Unread("it is a hidden or temporary file; name it to read it anyway");
+    return Unread(
+        "it has not been given its final name, so its export may have been killed; name it to read "
+        "what is there",
+        /*disappoints=*/true);
   }
   ASSIGN_OR_RETURN(const OpenFile file, OpenRegularAt(directory, name));
   ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(file.fd.get()));

@@ -20,6 +20,8 @@ struct FileKind {
   Type type = Type::kOther;
   bool gzipped = false;
   std::string reason;  // Why a file that is neither a log nor a trace is not read.
+  // Whether its name says that it should be one, so that passing over it deserves a warning.
+  bool disappoints = false;
 };
 
 struct SniffHints {

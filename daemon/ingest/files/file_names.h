@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 
@@ -23,6 +24,10 @@ bool RotatedEarlier(absl::string_view a, absl::string_view b);
 bool IsTemporaryName(absl::string_view name);
 
 bool IsNamedLikeLog(absl::string_view name);
+// Whether it ends in ".json", but for the suffixes of gzip and of a temporary file.
+bool IsNamedLikeJson(absl::string_view name);
+// Whether whoever sees the name expects events in the file, whatever it is packed with.
+bool PromisesEvents(absl::string_view name);
 
 struct PathHints {
   std::optional<int32_t> rank;
@@ -32,5 +37,20 @@ struct PathHints {
 
 // Who wrote a file, going by its name and those of the nearest directories.
 PathHints HintsFromPath(absl::string_view path);
+
+// Tells the logs of different processes apart by their paths, since their text may be equal.
+class WriterName {
+ public:
+  explicit WriterName(absl::string_view path);
+
+  // True if the paths give different ranks, if each has a number that the other lacks, or if they
+  // differ in just one letter. Whoever copies a file adds to its name or gives it a new one.
+  bool Differs(const WriterName& other) const;
+
+ private:
+  std::string path_;
+  PathHints hints_;
+  std::vector<uint64_t> numbers_;
+};
 
 }  // namespace tracectl

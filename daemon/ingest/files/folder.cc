@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "util/status_macros.h"
 
@@ -46,6 +47,10 @@ FileStamp FileStamp::Of(const struct stat& info) {
   const auto ns = [](timespec time) { return absl::ToUnixNanos(absl::TimeFromTimespec(time)); };
   return {info.st_ino, static_cast<uint64_t>(info.st_size), ns(info.st_mtim), ns(info.st_ctim),
           info.st_mode};
+}
+
+absl::Duration FileStamp::Age() const {
+  return std::max(absl::ZeroDuration(), absl::Now() - absl::FromUnixNanos(modified_ns));
 }
 
 absl::StatusOr<FileStamp> StampAt(int directory, const std::string& name) {

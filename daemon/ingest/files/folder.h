@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "util/file.h"
 
 // Reaching users' files without following a symbolic link, even one that is planted in a race.
@@ -34,6 +35,8 @@ struct Folder {
   bool operator==(const Folder&) const = default;
 };
 
+inline constexpr absl::Duration kJustWritten = absl::Minutes(1);
+
 // What stat(2) says about a file. If it is the same as before, the file is too.
 struct FileStamp {
   uint64_t inode = 0;
@@ -45,6 +48,10 @@ struct FileStamp {
   static FileStamp Of(const struct stat& info);
   bool regular() const { return S_ISREG(mode); }
   bool directory() const { return S_ISDIR(mode); }
+  // How long ago it was written. Never negative, though its clock may be another machine's.
+  absl::Duration Age() const;
+  // Whether it is taken to be in the middle of being written.
+  bool JustWritten() const { return Age() < kJustWritten; }
 
   bool operator==(const FileStamp&) const = default;
 };

@@ -9,6 +9,7 @@
 #include "daemon/ingest/jobs/file_job.h"
 #include "spdlog/spdlog.h"
 #include "util/file.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -47,7 +48,7 @@ std::string Caretaker::problem() const {
 
 Next Caretaker::Run(const Turn& turn) {
   ReloadRules();
-  if (turn.urgent() || absl::Now() - tended_at_ >= context_->SweepInterval()) TendSources(turn);
+  if (turn.urgent() || SteadyNow() - tended_at_ >= context_->SweepInterval()) TendSources(turn);
   return {.poll = absl::Seconds(1)};
 }
 
@@ -83,8 +84,8 @@ void Caretaker::Apply(IngestSettings settings) {
 }
 
 void Caretaker::TendSources(const Turn& turn) {
-  const absl::Time now = tended_at_ = absl::Now();
-  absl::flat_hash_map<uint64_t, absl::Time> orphaned_at;
+  const SteadyTime now = tended_at_ = SteadyNow();
+  absl::flat_hash_map<uint64_t, SteadyTime> orphaned_at;
   for (const SourceSummary& source : context_->store().Summaries()) {
     const bool active = source.state == SourceState::kLive || source.state == SourceState::kLoading;
     if (!active && !source.history.damaged && !source.history.hidden) continue;
@@ -92,7 +93,7 @@ void Caretaker::TendSources(const Turn& turn) {
     if (!family) continue;
     const bool orphan = !context_->HasJob(*family);
     if (orphan && source.history.hidden) {
-      const absl::Time since = orphaned_at_.try_emplace(source.id, now).first->second;
+      const SteadyTime since = orphaned_at_.try_emplace(source.id, now).first->second;
       if (now - since < kRememberDroppedFor || !TryErase(*context_, source.id)) {
         orphaned_at[source.id] = since;
       }

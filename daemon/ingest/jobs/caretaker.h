@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
-#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "daemon/ingest/ingest_context.h"
 #include "daemon/ingest/jobs/scheduler.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -32,7 +32,7 @@ class Caretaker final : public Job {
   void TendSources(const Turn& turn);
 
   IngestContext* const context_;
-  const absl::Time started_at_ = absl::Now();
+  const SteadyTime started_at_ = SteadyNow();
 
   mutable absl::Mutex mu_;
   std::string rules_path_ ABSL_GUARDED_BY(mu_);
@@ -40,9 +40,9 @@ class Caretaker final : public Job {
   std::string problem_ ABSL_GUARDED_BY(mu_);
 
   // For Run() alone.
-  absl::Time tended_at_ = absl::InfinitePast();
+  SteadyTime tended_at_ = kLongAgo;
   // Since when each source whose events were dropped has had no file.
-  absl::flat_hash_map<uint64_t, absl::Time> orphaned_at_;
+  absl::flat_hash_map<uint64_t, SteadyTime> orphaned_at_;
 };
 
 // Removes a source, unless its family is being read. Returns whether it did.

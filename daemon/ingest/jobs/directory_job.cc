@@ -7,11 +7,11 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "daemon/ingest/files/file_names.h"
 #include "util/directory.h"
 #include "util/mount.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 #include "util/utf8.h"
 
 namespace tracectl {
@@ -87,7 +87,7 @@ void DirectoryJob::OnWrite(absl::string_view name) {
 void DirectoryJob::OnChange() { context_->scheduler().Wake(shared_from_this()); }
 
 Next DirectoryJob::Run(const Turn& turn) {
-  const absl::Time began = absl::Now();
+  const SteadyTime began = SteadyNow();
   std::shared_ptr<const Selection> selection;
   {
     const absl::MutexLock lock(&mu_);
@@ -114,7 +114,7 @@ Next DirectoryJob::Run(const Turn& turn) {
                    .named = depth_ == 0});
   }
   // However often its entries come and go, listing it takes a tenth of a core at most.
-  return {.rest = std::min(10 * (absl::Now() - began), absl::Seconds(2))};
+  return {.rest = std::min(10 * (SteadyNow() - began), absl::Seconds(2))};
 }
 
 absl::Status DirectoryJob::Scan(const Turn& turn, const Selection& selection, bool sweep) {

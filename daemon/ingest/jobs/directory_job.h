@@ -16,6 +16,7 @@
 #include "daemon/ingest/files/notifier.h"
 #include "daemon/ingest/ingest_context.h"
 #include "daemon/ingest/jobs/file_job.h"
+#include "daemon/ingest/jobs/notice.h"
 #include "daemon/ingest/jobs/scheduler.h"
 #include "daemon/ingest/visit.h"
 

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "daemon/ingest/adoption.h"
 #include "daemon/ingest/files/file_names.h"
 #include "util/directory.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 #include "util/utf8.h"
 
 namespace tracectl {
@@ -42,13 +42,17 @@ FileJob::FileJob(IngestContext* context, FamilyKey family, uint64_t device)
 FileJob::~FileJob() { context_->RemoveJob(family_); }
 
 std::optional<FileJob::Loan> FileJob::Borrow(std::shared_ptr<FileJob> job) {
-  std::unique_lock lock(job->running_,
-                        std::chrono::system_clock::now() + std::chrono::milliseconds(50));
+  std::unique_lock lock(job->running_, std::chrono::milliseconds(50));
   if (!lock) return std::nullopt;
   job->Unload(/*watched=*/true);
   job->RequestSurvey();
   job->context_->scheduler().Wake(job);
   return Loan{std::move(job), std::move(lock)};
+}
+
+void FileJob::Loan::LookAgain() const {
+  job->done_once_.reset();
+  job->context_->NoteSetback();
 }
 
 void FileJob::SetOffer(const void* offerer, std::optional<Offer> offer) {
@@ -82,7 +86,7 @@ std::optional<Offer> FileJob::MergedOffer() const {
 
 Next FileJob::Run(const Turn& turn) {
   const std::scoped_lock lock(running_);
-  const absl::Time began = absl::Now();
+  const SteadyTime began = SteadyNow();
   const bool survey = survey_requested_.exchange(false);
   const std::optional<Offer> offer = MergedOffer();
   Load();
@@ -105,7 +109,7 @@ Next FileJob::Run(const Turn& turn) {
     done_once_ = std::move(assignment);
   }
   visit.next.workload = logs_.empty() ? Workload::kScan : Workload::kLiveLog;
-  visit.next.rest = RestAfter(absl::Now() - began);
+  visit.next.rest = RestAfter(SteadyNow() - began);
   return visit.next;
 }
 
@@ -254,6 +258,30 @@ absl::Status FileJob::AdoptTrace(const Visit& visit, const TextFile& file) {
   return absl::OkStatus();
 }
 
+// Asks for the visit at which the answer may be another.
+std::optional<SourceState> FileJob::StateIfUnread(Visit& visit, const std::string& name,
+                                                  const Member& member) const {
+  const FileKind::Type type = member.kind.type;
+  if (type == FileKind::Type::kLog || type == FileKind::Type::kTrace) return std::nullopt;
+  if (member.unreadable) {
+    // Joining a group makes it readable without any change to the file.
+    if (!visit.once()) visit.PollWithin(absl::Minutes(1));
+    return SourceState::kRefused;
+  }
+  // An export in progress looks like one that was killed, except that it does not stay so.
+  absl::Duration patience = visit.context.options().provisional_after;
+  if (visit.once() || visit.turn.urgent()) patience = absl::ZeroDuration();
+  if (IsTemporaryName(name)) patience = kJustWritten;
+  const absl::Duration left = patience - member.stamp.Age();
+  if (member.kind.disappoints) {
+    if (left <= absl::ZeroDuration()) return SourceState::kRefused;
+    if (!visit.once()) visit.PollWithin(left);
+  }
+  // Between two versions, a file is empty for a moment.
+  if (type == FileKind::Type::kEmpty && !(logs_.empty() && traces_.empty())) return std::nullopt;
+  return visit.place.origin.named ? SourceState::kRefused : SourceState::kSkipped;
+}
+
 // Lists the files that are not read, and why.
 void FileJob::UpdateNotices(Visit& visit, const absl::Status& failure) {
   std::set<std::string> shown;
@@ -268,17 +296,18 @@ void FileJob::UpdateNotices(Visit& visit, const absl::Status& failure) {
          {.state = SourceState::kRefused, .message = ToValidUtf8(failure.message())});
   }
   for (const auto& [name, member] : members_) {
-    const FileKind::Type type = member.kind.type;
-    // Between two versions, a file is empty for a moment.
-    const bool between = type == FileKind::Type::kEmpty && !(logs_.empty() && traces_.empty());
-    if (type == FileKind::Type::kLog || type == FileKind::Type::kTrace || between) continue;
-    const bool refused = member.unreadable || visit.place.origin.named;
-    show(name, {.state = refused ? SourceState::kRefused : SourceState::kSkipped,
-                .message = member.kind.reason,
-                .modified_ns = member.stamp.modified_ns,
-                .bytes_total = member.stamp.size});
-    // Joining a group makes it readable without any change to the file.
-    if (member.unreadable && !visit.once()) visit.PollWithin(absl::Minutes(1));
+    const std::string* original = logs_.OriginalOf(name);
+    const std::optional<SourceState> state =
+        original != nullptr ? SourceState::kSkipped : StateIfUnread(visit, name, member);
+    if (!state) continue;
+    show(name,
+         {.state = *state,
+          .message = original == nullptr
+                         ? member.kind.reason
+                         : absl::StrCat("it is a copy of ", *original,
+                                        ", whose events count once; name it to read it anyway"),
+          .modified_ns = member.stamp.modified_ns,
+          .bytes_total = member.stamp.size});
   }
   std::erase_if(notices_, [&](const auto& notice) { return !shown.contains(notice.first); });
 }

@@ -14,6 +14,7 @@
 #include "absl/synchronization/mutex.h"
 #include "daemon/ingest/files/file_kind.h"
 #include "daemon/ingest/ingest_context.h"
+#include "daemon/ingest/jobs/notice.h"
 #include "daemon/ingest/jobs/scheduler.h"
 #include "daemon/ingest/log/log_family.h"
 #include "daemon/ingest/source_registry.h"
@@ -37,6 +38,9 @@ class FileJob final : public Job {
   struct Loan {
     std::shared_ptr<FileJob> job;
     std::unique_lock<std::timed_mutex> lock;
+
+    // Has the job survey its files afterwards, even if it reads only once.
+    void LookAgain() const;
   };
 
   FileJob(IngestContext* context, FamilyKey family, uint64_t device);
@@ -81,6 +85,8 @@ class FileJob final : public Job {
   std::vector<TextFile> FilesOfType(const Visit& visit, FileKind::Type type) const;
   absl::Status UpdateTraces(Visit& visit);
   absl::Status AdoptTrace(const Visit& visit, const TextFile& file);
+  std::optional<SourceState> StateIfUnread(Visit& visit, const std::string& name,
+                                           const Member& member) const;
   void UpdateNotices(Visit& visit, const absl::Status& failure);
 
   IngestContext* const context_;

@@ -20,7 +20,7 @@ size_t Width(Workload workload) {
   return IsHeavy(workload) ? std::min(WorkerCount(), 8) : 2;
 }
 
-absl::Duration Since(int64_t time_ns) { return absl::Now() - absl::FromUnixNanos(time_ns); }
+absl::Duration Since(int64_t time_ns) { return SteadyNow() - absl::Nanoseconds(time_ns); }
 
 }  // namespace
 
@@ -45,7 +45,7 @@ void Scheduler::Wake(const std::shared_ptr<Job>& job, const Tickets& tickets) {
     job->woken_ = true;
   } else if (!tickets.empty()) {
     Enqueue(job, Workload::kScan);
-  } else if (absl::Now() < job->rests_until_) {
+  } else if (SteadyNow() < job->rests_until_) {
     SetTimer(job, job->rests_until_);
   } else {
     Enqueue(job, job->workload_);
@@ -55,15 +55,15 @@ void Scheduler::Wake(const std::shared_ptr<Job>& job, const Tickets& tickets) {
 void Scheduler::Enqueue(const std::shared_ptr<Job>& job, Workload workload) {
   job->busy_ = true;
   queues_[{workload, job->device_}].waiting.push_back(job);
-  SetTimer(job, absl::InfiniteFuture());
+  SetTimer(job, kNever);
   FindThread(IsHeavy(workload));
 }
 
-void Scheduler::SetTimer(const std::shared_ptr<Job>& job, absl::Time due) {
+void Scheduler::SetTimer(const std::shared_ptr<Job>& job, SteadyTime due) {
   if (due == job->due_) return;
   timers_.erase({job->due_, job.get()});
   job->due_ = due;
-  if (due == absl::InfiniteFuture()) return;
+  if (due == kNever) return;
   const auto timer = timers_.emplace(std::pair(due, job.get()), job).first;
   if (timer == timers_.begin()) keeper_wanted_.Signal();
 }
@@ -90,8 +90,8 @@ void Scheduler::FindThread(bool heavy) {
 void Scheduler::Keep() {
   const absl::MutexLock lock(&mu_);
   while (!stopping_) {
-    const absl::Time now = absl::Now();
-    kept_ns_ = absl::ToUnixNanos(now);
+    const SteadyTime now = SteadyNow();
+    kept_ns_ = absl::ToInt64Nanoseconds(now);
     while (!timers_.empty() && timers_.begin()->first.first <= now) {
       const std::shared_ptr<Job> job = timers_.begin()->second;
       Enqueue(job, job->workload_);
@@ -104,9 +104,9 @@ void Scheduler::Keep() {
         workers_.emplace_back([this, heavy] { Work(heavy); });
       }
     }
-    absl::Time until = now + options_.stuck_after / 2;
+    SteadyTime until = now + options_.stuck_after / 2;
     if (!timers_.empty()) until = std::min(until, timers_.begin()->first.first);
-    keeper_wanted_.WaitWithDeadline(&mu_, until);
+    keeper_wanted_.WaitUntil(&mu_, until);
   }
 }
 
@@ -118,7 +118,7 @@ void Scheduler::Work(bool heavy) {
   while (!stopping_) {
     const auto [queue, workload] = Ready(heavy);
     if (queue == nullptr) {
-      pools_[heavy].wanted.Wait(&mu_);
+      pools_[heavy].wanted.WaitUntil(&mu_, kNever);
     } else {
       RunFirst(*queue, workload);
     }
@@ -130,11 +130,11 @@ void Scheduler::RunFirst(Queue& queue, Workload workload) {
   queue.waiting.pop_front();
   queue.running.push_back(job.get());
   job->woken_ = false;
-  job->heard_ns_ = absl::GetCurrentTimeNanos();
+  job->heard_ns_ = absl::ToInt64Nanoseconds(SteadyNow());
   Turn turn{.workload = workload,
             .tickets = std::exchange(job->tickets_, {}),
             .cancellation = Cancellation([this, job = job.get()] {
-              job->heard_ns_ = absl::GetCurrentTimeNanos();
+              job->heard_ns_ = absl::ToInt64Nanoseconds(SteadyNow());
               return stopping_.load();
             })};
   --pools_[IsHeavy(workload)].idle;
@@ -160,7 +160,7 @@ void Scheduler::Reschedule(const std::shared_ptr<Job>& job, const Next& next,
     job->tickets_.insert(job->tickets_.end(), tickets.begin(), tickets.end());
     return Enqueue(job, *next.again);
   }
-  const absl::Time now = absl::Now();
+  const SteadyTime now = SteadyNow();
   job->workload_ = next.workload;
   job->rests_until_ = now + next.rest;
   if (!job->tickets_.empty()) return Enqueue(job, Workload::kScan);

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "util/cancellation.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -71,8 +71,8 @@ class Job : public std::enable_shared_from_this<Job> {
   bool woken_ = false;  // Since its run began.
   Tickets tickets_;
   Workload workload_ = Workload::kScan;
-  absl::Time rests_until_ = absl::InfinitePast();
-  absl::Time due_ = absl::InfiniteFuture();
+  SteadyTime rests_until_ = kLongAgo;
+  SteadyTime due_ = kNever;
 };
 
 // Runs jobs on a few threads for each device and workload. A job that hangs in a system call stops
@@ -107,13 +107,13 @@ class Scheduler {
   };
   // Heavy and light work use different threads, because a thread cannot take back its priority.
   struct Pool {
-    absl::CondVar wanted;
+    SteadyCondVar wanted;
     int idle = 0;
   };
 
   void Enqueue(const std::shared_ptr<Job>& job, Workload workload)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
-  void SetTimer(const std::shared_ptr<Job>& job, absl::Time due) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void SetTimer(const std::shared_ptr<Job>& job, SteadyTime due) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   // A queue of the pool whose first job may start now, with its workload; or null.
   std::pair<Queue*, Workload> Ready(bool heavy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void FindThread(bool heavy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
@@ -125,13 +125,13 @@ class Scheduler {
 
   const Options options_;
   std::atomic<bool> stopping_ = false;
-  std::atomic<int64_t> kept_ns_ = absl::GetCurrentTimeNanos();
+  std::atomic<int64_t> kept_ns_ = absl::ToInt64Nanoseconds(SteadyNow());
 
   mutable absl::Mutex mu_;
   std::map<std::pair<Workload, uint64_t>, Queue> queues_ ABSL_GUARDED_BY(mu_);
-  std::map<std::pair<absl::Time, const Job*>, std::shared_ptr<Job>> timers_ ABSL_GUARDED_BY(mu_);
+  std::map<std::pair<SteadyTime, const Job*>, std::shared_ptr<Job>> timers_ ABSL_GUARDED_BY(mu_);
   std::array<Pool, 2> pools_ ABSL_GUARDED_BY(mu_);
-  absl::CondVar keeper_wanted_;
+  SteadyCondVar keeper_wanted_;
   std::vector<std::thread> workers_;  // Only `keeper_` adds to them.
   std::thread keeper_;
 };

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -90,8 +90,8 @@ Next WatchJob::Run(const Turn& turn) {
   for (const auto& [key, selection] : selections) {
     if (!selections_.contains(key)) devices[key] = DeviceOf(std::get<0>(key));
   }
-  const bool sweep = turn.urgent() || absl::Now() - swept_at_ >= context_->SweepInterval();
-  if (sweep) swept_at_ = absl::Now();
+  const bool sweep = turn.urgent() || SteadyNow() - swept_at_ >= context_->SweepInterval();
+  if (sweep) swept_at_ = SteadyNow();
 
   const absl::MutexLock lock(&mu_);
   if (retired_) return {};

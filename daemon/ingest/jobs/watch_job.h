@@ -14,6 +14,7 @@
 #include "daemon/ingest/jobs/directory_job.h"
 #include "daemon/ingest/jobs/scheduler.h"
 #include "daemon/ingest/visit.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -53,7 +54,7 @@ class WatchJob final : public Job {
 
   // For Run() alone.
   std::map<Key, Selection> selections_;
-  absl::Time swept_at_ = absl::InfinitePast();
+  SteadyTime swept_at_ = kLongAgo;
 };
 
 }  // namespace tracectl

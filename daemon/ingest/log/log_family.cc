@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "daemon/ingest/adoption.h"
 #include "daemon/ingest/log/rotation_order.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -77,6 +77,8 @@ absl::Status LogFamily::Survey(Visit& visit, Lister list) {
     }
     source->Publish(visit);
   }
+  copies_.EndVisit();
+  steady_ &= copies_.empty();
   return absl::IsAborted(status) ? absl::OkStatus() : status;
 }
 
@@ -91,14 +93,10 @@ absl::StatusOr<bool> LogFamily::Step(Visit& visit, std::span<const TextFile> fil
   });
   if (must_inflate && !visit.MayDo(Workload::kBulkLog)) return true;
 
-  ASSIGN_OR_RETURN(const Findings findings, Examine(visit, files));
-  for (const TextFile* file : findings.new_files) {
-    ASSIGN_OR_RETURN(std::optional<ResumedSource> adopted, Adopt(visit, *file, SourceFormat::kLog));
-    if (!adopted) continue;
-    if (!sources_.empty()) adopted->state.set_sequence(sources_.back()->state().sequence() + 1);
-    Load(*std::move(adopted));
-    return false;
-  }
+  ASSIGN_OR_RETURN(Findings findings, Examine(visit, files));
+  ASSIGN_OR_RETURN(const bool adopted, AdoptOrSift(visit, findings));
+  if (adopted) return false;
+  if (visit.next.again) return true;
   if (Refresh(visit, findings)) return false;
   if (sources_.empty() && !findings.new_files.empty()) {
     sources_.push_back(LogSource::Make(visit, 0));
@@ -141,6 +139,23 @@ absl::StatusOr<LogFamily::Findings> LogFamily::Examine(const Visit& visit,
   }
   findings.new_files = std::move(match.new_files);
   return findings;
+}
+
+// Returns true if a new file was another family's, and brought its source along. Otherwise takes
+// the copies of other families' logs out of the new files.
+absl::StatusOr<bool> LogFamily::AdoptOrSift(Visit& visit, Findings& findings) {
+  std::optional<ResumedSource> adopted;
+  for (const TextFile* file : findings.new_files) {
+    ASSIGN_OR_RETURN(adopted, Adopt(visit, *file, SourceFormat::kLog));
+    if (adopted) break;
+  }
+  if (!adopted) {
+    ASSIGN_OR_RETURN(adopted, copies_.Sift(visit, findings.new_files));
+  }
+  if (!adopted) return false;
+  if (!sources_.empty()) adopted->state.set_sequence(sources_.back()->state().sequence() + 1);
+  Load(*std::move(adopted));
+  return true;
 }
 
 // Starts the last source afresh if the rules have changed or its events were damaged, unless that
@@ -280,9 +295,9 @@ absl::StatusOr<bool> LogFamily::Doubts(Visit& visit, const TextFile& file, bool 
     doubts |= same_start;
   }
   const absl::Duration patience = visit.context.options().provisional_after;
-  if (doubts && !doubted_since_) doubted_since_ = absl::Now();
+  if (doubts && !doubted_since_) doubted_since_ = SteadyNow();
   if (!doubts || file.name() != visit.base() || visit.once() || visit.turn.urgent() ||
-      absl::Now() - *doubted_since_ >= patience) {
+      SteadyNow() - *doubted_since_ >= patience) {
     doubted_since_.reset();
     return false;
   }

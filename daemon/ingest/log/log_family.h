@@ -12,9 +12,11 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "daemon/ingest/files/text_file.h"
+#include "daemon/ingest/log/copy_filter.h"
 #include "daemon/ingest/log/log_source.h"
 #include "daemon/ingest/log/part_matching.h"
 #include "daemon/ingest/visit.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -31,6 +33,8 @@ class LogFamily {
   // Adds a stored source.
   void Load(ResumedSource resumed);
   bool empty() const { return sources_.empty(); }
+  // If the file `name` is not read because it is a copy of another log, that log's path; else null.
+  const std::string* OriginalOf(const std::string& name) const { return copies_.OriginalOf(name); }
 
   // Reads on in the file that is being written. Returns false if that takes a Survey().
   bool ReadOn(Visit& visit);
@@ -62,6 +66,7 @@ class LogFamily {
 
   absl::StatusOr<bool> Step(Visit& visit, std::span<const TextFile> files);
   absl::StatusOr<Findings> Examine(const Visit& visit, std::span<const TextFile> files);
+  absl::StatusOr<bool> AdoptOrSift(Visit& visit, Findings& findings);
   bool Refresh(Visit& visit, const Findings& findings);
   void HandOver(Visit& visit, LogSource& source);
   bool ShowBacklog(Visit& visit, const Findings& findings);
@@ -73,9 +78,10 @@ class LogFamily {
   void DropEmptySources(IngestContext& context, const Findings& findings);
 
   PartMatcher matcher_;
+  CopyFilter copies_;
   std::vector<std::unique_ptr<LogSource>> sources_;  // Oldest first.
   std::optional<Verdict> unconfirmed_;
-  std::optional<absl::Time> doubted_since_;
+  std::optional<SteadyTime> doubted_since_;
   bool steady_ = false;  // The last part is in the base file, and nothing else is unread.
 };
 

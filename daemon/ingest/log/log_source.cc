@@ -9,41 +9,21 @@
 #include "daemon/formats/log/log_parser.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/log/log_events.h"
+#include "daemon/ingest/log/log_settings.h"
 #include "daemon/ingest/log/part_matching.h"
 #include "daemon/ingest/log/part_reader.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
 
-constexpr absl::Duration kCheckpointEvery = absl::Milliseconds(250);
 constexpr size_t kMaxUnpublishedBytes = 16 << 20;
-// A file that changed this lately is taken to be in the middle of being written.
-constexpr absl::Duration kJustWritten = absl::Seconds(60);
 constexpr absl::Duration kKeepParserFor = absl::Seconds(30);
 // Text in a run's directory may be a data set, and reading all of that would take minutes.
 constexpr uint64_t kGiveUpAfterBytes = 16 << 20;
 
-bool JustWritten(const FileStamp& stamp) {
-  return absl::Now() - absl::FromUnixNanos(stamp.modified_ns) < kJustWritten;
-}
-
-std::optional<absl::TimeZone> ZoneOf(const Visit& visit) {
-  const auto& zone = visit.place.origin.watch->zone;
-  return zone ? zone : visit.settings.zone;
-}
-
-std::string LogSettingsOf(const Visit& visit) {
-  const std::optional<absl::TimeZone> zone = ZoneOf(visit);
-  return absl::StrCat(visit.settings.rules().fingerprint(), " ", zone ? zone->name() : "");
-}
-
 }  // namespace
-
-LogContext LogContextOf(const Visit& visit, const FileStamp& stamp) {
-  static const absl::TimeZone local_zone = absl::LocalTimeZone();
-  return {.zone = ZoneOf(visit), .default_zone = local_zone, .modified_ns = stamp.modified_ns};
-}
 
 struct LogSource::Reading {
   LogParser parser;
@@ -55,8 +35,9 @@ LogSource::LogSource(ResumedSource resumed)
     : info_(std::move(resumed.update.info)),
       state_(std::move(resumed.state)),
       open_(std::move(resumed.update.open)),
-      damage_(info_.state == SourceState::kPartial ? info_.message : ""),
-      grew_at_(std::min(absl::Now(), absl::FromUnixNanos(info_.modified_ns))) {}
+      damage_(info_.state == SourceState::kPartial ? info_.message : "") {
+  pace_.NoteOldText(info_.modified_ns);
+}
 
 LogSource::~LogSource() = default;
 
@@ -128,7 +109,7 @@ absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
       !state_.log().unfinished_line().empty() &&
       (state_.parts().empty() || ContinuesLine(head.text, *state_.parts().rbegin()));
   if (!state_.parts().empty() && !starts_in_line) FinishLine(visit);
-  if (!file.gzipped() && JustWritten(file.stamp())) {
+  if (!file.gzipped() && file.stamp().JustWritten()) {
     const uint64_t size = std::min<uint64_t>(file.stamp().size, 8 << 10);
     ASSIGN_OR_RETURN(const std::string last, file.Read(file.stamp().size - size, size));
     reading_->parser.LearnZone(last, file.stamp().modified_ns);
@@ -142,6 +123,7 @@ absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
   part.set_starts_in_line(starts_in_line);
   absl::Status status = Read(visit, state_.parts_size() - 1, file);
   if (part.offset() == part.start()) state_.mutable_parts()->RemoveLast();
+  pace_.HurryCheckpoint();  // Only then can a copy of the file be known for one.
   return status;
 }
 
@@ -163,7 +145,7 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
                      reader.Read(absl::string_view(state_.log().unfinished_line().data(), prefix)));
     const absl::string_view fetched = text.substr(prefix);
     size_t usable =
-        is_base ? BytesBeforeHole(visit, fetched, part.offset(), reader.stamp()) : fetched.size();
+        is_base ? hole_.ReadyBytes(visit, fetched, part.offset(), reader.stamp()) : fetched.size();
     const bool held_back = usable < fetched.size();
     // A writer may go on with a rotated file for a while. Only its whole lines can be fitted in.
     if (!is_last) usable = fetched.substr(0, usable).rfind('\n') + 1;
@@ -182,8 +164,8 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
       info_.state = SourceState::kSkipped;
       return absl::OkStatus();
     }
-    if (!reader.at_end() && (reading_->events.finished_bytes() > kMaxUnpublishedBytes ||
-                             absl::Now() >= checkpoint_due_)) {
+    if (!reader.at_end() &&
+        (reading_->events.finished_bytes() > kMaxUnpublishedBytes || pace_.checkpoint_due())) {
       Publish(visit);
     }
   }
@@ -195,21 +177,6 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
                         : absl::StrCat("byte ", part.offset(), ": ", damage.message(),
                                        "; the lines before it were read");
   return absl::OkStatus();
-}
-
-// On NFS, what another node has written but not yet flushed reads as NULs for a moment.
-size_t LogSource::BytesBeforeHole(Visit& visit, absl::string_view text, uint64_t offset,
-                                  const FileStamp& stamp) {
-  if (visit.once() || visit.turn.urgent() || !JustWritten(stamp)) return text.size();
-  const size_t nul = text.find('\0');
-  if (nul == absl::string_view::npos) return text.size();
-  if (offset + nul >= hole_limit_ || stamp.size < hole_limit_) {
-    hole_limit_ = offset + nul < stamp.size ? stamp.size : UINT64_MAX;
-    hole_deadline_ = absl::Now() + visit.context.options().provisional_after;
-  }
-  if (absl::Now() >= hole_deadline_) return text.size();
-  visit.PollWithin(visit.context.options().provisional_after / 10);
-  return nul;
 }
 
 void LogSource::Feed(const Visit& visit, absl::string_view text, const FileStamp& stamp,
@@ -235,9 +202,7 @@ void LogSource::NoteGrowth(const FileStamp& stamp) {
   state_.mutable_log()->set_matched(reading_->parser.matched());
   state_.mutable_log()->set_holds_back_events(reading_->parser.holds_back_events());
   info_.modified_ns = std::max(info_.modified_ns, stamp.modified_ns);
-  // The file's clock may be another machine's, so it counts only for what was there before.
-  const absl::Time now = absl::Now();
-  grew_at_ = followed_ ? now : std::min(now, absl::FromUnixNanos(info_.modified_ns));
+  followed_ ? pace_.NoteNewText() : pace_.NoteOldText(info_.modified_ns);
   if (std::exchange(provisional_, nullptr)) reading_->published_layout.reset();
   provisional_matched_ = false;
 }
@@ -251,9 +216,7 @@ void LogSource::FinishLine(const Visit& visit) {
 }
 
 absl::Status LogSource::End(Visit& visit) {
-  if (!Unfinished() || !IsCurrent(visit)) {
-    return absl::OkStatus();
-  }
+  if (!Unfinished() || !IsCurrent(visit)) return absl::OkStatus();
   RETURN_IF_ERROR(Resume(visit));
   FinishLine(visit);
   return absl::OkStatus();
@@ -303,7 +266,7 @@ void LogSource::Publish(Visit& visit) {
   Judge(visit, state_.log().matched() || provisional_matched_);
   unsaved_ |= info_ != before;
 
-  const bool due = (visit.turn.urgent() && !loading_) || absl::Now() >= checkpoint_due_;
+  const bool due = (visit.turn.urgent() && !loading_) || pace_.checkpoint_due();
   Send(visit.context, std::move(update), unsaved_ && due);
   followed_ |= !loading_ && !state_.parts().empty();
   AskForVisit(visit);
@@ -324,7 +287,7 @@ void LogSource::Describe(const Visit& visit) {
 
 // Reads the line with a copy of the parser, which the rest of the line will never know of.
 void LogSource::ShowUnfinishedLine(const Visit& visit, SourceUpdate& update) {
-  const bool quiet = absl::Now() - grew_at_ >= visit.context.options().provisional_after;
+  const bool quiet = pace_.quiet() >= visit.context.options().provisional_after;
   if (provisional_ || loading_ || !Unfinished() || !(quiet || visit.turn.urgent()) ||
       !IsCurrent(visit) || !Resume(visit).ok()) {
     return;
@@ -348,7 +311,7 @@ void LogSource::Judge(const Visit& visit, bool matched) {
     info_.state = state;
     info_.message = std::move(message);
   };
-  const bool quiet = absl::Now() - grew_at_ >= visit.context.options().complete_after;
+  const bool quiet = pace_.quiet() >= visit.context.options().complete_after;
   if (given_up()) {
     set(SourceState::kSkipped,
         absl::StrCat("no rule matches its first ", kGiveUpAfterBytes >> 20,
@@ -376,25 +339,23 @@ void LogSource::Send(IngestContext& context, SourceUpdate update, bool checkpoin
   update.open = open_;
   update.provisional = provisional_;
   if (!checkpoint) return context.store().Update(std::move(update));
-  const absl::Time began = absl::Now();
+  const SteadyTime began = SteadyNow();
   if (reading_) {
     state_.mutable_log()->set_parser(reading_->parser.Save());
     reading_->events.Save(*state_.mutable_log());
   }
   context.registry().Checkpoint(std::move(update), state_);
-  // Saving many open slices takes a while, and must leave most of the time for reading.
-  checkpoint_due_ =
-      absl::Now() + std::clamp(10 * (absl::Now() - began), kCheckpointEvery, absl::Seconds(2));
+  pace_.NoteCheckpoint(SteadyNow() - began);
   unsaved_ = false;
 }
 
 void LogSource::AskForVisit(Visit& visit) {
   const IngestOptions& options = visit.context.options();
-  const absl::Duration quiet = absl::Now() - grew_at_;
+  const absl::Duration quiet = pace_.quiet();
   const bool live = info_.state == SourceState::kLive;
   const bool arriving = live && seen_growing_;
   if (unsaved_) {
-    visit.PollWithin(checkpoint_due_ - absl::Now());
+    visit.PollWithin(pace_.until_checkpoint());
   } else if (!loading_ && (visit.once() || !arriving || quiet >= kKeepParserFor)) {
     reading_ = nullptr;
   }
@@ -404,11 +365,7 @@ void LogSource::AskForVisit(Visit& visit) {
   if (!provisional_ && Unfinished() && quiet < options.provisional_after) {
     visit.PollWithin(options.provisional_after - quiet);
   }
-  if (live && !visit.place.notified) {
-    // One that has never been seen to grow is soon left to the sweeps.
-    const absl::Duration pause = std::max(absl::Milliseconds(50), arriving ? quiet / 10 : quiet);
-    visit.PollWithin(arriving ? std::min(pause, absl::Seconds(2)) : pause);
-  }
+  if (live && !visit.place.notified) visit.PollWithin(pace_.PollInterval(arriving));
 }
 
 void LogSource::Suspend(IngestContext& context, bool watched) {

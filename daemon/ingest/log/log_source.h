@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "absl/time/time.h"
-#include "daemon/formats/log/log_context.h"
 #include "daemon/ingest/files/text_file.h"
+#include "daemon/ingest/log/hole_waiter.h"
+#include "daemon/ingest/log/log_pace.h"
 #include "daemon/ingest/resume_state.pb.h"
 #include "daemon/ingest/source_registry.h"
 #include "daemon/ingest/visit.h"
@@ -15,8 +15,6 @@
 namespace tracectl {
 
 class PartReader;
-
-LogContext LogContextOf(const Visit& visit, const FileStamp& stamp);
 
 // One log: the files that were written one after another, read through one parser. Its events, its
 // offsets and its parser's state are only ever checkpointed together, and that is what stores each
@@ -72,8 +70,6 @@ class LogSource {
 
   absl::Status Resume(const Visit& visit);
   absl::Status ReadToEnd(Visit& visit, PartReader& reader, const stored::Part& part, bool is_last);
-  size_t BytesBeforeHole(Visit& visit, absl::string_view text, uint64_t offset,
-                         const FileStamp& stamp);
   void Feed(const Visit& visit, absl::string_view text, const FileStamp& stamp, bool is_last);
   // Whether the end of the file would give more events.
   bool Unfinished() const;
@@ -97,11 +93,8 @@ class LogSource {
   bool unsaved_ = false;
   bool followed_ = false;  // It has been read to its end, so new text was written just now.
   bool seen_growing_ = false;
-  absl::Time grew_at_;
-  absl::Time checkpoint_due_ = absl::InfinitePast();
-  // NULs before `hole_limit_` are real if they are still there at `hole_deadline_`.
-  uint64_t hole_limit_ = 0;
-  absl::Time hole_deadline_;
+  LogPace pace_;
+  HoleWaiter hole_;
 };
 
 }  // namespace tracectl

@@ -88,17 +88,22 @@ bool Unchanged(const TextFile& file, const stored::Part& part) {
          stamp.modified_ns == part.modified_ns();
 }
 
-absl::StatusOr<bool> Holds(const TextFile& file, const stored::Part& part) {
+absl::StatusOr<bool> BeginsAs(const TextFile& file, const stored::Part& part) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
-  if (!HeadsAgree(head, part.start(), part.head())) return false;
+  return HeadsAgree(head, part.start(), part.head());
+}
+
+absl::StatusOr<bool> Holds(const TextFile& file, const stored::Part& part) {
+  ASSIGN_OR_RETURN(const bool same_head, BeginsAs(file, part));
+  if (!same_head) return false;
   const size_t size = part.tail().size();
   ASSIGN_OR_RETURN(const std::string tail, file.Read(part.offset() - size, size));
   return SameText(part.tail(), tail);
 }
 
 absl::StatusOr<bool> HoldsStartOf(const TextFile& file, const stored::Part& part) {
-  ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
-  if (!HeadsAgree(head, part.start(), part.head())) return false;
+  ASSIGN_OR_RETURN(const bool same_head, BeginsAs(file, part));
+  if (!same_head) return false;
   ASSIGN_OR_RETURN(const uint64_t length, file.length());
   return length < part.offset();
 }

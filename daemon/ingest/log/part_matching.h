@@ -22,6 +22,9 @@ namespace tracectl {
 // Whether the file is the one that all of `part` was read from, untouched since.
 bool Unchanged(const TextFile& file, const stored::Part& part);
 
+// Whether the file and `part` have the same head, for as far as both go.
+absl::StatusOr<bool> BeginsAs(const TextFile& file, const stored::Part& part);
+
 // Whether the file has the text that was read as `part`, and perhaps more.
 absl::StatusOr<bool> Holds(const TextFile& file, const stored::Part& part);
 

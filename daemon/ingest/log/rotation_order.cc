@@ -9,7 +9,7 @@
 #include "daemon/formats/log/log_parser.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/log/log_events.h"
-#include "daemon/ingest/log/log_source.h"
+#include "daemon/ingest/log/log_settings.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -12,6 +12,7 @@
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/stable_hash.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 #include "util/utf8.h"
 
 namespace tracectl {
@@ -76,8 +77,8 @@ absl::Status TraceSource::Update(Visit& visit, const TextFile& file) {
     return absl::OkStatus();
   }
   if (id() == 0) info_.id = visit.context.registry().NewId(visit.family.path);
-  if (!visit.turn.urgent() && absl::Now() < rests_until_) {
-    visit.PollWithin(rests_until_ - absl::Now());
+  if (!visit.turn.urgent() && SteadyNow() < rests_until_) {
+    visit.PollWithin(rests_until_ - SteadyNow());
     return absl::OkStatus();
   }
   Show(visit, file, SourceState::kLoading, 0);
@@ -86,9 +87,9 @@ absl::Status TraceSource::Update(Visit& visit, const TextFile& file) {
   if (!visit.MayDo(small ? Workload::kSmallTrace : Workload::kLargeTrace)) return absl::OkStatus();
 
   if (!visit.once()) AwaitTick(file.stamp());
-  const absl::Time began = absl::Now();
+  const SteadyTime began = SteadyNow();
   absl::Status status = Load(visit, file, same_content);
-  rests_until_ = absl::Now() + kRestPerLoadTime * (absl::Now() - began);
+  rests_until_ = SteadyNow() + kRestPerLoadTime * (SteadyNow() - began);
   if (status.ok() || absl::IsCancelled(status) || absl::IsAborted(status)) return status;
   Refuse(visit, file, status);
   return absl::OkStatus();
@@ -112,12 +113,12 @@ absl::Status TraceSource::Load(Visit& visit, const TextFile& file, bool same_con
   ASSIGN_OR_RETURN(const OpenFile opened, file.Open());
   stored::ResumeState state;
   RETURN_IF_ERROR(Identify(file, state));
-  absl::Time shown_at = absl::Now();
+  SteadyTime shown_at = SteadyNow();
   const TraceLoadOptions options{.scratch_dir = store.scratch_dir(),
                                  .progress =
                                      [&](uint64_t bytes) {
-                                       if (absl::Now() - shown_at < absl::Milliseconds(50)) return;
-                                       shown_at = absl::Now();
+                                       if (SteadyNow() - shown_at < absl::Milliseconds(50)) return;
+                                       shown_at = SteadyNow();
                                        Show(visit, file, SourceState::kLoading, bytes);
                                      },
                                  .cancellation = visit.turn.cancellation};
@@ -150,8 +151,8 @@ void TraceSource::Refuse(Visit& visit, const TextFile& file, const absl::Status&
   if (absl::IsInvalidArgument(cause)) {
     refused_ = file.stamp();
   } else if (!visit.once()) {
-    rests_until_ = std::max(rests_until_, absl::Now() + kRetryAfter);
-    visit.PollWithin(rests_until_ - absl::Now());
+    rests_until_ = std::max(rests_until_, SteadyNow() + kRetryAfter);
+    visit.PollWithin(rests_until_ - SteadyNow());
   }
   Show(visit, file, SourceState::kRefused, file.stamp().size, ToValidUtf8(cause.message()));
 }

@@ -11,6 +11,7 @@
 #include "daemon/ingest/resume_state.pb.h"
 #include "daemon/ingest/source_registry.h"
 #include "daemon/ingest/visit.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -43,7 +44,7 @@ class TraceSource {
   SourceInfo info_;  // As checkpointed, if it has been.
   stored::ResumeState state_;
   std::optional<FileStamp> refused_;
-  absl::Time rests_until_ = absl::InfinitePast();
+  SteadyTime rests_until_ = kLongAgo;
 };
 
 // Of a trace and its gzipped twin, the one to read: the other is being made from it.

@@ -1,0 +1,175 @@
+#include "daemon/ingest/log/copy_filter.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "absl/time/time.h"
+#include "daemon/ingest/adoption.h"
+#include "daemon/ingest/head_index.h"
+#include "daemon/ingest/jobs/file_job.h"
+#include "daemon/ingest/log/part_matching.h"
+#include "daemon/ingest/log/rotation_order.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+// At each end of the shorter file. A banner that two processes share is not as long.
+constexpr uint64_t kComparedBytes = 64 << 10;
+
+// How a new file stands to a source.
+struct Likeness {
+  enum class Kind : uint8_t {
+    kNone,
+    kRead,       // All of its text has been read.
+    kToBeRead,   // All of its text is in the source's own file.
+    kSuccessor,  // It has all of the part, and the better right to it.
+  };
+
+  Kind kind = Kind::kNone;
+  int part = 0;
+};
+
+absl::StatusOr<bool> SameUpTo(const TextFile& a, const TextFile& b, uint64_t length) {
+  const uint64_t size = std::min(length, kComparedBytes);
+  for (const uint64_t offset : {uint64_t{0}, length - size}) {
+    ASSIGN_OR_RETURN(const std::string a_text, a.Read(offset, size));
+    ASSIGN_OR_RETURN(const std::string b_text, b.Read(offset, size));
+    if (a_text != b_text) return false;
+  }
+  return true;
+}
+
+absl::StatusOr<Likeness::Kind> CompareWithFile(const Visit& visit, const TextFile& file,
+                                               const ResumedSource& source,
+                                               const stored::Part& part, const TextFile& original) {
+  ASSIGN_OR_RETURN(const uint64_t length, file.length());
+  ASSIGN_OR_RETURN(const uint64_t other_length, original.length());
+  ASSIGN_OR_RETURN(const bool same, SameUpTo(file, original, std::min(length, other_length)));
+  if (!same) return Likeness::Kind::kNone;
+  // A copy's path tends to be the longer.
+  const auto order = [](const std::string& path) { return std::pair(path.size(), path); };
+  const bool better_named =
+      source.state.parts_size() == 1 && order(visit.family.path) < order(source.state.family());
+  if (length > other_length || (length == other_length && better_named)) {
+    return Likeness::Kind::kSuccessor;
+  }
+  return length <= part.offset() ? Likeness::Kind::kRead : Likeness::Kind::kToBeRead;
+}
+
+// For a part whose file has been truncated or removed, so that only its two ends are known.
+absl::StatusOr<Likeness::Kind> CompareWithMemory(const Visit& visit, const TextFile& file,
+                                                 const ResumedSource& source,
+                                                 const stored::Part& part) {
+  const Extent& extent = source.update.info.extent;
+  ASSIGN_OR_RETURN(const bool holds, Holds(file, part));
+  if (holds) {
+    if (extent.empty()) return Likeness::Kind::kNone;
+    ASSIGN_OR_RETURN(const uint64_t length, file.length());
+    return length > part.offset() ? Likeness::Kind::kSuccessor : Likeness::Kind::kRead;
+  }
+  ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, part));
+  if (!same_start) return Likeness::Kind::kNone;
+  // An early copy has its first event within the log, and another start of the job has not.
+  ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
+  const bool within = first_ns && extent.first_ns <= *first_ns && *first_ns <= extent.last_ns;
+  return within ? Likeness::Kind::kRead : Likeness::Kind::kNone;
+}
+
+absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
+                                 const std::optional<ResumedSource>& source) {
+  if (!source || source->update.info.state == SourceState::kSkipped) return Likeness{};
+  for (int index = source->state.parts_size(); index-- > 0;) {
+    const stored::Part& part = source->state.parts(index);
+    ASSIGN_OR_RETURN(const bool same_head, BeginsAs(file, part));
+    if (!same_head) continue;
+    Likeness likeness{.part = index};
+    const std::optional<PlacedFile> original = FindInPlace(part);
+    if (original) {
+      ASSIGN_OR_RETURN(likeness.kind, CompareWithFile(visit, file, *source, part, original->text));
+    }
+    // Copy-truncate may have emptied it just now.
+    if (likeness.kind == Likeness::Kind::kNone && (!original || !FindInPlace(part))) {
+      ASSIGN_OR_RETURN(likeness.kind, CompareWithMemory(visit, file, *source, part));
+    }
+    if (likeness.kind != Likeness::Kind::kNone) return likeness;
+  }
+  return Likeness{};
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<ResumedSource>> CopyFilter::Sift(Visit& visit,
+                                                              std::vector<const TextFile*>& files) {
+  claim_ = nullptr;
+  const std::map<std::string, Copy> earlier = std::exchange(copies_, {});
+  if (visit.place.origin.named) return std::nullopt;
+  const auto is_copy = [&](const TextFile* file) { return copies_.contains(file->name()); };
+  FamilyHeads family{visit.place.origin.run, visit.family.scope, visit.family.path};
+  for (const TextFile* file : files) {
+    const auto known = earlier.find(file->name());
+    if (known != earlier.end() && known->second.read && known->second.stamp == file->stamp()) {
+      copies_.insert(*known);
+    } else {
+      ASSIGN_OR_RETURN(const TextFile::Head head, file->head());
+      family.heads.push_back(head.text);
+    }
+  }
+  std::erase_if(files, is_copy);
+  if (files.empty()) return std::nullopt;
+
+  HeadIndex& index = visit.context.registry().heads();
+  claim_ = index.Claim(family);
+  if (!claim_) visit.next.again = visit.turn.workload;
+  for (const uint64_t id : index.LookAlikes(family)) {
+    for (const TextFile* file : files) {
+      if (file->gzipped()) visit.MayDo(Workload::kBulkLog);
+      if (visit.next.again) return std::nullopt;
+      ASSIGN_OR_RETURN(std::optional<ResumedSource> taken, Judge(visit, *file, id));
+      if (taken) return taken;
+    }
+    std::erase_if(files, is_copy);
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<std::optional<ResumedSource>> CopyFilter::Judge(Visit& visit, const TextFile& file,
+                                                               uint64_t source_id) {
+  SourceRegistry& registry = visit.context.registry();
+  std::optional<ResumedSource> source = registry.Resume(source_id);
+  ASSIGN_OR_RETURN(Likeness likeness, Compare(visit, file, source));
+  std::optional<FileJob::Loan> loan;
+  if (likeness.kind == Likeness::Kind::kSuccessor) {
+    const FamilyKey owner = FamilyKey::Of(source->state);
+    loan = FileJob::Borrow(visit.context.JobFor(owner));
+    if (!loan || registry.FamilyOf(source_id) != owner) {
+      visit.next.again = visit.turn.workload;
+      return std::nullopt;
+    }
+    source = registry.Resume(source_id);  // It may have been read further.
+    ASSIGN_OR_RETURN(likeness, Compare(visit, file, source));
+  }
+  if (likeness.kind == Likeness::Kind::kNone) return std::nullopt;
+  if (likeness.kind != Likeness::Kind::kSuccessor) {
+    const bool read = likeness.kind == Likeness::Kind::kRead;
+    copies_[file.name()] = {file.stamp(), source->update.info.path, read};
+    // The original may be truncated before it is read that far.
+    if (!read && !visit.once()) visit.PollWithin(absl::Milliseconds(500));
+    return std::nullopt;
+  }
+  if (visit.once()) loan->LookAgain();
+  if (!visit.once() || source->state.parts_size() > 1) {
+    return TakeOver(visit, *std::move(source), likeness.part, file);
+  }
+  // Two commands on the same files must agree on ids, whichever file each happened to read first.
+  registry.Erase(source_id);
+  return std::nullopt;
+}
+
+const std::string* CopyFilter::OriginalOf(const std::string& name) const {
+  const auto copy = copies_.find(name);
+  return copy == copies_.end() ? nullptr : &copy->second.original;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,118 @@
+#include "daemon/ingest/watch_list.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "daemon/ingest/files/path_pattern.h"
+#include "daemon/ingest/jobs/caretaker.h"
+#include "daemon/ingest/watch_spec.h"
+
+namespace tracectl {
+namespace {
+
+constexpr absl::string_view kWatchSettingPrefix = "watch ";
+constexpr size_t kMaxWatches = 10'000;
+
+}  // namespace
+
+WatchList::Key WatchList::KeyOf(const WatchedPath& watch) {
+  return {watch.path, watch.arguments ? watch.run : ""};
+}
+
+void WatchList::Configure(std::vector<WatchedPath> watches) {
+  const absl::MutexLock lock(&mu_);
+  std::erase_if(jobs_, [&](const auto& entry) {
+    const WatchedPath& watch = entry.second->watch();
+    const bool dropped = watch.from_config && std::ranges::count(watches, watch) == 0;
+    if (dropped) entry.second->Retire();
+    return dropped;
+  });
+  for (WatchedPath& watch : watches) Start(std::move(watch));
+  StartStored();
+}
+
+absl::Status WatchList::Add(std::vector<WatchedPath> watches, const std::string& timezone) {
+  const absl::MutexLock lock(&mu_);
+  if (jobs_.size() + watches.size() > kMaxWatches) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "a daemon takes at most ", kMaxWatches, " paths; name their directory or a glob instead"));
+  }
+  for (WatchedPath& watch : watches) {
+    if (!watch.once && !watch.arguments) {
+      stored::Watch record;
+      record.set_run(watch.run);
+      record.set_timezone(timezone);
+      context_->store().SetSetting(absl::StrCat(kWatchSettingPrefix, watch.path),
+                                   record.SerializeAsString());
+    }
+    Start(std::move(watch));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WatchList::Remove(const std::string& path) {
+  const absl::MutexLock lock(&mu_);
+  const auto watch = jobs_.lower_bound({path, ""});
+  if (watch == jobs_.end() || watch->first.first != path) {
+    return absl::NotFoundError(
+        absl::StrCat(path, " is not watched; `tracectl status` lists the paths that are"));
+  }
+  if (watch->second->watch().from_config) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        path, " is watched by the daemon's config or flags; remove it there, and reload"));
+  }
+  watch->second->Retire();
+  jobs_.erase(watch);
+  context_->store().SetSetting(absl::StrCat(kWatchSettingPrefix, path), std::nullopt);
+  return absl::OkStatus();
+}
+
+void WatchList::EraseDroppedAndUnwatched() {
+  const absl::MutexLock lock(&mu_);
+  for (const SourceSummary& summary : context_->store().Summaries()) {
+    const auto source =
+        summary.history.hidden ? context_->registry().Resume(summary.id) : std::nullopt;
+    if (source && !jobs_.contains({source->state.watch(), source->state.scope()})) {
+      TryErase(*context_, summary.id);
+    }
+  }
+}
+
+std::vector<std::shared_ptr<WatchJob>> WatchList::jobs() const {
+  const absl::MutexLock lock(&mu_);
+  std::vector<std::shared_ptr<WatchJob>> jobs;
+  jobs.reserve(jobs_.size());
+  for (const auto& [key, job] : jobs_) jobs.push_back(job);
+  return jobs;
+}
+
+void WatchList::Start(WatchedPath watch) {
+  std::shared_ptr<WatchJob>& job = jobs_[KeyOf(watch)];
+  if (job && job->watch() == watch && !watch.once) return;
+  if (job) job->Retire();
+  // Here rather than in the job, so that of two runs with one name the first listed keeps it.
+  if (!watch.run.empty()) {
+    context_->registry().ReserveRunName(watch.run);
+  } else if (FixedPrefix(watch.path) == watch.path) {
+    context_->registry().NameRun(watch.path, 1);
+  }
+  job = std::make_shared<WatchJob>(context_, std::move(watch));
+  context_->scheduler().Wake(job);
+}
+
+void WatchList::StartStored() {
+  for (const auto& [key, value] : context_->store().settings()) {
+    absl::string_view path = key;
+    stored::Watch record;
+    if (!absl::ConsumePrefix(&path, kWatchSettingPrefix) || !record.ParseFromString(value)) {
+      continue;
+    }
+    WatchedPath watch{std::string(path), record.run(),
+                      LoadZone(record.timezone()).value_or(std::nullopt)};
+    if (!jobs_.contains(KeyOf(watch))) Start(std::move(watch));
+  }
+}
+
+}  // namespace tracectl
