@@ -1,7 +1,8 @@
 #include "clients/dial/dial.h"
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "clients/dial/secrets.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/create_channel_posix.h"
@@ -10,6 +11,9 @@
 
 namespace tracectl {
 namespace {
+
+constexpr int kConnectTimeoutMs = 3000;
+constexpr int kPingAfterMs = 3000;
 
 grpc::ChannelArguments CommonArguments() {
   grpc::ChannelArguments arguments;
@@ -43,6 +47,11 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> TlsCredentials(
 
 }  // namespace
 
+std::optional<std::string> SocketPath(absl::string_view address) {
+  if (!absl::ConsumePrefix(&address, "unix:")) return std::nullopt;
+  return std::string(absl::StripPrefix(address, "//"));
+}
+
 std::string WithDefaultPort(const std::string& address) {
   const size_t colon = address.rfind(':');
   const bool has_port = colon != std::string::npos && address.find(']', colon) == std::string::npos;
@@ -50,15 +59,21 @@ std::string WithDefaultPort(const std::string& address) {
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address,
-                                                    const Credentials& credentials) {
+                                                    const Credentials& credentials,
+                                                    int ping_timeout_ms) {
   grpc::ChannelArguments arguments = CommonArguments();
-  if (absl::StartsWith(address, "unix:")) {
-    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  if (const std::optional<std::string> path = SocketPath(address)) {
+    // gRPC takes the address for a URI.
+    const std::string uri =
+        "unix:" + absl::StrReplaceAll(*path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}});
+    return grpc::CreateCustomChannel(uri, grpc::InsecureChannelCredentials(), arguments);
   }
   // Without pings, a stream from a node that lost power would wait for hours.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingAfterMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, ping_timeout_ms);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // A node may come back with another address. The default is 30 seconds.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 5000);
   ASSIGN_OR_RETURN(const auto tls, TlsCredentials(credentials));
   return grpc::CreateCustomChannel(absl::StrCat("dns:///", WithDefaultPort(address)), tls,
                                    arguments);

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/backend/local_backend.h"
+#include "daemon/cluster/cluster_backend.h"
 #include "daemon/rpc/analysis_service.h"
 #include "daemon/rpc/log_service.h"
 #include "daemon/rpc/trace_service.h"
@@ -29,11 +31,10 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonConfig& config
 
 absl::Status Daemon::Serve(const DaemonConfig& config) {
   using Asker = LocalBackend::Asker;
-  for_users_ =
-      std::make_unique<LocalBackend>(store_.get(), ingester_.get(), config.host, Asker::kUser);
-  for_peers_ =
-      std::make_unique<LocalBackend>(store_.get(), ingester_.get(), config.host, Asker::kPeer);
-  Backends backends{for_users_.get(), for_peers_.get()};
+  local_ = std::make_shared<LocalBackend>(store_.get(), ingester_.get(), config.host, Asker::kUser);
+  Backends backends{.for_users = [this] { return local_; },
+                    .for_peers = std::make_shared<LocalBackend>(store_.get(), ingester_.get(),
+                                                                config.host, Asker::kPeer)};
 
   std::vector<UniqueFd> connections;
   if (config.private_fd) connections.emplace_back(dup(*config.private_fd));
@@ -43,13 +44,13 @@ absl::Status Daemon::Serve(const DaemonConfig& config) {
       return ErrnoStatus("cannot make a socket pair");
     }
     connections.emplace_back(ends[0]);
-    ASSIGN_OR_RETURN(cluster_, ClusterBackend::Connect(DialSocket(ends[1]), config.peers,
-                                                       config.server.credentials));
-    backends.for_users = cluster_.get();
+    ASSIGN_OR_RETURN(
+        cluster_, Cluster::Connect(DialSocket(ends[1]), config.peers, config.server.credentials));
+    backends.for_users = [this] { return std::make_shared<ClusterBackend>(cluster_.get()); };
   }
   if (!config.metrics_address.empty()) {
     // Prometheus scrapes every node, so each reports only on its own files.
-    ASSIGN_OR_RETURN(metrics_, MetricsEndpoint::Start(config.metrics_address, for_users_.get()));
+    ASSIGN_OR_RETURN(metrics_, MetricsEndpoint::Start(config.metrics_address, local_.get()));
   }
 
   std::vector<std::unique_ptr<grpc::Service>> services;

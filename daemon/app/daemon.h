@@ -4,8 +4,8 @@
 
 #include "absl/status/statusor.h"
 #include "daemon/app/config.h"
-#include "daemon/backend/local_backend.h"
-#include "daemon/cluster/cluster_backend.h"
+#include "daemon/backend/backend.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/ingest/ingester.h"
 #include "daemon/rpc/metrics.h"
 #include "daemon/rpc/server.h"
@@ -36,9 +36,8 @@ class Daemon {
 
   std::unique_ptr<Store> store_;
   std::unique_ptr<Ingester> ingester_;
-  std::unique_ptr<LocalBackend> for_users_;
-  std::unique_ptr<LocalBackend> for_peers_;
-  std::unique_ptr<ClusterBackend> cluster_;
+  std::shared_ptr<Backend> local_;
+  std::unique_ptr<Cluster> cluster_;
   std::unique_ptr<Server> server_;
   std::unique_ptr<MetricsEndpoint> metrics_;
 };

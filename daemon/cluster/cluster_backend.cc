@@ -26,20 +26,16 @@ QueryOrder OrderOfHit(const v1::Event& event) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ClusterBackend>> ClusterBackend::Connect(
-    std::shared_ptr<grpc::Channel> self, const std::vector<std::string>& peers,
-    const Credentials& credentials) {
-  auto cluster = std::make_unique<ClusterBackend>();
-  cluster->nodes_.emplace_back("", std::move(self));
-  for (const std::string& peer : peers) {
-    ASSIGN_OR_RETURN(auto channel, Dial(peer, credentials));
-    cluster->nodes_.emplace_back(peer, std::move(channel));
-  }
-  return cluster;
+absl::StatusOr<const Plan*> ClusterBackend::PlanFor(const v1::Filter& filter,
+                                                    const Cancellation& cancellation) {
+  const std::vector<std::string> runs(filter.runs().begin(), filter.runs().end());
+  if (const auto known = plans_.find(runs); known != plans_.end()) return &known->second;
+  ASSIGN_OR_RETURN(Plan plan, MakeCheckedPlan(filter, cancellation));
+  return &(plans_[runs] = std::move(plan));
 }
 
-absl::StatusOr<Plan> ClusterBackend::PlanFor(const v1::Filter& filter,
-                                             const Cancellation& cancellation) {
+absl::StatusOr<Plan> ClusterBackend::MakeCheckedPlan(const v1::Filter& filter,
+                                                     const Cancellation& cancellation) {
   ASSIGN_OR_RETURN(Plan plan, directory_.MakePlan(filter, cancellation));
   if (!plan.listing.gaps().empty()) return plan;  // A missing run may be on a missing node.
   std::vector<absl::string_view> runs;
@@ -78,11 +74,11 @@ template <typename Reply, typename Request, typename Merge>
 absl::StatusOr<Reply> ClusterBackend::AskShares(const std::string& method, const Request& request,
                                                 const Cancellation& cancellation,
                                                 const Merge& merge) {
-  ASSIGN_OR_RETURN(const Plan plan, PlanFor(request.filter(), cancellation));
+  ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
   FanOut<Reply> calls(&nodes_, method, cancellation);
-  StartShares(plan, request, &calls);
+  StartShares(*plan, request, &calls);
   Reply merged;
-  *merged.mutable_gaps() = plan.listing.gaps();
+  *merged.mutable_gaps() = plan->listing.gaps();
   return Gather(calls, std::move(merged), merge);
 }
 
@@ -108,8 +104,10 @@ absl::StatusOr<v1::ListSourcesResponse> ClusterBackend::ListSources(
   v1::Filter beyond_runs = request.filter();
   beyond_runs.clear_runs();
   if (beyond_runs.ByteSizeLong() == 0) {
-    ASSIGN_OR_RETURN(Plan plan, PlanFor(request.filter(), cancellation));
-    return std::move(plan.listing);
+    ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
+    v1::ListSourcesResponse listing = plan->listing;
+    SortSources(&listing);
+    return listing;
   }
   auto response = AskShares<v1::ListSourcesResponse>(TraceMethod("ListSources"), request,
                                                      cancellation, kConcatenate);
@@ -158,11 +156,11 @@ absl::Status ClusterBackend::Query(const v1::QueryRequest& request,
                                    const Cancellation& cancellation,
                                    ReplyStream<v1::EventBatch> reply) {
   if (request.follow()) return FollowNodes(&nodes_, &directory_, request, cancellation, reply);
-  ASSIGN_OR_RETURN(const Plan plan, PlanFor(request.filter(), cancellation));
+  ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
   FanOut<v1::EventBatch> calls(&nodes_, TraceMethod("Query"), cancellation);
-  StartShares(plan, request, &calls);
+  StartShares(*plan, request, &calls);
   BatchMerger merger(request, nullptr, reply);
-  *merger.gaps() = plan.listing.gaps();
+  *merger.gaps() = plan->listing.gaps();
   RETURN_IF_ERROR(merger.MergeInOrder(calls, nodes_.size()));
   return merger.Flush();
 }
@@ -218,18 +216,19 @@ absl::StatusOr<v1::ViewportResponse> ClusterBackend::GetViewport(const v1::Viewp
   const bool direct = given.begin().has_unix_ns() && given.end().has_unix_ns() &&
                       !request.lanes().empty() &&
                       std::all_of(request.lanes().begin(), request.lanes().end(), is_known);
-  Plan plan;
+  const Plan none;
+  const Plan* plan = &none;
   if (!direct) {
     ASSIGN_OR_RETURN(plan, PlanFor(request.filter(), cancellation));
   }
-  ASSIGN_OR_RETURN(v1::ViewportResponse merged, EmptyViewport(plan.extent, request));
-  *merged.mutable_gaps() = plan.listing.gaps();
+  ASSIGN_OR_RETURN(v1::ViewportResponse merged, EmptyViewport(plan->extent, request));
+  *merged.mutable_gaps() = plan->listing.gaps();
   v1::ViewportRequest resolved = request;
   resolved.clear_lanes();
   *resolved.mutable_filter()->mutable_range() = AbsoluteRange({merged.begin_ns(), merged.end_ns()});
 
   FanOut<v1::ViewportResponse> calls(&nodes_, TraceMethod("GetViewport"), cancellation);
-  if (request.lanes().empty()) StartShares(plan, resolved, &calls);
+  if (request.lanes().empty()) StartShares(*plan, resolved, &calls);
   absl::btree_map<size_t, v1::ViewportRequest> shares;
   for (const v1::ViewportRequest::Lanes& lanes : request.lanes()) {
     const auto entry = directory_.Find(lanes.track_key());

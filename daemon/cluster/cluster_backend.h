@@ -1,11 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "clients/dial/dial.h"
 #include "daemon/backend/backend.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/cluster/fan_out.h"
 #include "daemon/cluster/source_directory.h"
 
@@ -13,12 +13,14 @@ namespace tracectl {
 
 // Answers for this daemon and its peers as one. Each node filters and aggregates its own sources,
 // and this merges what they send. A peer that fails becomes a gap in the answer.
+//
+// One object serves one call of the API, on one thread. It plans once, so all the parts of an
+// export or an analysis share one listing, and get each file from the same node.
 class ClusterBackend final : public Backend {
  public:
-  // `self` leads back to this daemon, so that it is asked like any other node.
-  static absl::StatusOr<std::unique_ptr<ClusterBackend>> Connect(
-      std::shared_ptr<grpc::Channel> self, const std::vector<std::string>& peers,
-      const Credentials& credentials);
+  // Borrows `cluster`.
+  explicit ClusterBackend(Cluster* cluster)
+      : nodes_(cluster->nodes), directory_(cluster->directory) {}
 
   absl::StatusOr<v1::GetStatusResponse> GetStatus(const v1::GetStatusRequest& request,
                                                   const Cancellation& cancellation) override;
@@ -46,7 +48,8 @@ class ClusterBackend final : public Backend {
                                                const Cancellation& cancellation) override;
 
  private:
-  absl::StatusOr<Plan> PlanFor(const v1::Filter& filter, const Cancellation& cancellation);
+  absl::StatusOr<const Plan*> PlanFor(const v1::Filter& filter, const Cancellation& cancellation);
+  absl::StatusOr<Plan> MakeCheckedPlan(const v1::Filter& filter, const Cancellation& cancellation);
   absl::StatusOr<size_t> NodeOf(const std::string& key, const Cancellation& cancellation);
 
   // Starts each node on its share of `request`.
@@ -60,8 +63,9 @@ class ClusterBackend final : public Backend {
   absl::StatusOr<Reply> AskShares(const std::string& method, const Request& request,
                                   const Cancellation& cancellation, const Merge& merge);
 
-  Nodes nodes_;
-  SourceDirectory directory_{&nodes_};
+  Nodes& nodes_;
+  SourceDirectory& directory_;
+  std::map<std::vector<std::string>, Plan> plans_;  // By the patterns of their runs.
 };
 
 }  // namespace tracectl

@@ -6,6 +6,7 @@
 
 #include "absl/time/clock.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -27,7 +28,7 @@ absl::Status AskForStatus(Nodes* nodes, const Cancellation& cancellation,
     calls.Start(node, v1::GetStatusRequest(), kListingPatience);
     ++running;
   }
-  const absl::Time deadline = absl::Now() + kListingPatience;
+  const SteadyTime deadline = SteadyNow() + kListingPatience;
   // Replies are taken as they come, so that waiting for one node adds to no other's round trip.
   for (size_t overdue = 0; running > 0;) {
     while (!calls.running(overdue)) ++overdue;

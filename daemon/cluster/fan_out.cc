@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "clients/dial/dial.h"
 #include "clients/dial/grpc_status.h"
+#include "grpc/support/time.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -50,7 +51,7 @@ struct UntypedFanOut::Call {
 
   size_t node = 0;
   absl::Duration patience;
-  absl::Time waiting_since;
+  SteadyTime waiting_since;
   grpc::ClientContext context;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream;
   Tag write_tag{this, Step::kWrite};
@@ -98,7 +99,7 @@ void UntypedFanOut::Start(size_t node, const Message& request, absl::Duration pa
     call.context.set_wait_for_ready(true);
     call.retrying = true;
   }
-  call.waiting_since = absl::Now();
+  call.waiting_since = SteadyNow();
   call.context.AddMetadata(kPeerCallKey, "1");
   // The call then starts with its request, in one operation.
   call.context.set_initial_metadata_corked(true);
@@ -106,6 +107,13 @@ void UntypedFanOut::Start(size_t node, const Message& request, absl::Duration pa
                     .PrepareCall(&call.context, method_, &queue_);
   call.stream->StartCall(nullptr);
   call.stream->WriteLast(request, grpc::WriteOptions(), &call.write_tag);
+}
+
+void UntypedFanOut::Stop(size_t node) {
+  Call& call = *calls_[node];
+  if (!call.ended) call.context.TryCancel();
+  call.waiting_since = SteadyNow();
+  while (NextMessage(node) != nullptr) continue;
 }
 
 bool UntypedFanOut::running(size_t node) const {
@@ -116,29 +124,28 @@ std::unique_ptr<UntypedFanOut::Message> UntypedFanOut::NextMessage(size_t node) 
   Call& call = *calls_[node];
   while (call.arrived == nullptr && !call.ended) {
     if (cancellation_.requested()) return nullptr;
-    const absl::Time deadline =
+    const SteadyTime deadline =
         call.waiting_since + (call.retrying ? kRetryPatience : call.patience);
-    if (!Poll(call.out_of_patience ? absl::InfiniteFuture() : deadline) &&
-        absl::Now() >= deadline) {
+    if (!Poll(call.out_of_patience ? kNever : deadline) && SteadyNow() >= deadline) {
       GiveUp(call);
     }
   }
   std::unique_ptr<Message> message = std::move(call.arrived);
   call.end_taken = message == nullptr;
   if (message != nullptr) {
-    call.waiting_since = absl::Now();
+    call.waiting_since = SteadyNow();
     Read(call);
   }
   return message;
 }
 
-std::optional<size_t> UntypedFanOut::AwaitAny(absl::Time deadline) {
+std::optional<size_t> UntypedFanOut::AwaitAny(SteadyTime deadline) {
   while (!cancellation_.requested()) {
     for (; !ready_.empty(); ready_.pop_front()) {
       if (calls_[ready_.front()]->ready()) return ready_.front();
     }
     if (Poll(deadline)) continue;
-    const absl::Time now = absl::Now();
+    const SteadyTime now = SteadyNow();
     if (now >= deadline) break;
     for (const auto& call : calls_) {
       if (call != nullptr && call->retrying && now >= call->waiting_since + kRetryPatience) {
@@ -160,14 +167,14 @@ absl::Status UntypedFanOut::Outcome(size_t node, Gaps* gaps) const {
 }
 
 // Handles one completed operation. Returns false if none came soon.
-bool UntypedFanOut::Poll(absl::Time deadline) {
+bool UntypedFanOut::Poll(SteadyTime deadline) {
   void* opaque = nullptr;
   bool ok = false;
-  deadline = std::min(deadline, absl::Now() + kCancellationPoll);
-  if (queue_.AsyncNext(&opaque, &ok, absl::ToChronoTime(deadline)) !=
-      grpc::CompletionQueue::GOT_EVENT) {
-    return false;
-  }
+  const absl::Duration wait = std::clamp(deadline - SteadyNow(), {}, kCancellationPoll);
+  const gpr_timespec until =
+      gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                   gpr_time_from_nanos(absl::ToInt64Nanoseconds(wait), GPR_TIMESPAN));
+  if (queue_.AsyncNext(&opaque, &ok, until) != grpc::CompletionQueue::GOT_EVENT) return false;
   const auto [call, step] = *static_cast<Call::Tag*>(opaque);
   if (step == Call::Step::kFinish) {
     absl::Status status = FromGrpc(call->finish);

@@ -15,6 +15,7 @@
 #include "grpcpp/completion_queue.h"
 #include "tracectl/v1/common.pb.h"
 #include "util/cancellation.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -40,12 +41,15 @@ class UntypedFanOut {
   // The node must not be running(). One that has a fault and is not due for a retry ends at once.
   void Start(size_t node, const Message& request, absl::Duration patience = kAnswerPatience);
 
+  // Ends the call of a running node, unless cancellation comes first. Drops its messages.
+  void Stop(size_t node);
+
   // Whether the node has been started, and has messages or an end that Next() has not returned.
   bool running(size_t node) const;
 
   // Waits until a running node has a message or has ended. Returns nothing at the deadline or on
   // cancellation. It waits for as long as the nodes live, whatever their patience.
-  std::optional<size_t> AwaitAny(absl::Time deadline);
+  std::optional<size_t> AwaitAny(SteadyTime deadline);
 
   // Of a node that has ended. A fault of the node is added to `gaps`; a fault of the request, or a
   // cancellation, is returned.
@@ -57,7 +61,7 @@ class UntypedFanOut {
  private:
   struct Call;
 
-  bool Poll(absl::Time deadline);
+  bool Poll(SteadyTime deadline);
   void Read(Call& call);
   static void GiveUp(Call& call);
   void End(Call& call, absl::Status status);

@@ -1,71 +1,19 @@
 #include "daemon/cluster/live_streams.h"
 
 #include <functional>
-#include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/time/clock.h"
 #include "daemon/cluster/batch_merger.h"
+#include "daemon/cluster/follower_memory.h"
 #include "daemon/cluster/standing_call.h"
-#include "daemon/query/keys.h"
+#include "daemon/query/change_tracker.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
-
-// Decides which of the events that nodes send to a follower are news.
-class FollowerMemory {
- public:
-  FollowerMemory(SourceDirectory* directory, const v1::Filter& filter,
-                 const Cancellation& cancellation)
-      : directory_(directory), filter_(filter), cancellation_(cancellation) {}
-
-  // Lets the plan's owners keep their files.
-  void Claim(const Plan& plan) {
-    for (const v1::Source& source : plan.listing.sources()) {
-      const auto entry = directory_->Find(source.key());
-      if (entry && !entry->shared_key.empty()) owners_.emplace(entry->shared_key, entry->node);
-    }
-  }
-
-  bool IsNews(size_t node, const v1::EventBatch& batch, int index) {
-    const EventId id = ParseEventId(batch.ids(index)).value_or(EventId{});
-    const auto [owned, is_new] = owned_.try_emplace({node, id.source});
-    if (is_new) owned->second = Owns(node, batch.ids(index));
-    if (!owned->second) return false;
-    // A node that rejoins sends everything again. Ordinals are dense, so one bit each remembers
-    // them.
-    const bool open = batch.durs_ns(index) == kOpenDuration;
-    uint64_t& sent = sent_[{id.source, id.generation, id.key.track, open, id.key.ordinal / 64}];
-    const uint64_t bit = uint64_t{1} << id.key.ordinal % 64;
-    return (std::exchange(sent, sent | bit) & bit) == 0;
-  }
-
- private:
-  // A shared file stays with its first node, because another would give its events other ids.
-  bool Owns(size_t node, const std::string& key) {
-    if (!directory_->Find(key)) directory_->MakePlan(filter_, cancellation_).IgnoreError();
-    const auto entry = directory_->Find(key);
-    if (!entry || entry->shared_key.empty()) return true;
-    return owners_.try_emplace(entry->shared_key, node).first->second == node;
-  }
-
-  SourceDirectory* const directory_;
-  const v1::Filter& filter_;
-  const Cancellation& cancellation_;
-  absl::flat_hash_map<std::string, size_t> owners_;
-  absl::flat_hash_map<std::pair<size_t, uint64_t>, bool> owned_;
-  absl::flat_hash_map<std::tuple<uint64_t, uint32_t, uint32_t, bool, uint64_t>, uint64_t> sent_;
-};
-
-void AddProgress(const v1::Progress& part, v1::Progress* sum) {
-  sum->set_bytes_read(sum->bytes_read() + part.bytes_read());
-  sum->set_bytes_total(sum->bytes_total() + part.bytes_total());
-  if (!part.path().empty()) sum->set_path(part.path());
-}
 
 v1::Change MergeChanges(const std::vector<v1::Change>& latest) {
   v1::Change merged;
@@ -90,9 +38,9 @@ absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
   for (size_t node = 0; node < nodes->size(); ++node) calls.Start(node, v1::WaitRequest());
   std::vector<v1::Progress> latest(nodes->size());
   v1::Progress last;
-  absl::Time next_report = absl::Now();
+  SteadyTime next_report = SteadyNow();
   for (size_t running = nodes->size(); running > 0;) {
-    const std::optional<size_t> node = calls.AwaitAny(absl::InfiniteFuture());
+    const std::optional<size_t> node = calls.AwaitAny(kNever);
     RETURN_IF_ERROR(cancellation.Check());
     if (const auto progress = calls.Next(*node)) {
       latest[*node] = std::move(*progress);
@@ -103,8 +51,8 @@ absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
       --running;
       continue;
     }
-    if (absl::Now() < next_report) continue;
-    next_report = absl::Now() + kReportInterval;
+    if (SteadyNow() < next_report) continue;
+    next_report = SteadyNow() + kReportInterval;
     v1::Progress sum;
     for (const v1::Progress& part : latest) AddProgress(part, &sum);
     RETURN_IF_ERROR(reply(sum));
@@ -124,7 +72,7 @@ absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,
     change.mutable_gaps()->MergeFrom(news.gaps);
     structure |= change.structure() || news.message == nullptr;
     // Many nodes that change at once make one message.
-    if (++merged_news < nodes->size() && call.calls().AwaitAny(absl::Now())) continue;
+    if (++merged_news < nodes->size() && call.calls().AwaitAny(SteadyNow())) continue;
     merged_news = 0;
     v1::Change merged = MergeChanges(latest);
     merged.set_structure(std::exchange(structure, false));
@@ -139,8 +87,7 @@ absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::Que
   forwarded.clear_limit();
   *forwarded.mutable_filter()->mutable_range() =
       AbsoluteRange(plan.extent.Resolve(request.filter().range()));
-  FollowerMemory memory(directory, request.filter(), cancellation);
-  memory.Claim(plan);
+  FollowerMemory memory(directory, plan, request.filter(), cancellation);
 
   StandingCall<v1::EventBatch> call(nodes, "Query", forwarded, cancellation);
   BatchMerger merger(request, std::bind_front(&FollowerMemory::IsNews, &memory), reply);
@@ -150,6 +97,7 @@ absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::Que
   caught_up.set_caught_up(true);
   RETURN_IF_ERROR(reply(caught_up));
   while (!merger.reached_limit()) {
+    for (const size_t heir : memory.FailOver(call.Lost())) call.Restart(heir);
     ASSIGN_OR_RETURN(auto news, call.Next());
     merger.gaps()->MergeFrom(news.gaps);
     if (news.message) RETURN_IF_ERROR(merger.Forward(news.node, std::move(news.message)));

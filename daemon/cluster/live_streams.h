@@ -18,7 +18,7 @@ absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
 absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,
                               const Cancellation& cancellation, ReplyStream<v1::Change> reply);
 
-// Sends each event once, even from a node that rejoins.
+// Sends each event once, even from a node that rejoins or takes over a shared file.
 absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::QueryRequest& request,
                          const Cancellation& cancellation, ReplyStream<v1::EventBatch> reply);
 

@@ -1,6 +1,6 @@
 #include "daemon/cluster/node.h"
 
-#include "absl/time/clock.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -11,13 +11,13 @@ absl::Status Node::fault() const {
 
 void Node::SetFault(absl::Status fault) {
   const absl::MutexLock lock(&mu_);
-  if (fault_.ok()) next_retry_ = absl::Now() + kRetryInterval;
+  if (fault_.ok()) next_retry_ = SteadyNow() + kRetryInterval;
   fault_ = std::move(fault);
 }
 
 bool Node::TakeRetry() {
   const absl::MutexLock lock(&mu_);
-  const absl::Time now = absl::Now();
+  const SteadyTime now = SteadyNow();
   if (now < next_retry_) return false;
   next_retry_ = now + kRetryInterval;
   return true;

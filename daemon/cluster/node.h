@@ -8,6 +8,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "grpcpp/channel.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -34,7 +35,7 @@ class Node {
   const std::shared_ptr<grpc::Channel> channel_;
   mutable absl::Mutex mu_;
   absl::Status fault_ ABSL_GUARDED_BY(mu_);
-  absl::Time next_retry_ ABSL_GUARDED_BY(mu_);
+  SteadyTime next_retry_ ABSL_GUARDED_BY(mu_);
 };
 
 inline constexpr absl::Duration kRetryInterval = absl::Seconds(1);

@@ -53,7 +53,6 @@ absl::StatusOr<Plan> SourceDirectory::MakePlan(const v1::Filter& filter,
     }
     RETURN_IF_ERROR(calls.Outcome(node, plan.listing.mutable_gaps()));
   }
-  SortSources(&plan.listing);
   plan.extent.Include(RunsOf(plan.listing));
 
   const absl::MutexLock lock(&mu_);

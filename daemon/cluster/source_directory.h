@@ -17,7 +17,7 @@ namespace tracectl {
 
 // Which node answers for which sources of some runs.
 struct Plan {
-  // Each file once, and the nodes that did not answer.
+  // Each file once, in no order, and the nodes that did not answer.
   v1::ListSourcesResponse listing;
   TimelineExtent extent;
   // By node: the keys of its sources in `listing`.

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/clock.h"
 #include "daemon/cluster/fan_out.h"
 #include "util/status_macros.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 
@@ -36,10 +36,24 @@ class StandingCall {
 
   FanOut<Reply>& calls() { return calls_; }
 
+  // By node: whether it has failed, and sent nothing since.
+  std::vector<bool> Lost() const {
+    std::vector<bool> lost = lost_;
+    for (size_t node = 0; node < lost.size(); ++node)
+      lost[node] = lost[node] || !calls_.running(node);
+    return lost;
+  }
+
+  // Makes the call anew on a node that is running.
+  void Restart(size_t node) {
+    calls_.Stop(node);
+    if (!calls_.running(node)) calls_.Start(node, request_);
+  }
+
   // Waits for a message, or for the loss of a node that was not lost before.
   absl::StatusOr<News> Next() {
     while (true) {
-      if (absl::Now() >= next_start_) StartStopped();
+      if (SteadyNow() >= next_start_) StartStopped();
       const std::optional<size_t> node = calls_.AwaitAny(next_start_);
       RETURN_IF_ERROR(cancellation_.Check());
       if (!node) continue;
@@ -55,17 +69,17 @@ class StandingCall {
   void StartStopped() {
     for (size_t node = 0; node < lost_.size(); ++node) {
       if (calls_.running(node)) continue;
-      lost_[node] = next_start_ != absl::InfinitePast();
+      lost_[node] = next_start_ != kLongAgo;
       calls_.Start(node, request_);
     }
-    next_start_ = absl::Now() + kRetryInterval;
+    next_start_ = SteadyNow() + kRetryInterval;
   }
 
   FanOut<Reply> calls_;
   const google::protobuf::Message& request_;
   const Cancellation& cancellation_;
   std::vector<bool> lost_;
-  absl::Time next_start_ = absl::InfinitePast();
+  SteadyTime next_start_ = kLongAgo;
 };
 
 }  // namespace tracectl

@@ -1,5 +1,7 @@
 #include "daemon/rpc/analysis_service.h"
 
+#include <utility>
+
 #include "daemon/analysis/answers.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 #include "util/status_macros.h"
@@ -11,7 +13,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
  public:
   using Context = grpc::ServerContext;
 
-  explicit AnalysisService(Backends backends) : backends_(backends) {}
+  explicit AnalysisService(Backends backends) : backends_(std::move(backends)) {}
 
   grpc::Status Stats(Context* context, const v1::StatsRequest* request,
                      v1::StatsResponse* response) override {
@@ -44,11 +46,11 @@ class AnalysisService final : public v1::AnalysisService::Service {
 
  private:
   struct Collector {
-    Backend& backend;
+    std::shared_ptr<Backend> backend;
     Cancellation cancellation;
 
     absl::StatusOr<v1::Evidence> operator()(const v1::EvidenceRequest& request) const {
-      return backend.CollectEvidence(request, cancellation);
+      return backend->CollectEvidence(request, cancellation);
     }
   };
 
@@ -61,11 +63,11 @@ class AnalysisService final : public v1::AnalysisService::Service {
     const Collector collect = EvidenceFor(context);
     v1::ListRunsRequest list_runs;
     *list_runs.mutable_filter() = request.filter();
-    ASSIGN_OR_RETURN(const auto runs, collect.backend.ListRuns(list_runs, collect.cancellation));
+    ASSIGN_OR_RETURN(const auto runs, collect.backend->ListRuns(list_runs, collect.cancellation));
     v1::ListSourcesRequest list_sources;
     *list_sources.mutable_filter() = request.filter();
     ASSIGN_OR_RETURN(const auto sources,
-                     collect.backend.ListSources(list_sources, collect.cancellation));
+                     collect.backend->ListSources(list_sources, collect.cancellation));
     return AnswerSummary(request, runs, sources, collect);
   }
 
@@ -75,7 +77,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
 }  // namespace
 
 std::unique_ptr<grpc::Service> NewAnalysisService(Backends backends) {
-  return std::make_unique<AnalysisService>(backends);
+  return std::make_unique<AnalysisService>(std::move(backends));
 }
 
 }  // namespace tracectl

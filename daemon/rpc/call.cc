@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "absl/strings/match.h"
-#include "absl/time/clock.h"
 #include "clients/dial/dial.h"
 #include "daemon/rpc/slow_link.h"
+#include "util/steady_clock.h"
 
 namespace tracectl {
 namespace {
@@ -15,8 +15,8 @@ bool IsTcp(const std::string& peer) { return absl::StartsWith(peer, "ipv"); }
 
 }  // namespace
 
-Backend& Backends::For(const grpc::ServerContext& context) const {
-  return context.client_metadata().contains(kPeerCallKey) ? *for_peers : *for_users;
+std::shared_ptr<Backend> Backends::For(const grpc::ServerContext& context) const {
+  return context.client_metadata().contains(kPeerCallKey) ? for_peers : for_users();
 }
 
 Cancellation CancellationOf(grpc::ServerContext* context) {
@@ -27,12 +27,12 @@ Cancellation CancellationOf(grpc::ServerContext* context) {
     std::atomic<int64_t> next_poll_ns;
     std::atomic<bool> cancelled;
   };
-  const auto state = std::make_shared<State>(absl::GetCurrentTimeNanos() + kPollIntervalNs, false);
+  const auto state =
+      std::make_shared<State>(absl::ToInt64Nanoseconds(SteadyNow()) + kPollIntervalNs, false);
   return Cancellation([context, state] {
-    const int64_t now_ns = absl::GetCurrentTimeNanos();
+    const int64_t now_ns = absl::ToInt64Nanoseconds(SteadyNow());
     int64_t due_ns = state->next_poll_ns.load(std::memory_order_relaxed);
-    // The second test keeps it polling after the clock is set back.
-    if ((now_ns >= due_ns || now_ns < due_ns - 2 * kPollIntervalNs) &&
+    if (now_ns >= due_ns &&
         state->next_poll_ns.compare_exchange_strong(due_ns, now_ns + kPollIntervalNs) &&
         context->IsCancelled()) {
       state->cancelled = true;

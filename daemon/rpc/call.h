@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <utility>
 
 #include "absl/status/statusor.h"
@@ -13,12 +15,14 @@
 
 namespace tracectl {
 
-// Who answers a call. Both are borrowed.
+// Who answers a call.
 struct Backends {
-  Backend* for_users = nullptr;  // Covers the peers, if there are any.
-  Backend* for_peers = nullptr;  // Never forwards, so two daemons may list each other.
+  // Asked once for each call. The result covers the peers, if there are any.
+  std::function<std::shared_ptr<Backend>()> for_users;
+  // Never forwards, so two daemons may list each other.
+  std::shared_ptr<Backend> for_peers;
 
-  Backend& For(const grpc::ServerContext& context) const;
+  std::shared_ptr<Backend> For(const grpc::ServerContext& context) const;
 };
 
 // Requested once the client cancels, the deadline passes, or the server stops.

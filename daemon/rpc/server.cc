@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <optional>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "daemon/rpc/tls.h"
 #include "daemon/rpc/unix_socket.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -21,28 +19,24 @@
 namespace tracectl {
 namespace {
 
-std::optional<std::string> SocketPath(absl::string_view address) {
-  if (!absl::ConsumePrefix(&address, "unix:")) return std::nullopt;
-  return std::string(absl::StripPrefix(address, "//"));
+bool ListensOnTcp(const ServerOptions& options) {
+  return !std::ranges::all_of(options.addresses, [](auto& a) { return SocketPath(a).has_value(); });
 }
 
 void SetLimits(grpc::ServerBuilder* builder) {
   // Past this many threads, gRPC answers RESOURCE_EXHAUSTED.
   builder->SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxConcurrentCalls));
   builder->SetMaxReceiveMessageSize(kMaxRequestBytes);
-  // Otherwise a second daemon would share the port, and each would get half of the clients.
-  builder->AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder->AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
-                              kKeepaliveMs / 2);
+  // Clients may ping as often as they like. The daemon never does, because one that is suspended
+  // could not answer.
   builder->AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+  builder->AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, INT_MAX);
 }
 
 }  // namespace
 
 absl::Status Server::Check(const ServerOptions& options) {
-  if (std::ranges::all_of(options.addresses, [](auto& a) { return SocketPath(a).has_value(); })) {
-    return absl::OkStatus();
-  }
+  if (!ListensOnTcp(options)) return absl::OkStatus();
   return TcpServerCredentials(options.credentials).status();
 }
 
@@ -58,6 +52,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Claim(ServerOptions options) {
 }
 
 Server::~Server() {
+  listeners_.clear();
   if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now());
 }
 
@@ -71,24 +66,31 @@ absl::Status Server::Start(std::vector<std::unique_ptr<grpc::Service>> services)
   grpc::ServerBuilder builder;
   SetLimits(&builder);
   for (const auto& service : services_) builder.RegisterService(service.get());
-  for (const std::string& address : options_.addresses) {
-    if (SocketPath(address)) {
-      builder.AddListeningPort(address, grpc::InsecureServerCredentials());
-      continue;
-    }
+  if (ListensOnTcp(options_)) {
     ASSIGN_OR_RETURN(auto credentials, TcpServerCredentials(options_.credentials));
-    builder.AddListeningPort(WithDefaultPort(address), std::move(credentials));
+    tls_acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        std::move(credentials));
   }
   server_ = builder.BuildAndStart();
-  if (server_ == nullptr) {
-    return absl::UnavailableError(absl::StrCat(
-        "cannot listen on ", absl::StrJoin(options_.addresses, ", "),
-        "; check that each address is this node's and is free, and that the key fits the "
-        "certificate"));
+  if (server_ == nullptr) return absl::InternalError("gRPC could not start its server");
+  for (const std::string& address : options_.addresses) RETURN_IF_ERROR(Listen(address));
+  return absl::OkStatus();
+}
+
+absl::Status Server::Listen(const std::string& address) {
+  if (const std::optional<std::string> path = SocketPath(address)) {
+    ASSIGN_OR_RETURN(UniqueFd socket, ListenOnSocketPath(*path, options_.socket_group));
+    listeners_.emplace_back(std::move(socket), [this](UniqueFd fd) { Adopt(std::move(fd)); });
+    return absl::OkStatus();
   }
-  for (const std::string& address : options_.addresses) {
-    const std::optional<std::string> path = SocketPath(address);
-    if (path) RETURN_IF_ERROR(SetSocketAccess(*path, options_.socket_group));
+  ASSIGN_OR_RETURN(std::vector<UniqueFd> sockets, ListenOnTcp(WithDefaultPort(address)));
+  for (UniqueFd& socket : sockets) {
+    listeners_.emplace_back(std::move(socket), [this](UniqueFd fd) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      connection.fd = fd.Release();
+      tls_acceptor_->HandleNewConnection(&connection);
+    });
   }
   return absl::OkStatus();
 }

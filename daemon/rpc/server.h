@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 #include <utility>
@@ -7,8 +8,10 @@
 
 #include "absl/status/statusor.h"
 #include "clients/dial/dial.h"
+#include "daemon/rpc/listener.h"
 #include "grpcpp/impl/service_type.h"
 #include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
 #include "util/file.h"
 
 namespace tracectl {
@@ -44,10 +47,14 @@ class Server {
  private:
   explicit Server(ServerOptions options) : options_(std::move(options)) {}
 
+  absl::Status Listen(const std::string& address);
+
   const ServerOptions options_;
   std::vector<UniqueFd> locks_;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls_acceptor_;
+  std::list<Listener> listeners_;
 };
 
 }  // namespace tracectl

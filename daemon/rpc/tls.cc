@@ -1,6 +1,8 @@
 #include "daemon/rpc/tls.h"
 
 #include <openssl/crypto.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 
 #include <string>
 #include <utility>
@@ -41,6 +43,31 @@ class TokenGate final : public grpc::AuthMetadataProcessor {
   const std::string expected_;
 };
 
+// gRPC would only log what is wrong, and then complete no handshake.
+absl::Status CheckTlsFiles(const Credentials& files) {
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_server_method()),
+                                                                  SSL_CTX_free);
+  SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return 0; });
+  const auto refuse = [](const std::string& path, absl::string_view remedy) {
+    const char* reason = ERR_reason_error_string(ERR_get_error());
+    ERR_clear_error();
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": ", reason == nullptr ? "unusable" : reason, "; ", remedy));
+  };
+  if (SSL_CTX_use_certificate_chain_file(context.get(), files.certificate_file.c_str()) != 1) {
+    return refuse(files.certificate_file, "--tls-cert takes this daemon's certificate");
+  }
+  if (SSL_CTX_use_PrivateKey_file(context.get(), files.key_file.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      SSL_CTX_check_private_key(context.get()) != 1) {
+    return refuse(files.key_file, "--tls-key takes the key of --tls-cert, with no passphrase");
+  }
+  if (!files.ca_file.empty() &&
+      SSL_CTX_load_verify_file(context.get(), files.ca_file.c_str()) != 1) {
+    return refuse(files.ca_file, "--tls-ca takes an authority's certificate");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> TcpServerCredentials(
@@ -65,6 +92,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> TcpServerCredentials(
   ASSIGN_OR_RETURN(own.cert_chain, ReadPemFile(files.certificate_file));
   ASSIGN_OR_RETURN(own.private_key, ReadPemFile(files.key_file));
   ASSIGN_OR_RETURN(options.pem_root_certs, ReadPemFile(files.ca_file));
+  RETURN_IF_ERROR(CheckTlsFiles(files));
   std::shared_ptr<grpc::ServerCredentials> credentials = grpc::SslServerCredentials(options);
   if (!files.token_file.empty()) {
     ASSIGN_OR_RETURN(const std::string token, ReadTokenFile(files.token_file));

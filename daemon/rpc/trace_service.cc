@@ -1,5 +1,7 @@
 #include "daemon/rpc/trace_service.h"
 
+#include <utility>
+
 #include "tracectl/v1/trace_service.grpc.pb.h"
 #include "util/status_macros.h"
 
@@ -10,7 +12,8 @@ class TraceService final : public v1::TraceService::Service {
  public:
   using Context = grpc::ServerContext;
 
-  TraceService(Backends backends, Ingester* ingester) : backends_(backends), ingester_(ingester) {}
+  TraceService(Backends backends, Ingester* ingester)
+      : backends_(std::move(backends)), ingester_(ingester) {}
 
   grpc::Status Watch(Context* context, const v1::WatchRequest* request,
                      v1::WatchResponse* /*response*/) override {
@@ -96,15 +99,15 @@ class TraceService final : public v1::TraceService::Service {
 
   template <typename Method, typename Request, typename Response>
   grpc::Status Unary(Method method, Context* context, const Request& request, Response* response) {
-    return Respond(context, (backends_.For(*context).*method)(request, CancellationOf(context)),
+    return Respond(context, (*backends_.For(*context).*method)(request, CancellationOf(context)),
                    response);
   }
 
   template <typename Method, typename Request, typename Message>
   grpc::Status Streamed(Method method, Context* context, const Request& request,
                         grpc::ServerWriter<Message>* writer) {
-    return ToGrpc((backends_.For(*context).*method)(request, CancellationOf(context),
-                                                    StreamTo(context, writer)));
+    return ToGrpc((*backends_.For(*context).*method)(request, CancellationOf(context),
+                                                     StreamTo(context, writer)));
   }
 
   const Backends backends_;
@@ -114,7 +117,7 @@ class TraceService final : public v1::TraceService::Service {
 }  // namespace
 
 std::unique_ptr<grpc::Service> NewTraceService(Backends backends, Ingester* ingester) {
-  return std::make_unique<TraceService>(backends, ingester);
+  return std::make_unique<TraceService>(std::move(backends), ingester);
 }
 
 }  // namespace tracectl

@@ -7,11 +7,10 @@
 
 namespace tracectl {
 
-// Claims a socket's path until the result is closed. gRPC would silently take over the socket of a
-// daemon that is running.
+// Claims a socket's path until the result is closed, so that no second daemon takes it over.
 absl::StatusOr<UniqueFd> LockSocketPath(const std::string& path);
 
-// Gives a socket the mode 0600, or with a `group` 0660.
-absl::Status SetSocketAccess(const std::string& path, const std::string& group);
+// Listens at a path that has been locked, with the mode 0600, or with a `group` 0660.
+absl::StatusOr<UniqueFd> ListenOnSocketPath(const std::string& path, const std::string& group);
 
 }  // namespace tracectl

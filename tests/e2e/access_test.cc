@@ -70,6 +70,31 @@ TEST_F(AccessTest, ATokenThatEveryoneCanReadIsRefused) {
   EXPECT_THAT(checked.err, testing::HasSubstr("chmod 600"));
 }
 
+TEST_F(AccessTest, SaysWhyItCannotListen) {
+  const TestDaemon daemon(Listening() + ours_.TokenFlags());
+  const TempDir dir;
+  const Arguments second = Arguments{BuiltProgram("tracectld"),
+                                     "--state-dir",
+                                     dir.Path("state"),
+                                     "--listen",
+                                     address_,
+                                     "--tls-cert",
+                                     ours_.certificate()} +
+                           ours_.TokenFlags();
+  EXPECT_THAT(RunProgram(second + Arguments{"--tls-key", ours_.key()}).err,
+              testing::HasSubstr("Address already in use"));
+  EXPECT_THAT(RunProgram(second + Arguments{"--check-config", "--tls-key", theirs_.key()}).err,
+              testing::HasSubstr("the key of --tls-cert"));
+}
+
+TEST_F(AccessTest, ASocketsPathIsNoUri) {
+  const TempDir dir;
+  const std::string address = "unix:" + dir.Path("50%25 实验#1?");
+  const TestDaemon daemon({"--listen", address});
+  EXPECT_TRUE(
+      Eventually([&] { return RunTracectl({"--server", address, "runs"}).exit_code == 0; }));
+}
+
 TEST_F(AccessTest, TheSocketIsItsOwnersAndNoSecondDaemonTakesIt) {
   const TestDaemon daemon;
   struct stat socket = {};

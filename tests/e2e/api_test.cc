@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <chrono>
 #include <deque>
 
@@ -84,6 +86,31 @@ TEST_F(ApiTest, AnEndlessCallEndsAtItsDeadline) {
   for (v1::Change change; changes->Read(&change);) {
   }
   EXPECT_EQ(changes->Finish().error_code(), grpc::DEADLINE_EXCEEDED);
+}
+
+TEST_F(ApiTest, ALongErrorArrives) {
+  v1::CountRequest request;
+  std::string run = "first";
+  for (int i = 0; i < 2000; ++i) run += "训练";
+  request.mutable_filter()->add_runs(run + "last");
+  grpc::ClientContext context;
+  v1::CountResponse response;
+  const grpc::Status status = stub_.Count(&context, request, &response);
+  EXPECT_EQ(status.error_code(), grpc::NOT_FOUND);
+  EXPECT_THAT(status.error_message(), testing::ContainsRegex("first.*last"));
+}
+
+TEST_F(ApiTest, AnswersAgainAfterRunningOutOfDescriptors) {
+  rlimit limit = {};
+  ASSERT_EQ(prlimit(daemon_.process().pid(), RLIMIT_NOFILE, nullptr, &limit), 0);
+  const rlimit none = {0, limit.rlim_max};
+  ASSERT_EQ(prlimit(daemon_.process().pid(), RLIMIT_NOFILE, &none, nullptr), 0);
+  for (int i = 0; i < 2; ++i) {  // The first may get a descriptor that was set aside before.
+    (*Dial(daemon_.address(), {}))
+        ->WaitForConnected(std::chrono::system_clock::now() + std::chrono::milliseconds(50));
+  }
+  ASSERT_EQ(prlimit(daemon_.process().pid(), RLIMIT_NOFILE, &limit, nullptr), 0);
+  EXPECT_EQ(TracectlOutput(daemon_.With({"query", "--count"})), "0\n");
 }
 
 TEST_F(ApiTest, RefusesARequestOverTheLimit) {

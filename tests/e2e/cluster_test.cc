@@ -171,6 +171,30 @@ TEST_F(ClusterTest, AFollowerGetsEachEventOnceThroughAPeersRestart) {
             ValuesOf(TracectlRows(ThroughPeers({"query"})), "start_ns"));
 }
 
+TEST_F(ClusterTest, AFollowerGetsASharedFileFromWhicheverNodeIsLeft) {
+  files_.Write("shared/job/rank7.log", StepLines(1) + StepLines(2));
+  nodes_[0].WaitForFiles();
+  ChildProcess follower(Arguments{BuiltProgram("tracectl")} +
+                        ThroughHosts({"query", "--follow", "--rank", "7", "--format", "jsonl"}));
+  const auto has_printed = [&](size_t rows) {
+    return Eventually([&] { return ParseJsonRows(follower.out()).size() >= rows; });
+  };
+  ASSERT_TRUE(has_printed(2));
+  for (const int node : {0, 1}) {
+    // Its successor sends the new step before the loss is noticed.
+    nodes_[node].process().Signal(SIGSTOP);
+    files_.Append("shared/job/rank7.log", StepLines(3 + node));
+    nodes_[node + 1].WaitForFiles();
+    nodes_[node].Kill();
+    ASSERT_TRUE(has_printed(3 + node));
+  }
+  nodes_[0].Start();
+  files_.Append("shared/job/rank7.log", StepLines(5));
+  ASSERT_TRUE(has_printed(5));
+  EXPECT_EQ(ValuesOf(ParseJsonRows(follower.out()), "start_ns"),
+            ValuesOf(TracectlRows(nodes_[2].With({"query", "--rank", "7"})), "start_ns"));
+}
+
 TEST_F(ClusterTest, ASubscriberHearsOfAPeersLossAndReturn) {
   int stage = 0;
   const absl::Status ended = Connect()->Stream(&TraceStub::Subscribe, {}, [&](v1::Change& change) {

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "daemon/cluster/source_directory.h"
+#include "daemon/query/keys.h"
+#include "tracectl/v1/events.pb.h"
+#include "util/cancellation.h"
+
+namespace tracectl {
+
+// Decides which of the events that nodes send to a follower are news. A node that rejoins sends
+// everything again, and a shared file comes from every node that sees it.
+class FollowerMemory {
+ public:
+  // Borrows all but `plan`, whose owners keep their files.
+  FollowerMemory(SourceDirectory* directory, const Plan& plan, const v1::Filter& filter,
+                 const Cancellation& cancellation);
+
+  bool IsNews(size_t node, const v1::EventBatch& batch, int index);
+
+  // Gives the files of the nodes that are `lost` to others that have read them from the same point,
+  // and so number their events alike. Returns those, which must send everything again.
+  std::vector<size_t> FailOver(std::vector<bool> lost);
+
+ private:
+  // One bit for each event, since ordinals are dense. By track, openness and ordinal / 64.
+  using Sent = absl::flat_hash_map<std::tuple<uint32_t, bool, uint64_t>, uint64_t>;
+  struct File;
+
+  // One generation of one node's source.
+  struct Reading {
+    size_t node = 0;
+    File* file = nullptr;
+    EventKey first;
+    std::shared_ptr<Sent> sent = std::make_shared<Sent>();
+  };
+  struct File {
+    size_t owner = 0;
+    std::vector<Reading*> readings;  // Oldest first.
+  };
+
+  Reading& ReadingOf(size_t node, const EventId& id);
+  File& FileOf(const std::string& shared_key, size_t node);
+  void Relist();
+  bool HandOn(File& file);
+
+  SourceDirectory* const directory_;
+  const v1::Filter& filter_;
+  const Cancellation& cancellation_;
+  std::deque<File> files_;
+  absl::flat_hash_map<std::string, File*> by_shared_key_;
+  std::map<std::pair<uint64_t, uint32_t>, Reading> readings_;  // By source and generation.
+  std::vector<bool> lost_;
+  bool has_new_readings_ = false;
+};
+
+}  // namespace tracectl
