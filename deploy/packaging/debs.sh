@@ -8,6 +8,10 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/source"
 cp -a "$staged" "$work/source/usr"
 cp -a deploy/debian "$work/source/"
+if [[ -n ${DEBFULLNAME:-} && -n ${DEBEMAIL:-} ]]; then
+  maintainer="$DEBFULLNAME <$DEBEMAIL>" awk '/^Maintainer:/ { $0 = $1 " " ENVIRON["maintainer"] } 1' \
+    deploy/debian/control >"$work/source/debian/control"
+fi
 cp deploy/systemd/sysusers.conf "$work/source/debian/tracectl.sysusers"
 {
   cat LICENSE
@@ -19,7 +23,7 @@ tracectl ($version) bookworm; urgency=medium
 
   * Release $version.
 
- -- $(sed -n 's/^Maintainer: //p' deploy/debian/control)  $(date -R)
+ -- $(sed -n 's/^Maintainer: //p' "$work/source/debian/control")  $(date -R)
 END
 
 (cd "$work/source" && DH_QUIET=1 dpkg-buildpackage --build=binary --no-sign --no-pre-clean &>log) ||
