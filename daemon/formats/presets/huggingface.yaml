@@ -27,9 +27,13 @@ rules:
     time: elapsed
     time_format: elapsed
     do:
-      - set: {training: null, bar_at: null}
+      - set: {training: null, bar_at: null, period: null, logged: null, printed: null}
         if: total_steps != bar or step < bar_at
-      - set: {training: 1}
+      # Metrics were `logged` each `period` steps, for as long as the frames bear that out.
+      - set:
+          training: 1
+          period: period or step + 0
+          logged: step == (logged or 0) + period and step + 0 or logged
         if: step == bar_at and step > 0 and step < total_steps
       - set: {bar: total_steps + 0, bar_at: step + 0}
       - {start_steps: resumed or 0, if: step == 0 and not trained}
@@ -40,17 +44,22 @@ rules:
         args: [total_steps]
       - {set: {trained: total_steps + 0}, if: training}
 
-  # A bar inside the training bar.
+  # A bar inside the training bar. Its metrics draw a frame again too, which tells no period.
   - match: '^(?:Val:)? *0%\|[^|]*\| 0/(?P<length>\d+) \['
-    if: trained and length != bar
-    instant: evaluating
+    if: length != bar
+    do:
+      - {instant: evaluating, if: trained}
+      - set: {period: period or bar}
 
   # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}
-  # Buffering may delay it by many steps, so the epoch places it.
+  # Buffering may delay it by many steps, so its epoch places it, or else how many came before.
   - match: "\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.e+]+))?)"
     do:
       - {set: {training: 1}, if: is_training and bar_at < bar}
-      - set: {at: round(epoch * (epoch_steps or trained / epochs))}
+      - {set: {printed: (printed or 0) + period}, if: is_training}
+      - set:
+          late: printed < logged or is_training and printed == logged
+          at: round(epoch * (epoch_steps or trained / epochs)) or late and printed
       - {slice: eval, seconds: runtime, at_step: at, track: eval, if: runtime}
       - each: "'(?!epoch'|eval_\\w*runtime'|elapsed_time'|remaining_time'|global_step/)(?P<key>[^']+)': (?P<value>[^,}]+)"
         counter: '{key}'

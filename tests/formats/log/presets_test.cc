@@ -232,6 +232,22 @@ nan_grad_norm @5 {~}
 step 0..5 {"total_steps":100,"step":10,"steps":10,~}
 step 5..5.5 {"total_steps":100,"step":11,"steps":1,~}
 )"},
+{"HuggingFaceWithBufferedMetricsAtItsDefaultLogLevel", R"(
+  0%|     | 0/5 [00:00<?, ?it/s]
+ 40%|##   | 2/5 [00:04<00:06,  2.00s/it]
+ 40%|##   | 2/5 [00:04<00:06,  2.00s/it]
+ 80%|#### | 4/5 [00:08<00:02,  2.00s/it]
+ 80%|#### | 4/5 [00:08<00:02,  2.00s/it]
+100%|#####| 5/5 [00:10<00:00,  2.00s/it]
+{'loss': 2.5, 'epoch': 0.4}
+{'loss': 1.5, 'epoch': 0.8}
+)", R"(
+step 0..4 {"total_steps":5,"step":2,"steps":2,~}
+step 4..8 {"total_steps":5,"step":4,"steps":2,~}
+step 8..10 {"total_steps":5,"step":5,"steps":1,~}
+loss=2.5 @4
+loss=1.5 @8
+)"},
 {"HuggingFaceResumesUnderSwift", R"(
 [INFO|trainer.py:2] 2024-06-20 00:00:10,000 >>   Total optimization steps = 1,001
 [INFO|trainer.py:3] 2024-06-20 00:00:10,000 >>   Continuing training from global step 1000
