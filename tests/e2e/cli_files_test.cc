@@ -249,6 +249,14 @@ TEST_F(CliOnFiles, ViewHandsItsArgumentsToTheWindow) {
   EXPECT_EQ(Shell("tracectl search view 训练 --count").out, "0\n");
 }
 
+TEST_F(CliOnFiles, AnOldLogOfSeveralReadsIsOldToItsEnd) {
+  const std::string old = dir.Write(
+      "old.log", absl::StrCat("2024-06-20T00:00:10Z started\nstep:1 - timing_s/step:2.0\n",
+                              std::string(1 << 20, '\n'), "Final validation metrics: {}\n"));
+  EXPECT_THAT(ValuesOf(TracectlRows({"query", old, "--name", "finished"}), "start_ns"),
+              ElementsAre("1718841612000000000"));
+}
+
 TEST_F(CliOnFiles, CompletionOffersCommandsOptionsAndValues) {
   const auto offers = [&](const std::string& words) {
     return Shell(absl::StrCat(

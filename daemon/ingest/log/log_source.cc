@@ -166,7 +166,10 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
     }
     if (!reader.at_end() &&
         (reading_->events.finished_bytes() > kMaxUnpublishedBytes || pace_.checkpoint_due())) {
+      // The rest of the file was there already, so it must not pass for lines that just arrived.
+      const bool followed = followed_;
       Publish(visit);
+      followed_ = followed;
     }
   }
   unsaved_ |=
