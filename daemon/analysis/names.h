@@ -54,7 +54,7 @@ bool IsInputPhase(absl::string_view phase);
 enum class FailureKind : uint8_t {
   kOwnError,   // Such as running out of memory.
   kTimeout,    // It gave up waiting for another.
-  kPeerError,  // It lost touch with another.
+  kPeerError,  // It lost another, and does not say which.
   kFirstExit,  // Its launcher saw it die first.
   kCancelled,  // The scheduler ended the job.
   kBadResult,  // It goes on, as after a NaN loss.

@@ -96,6 +96,12 @@ TEST(StallsTest, JudgesHowALogEnds) {
        StallReport::STATE_PAUSED},
       {"a save that is only announced", [](auto& log) { log.Instant(3, "checkpoint", 20); }, 600,
        StallReport::STATE_PAUSED},
+      {"an evaluation that ended within the second",
+       [](auto& log) {
+         log.Instant(3, "evaluation", 21);
+         log.Slice(3, "eval", 20, kSecond);
+       },
+       600, StallReport::STATE_STALLED},
       {"a save that never ends",
        [](auto& log) { log.Slice(0, "checkpoint", 20, kOpenDuration); },
        7200,
@@ -105,6 +111,14 @@ TEST(StallsTest, JudgesHowALogEnds) {
        400, StallReport::STATE_STALLED},
       {"the end", [](auto& log) { log.Instant(0, "finished", 20); }, 7200,
        StallReport::STATE_FINISHED},
+      {"the end, from a process that was quiet since start-up",
+       [](auto& log) {
+         log.Slice(0, "init", -100, kSecond);
+         log.Instant(0, "finished", 21);
+       },
+       7200, StallReport::STATE_FINISHED},
+      {"a launcher that does not say which rank died",
+       [](auto& log) { log.Failure(0, "launch_failed", 21); }, 60, StallReport::STATE_FAILED},
       {"a job that went on after its end", [](auto& log) { log.Instant(0, "finished", 2); }, 400,
        StallReport::STATE_STALLED},
       {"a NaN loss", [](auto& log) { log.Failure(3, "nan_loss", 20); }, 1,
@@ -215,14 +229,18 @@ TEST(StallsTest, ALogsAgeAllowsForZonesAndCopies) {
     int64_t stamp_age_s;
     int64_t file_age_s;
     int64_t age_s;
+    Clock clock = Clock::kWall;
   } cases[] = {{"a clock that is a little behind", 40, 2, 2},
                {"a zone eight hours behind", 8 * 3600 + 3, 2, 2},
                {"a zone ahead", -3600, 2, 2},
                {"a job that hangs but still prints", 700, 2, 700},
-               {"a fresh copy of an old log", 30 * 86400, 2, 30 * 86400}};
-  for (const auto& [name, stamp_age_s, file_age_s, age_s] : cases) {
+               {"a fresh copy of an old log", 30 * 86400, 2, 30 * 86400},
+               {"one with some estimated times", 30 * 86400, 2, 30 * 86400, Clock::kEstimated},
+               {"estimates that fell behind", 700, 2, 2, Clock::kEstimated}};
+  for (const auto& [name, stamp_age_s, file_age_s, age_s, clock] : cases) {
     const int64_t stamp_ns = kNow - stamp_age_s * kSecond;
     const SourceInfo log{.state = SourceState::kComplete,
+                         .clock = clock,
                          .extent = {0, stamp_ns},
                          .modified_ns = kNow - file_age_s * kSecond};
     EXPECT_NEAR(AgeOf(log, stamp_ns, kNow), age_s * kSecond, 1e6) << name;

@@ -19,7 +19,9 @@ double LastEventTime(const SourceInfo& log) {
   const double lag_ns = 1.0 * log.modified_ns - 1.0 * log.extent.last_ns;
   const bool zone =
       lag_ns < kDayNs && std::abs(std::remainder(lag_ns, 30 * kMinuteNs)) < kMinuteNs / 3;
-  const bool stamp_is_better = log.clock == Clock::kWall && lag_ns > 2 * kMinuteNs && !zone;
+  // Estimated times may fall behind, though not by a day.
+  const double least_lag_ns = log.clock == Clock::kWall ? 2 * kMinuteNs : kDayNs;
+  const bool stamp_is_better = log.clock != Clock::kRelative && lag_ns > least_lag_ns && !zone;
   return stamp_is_better ? log.extent.last_ns : log.modified_ns;
 }
 

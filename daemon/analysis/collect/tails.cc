@@ -63,9 +63,8 @@ class TailReader {
     return Running(event) ? event.row.start_ns : EndOf(event);
   }
   auto MarkOrder() const {
-    return [this](const FoundEvent& event) {
-      return std::tuple(LastMark(event), event.row.start_ns, event.row.ordinal);
-    };
+    return
+        [this](const FoundEvent& event) { return std::pair(LastMark(event), event.row.ordinal); };
   }
   bool IsInLastStep(const FoundEvent& event) const {
     return steps_.empty() || !StartsBefore(event.row, steps_.back().anchor.row);
@@ -214,7 +213,8 @@ void TailReader::ReadLastEvents() {
     const Label label = LabelOf(event);
     if (event.strip.entry->kind == EventKind::kSlice) return label.name != kHungCollectiveName;
     if (event.strip.entry->kind == EventKind::kCounter) return steps_.empty();
-    return label.category != kFailureCategory && IsPause(label.name);
+    return label.name == kFinishedName ||
+           (label.category != kFailureCategory && IsPause(label.name));
   };
   const auto progress = std::find_if(events.rbegin(), events.rend(), is_progress);
   const FoundEvent& last = progress != events.rend() ? *progress : events.back();
@@ -230,7 +230,8 @@ void TailReader::ReadLastEvents() {
   tail_.set_phase(std::string(LabelOf(tail_.inside() ? *hung : last).name));
   *tail_.mutable_spot() = SpotOf(tail_.inside() ? *hung : last);
   // Some logs tell only that a checkpoint begins.
-  if (last.strip.entry->kind == EventKind::kInstant && tail_.has_progress_ns() && !tail_.inside()) {
+  if (last.strip.entry->kind == EventKind::kInstant && tail_.has_progress_ns() && !tail_.inside() &&
+      IsPause(tail_.phase())) {
     tail_.set_pause(tail_.phase());
   }
 }

@@ -65,7 +65,7 @@ rules:
     args: [tag]
 
   - match: '\[launch\.py:\d+:\w+\] .* exits with return code = (?P<exit_code>-?\d+)'
-    instant: worker_failed
+    instant: launch_failed
     category: failure
     args: [exit_code]
 

@@ -48,7 +48,7 @@ rules:
   - match: '^(?:Val:)? *0%\|[^|]*\| 0/(?P<length>\d+) \['
     if: length != bar
     do:
-      - {instant: evaluating, if: trained}
+      - {instant: evaluation, if: trained}
       - set: {period: period or bar}
 
   # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}

@@ -27,16 +27,16 @@ rules:
     do: *step
 
   - match: '(?:Epoch|Iter)\(val\) [][ \d/]+ eta: '
-    if: not evaluating
+    if: not evaluation
     do:
-      - instant: evaluating
-      - set: {evaluating: 1}
+      - instant: evaluation
+      - set: {evaluation: 1}
 
   # The last line of a pass holds its metrics.
   - match: '(?:Epoch|Iter)\((?P<split>val|test)\) +(?:\[\d+\])?\[ *(?P<index>\d+)/(?P<length>\d+)\](?!.* eta: )(?=(?:.* time: (?P<mean>[\d.]+))?)'
     if: index == length
     do:
-      - set: {evaluating: null}
+      - set: {evaluation: null}
       - {slice: eval, seconds: length * mean, track: eval, args: [split], if: mean}
       - each: ' (?P<key>[^\s:]+): (?P<value>\S+)'
         counter: '{split}/{key}'

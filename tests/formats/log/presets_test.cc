@@ -162,7 +162,7 @@ optimizer 5..8 rank 0
 loss=2.5 @8 rank 0
 samples_per_second=4 @8 rank 0
 checkpoint @9 rank 0 {"tag":"global_step101"}
-worker_failed @10 failure {"exit_code":-9}
+launch_failed @10 failure {"exit_code":-9}
 )"},
 {"DeepSpeed", R"(
 [2024-06-20 00:00:01,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
@@ -211,7 +211,7 @@ optimizer 6..7 rank 0 {~}
 )", R"(
 step 10..12.5 {"total_steps":4,"step":1,"steps":1,~}
 step 12.5..15 {"total_steps":4,"step":2,"steps":1,~}
-evaluating @15 {~}
+evaluation @15 {~}
 checkpoint @16 {"path":"out/2"}
 step 15..21 {"total_steps":4,"step":4,"steps":2,~}
 loss=1.5 @12.5
@@ -285,7 +285,7 @@ data_time=0.1 @3.5
 loss=2.7 @3.5
 decode.loss_ce=2 @3.5
 checkpoint @4 {"at":10,"unit":"iterations"}
-evaluating @5
+evaluation @5
 eval 4..6 {"split":"val"}
 val/loss=3 @6
 val/time=0.5 @6
