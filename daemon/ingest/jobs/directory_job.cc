@@ -24,7 +24,7 @@ constexpr size_t kCrowd = 256;
 // What listing a directory costs, in looks at one file.
 constexpr int64_t kEntriesPerDirectory = 20;
 
-const Origin& AnyOrigin(const Selection& selection) {
+const Origin& AnyOrigin(const FileSelection& selection) {
   return selection.all ? *selection.all : selection.files.begin()->second;
 }
 
@@ -33,7 +33,7 @@ FamilyKey KeyOf(const Folder& folder, absl::string_view name, const Origin& orig
 }
 
 absl::StatusOr<std::vector<std::string>> NamesToConsider(int directory,
-                                                         const Selection& selection) {
+                                                         const FileSelection& selection) {
   if (selection.all) return ListDirectory(directory);
   std::vector<std::string> names;
   if (!AnyOrigin(selection).watch->once) {
@@ -65,10 +65,10 @@ DirectoryJob::~DirectoryJob() {
   CountEntries(0);
 }
 
-void DirectoryJob::Select(Selection selection) {
+void DirectoryJob::Select(FileSelection selection) {
   const absl::MutexLock lock(&mu_);
   if (!selection_ || *selection_ != selection) {
-    selection_ = std::make_shared<Selection>(std::move(selection));
+    selection_ = std::make_shared<FileSelection>(std::move(selection));
   }
 }
 
@@ -88,7 +88,7 @@ void DirectoryJob::OnChange() { context_->scheduler().Wake(shared_from_this()); 
 
 Next DirectoryJob::Run(const Turn& turn) {
   const SteadyTime began = SteadyNow();
-  std::shared_ptr<const Selection> selection;
+  std::shared_ptr<const FileSelection> selection;
   {
     const absl::MutexLock lock(&mu_);
     selection = selection_;
@@ -117,7 +117,7 @@ Next DirectoryJob::Run(const Turn& turn) {
   return {.rest = std::min(10 * (SteadyNow() - began), absl::Seconds(2))};
 }
 
-absl::Status DirectoryJob::Scan(const Turn& turn, const Selection& selection, bool sweep) {
+absl::Status DirectoryJob::Scan(const Turn& turn, const FileSelection& selection, bool sweep) {
   if (depth_ > kMaxDepth) {
     return absl::OutOfRangeError(
         absl::StrCat("it lies more than ", kMaxDepth, " directories deep; watch it by itself"));
@@ -144,7 +144,7 @@ absl::Status DirectoryJob::Scan(const Turn& turn, const Selection& selection, bo
 }
 
 absl::StatusOr<DirectoryJob::Listing> DirectoryJob::List(const Turn& turn, int directory,
-                                                         const Selection& selection) const {
+                                                         const FileSelection& selection) const {
   ASSIGN_OR_RETURN(std::vector<std::string> names, NamesToConsider(directory, selection));
   if (names.size() > kMaxEntries) {
     return absl::OutOfRangeError(absl::StrCat(
@@ -219,7 +219,7 @@ void DirectoryJob::UpdateFamilies(const Turn& turn, Listing& listing, const Plac
 }
 
 void DirectoryJob::UpdateChildren(const Turn& turn, const Listing& listing,
-                                  const Selection& selection, uint64_t device, bool sweep) {
+                                  const FileSelection& selection, uint64_t device, bool sweep) {
   std::erase_if(children_, [&](const auto& child) {
     return !std::ranges::binary_search(listing.directories, child.first);
   });

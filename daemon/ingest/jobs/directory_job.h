@@ -23,13 +23,13 @@
 namespace tracectl {
 
 // What a watch wants of one directory.
-struct Selection {
+struct FileSelection {
   // If set: everything in and below it.
   std::optional<Origin> all;
   // Otherwise these files, by name, and their rotations unless the watch reads only once.
   std::map<std::string, Origin> files;
 
-  bool operator==(const Selection&) const = default;
+  bool operator==(const FileSelection&) const = default;
 };
 
 // Lists one directory, sorts its files into families, and wakes the jobs of those that changed. It
@@ -40,7 +40,7 @@ class DirectoryJob final : public Job, public DirectoryListener {
   ~DirectoryJob() override;
 
   // These take effect once the job is woken.
-  void Select(Selection selection);
+  void Select(FileSelection selection);
   // Has the next run wake the subdirectories too.
   void RequestSweep() { sweep_requested_ = true; }
 
@@ -65,12 +65,13 @@ class DirectoryJob final : public Job, public DirectoryListener {
     size_t signature = 0;
   };
 
-  absl::Status Scan(const Turn& turn, const Selection& selection, bool sweep);
-  absl::StatusOr<Listing> List(const Turn& turn, int directory, const Selection& selection) const;
+  absl::Status Scan(const Turn& turn, const FileSelection& selection, bool sweep);
+  absl::StatusOr<Listing> List(const Turn& turn, int directory,
+                               const FileSelection& selection) const;
   std::string FamilyName(const std::string& name, const std::vector<std::string>& sorted_names,
                          const Origin& any_origin) const;
   void UpdateFamilies(const Turn& turn, Listing& listing, const Place& place);
-  void UpdateChildren(const Turn& turn, const Listing& listing, const Selection& selection,
+  void UpdateChildren(const Turn& turn, const Listing& listing, const FileSelection& selection,
                       uint64_t device, bool sweep);
   void Withdraw(const Family& family);
   void CountEntries(int64_t entries);
@@ -81,12 +82,12 @@ class DirectoryJob final : public Job, public DirectoryListener {
   std::atomic<bool> sweep_requested_ = false;
 
   absl::Mutex mu_;
-  std::shared_ptr<const Selection> selection_ ABSL_GUARDED_BY(mu_);
+  std::shared_ptr<const FileSelection> selection_ ABSL_GUARDED_BY(mu_);
   // Only Run() changes it, under `mu_`, and so may read it without.
   absl::flat_hash_map<std::string, Family> families_;
 
   // For Run() alone.
-  std::shared_ptr<const Selection> offered_selection_;
+  std::shared_ptr<const FileSelection> offered_selection_;
   std::map<std::string, std::shared_ptr<DirectoryJob>> children_;
   std::optional<Notice> notice_;
   int subscription_ = Notifier::kNone;

@@ -57,9 +57,9 @@ absl::StatusOr<std::vector<PathMatch>> WatchJob::Expand() const {
   return matches;
 }
 
-std::map<WatchJob::Key, Selection> WatchJob::SelectionsOf(
+std::map<WatchJob::Key, FileSelection> WatchJob::SelectionsOf(
     const std::vector<PathMatch>& matches) const {
-  std::map<Key, Selection> selections;
+  std::map<Key, FileSelection> selections;
   for (const PathMatch& match : matches) {
     Origin origin{.watch = watch_,
                   .run = watch_->run,
@@ -67,7 +67,8 @@ std::map<WatchJob::Key, Selection> WatchJob::SelectionsOf(
                   .named = !match.file.empty() && match.varying_names == 0};
     if (origin.run.empty())
       origin.run = context_->registry().NameRun(match.path, match.varying_names);
-    Selection& selection = selections[{match.folder.real, match.folder.shown, match.file.empty()}];
+    FileSelection& selection =
+        selections[{match.folder.real, match.folder.shown, match.file.empty()}];
     if (match.file.empty()) {
       selection.all = std::move(origin);
     } else {
@@ -82,7 +83,7 @@ std::map<WatchJob::Key, Selection> WatchJob::SelectionsOf(
 
 Next WatchJob::Run(const Turn& turn) {
   const absl::StatusOr<std::vector<PathMatch>> matches = Expand();
-  std::map<Key, Selection> selections;
+  std::map<Key, FileSelection> selections;
   if (matches.ok()) selections = SelectionsOf(*matches);
   // A log is nameless for a moment when it is rotated, and its rotations still matter.
   if (absl::IsNotFound(matches.status())) selections = selections_;

@@ -42,7 +42,7 @@ class WatchJob final : public Job {
   using Key = std::tuple<std::string, std::string, bool>;
 
   absl::StatusOr<std::vector<PathMatch>> Expand() const;
-  std::map<Key, Selection> SelectionsOf(const std::vector<PathMatch>& matches) const;
+  std::map<Key, FileSelection> SelectionsOf(const std::vector<PathMatch>& matches) const;
 
   IngestContext* const context_;
   const std::shared_ptr<const WatchedPath> watch_;
@@ -53,7 +53,7 @@ class WatchJob final : public Job {
   std::map<Key, std::shared_ptr<DirectoryJob>> directories_ ABSL_GUARDED_BY(mu_);
 
   // For Run() alone.
-  std::map<Key, Selection> selections_;
+  std::map<Key, FileSelection> selections_;
   SteadyTime swept_at_ = kLongAgo;
 };
 
