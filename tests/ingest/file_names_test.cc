@@ -31,6 +31,16 @@ TEST(FileNamesTest, OrdersRotations) {
   EXPECT_FALSE(RotatedEarlier("a.log.1", "a.log.1"));
 }
 
+TEST(FileNamesTest, KnowsWhichNamesPromiseEvents) {
+  for (const char* name :
+       {"trace_3.json", "h_1.2.pt.trace.json.gz", "gpt.json.xz", "a.log.1.zst"}) {
+    EXPECT_TRUE(PromisesEvents(name)) << name;
+  }
+  for (const char* name : {"config.json", "trace.py", "model.pt", "images.zip", "c4.jsonl.zst"}) {
+    EXPECT_FALSE(PromisesEvents(name)) << name;
+  }
+}
+
 TEST(FileNamesTest, TellsOtherWritersFromCopies) {
   const struct {
     const char *a, *b;

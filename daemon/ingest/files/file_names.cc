@@ -143,11 +143,11 @@ bool IsNamedLikeJson(absl::string_view name) {
 }
 
 bool PromisesEvents(absl::string_view name) {
-  return absl::StrContains(name, "trace.json") ||
-         (absl::StartsWith(name, "trace") && absl::StrContains(name, ".json")) ||
-         IsNamedLikeLog(name) ||
-         (EndsWithAny(name, {".xz", ".zst", ".bz2", ".lz4", ".zip"}) &&
-          IsNamedLikeLog(WithoutExtension(name)));
+  if (EndsWithAny(name, {".xz", ".zst", ".bz2", ".lz4", ".zip"})) {
+    return IsNamedLikeLog(WithoutExtension(name)) || IsNamedLikeJson(WithoutExtension(name));
+  }
+  const bool trace = absl::StartsWith(name, "trace") || absl::StrContains(name, "trace.json");
+  return IsNamedLikeLog(name) || (trace && IsNamedLikeJson(name));
 }
 
 PathHints HintsFromPath(absl::string_view path) {
