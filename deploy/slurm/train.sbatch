@@ -2,6 +2,7 @@
 #SBATCH --job-name=train
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=1
+#SBATCH --exclusive
 
 # Runs a training command with a tracectld beside it on each node. It needs no root: only tracectld
 # and tracectl-certs on the PATH, and a home directory that the nodes share.
@@ -12,6 +13,8 @@
 #
 #   export TRACECTL_CONFIG=~/.config/tracectl/certs/users/$USER/client.yaml
 #   tracectl --job JOB_ID stragglers
+#
+# --exclusive keeps another job's daemon from holding the port, and answering in this one's place.
 set -euo pipefail
 
 # Each node's output goes here. Have the profiler write here too. It may be on the nodes' own disks.
