@@ -195,6 +195,7 @@ def load(daemon: Daemon, seconds: int) -> None:
               f"{usage.descriptors} descriptors")
     busy = (late.cpu_seconds - early.cpu_seconds) / (seconds - 1 - seconds // 2)
     print(f"under load for {seconds} s: {busy:.0%} of a core")
+    require(busy < 0.5, "followers cost little beside the files that do not change")
     require(late.heap_mb < early.heap_mb * 1.1 + 10, "memory stays flat")
     require(late.threads <= early.threads + 8, "threads stay flat")
     require(late.descriptors <= early.descriptors + 16, "descriptors stay flat")
