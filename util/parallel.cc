@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
-#include <vector>
+
+#include "util/helper_pool.h"
 
 namespace tracectl {
 namespace {
@@ -31,13 +32,17 @@ void LimitWorkers(int limit) { worker_limit = limit; }
 
 void ParallelFor(size_t items, absl::FunctionRef<void(size_t, int)> work) {
   std::atomic<size_t> next = 0;
-  const auto drain = [&](int worker) {
-    for (size_t item = next++; item < items; item = next++) work(item, worker);
-  };
   const int workers = static_cast<int>(std::min<size_t>(WorkerCount(), items));
-  std::vector<std::jthread> helpers;
-  for (int worker = 1; worker < workers; ++worker) helpers.emplace_back(drain, worker);
-  drain(0);
+  HelperPool::OfThisThread()->Share(workers - 1, [&](int worker) {
+    for (size_t item = next++; item < items; item = next++) work(item, worker);
+  });
+}
+
+void Turnstile::Pass(size_t turn, absl::FunctionRef<void()> work) {
+  const auto is_due = [&]() ABSL_SHARED_LOCKS_REQUIRED(mu_) { return next_ == turn; };
+  const absl::MutexLock lock(&mu_, absl::Condition(&is_due));
+  work();
+  ++next_;
 }
 
 }  // namespace tracectl

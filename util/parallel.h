@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "absl/functional/function_ref.h"
+#include "absl/synchronization/mutex.h"
 
 namespace tracectl {
 
@@ -16,5 +17,15 @@ void LimitWorkers(int limit);
 // when all are done. `worker` is below WorkerCount() and is not shared by concurrent calls. The
 // calling thread is worker 0.
 void ParallelFor(size_t items, absl::FunctionRef<void(size_t item, int worker)> work);
+
+// Lets threads through one at a time, in the order of their turns, which count from 0.
+class Turnstile {
+ public:
+  void Pass(size_t turn, absl::FunctionRef<void()> work);
+
+ private:
+  absl::Mutex mu_;
+  size_t next_ ABSL_GUARDED_BY(mu_) = 0;
+};
 
 }  // namespace tracectl

@@ -1,7 +1,6 @@
 #include "daemon/backend/log_tools/parallel_scan.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,20 +19,6 @@ namespace {
 constexpr size_t kLogBlockBytes = 512 << 10;
 // Applying is a third of the work and is serial, so more would only wait.
 constexpr int kMaxScanWorkers = 6;
-
-// Lets threads through one at a time, in the order of their blocks.
-class Turnstile {
- public:
-  void Pass(uint32_t block, absl::FunctionRef<void()> work) {
-    for (uint32_t next = 0; (next = next_) != block;) next_.wait(next);
-    work();
-    ++next_;
-    next_.notify_all();
-  }
-
- private:
-  std::atomic<uint32_t> next_ = 0;
-};
 
 // Hands out the blocks of a log, cut at the ends of lines. Thread-safe.
 class BlockSource {

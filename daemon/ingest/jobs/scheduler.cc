@@ -1,18 +1,15 @@
 #include "daemon/ingest/jobs/scheduler.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "util/parallel.h"
+#include "util/priority.h"
 
 namespace tracectl {
 namespace {
 
 // Past this many, a device is taken to hang as a whole, and gets no more threads.
 constexpr size_t kMaxStuckPerQueue = 8;
-constexpr int kHeavyNiceness = 10;
 
 size_t Width(Workload workload) {
   // A large trace uses every core by itself, except while it inflates or merges.
@@ -111,9 +108,7 @@ void Scheduler::Keep() {
 }
 
 void Scheduler::Work(bool heavy) {
-  if (heavy && options_.yield_heavy_work) {
-    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kHeavyNiceness);
-  }
+  if (heavy && options_.yield_heavy_work) BecomeBackgroundThread();
   const absl::MutexLock lock(&mu_);
   while (!stopping_) {
     const auto [queue, workload] = Ready(heavy);
@@ -133,7 +128,8 @@ void Scheduler::RunFirst(Queue& queue, Workload workload) {
   job->heard_ns_ = absl::ToInt64Nanoseconds(SteadyNow());
   Turn turn{.workload = workload,
             .tickets = std::exchange(job->tickets_, {}),
-            .cancellation = Cancellation([this, job = job.get()] {
+            .cancellation = Cancellation([this, job = job.get(), workload] {
+              if (IsHeavy(workload)) GiveWayToUrgentWork();
               job->heard_ns_ = absl::ToInt64Nanoseconds(SteadyNow());
               return stopping_.load();
             })};
