@@ -5,16 +5,21 @@
 namespace tracectl {
 
 ColumnEncoding PackColumn(std::span<const int64_t> values, std::string* out) {
-  const int64_t base = std::ranges::min(values);
+  int64_t base = values[0];
+  int64_t greatest = values[0];
+  uint64_t differing = 0;
+  for (const int64_t value : values) {
+    base = std::min(base, value);
+    greatest = std::max(greatest, value);
+    differing |= value ^ values[0];
+  }
   const auto above_base = [base](int64_t value) {
     return static_cast<uint64_t>(value) - static_cast<uint64_t>(base);
   };
-  uint64_t differing = 0;
-  for (const int64_t value : values) differing |= above_base(value);
   if (differing == 0) return {.base = base};
 
   const int shift = std::countr_zero(differing);
-  int width = static_cast<int>(std::bit_width(differing)) - shift;
+  int width = static_cast<int>(std::bit_width(above_base(greatest))) - shift;
   // A value is read with one 8-byte load, of which up to 7 bits may belong to its neighbour.
   if (width > 56) width = 64;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <string>
 #include <utility>
@@ -10,12 +11,30 @@
 
 namespace tracectl {
 
+// Like ==, but several times faster for the short texts that most names and ids are.
+[[gnu::always_inline]] inline bool SameShortText(absl::string_view a, absl::string_view b) {
+  const size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same_ends = [&]<size_t kWidth> {
+    return std::memcmp(a.data(), b.data(), kWidth) == 0 &&
+           std::memcmp(a.end() - kWidth, b.end() - kWidth, kWidth) == 0;
+  };
+  if (size < 4) {
+    return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a.back() == b.back());
+  }
+  if (size <= 8) return same_ends.operator()<4>();
+  if (size <= 16) return same_ends.operator()<8>();
+  return std::memcmp(a.data(), b.data(), size) == 0;
+}
+
 // What an event is called. The text is borrowed.
 struct Label {
   absl::string_view name;
   absl::string_view category;
 
-  bool operator==(const Label&) const = default;
+  [[gnu::always_inline]] bool operator==(const Label& other) const {
+    return SameShortText(name, other.name) && SameShortText(category, other.category);
+  }
   template <typename Hash>
   friend Hash AbslHashValue(Hash hash, const Label& label) {
     return Hash::combine(std::move(hash), label.name, label.category);

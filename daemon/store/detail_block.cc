@@ -15,9 +15,10 @@ namespace {
 
 constexpr size_t kTargetBlockBytes = 96 << 10;
 constexpr size_t kMaxInflatedBytes = size_t{1} << 30;
-constexpr int kCompressionLevel = 1;
+// On real args, a fifth faster than level 1 and a quarter larger. Lower levels gain little.
+constexpr int kCompressionLevel = -2;
 
-void PutVarint(uint64_t value, std::string* out) {
+inline void PutVarint(uint64_t value, std::string* out) {
   for (; value >= 0x80; value >>= 7) out->push_back(static_cast<char>(value | 0x80));
   out->push_back(static_cast<char>(value));
 }
@@ -46,14 +47,14 @@ DetailBlockBuilder::DetailBlockBuilder() : compressor_(ZSTD_createCCtx()) {}
 
 DetailBlockBuilder::~DetailBlockBuilder() { ZSTD_freeCCtx(compressor_); }
 
-void DetailBlockBuilder::Add(uint64_t ordinal, Details details) {
-  if (details.args.empty() && details.lines.empty()) return;
+void DetailBlockBuilder::Add(uint64_t ordinal, absl::string_view args, absl::string_view lines) {
+  if (args.empty() && lines.empty()) return;
   if (index_.empty()) block_.first_ordinal = block_.last_ordinal = ordinal;
   PutVarint(ordinal - std::exchange(block_.last_ordinal, ordinal), &index_);
-  PutVarint(details.args.size(), &index_);
-  PutVarint(details.lines.size(), &index_);
-  text_.append(details.args.data(), details.args.size());
-  if (!details.lines.empty()) text_.append(details.lines.data(), details.lines.size());
+  PutVarint(args.size(), &index_);
+  PutVarint(lines.size(), &index_);
+  text_.append(args.data(), args.size());
+  if (!lines.empty()) text_.append(lines.data(), lines.size());
   if (text_.size() + index_.size() >= kTargetBlockBytes) Seal();
 }
 

@@ -32,7 +32,7 @@ class DetailBlockBuilder {
   ~DetailBlockBuilder();
 
   // Ordinals must rise between calls to Take(). Empty details cost nothing.
-  void Add(uint64_t ordinal, Details details);
+  void Add(uint64_t ordinal, absl::string_view args, absl::string_view lines = {});
 
   // Returns all that was added, and starts afresh.
   std::vector<DetailBlock> Take();

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "daemon/model/event.h"
@@ -24,15 +24,16 @@ class SegmentBuilder {
   void Add(const Event& event, uint32_t lane);
   void AddFlow(const EventKey& from, const EventKey& to, Label label);
 
-  bool empty() const { return lanes_.empty(); }
+  bool empty() const { return labels_.size() == 0; }
 
   // Returns a segment that lives on the heap, and leaves the builder empty.
   std::shared_ptr<const Segment> Build();
 
  private:
   struct LaneRows {
-    EventKind kind;
+    EventKind kind = EventKind::kSlice;
     std::vector<Row> rows;
+    Label last_label;
   };
   struct Text {
     uint64_t ordinal;
@@ -41,7 +42,10 @@ class SegmentBuilder {
     uint32_t lines_size;
   };
 
-  absl::btree_map<std::pair<uint32_t, uint32_t>, LaneRows> lanes_;  // By track and lane.
+  void Empty();
+  void WriteDetails(std::span<const Text> texts, SegmentWriter& writer) const;
+
+  absl::flat_hash_map<uint64_t, LaneRows> lanes_;  // By track, above lane.
   LabelTable labels_;
   std::vector<Flow> flows_;
   std::vector<Text> texts_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "daemon/index/row_merger.h"
 #include "daemon/store/segment_builder.h"
 
@@ -36,7 +37,8 @@ class DetailCursor {
       if (inflated_ != nullptr) entries_ = inflated_->entries();
     }
     for (; !entries_.empty() && entries_.front().ordinal <= limit; entries_ = entries_.subspan(1)) {
-      builder.Add(entries_.front().ordinal, entries_.front().details);
+      const auto& [ordinal, details] = entries_.front();
+      builder.Add(ordinal, details.args, details.lines);
     }
   }
 

@@ -25,7 +25,8 @@ std::optional<uint32_t> EightDigits(const char* text) {
 }
 
 // Moves the leading digits of `text` into `value`, which wraps if there are more than 19.
-absl::string_view TakeDigits(absl::string_view& text, uint64_t& value) {
+[[gnu::always_inline]] inline absl::string_view TakeDigits(absl::string_view& text,
+                                                           uint64_t& value) {
   size_t size = 0;
   if (const auto eight = text.size() >= 8 ? EightDigits(text.data()) : std::nullopt) {
     value = value * 100'000'000 + *eight;
@@ -84,6 +85,11 @@ std::optional<int64_t> ParseDecimal(absl::string_view text, int scale) {
 }
 
 std::optional<double> ParseFiniteNumber(absl::string_view text) {
+  // Byte counts are most of all samples, and this takes a third of the time.
+  uint64_t whole = 0;
+  if (absl::string_view rest = text; text.size() <= 15 && !TakeDigits(rest, whole).empty()) {
+    if (rest.empty()) return static_cast<int64_t>(whole);
+  }
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;

@@ -1,11 +1,12 @@
 #include "daemon/formats/chrome_json/event_decoder.h"
 
-#include <simdjson.h>
-
+#include <array>
 #include <cstring>
+#include <deque>
 #include <optional>
+#include <span>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -15,201 +16,207 @@
 namespace tracectl {
 namespace {
 
-namespace ondemand = simdjson::ondemand;
+// How a token that starts with each byte changes the depth.
+constexpr std::array<int8_t, 256> kNestingSteps = [] {
+  std::array<int8_t, 256> steps = {};
+  steps['{'] = steps['['] = 1;
+  steps['}'] = steps[']'] = -1;
+  return steps;
+}();
 
-absl::string_view WithoutTrailingSpace(std::string_view text) {
-  while (!text.empty() && static_cast<uint8_t>(text.back()) <= ' ') text.remove_suffix(1);
-  return {text.data(), text.size()};
-}
-
-// `key` points past its opening quote, and into padded text.
-template <size_t kSize>
-bool IsKey(const char* key, const char (&name)[kSize]) {
-  return std::memcmp(key, name, kSize - 1) == 0 && key[kSize - 1] == '"';
-}
-
-// simdjson skips a value by counting brackets, so a torn one can run on into later events.
+// A value is skipped by counting brackets, so a torn one can run on into later events.
 bool MayHoldEvent(absl::string_view container) {
-  const size_t brace = container.find('{', 1);
-  return brace != absl::string_view::npos && absl::StrContains(container.substr(brace), "\"ph\"");
+  const void* brace = std::memchr(container.data() + 1, '{', container.size() - 1);
+  if (brace == nullptr) return false;
+  container.remove_prefix(static_cast<const char*>(brace) - container.data());
+  return absl::StrContains(container, R"("ph")");
 }
 
-template <typename Container>
-[[gnu::always_inline]] inline bool SkipContainer(simdjson::simdjson_result<Container> container,
-                                                 std::string_view& text) {
-  return !container.error() && !container.value_unsafe().raw_json().get(text);
-}
-
-bool HasContent(absl::string_view value) {
-  if (value[0] != '{' && value[0] != '[') return value != "null";
-  return SkipJsonSpace(value, 1) + 1 < value.size();
+template <size_t kSize>
+bool IsKey(absl::string_view token, const char (&quoted)[kSize]) {
+  return token.size() == kSize - 1 && std::memcmp(token.data(), quoted, kSize - 1) == 0;
 }
 
 }  // namespace
 
-// Its methods return false if the text is malformed. They are inlined so that simdjson's iterator
-// stays in registers, and each key gets branches of its own to predict.
-class EventDecoder::Impl {
+// Walks the tokens of one text. Its methods return false if the text is malformed. They are inlined
+// so that the position stays in a register, and each key gets branches of its own to predict.
+class EventDecoder::Walk {
  public:
-  size_t Decode(absl::string_view text, uint64_t offset, bool known_valid,
-                TraceEventVisitor visit) {
-    // simdjson takes NULs for part of a number, but they mark a lost write.
-    if (absl::StrContains(text, '\0')) return 0;
-    known_valid_ = known_valid;
-    has_escapes_ = absl::StrContains(text, '\\');
-    padded_.assign("[").append(text.data(), text.size()).append("]");
-    padded_.append(simdjson::SIMDJSON_PADDING, ' ');
-    const char* const begin = &padded_[1];
+  // The last token is a closing brace, which stops every step but that over a container.
+  Walk(EventDecoder& decoder, absl::string_view text, std::span<const uint32_t> tokens,
+       bool known_valid)
+      : decoder_(decoder),
+        text_(text.data()),
+        next_(tokens.data()),
+        end_(&tokens.back()),
+        known_valid_(known_valid),
+        has_escapes_(absl::StrContains(text, '\\')) {}
 
-    ondemand::document document;
-    ondemand::array events;
-    if (parser_.iterate(padded_.data(), text.size() + 2, padded_.size()).get(document) ||
-        document.get_array().get(events)) {
-      return 0;
-    }
-    const auto locate = [&](const char*& token) { return !document.current_location().get(token); };
-    const char* decoded = begin;
-    for (auto element : events) {
+  // Returns the offset of the token after the last whole event.
+  [[gnu::always_inline]] size_t VisitEvents(uint64_t offset, TraceEventVisitor visit) {
+    size_t decoded = 0;
+    do {
+      const uint32_t* const first = next_;
       TraceEvent event;
-      ondemand::object object;
-      const char* start = nullptr;
-      const char* end = nullptr;
-      if (element.error() || !locate(start) || element.get_object().get(object) ||
-          !ReadEvent(object, event) || !locate(end) || end > start + kMaxEventBytes ||
-          !ReadFields(object, event)) {
-        break;
-      }
-      event.offset = offset + (start - begin);
-      if (event.phase != 0 || HasContent(WithoutTrailingSpace({start, end}))) visit(event);
-      decoded = end;
-    }
-    return decoded - begin;
+      event.offset = offset + *first;
+      if (next_ == end_ || !ReadEvent(event) || next_[-1] - *first >= kMaxEventBytes) break;
+      if (next_ - first > 2) visit(event);
+      decoded = *next_;
+    } while (next_ != end_ && Take(','));
+    return decoded;
   }
 
  private:
-  [[gnu::always_inline]] bool ReadEvent(ondemand::object& object, TraceEvent& event) {
-    for (auto member : object) {
-      if (member.error()) return false;
-      ondemand::field& field = member.value_unsafe();
-      if (!ReadMember(field.key().raw(), field.value(), event)) return false;
-    }
+  char Peek() const { return text_[*next_]; }
+
+  [[gnu::always_inline]] bool Take(char mark) {
+    if (Peek() != mark) return false;
+    ++next_;
     return true;
   }
 
-  [[gnu::always_inline]] bool ReadMember(const char* key, ondemand::value& value,
-                                         TraceEvent& event) {
+  [[gnu::always_inline]] absl::string_view TakeToken() {
+    const char* const begin = text_ + next_[0];
+    const char* end = text_ + next_[1];
+    while (end[-1] <= ' ' && IsJsonSpace(end[-1])) --end;
+    ++next_;
+    return {begin, static_cast<size_t>(end - begin)};
+  }
+
+  // `read_value(key)` gets each key with its quotes, and must take the value.
+  template <typename ReadValue>
+  [[gnu::always_inline]] bool ReadObject(const ReadValue& read_value) {
+    if (!Take('{')) return false;
+    if (Take('}')) return true;
+    do {
+      if (Peek() != '"') return false;
+      const absl::string_view key = TakeToken();
+      if (!Take(':') || !read_value(key) || next_ == end_) return false;
+    } while (Take(','));
+    return Take('}');
+  }
+
+  [[gnu::always_inline]] bool ReadEvent(TraceEvent& event) {
+    if (has_escapes_) decoder_.unescaped_.clear();
+    const auto read_member = [&](absl::string_view key)
+                                 __attribute__((always_inline)) { return ReadMember(key, event); };
+    if (!ReadObject(read_member)) return false;
+    // Goes back for the args, because `ph` and `name` may follow them.
+    const bool args_are_data =
+        event.phase == 'C' || event.phase == 'M' || event.name == kMemoryInstant;
+    if (!args_are_data || event.args.empty() || event.args[0] != '{') return true;
+    Walk args = *this;
+    args.next_ = args_;
+    return args.ReadFields(event);
+  }
+
+  [[gnu::always_inline]] bool ReadMember(absl::string_view key, TraceEvent& event) {
     absl::string_view text;
-    if (IsKey(key, "ph")) {
-      if (!ReadText(value, text)) return false;
+    if (IsKey(key, R"("ph")")) {
+      if (!ReadText(text)) return false;
       event.phase = text.size() == 1 && text[0] != 0 ? text[0] : '?';
       return true;
     }
-    if (IsKey(key, "name")) return ReadText(value, event.name);
-    if (IsKey(key, "cat")) return ReadText(value, event.category);
-    if (IsKey(key, "pid")) return ReadText(value, event.pid);
-    if (IsKey(key, "tid")) return ReadText(value, event.tid);
-    if (IsKey(key, "ts")) return ReadTime(value, event.start_ns);
-    if (IsKey(key, "dur")) return ReadTime(value, event.dur_ns);
-    if (IsKey(key, "args")) {
-      if (!ReadRaw(value, text)) return false;
-      event.args = HasContent(text) ? text : "";
+    if (IsKey(key, R"("cat")")) return ReadText(event.category);
+    if (IsKey(key, R"("name")")) return ReadText(event.name);
+    if (IsKey(key, R"("pid")")) return ReadText(event.pid);
+    if (IsKey(key, R"("tid")")) return ReadText(event.tid);
+    if (IsKey(key, R"("ts")")) return ReadTime(event.start_ns);
+    if (IsKey(key, R"("dur")")) return ReadTime(event.dur_ns);
+    if (IsKey(key, R"("args")")) {
+      args_ = next_;
+      if (!ReadRaw(text)) return false;
+      const bool is_container = text[0] == '{' || text[0] == '[';
+      event.args = (is_container ? next_ - args_ > 2 : text != "null") ? text : "";
       return true;
     }
-    if (IsKey(key, "id2") && value.raw_json_token()[0] == '{') return ReadScopedId(value, event);
-    if (!ReadText(value, text)) return false;
-    if (IsKey(key, "id")) event.id = text;
-    if (IsKey(key, "bp")) event.binds_enclosing = text == "e";
+    if (IsKey(key, R"("id2")") && Peek() == '{') {
+      return ReadObject([&](absl::string_view scope) __attribute__((always_inline)) {
+        event.id_is_local = IsKey(scope, R"("local")");
+        return ReadText(event.id);
+      });
+    }
+    if (!ReadText(text)) return false;
+    if (IsKey(key, R"("id")")) event.id = text;
+    if (IsKey(key, R"("bp")")) event.binds_enclosing = text == "e";
     return true;
   }
 
-  [[gnu::always_inline]] bool ReadTime(ondemand::value& value, std::optional<int64_t>& time_ns) {
+  [[gnu::always_inline]] bool ReadFields(TraceEvent& event) {
+    std::vector<ArgField>& fields = decoder_.fields_;
+    fields.clear();
+    const bool whole = ReadObject([&](absl::string_view key) __attribute__((always_inline)) {
+      ArgField& field = fields.emplace_back();
+      return Unquote(key, field.key) && ReadText(field.value);
+    });
+    event.fields = fields;
+    return whole;
+  }
+
+  [[gnu::always_inline]] bool ReadTime(std::optional<int64_t>& time_ns) {
     absl::string_view microseconds;
-    if (!ReadText(value, microseconds)) return false;
+    if (!ReadText(microseconds)) return false;
     time_ns = ParseDecimal(microseconds, 3);
     return true;
   }
 
-  [[gnu::always_inline]] bool ReadScopedId(ondemand::value& value, TraceEvent& event) {
-    for (auto member : value.get_object()) {
-      if (member.error()) return false;
-      ondemand::field& field = member.value_unsafe();
-      event.id_is_local = IsKey(field.key().raw(), "local");
-      if (!ReadText(field.value(), event.id)) return false;
-    }
+  // A string's content, nothing for null, and anything else as written.
+  [[gnu::always_inline]] bool ReadText(absl::string_view& text) {
+    if (Peek() == '"') return Unquote(TakeToken(), text);
+    if (!ReadRaw(text)) return false;
+    if (text == "null") text = "";
     return true;
   }
 
   // The value as written.
-  [[gnu::always_inline]] bool ReadRaw(ondemand::value& value, absl::string_view& text) {
-    std::string_view raw = value.raw_json_token();
-    const char first = raw[0];
-    if (first == ',' || first == ':' || first == '}' || first == ']') return false;
-    if (first == '{' && !SkipContainer(value.get_object(), raw)) return false;
-    if (first == '[' && !SkipContainer(value.get_array(), raw)) return false;
-    text = WithoutTrailingSpace(raw);
-    if (first != '{' && first != '[') return !text.empty();
+  [[gnu::always_inline]] bool ReadRaw(absl::string_view& text) {
+    const char first = Peek();
+    if (first == '{' || first == '[') return SkipContainer(text);
+    text = TakeToken();
+    return first != ',' && first != ':' && first != '}' && first != ']';
+  }
+
+  [[gnu::always_inline]] bool SkipContainer(absl::string_view& text) {
+    const char* const begin = text_ + *next_;
+    int depth = 0;
+    do {
+      if (next_ == end_) return false;
+      depth += kNestingSteps[static_cast<uint8_t>(text_[*next_++])];
+    } while (depth != 0);
+    text = {begin, static_cast<size_t>(text_ + next_[-1] + 1 - begin)};
     return known_valid_ || !MayHoldEvent(text);
   }
 
-  // A string's content, nothing for null, and anything else as written.
-  [[gnu::always_inline]] bool ReadText(ondemand::value& value, absl::string_view& text) {
-    const absl::string_view token = WithoutTrailingSpace(value.raw_json_token());
-    if (token.empty()) return false;
-    if (token[0] != '"') {
-      if (!ReadRaw(value, text)) return false;
-      if (text == "null") text = "";
-      return true;
-    }
-    if (has_escapes_ && absl::StrContains(token, '\\')) {
-      std::string_view decoded;
-      if (value.get_string().get(decoded)) return false;
-      text = {decoded.data(), decoded.size()};
-      return true;
-    }
+  [[gnu::always_inline]] bool Unquote(absl::string_view token, absl::string_view& text) {
     text = {token.data() + 1, token.size() - 2};
-    return !value.get_raw_json_string().error();
+    return !has_escapes_ || !absl::StrContains(text, '\\') || decoder_.Unescape(token, text);
   }
 
-  // Goes back for the args, because `ph` and `name` may follow them.
-  [[gnu::always_inline]] bool ReadFields(ondemand::object& object, TraceEvent& event) {
-    const bool wanted = event.phase == 'C' || event.phase == 'M' || event.name == kMemoryInstant;
-    if (!wanted || event.args.empty() || event.args[0] != '{') return true;
-    fields_.clear();
-    if (object.reset().error()) return false;
-    for (auto member : object) {
-      if (member.error()) return false;
-      ondemand::value& value = member.value_unsafe().value();
-      if (value.raw_json_token().data() == event.args.data() && !ReadArgs(value)) return false;
-    }
-    event.fields = fields_;
-    return true;
-  }
-
-  [[gnu::always_inline]] bool ReadArgs(ondemand::value& args) {
-    for (auto member : args.get_object()) {
-      if (member.error()) return false;
-      ondemand::field& field = member.value_unsafe();
-      std::string_view key;
-      absl::string_view value;
-      if (field.unescaped_key().get(key) || !ReadText(field.value(), value)) return false;
-      fields_.push_back({{key.data(), key.size()}, value});
-    }
-    return true;
-  }
-
-  ondemand::parser parser_;
-  std::string padded_;
-  std::vector<ArgField> fields_;
-  bool known_valid_ = false;
-  bool has_escapes_ = false;
+  EventDecoder& decoder_;
+  const char* text_;
+  const uint32_t* next_;
+  const uint32_t* end_;
+  const uint32_t* args_ = nullptr;  // Where the current event's are.
+  bool known_valid_;
+  bool has_escapes_;
 };
-
-EventDecoder::EventDecoder() : impl_(std::make_unique<Impl>()) {}
-EventDecoder::~EventDecoder() = default;
 
 size_t EventDecoder::Decode(absl::string_view text, uint64_t offset, bool known_valid,
                             TraceEventVisitor visit) {
-  return impl_->Decode(text, offset, known_valid, visit);
+  // simdjson takes NULs for part of a number, but they mark a lost write.
+  if (absl::StrContains(text, '\0')) return 0;
+  std::span<const uint32_t> tokens = index_.Find(text);
+  while (tokens.size() > 1 && text[tokens.end()[-2]] != '}')
+    tokens = tokens.first(tokens.size() - 1);
+  if (tokens.size() <= 1) return 0;
+  return Walk(*this, text, tokens, known_valid).VisitEvents(offset, visit);
+}
+
+bool EventDecoder::Unescape(absl::string_view token, absl::string_view& text) {
+  std::optional<std::string> content = index_.Unescape(token);
+  if (content) text = unescaped_.emplace_back(*std::move(content));
+  return content.has_value();
 }
 
 }  // namespace tracectl

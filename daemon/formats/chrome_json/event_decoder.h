@@ -2,20 +2,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <deque>
+#include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
+#include "daemon/formats/chrome_json/token_index.h"
 #include "daemon/formats/chrome_json/trace_event.h"
 
 namespace tracectl {
 
-// Decodes well-formed events with simdjson. Not thread-safe; keep one per thread, because it
-// reuses its buffers.
+// Decodes well-formed events. Not thread-safe; keep one per thread, because it reuses its buffers.
 class EventDecoder {
  public:
-  EventDecoder();
-  ~EventDecoder();
-
   // `text` lies at `offset` and holds events with commas between them. Visits each but `{}`, up
   // to the first that is malformed, and returns how many bytes that took. Invalid UTF-8, a control
   // byte or an unclosed string anywhere in the text stops it before the first.
@@ -23,8 +22,14 @@ class EventDecoder {
   size_t Decode(absl::string_view text, uint64_t offset, bool known_valid, TraceEventVisitor visit);
 
  private:
-  class Impl;
-  const std::unique_ptr<Impl> impl_;
+  class Walk;
+
+  bool Unescape(absl::string_view token, absl::string_view& text);
+
+  TokenIndex index_;
+  // What the current event points to.
+  std::vector<ArgField> fields_;
+  std::deque<std::string> unescaped_;
 };
 
 }  // namespace tracectl

@@ -98,13 +98,13 @@ void EventBatchBuilder::AddSlice(const TraceEvent& event) {
     batch_.diagnostics.Add(trace_diagnostics::kNoDuration, {event.offset});
     dur_ns = kOpenDuration;
   }
-  batch_.rows.push_back({*event.start_ns, dur_ns, TakeOrdinal(event.args), LabelOf(event),
-                         ThreadTrack(TrackRole::kSlices, event)});
+  batch_.rows.emplace_back(*event.start_ns, dur_ns, TakeOrdinal(event.args), LabelOf(event),
+                           ThreadTrack(TrackRole::kSlices, event));
 }
 
 void EventBatchBuilder::AddInstant(const TraceEvent& event) {
-  batch_.rows.push_back({*event.start_ns, 0, TakeOrdinal(event.args), LabelOf(event),
-                         ThreadTrack(TrackRole::kInstants, event)});
+  batch_.rows.emplace_back(*event.start_ns, 0, TakeOrdinal(event.args), LabelOf(event),
+                           ThreadTrack(TrackRole::kInstants, event));
   const std::optional<MemorySample> memory = ReadMemorySample(event);
   if (!memory) return;
   for (const auto& [bytes, suffix] : {std::pair(memory->allocated_bytes, " allocated"),
@@ -137,9 +137,9 @@ void EventBatchBuilder::AddCounter(const TraceEvent& event) {
 
 void EventBatchBuilder::AddSample(const TraceEvent& event, TrackRole role, double value) {
   const absl::string_view category = role == TrackRole::kMemory ? "memory" : event.category;
-  batch_.rows.push_back({*event.start_ns, CounterPayload(value), batch_.ordinals++,
-                         predictors_.series_label.Intern({series_, category}, batch_.labels),
-                         TrackOf(role, event.pid, series_)});
+  batch_.rows.emplace_back(*event.start_ns, CounterPayload(value), batch_.ordinals++,
+                           predictors_.series_label.Intern({series_, category}, batch_.labels),
+                           TrackOf(role, event.pid, series_));
 }
 
 void EventBatchBuilder::AddMark(const TraceEvent& event, bool is_end,
@@ -181,17 +181,17 @@ uint32_t EventBatchBuilder::TrackOf(TrackRole role, absl::string_view pid, absl:
   return owner * kTrackRoles + static_cast<uint32_t>(role);
 }
 
-uint32_t EventBatchBuilder::ThreadTrack(TrackRole role, const TraceEvent& event) {
+inline uint32_t EventBatchBuilder::ThreadTrack(TrackRole role, const TraceEvent& event) {
   const uint32_t owner = predictors_.thread.Intern({event.tid, event.pid}, batch_.track_owners);
   return owner * kTrackRoles + static_cast<uint32_t>(role);
 }
 
-uint32_t EventBatchBuilder::LabelOf(const TraceEvent& event) {
+inline uint32_t EventBatchBuilder::LabelOf(const TraceEvent& event) {
   return predictors_.label.Intern({event.name, event.category}, batch_.labels);
 }
 
 uint64_t EventBatchBuilder::TakeOrdinal(absl::string_view args) {
-  if (!args.empty()) details_.Add(batch_.ordinals, {.args = args});
+  if (!args.empty()) details_.Add(batch_.ordinals, args);
   return batch_.ordinals++;
 }
 

@@ -7,10 +7,10 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/chrome_json/trace_event.h"
-#include "daemon/ingest/trace/label_predictor.h"
 #include "daemon/ingest/trace/records.h"
 #include "daemon/ingest/trace/track_table.h"
 #include "daemon/model/diagnostics.h"
+#include "daemon/model/label_predictor.h"
 #include "daemon/model/label_table.h"
 #include "daemon/store/detail_block.h"
 

@@ -15,24 +15,13 @@
 #include "daemon/ingest/trace/scratch_file.h"
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/cancellation.h"
+#include "util/sort.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 
 // Records fall into this many partitions, which are sorted apart and can be read in parallel.
 inline constexpr uint32_t kSortPartitions = 64;
-
-// A merge sort that leaves alone whatever is in order, as most of a trace is. O(n log n) at worst.
-template <typename Record, typename Before>
-void SortNearlySorted(std::span<Record> records, Before before) {
-  if (std::is_sorted(records.begin(), records.end(), before)) return;
-  const size_t half = records.size() / 2;
-  SortNearlySorted(records.first(half), before);
-  SortNearlySorted(records.subspan(half), before);
-  const auto middle = records.begin() + half;
-  std::inplace_merge(std::upper_bound(records.begin(), middle, middle[0], before), middle,
-                     std::lower_bound(middle, records.end(), middle[-1], before), before);
-}
 
 // Sorts any number of plain records in a bounded heap: full runs are sorted and go to a scratch
 // file, and reading merges them. `Order` has the type Record, and the functions Partition(record),

@@ -80,7 +80,7 @@ absl::Status HeldDetails::Rebuild(const Chunk& chunk, std::span<const DetailBloc
       }
       args[ordinal] = added;
     }
-    rebuilt.Add(ordinal, {.args = args[ordinal]});
+    rebuilt.Add(ordinal, args[ordinal]);
   }
   return absl::OkStatus();
 }

@@ -11,6 +11,7 @@
 #include "daemon/index/strip.h"
 #include "daemon/ingest/trace/flows.h"
 #include "daemon/ingest/trace/partitions.h"
+#include "util/sort.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
