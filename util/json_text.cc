@@ -1,7 +1,9 @@
 #include "util/json_text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 
@@ -10,11 +12,22 @@ namespace {
 
 bool NeedsEscape(unsigned char byte) { return byte < 0x20 || byte == '"' || byte == '\\'; }
 
-// With no early exit, this compiles to vector instructions.
+// Subtracting sets the top bit of the first byte that is smaller.
 bool AnyNeedsEscape(absl::string_view text) {
-  unsigned char any = 0;
-  for (const char byte : text) any |= NeedsEscape(byte);
-  return any != 0;
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  if (text.size() < sizeof kOnes) return std::ranges::any_of(text, NeedsEscape);
+  uint64_t marks = 0;
+  const auto mark = [&](const char* at) {
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    marks |=
+        (((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes) | (word - kOnes * ' ')) &
+        ~word;
+  };
+  const char* const last = text.end() - sizeof kOnes;
+  for (const char* at = text.begin(); at < last; at += sizeof kOnes) mark(at);
+  mark(last);
+  return (marks & kOnes * 0x80) != 0;
 }
 
 }  // namespace
@@ -40,8 +53,8 @@ void AppendJsonString(absl::string_view text, std::string* out) {
 }
 
 void AppendJsonInteger(int64_t value, std::string* out) {
-  char digits[24];
-  out->append(digits, std::to_chars(digits, std::end(digits), value).ptr - digits);
+  const absl::AlphaNum digits(value);
+  out->append(digits.data(), digits.size());
 }
 
 void AppendJsonNumber(double value, std::string* out) {

@@ -1,7 +1,7 @@
 #include "daemon/index/live_lanes.h"
 
 #include <algorithm>
-#include <optional>
+#include <numeric>
 
 #include "daemon/model/track.h"
 
@@ -9,52 +9,53 @@ namespace tracectl {
 namespace {
 
 constexpr size_t kRememberedSpans = 8;
+constexpr uint32_t kLanesTriedInOrder = 32;
 
-TimeRange Intersect(TimeRange a, TimeRange b) {
-  return {std::max(a.begin_ns, b.begin_ns), std::min(a.end_ns, b.end_ns)};
+bool IsFree(const LiveLanes::Lane& lane, TimeRange span) {
+  if (lane.empty() || lane.back().end_ns <= span.begin_ns) return true;
+  const auto next =
+      std::ranges::find_if(lane, [&](TimeRange busy) { return busy.end_ns > span.begin_ns; });
+  return next->begin_ns >= span.end_ns;
 }
 
-bool IsEmpty(TimeRange range) { return range.begin_ns >= range.end_ns; }
-
-// Returns what is in the way, if anything is.
-std::optional<TimeRange> Occupy(LiveLanes::Lane& lane, TimeRange span) {
+void Occupy(LiveLanes::Lane& lane, TimeRange span) {
   // From the back, because nearly every slice is later than all before it.
   auto next = lane.end();
-  while (next != lane.begin() && next[-1].end_ns > span.begin_ns) {
-    --next;
-    if (next->begin_ns < span.end_ns) return *next;
-  }
+  while (next != lane.begin() && next[-1].end_ns > span.begin_ns) --next;
   lane.insert(next, span);
   if (lane.size() > kRememberedSpans) {
     lane[1].begin_ns = lane[0].begin_ns;
     lane.erase(lane.begin());
   }
-  return std::nullopt;
 }
 
 }  // namespace
 
 uint32_t LiveLanes::Assign(TimeRange span) {
-  if (IsEmpty(Intersect(span, stack_))) {
-    stacked_ = 0;
-    stack_ = {};
-  }
-  for (uint32_t lane = stacked_; lane < kMaxLanes - 1; ++lane) {
-    if (lane == lanes_.size()) lanes_.emplace_back();
-    const std::optional<TimeRange> busy = Occupy(lanes_[lane], span);
-    if (!busy) return lane;
-    if (lane == stacked_ && !IsEmpty(Intersect(*busy, stack_))) {
-      stack_ = Intersect(*busy, stack_);
-      ++stacked_;
+  uint32_t lane = 0;
+  uint32_t free = lanes_.size();
+  while (lane < free) {
+    // Bisecting is exact for slices that nest or start together, but may miss a free lane.
+    const uint32_t tried = lane < kLanesTriedInOrder ? lane : std::midpoint(lane, free);
+    if (IsFree(lanes_[tried], span)) {
+      free = tried;
+    } else {
+      lane = tried + 1;
     }
   }
-  return kMaxLanes - 1;
+  if (lane >= kMaxLanes - 1) return kMaxLanes - 1;
+  if (lane == lanes_.size()) {
+    lane = std::ranges::find_if(lanes_, [&](const Lane& any) { return IsFree(any, span); }) -
+           lanes_.begin();
+  }
+  if (lane == lanes_.size()) lanes_.emplace_back();
+  Occupy(lanes_[lane], span);
+  return lane;
 }
 
 void LiveLanes::Close(uint32_t lane, int64_t end_ns) {
   // Nothing fits after an open slice, so it is the last of its lane.
   if (lane < lanes_.size() && !lanes_[lane].empty()) lanes_[lane].back().end_ns = end_ns;
-  if (lane < stacked_) stack_.end_ns = std::min(stack_.end_ns, end_ns);
 }
 
 }  // namespace tracectl

@@ -10,7 +10,8 @@ namespace tracectl {
 
 // Gives each slice of one live track the first lane that is free for its span. Slices may come in
 // any order, and before their end is known. A lane remembers only its latest few gaps, so a slice
-// that comes very late may get a deeper lane than it needs, but never one that is busy.
+// that comes very late, or among dozens at once, may get a deeper lane than it needs, but never one
+// that is busy.
 class LiveLanes {
  public:
   // The times at which a lane is busy: sorted, and disjoint.
@@ -19,8 +20,8 @@ class LiveLanes {
   LiveLanes() = default;
   explicit LiveLanes(std::vector<Lane> lanes) : lanes_(std::move(lanes)) {}
 
-  // `span` ends at kMaxTime for an open slice. O(lanes) at worst. Once all lanes are busy, returns
-  // the last, kMaxLanes - 1.
+  // `span` ends at kMaxTime for an open slice. O(log lanes) as a rule. Once all lanes are busy,
+  // returns the last, kMaxLanes - 1.
   uint32_t Assign(TimeRange span);
 
   // Frees `lane` from `end_ns` on, where its open slice has ended.
@@ -31,9 +32,6 @@ class LiveLanes {
 
  private:
   std::vector<Lane> lanes_;
-  // A shortcut past a deep stack of slices: the first `stacked_` lanes are all busy in `stack_`.
-  uint32_t stacked_ = 0;
-  TimeRange stack_;
 };
 
 }  // namespace tracectl

@@ -28,6 +28,16 @@ TEST(LiveLanesTest, SharesTheLastLane) {
   }
 }
 
+TEST(LiveLanesTest, AddsALaneOnlyWhenAllAreBusy) {
+  constexpr int kMostAtOnce = 200;
+  std::mt19937 random(1);
+  LiveLanes lanes;
+  for (int64_t start = 0; start < 50'000; ++start) {
+    lanes.Assign({start, start + 1 + static_cast<int64_t>(random() % kMostAtOnce)});
+  }
+  EXPECT_LE(lanes.lanes().size(), kMostAtOnce);
+}
+
 TEST(LiveLanesTest, NeverOverlapsInAnyOrder) {
   for (int seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);

@@ -43,7 +43,7 @@ struct Action {
   Verb verb = Verb::kSet;
   uint32_t index = 0;  // Among all actions.
   Expression condition;
-  std::optional<Pattern> each;
+  std::optional<uint32_t> each;  // Index into its rule's field_patterns, like `fields`.
   std::optional<TextTemplate> once;
 
   TextTemplate name;
@@ -51,7 +51,7 @@ struct Action {
   TextTemplate track;
   std::string track_title;  // For a track that is only a number.
   std::vector<RuleArg> args;
-  std::optional<Pattern> fields;  // Group 1 is an arg's name, and group 2 its value.
+  std::optional<uint32_t> fields;  // Group 1 is an arg's name, and group 2 its value.
 
   Expression value;  // A counter's value, a step's number, or an allocation's size.
   Expression id;
@@ -83,6 +83,8 @@ struct Rule {
   TextTemplate pid;
 
   std::vector<Action> actions;
+  // Each is searched for again and again in the part of the line that follows the rule's match.
+  std::vector<Pattern> field_patterns;
 };
 
 struct RuleFile {

@@ -8,7 +8,7 @@ namespace tracectl {
 namespace {
 
 // Scanning makes several passes over a piece, so it should fit a core's cache.
-constexpr size_t kPieceBytes = 256 << 10;
+constexpr size_t kPieceBytes = 64 << 10;
 
 bool EndsRecord(char c) { return c == '\n' || c == '\r' || c == '\0'; }
 

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/log/log_diagnostics.h"
+#include "daemon/formats/log/log_limits.h"
 #include "util/utf8.h"
 
 namespace tracectl {
@@ -48,6 +49,7 @@ void LineScanner::Scan(const CompiledRules& rules, const LinePiece& piece, bool 
   line_ = 0;
   records_.clear();
   matches_.clear();
+  fields_.clear();
   groups_used_ = 0;
   problems_.clear();
   repaired_lines_.clear();
@@ -145,10 +147,7 @@ void LineScanner::ScanRecord(absl::string_view text, bool ascii, bool is_glued) 
 
 bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_view message) {
   const Rule& rule = rules_->rules[index];
-  if (groups_.size() < groups_used_ + kMaxPatternGroups) {
-    groups_.resize(2 * groups_used_ + kMaxPatternGroups);
-  }
-  absl::string_view* groups = &groups_[groups_used_];
+  absl::string_view* groups = RoomForGroups();
   const absl::string_view line = record.subject.text;
   SearchResult result = rule.pattern.Search(record.subject, 0, groups);
   // Let ^ match after the prefixes too, so that a rule works under any launcher.
@@ -165,7 +164,35 @@ bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_vie
     match.covers_label = groups[0].data() < line.data() + line.find(':');
   }
   if (rule.time_group) match.time = rule.time_format.Parse(groups[*rule.time_group]);
+
+  match.first_fields = fields_.size();
+  const Subject rest = {line.substr(groups[0].end() - line.begin()), record.subject.ascii};
+  for (const Pattern& pattern : rule.field_patterns) FindFields(pattern, rest);
   return true;
+}
+
+void LineScanner::FindFields(const Pattern& pattern, const Subject& rest) {
+  Fields& fields = fields_.emplace_back(groups_used_, 0, pattern.group_count());
+  for (size_t from = 0; fields.problem == nullptr;) {
+    absl::string_view* groups = RoomForGroups();
+    const SearchResult result = pattern.Search(rest, from, groups);
+    if (result == SearchResult::kTooCostly) fields.problem = &log_diagnostics::kCostlyPattern;
+    if (result != SearchResult::kMatch || groups[0].empty()) return;
+    if (fields.count == kMaxFieldsPerLine) {
+      fields.problem = &log_diagnostics::kTooManyFields;
+    } else {
+      ++fields.count;
+      groups_used_ += fields.groups_each;
+      from = groups[0].end() - rest.text.begin();
+    }
+  }
+}
+
+absl::string_view* LineScanner::RoomForGroups() {
+  if (groups_.size() < groups_used_ + kMaxPatternGroups) {
+    groups_.resize(2 * groups_used_ + kMaxPatternGroups);
+  }
+  return &groups_[groups_used_];
 }
 
 void LineScanner::Report(const DiagnosticKind& kind, uint64_t count) {

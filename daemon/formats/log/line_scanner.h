@@ -32,6 +32,15 @@ struct RuleMatch {
   // The pattern took what looks like srun's label as its own text, so it is a time or an id.
   bool covers_label = false;
   Stamp time;  // If the rule has a time group, and its text is a time.
+  uint32_t first_fields = 0;
+};
+
+// What one of a rule's field patterns finds in a line.
+struct Fields {
+  uint32_t first_group = 0;
+  uint32_t count = 0;
+  uint32_t groups_each = 0;
+  const DiagnosticKind* problem = nullptr;  // Why there may be more.
 };
 
 // Finds which rules match the lines of a piece. This is most of the work of reading a log, and
@@ -59,6 +68,12 @@ class LineScanner {
   const absl::string_view* GroupsOf(const RuleMatch& match) const {
     return &groups_[match.first_group];
   }
+  const Fields& FieldsOf(const RuleMatch& match, uint32_t pattern) const {
+    return fields_[match.first_fields + pattern];
+  }
+  const absl::string_view* GroupsOf(const Fields& fields, uint32_t field) const {
+    return &groups_[fields.first_group + field * fields.groups_each];
+  }
 
  private:
   void CollectCandidates(std::span<const LiteralIndex::Hit> hits);
@@ -66,6 +81,8 @@ class LineScanner {
   absl::string_view Repaired(absl::string_view line);
   void ScanRecord(absl::string_view text, bool ascii, bool is_glued);
   bool TryRule(uint32_t index, const Record& record, absl::string_view message);
+  void FindFields(const Pattern& pattern, const Subject& rest);
+  absl::string_view* RoomForGroups();
   void Report(const DiagnosticKind& kind, uint64_t count = 1);
 
   const CompiledRules* rules_ = nullptr;
@@ -83,6 +100,7 @@ class LineScanner {
 
   std::vector<Record> records_;
   std::vector<RuleMatch> matches_;
+  std::vector<Fields> fields_;
   std::vector<absl::string_view> groups_;  // Longer than `groups_used_`, to save filling it.
   size_t groups_used_ = 0;
   std::vector<Problem> problems_;

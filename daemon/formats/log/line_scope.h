@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/expression.h"
 #include "daemon/formats/log/log_state.pb.h"
-#include "daemon/formats/log/pattern.h"
 
 namespace tracectl {
 
@@ -17,7 +15,7 @@ struct LineScope {
   void Assign(uint32_t index, const RuleValue& value) const;
 
   const absl::string_view* match_groups = nullptr;
-  std::array<absl::string_view, kMaxPatternGroups> each_groups;
+  const absl::string_view* each_groups = nullptr;
   log_state::Memory* memory = nullptr;
   bool timed = false;
   std::optional<int64_t> steps;

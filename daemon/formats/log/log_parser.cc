@@ -2,10 +2,12 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "daemon/formats/log/line_scanner.h"
 #include "daemon/formats/log/parser_state.h"
 #include "daemon/formats/log/rule_interpreter.h"
+#include "util/parallel.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -28,13 +30,17 @@ class LogParser::Impl {
   Impl(RuleSet rules, ParserState state) : rules(std::move(rules)), state(std::move(state)) {}
 
   size_t Feed(absl::string_view bytes, bool file_ends, const LogContext& context, LogSink& sink) {
-    LineScanner& scanner = ScannerOfThisThread();
-    RuleInterpreter interpreter(rules.compiled(), state, context, sink);
     absl::string_view rest = bytes;
-    while (const std::optional<LinePiece> piece = state.cutter.Next(&rest, file_ends)) {
-      scanner.Scan(rules.compiled(), *piece);
-      interpreter.Apply(scanner);
-    }
+    std::vector<LinePiece> pieces;
+    while (const auto piece = state.cutter.Next(&rest, file_ends)) pieces.push_back(*piece);
+
+    RuleInterpreter interpreter(rules.compiled(), state, context, sink);
+    Turnstile in_file_order;
+    ParallelFor(pieces.size(), [&](size_t piece, int /*worker*/) {
+      LineScanner& scanner = ScannerOfThisThread();
+      scanner.Scan(rules.compiled(), pieces[piece]);
+      in_file_order.Pass(piece, [&] { interpreter.Apply(scanner); });
+    });
     if (file_ends) interpreter.EndFile();
     return bytes.size() - rest.size();
   }

@@ -30,7 +30,8 @@ class LogParser {
 
   // Reads the whole lines at the start of `bytes`, and returns how many bytes it is done with. The
   // rest, at most kMaxLogLineBytes, must begin the next call, so a buffer must hold more than
-  // that. LF, CR and CRLF end a line.
+  // that. LF, CR and CRLF end a line. Much text is scanned on all cores, and `sink` is then called
+  // from several threads, one at a time.
   size_t Feed(absl::string_view bytes, const LogContext& context, LogSink& sink);
 
   // The file ends with `bytes`: reads them all, a last line with no newline too. Open slices stay

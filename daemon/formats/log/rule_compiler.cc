@@ -106,6 +106,15 @@ class RuleCompiler {
     return absl::OkStatus();
   }
 
+  // Actions that share a pattern share its search.
+  uint32_t AddFieldPattern(const Pattern& pattern) {
+    std::vector<Pattern>& patterns = rule().field_patterns;
+    const size_t index =
+        std::ranges::find(patterns, pattern.source(), &Pattern::source) - patterns.begin();
+    if (index == patterns.size()) patterns.push_back(pattern);
+    return index;
+  }
+
   // Asks for no other verb once it has one, so that a second is an unknown key.
   static const VerbSyntax* FindVerb(YamlMapping& keys) {
     for (const YamlMapping::Entry& entry : keys.entries()) {
@@ -216,11 +225,12 @@ class RuleCompiler {
     if (key == "back_to_back") {
       ASSIGN_OR_RETURN(action->back_to_back, YamlBoolean(node));
     } else if (key == "each") {
-      ASSIGN_OR_RETURN(action->each, YamlPattern(node));
-      each_ = action->each;
+      ASSIGN_OR_RETURN(each_, YamlPattern(node));
+      action->each = AddFieldPattern(*each_);
     } else {
-      ASSIGN_OR_RETURN(action->fields, YamlPattern(node));
-      if (action->fields->group_count() < 3) {
+      ASSIGN_OR_RETURN(const Pattern fields, YamlPattern(node));
+      action->fields = AddFieldPattern(fields);
+      if (fields.group_count() < 3) {
         return YamlError(node, "the pattern needs two groups: one for a name and one for a value");
       }
     }

@@ -1,6 +1,7 @@
 #include "daemon/formats/log/rule_interpreter.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <span>
 
@@ -8,6 +9,7 @@
 #include "daemon/formats/log/clipped_text.h"
 #include "daemon/formats/log/log_diagnostics.h"
 #include "daemon/formats/log/log_limits.h"
+#include "daemon/model/label_table.h"
 #include "util/json_text.h"
 
 namespace tracectl {
@@ -20,6 +22,8 @@ constexpr int64_t kOnceWindowNs = 300 * kSecondNs;
 
 // Quoting all of a long line in each of its fields' events would take quadratic space.
 constexpr size_t kMaxLineQuotedPerFieldBytes = 512;
+
+constexpr std::array<absl::string_view, kMaxPatternGroups> kNoGroups = {};
 
 int32_t ToRank(const RuleValue& value) {
   const double number = value.ToNumber().value_or(-1);
@@ -34,8 +38,9 @@ RuleInterpreter::RuleInterpreter(const CompiledRules& rules, ParserState& state,
       state_(state),
       observer_(observer),
       emitter_(state, sink, observer),
-      destinations_(rules.action_count) {
+      habits_(rules.action_count) {
   state_.clock.SetContext(context);
+  scope_.each_groups = kNoGroups.data();
 }
 
 void RuleInterpreter::Apply(const LineScanner& scanned) {
@@ -155,25 +160,19 @@ RuleInterpreter::Next RuleInterpreter::RunAction(const Action& action) {
 
 void RuleInterpreter::ForEach(const Action& action, absl::FunctionRef<void()> work) {
   if (!action.each) return work();
-  ForEachMatch(*action.each, scope_.each_groups.data(), [&] {
+  const Fields& fields = FieldsOf(*action.each);
+  for (field_ = 0; field_ < fields.count; ++field_) {
+    scope_.each_groups = scanned_->GroupsOf(fields, field_);
     if (Holds(action.condition)) work();
-  });
+  }
+  field_ = 0;
+  scope_.each_groups = kNoGroups.data();
 }
 
-// Searches the part of the line that follows the rule's own match.
-void RuleInterpreter::ForEachMatch(const Pattern& pattern, absl::string_view* groups,
-                                   absl::FunctionRef<void()> work) {
-  Subject rest = record_->subject;
-  rest.text.remove_prefix(scope_.match_groups[0].end() - rest.text.begin());
-  size_t from = 0;
-  for (size_t count = 0;; ++count) {
-    const SearchResult result = pattern.Search(rest, from, groups);
-    if (result == SearchResult::kTooCostly) emitter_.Report(log_diagnostics::kCostlyPattern);
-    if (result != SearchResult::kMatch || groups[0].empty()) return;
-    if (count == kMaxFieldsPerLine) return emitter_.Report(log_diagnostics::kTooManyFields);
-    work();
-    from = groups[0].end() - rest.text.begin();
-  }
+const Fields& RuleInterpreter::FieldsOf(uint32_t pattern) {
+  const Fields& fields = scanned_->FieldsOf(*match_, pattern);
+  if (fields.problem != nullptr) emitter_.Report(*fields.problem);
+  return fields;
 }
 
 bool RuleInterpreter::Holds(const Expression& condition) const {
@@ -236,40 +235,46 @@ EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
 absl::string_view RuleInterpreter::NameFor(const Action& action) {
   const absl::string_view name = AsName(action.name.Render(scope_, &buffers_.name));
   if (file_->renames.empty() || action.name.constant()) return name;
-  const auto renamed = file_->renames.find(name);
-  return renamed == file_->renames.end() ? name : renamed->second;
+  Habit& habit = HabitOf(action);
+  if (!habit.renamed || !SameShortText(habit.name, name)) {
+    habit.name.assign(name.data(), name.size());
+    const auto renamed = file_->renames.find(name);
+    habit.renamed = renamed == file_->renames.end() ? nullptr : &renamed->second;
+  }
+  return *habit.renamed == nullptr ? name : **habit.renamed;
 }
 
 std::optional<uint32_t> RuleInterpreter::TrackFor(const Action& action, EventKind kind,
                                                   absl::string_view name) {
-  const bool is_counter = kind == EventKind::kCounter;
-  const auto find = [&] {
-    return state_.writers.FindTrack(
-        writer_, AsName(rule_->pid.Render(scope_, &buffers_.pid)), kind,
-        is_counter ? name : AsName(action.track.Render(scope_, &buffers_.track)),
-        action.track_title);
-  };
-  if (!rule_->pid.constant() || !action.track.constant() || action.verb == Verb::kCounter) {
-    return find();
+  const absl::string_view pid = AsName(rule_->pid.Render(scope_, &buffers_.pid));
+  const absl::string_view key =
+      kind == EventKind::kCounter ? name : AsName(action.track.Render(scope_, &buffers_.track));
+  Habit& habit = HabitOf(action);
+  if (!habit.track || habit.track_writer != writer_ || habit.kind != kind ||
+      !SameShortText(habit.track_key, key) || !SameShortText(habit.pid, pid)) {
+    habit.track = state_.writers.FindTrack(writer_, pid, kind, key, action.track_title);
+    habit.track_writer = writer_;
+    habit.kind = kind;
+    habit.track_key.assign(key.data(), key.size());
+    habit.pid.assign(pid.data(), pid.size());
   }
-  std::optional<uint32_t>& track = DestinationOf(action).track;
-  if (!track || (is_counter && !action.name.constant())) track = find();
-  return track;
+  return habit.track;
 }
 
 std::optional<uint32_t> RuleInterpreter::QueueFor(const Action& action, absl::string_view name) {
-  std::optional<uint32_t>& queue = DestinationOf(action).queue;
-  if (queue && action.name.constant()) return queue;
-  queue =
+  Habit& habit = HabitOf(action);
+  if (habit.queue && habit.queue_writer == writer_ && action.name.constant()) return habit.queue;
+  habit.queue_writer = writer_;
+  habit.queue =
       state_.open_slices.FindQueue(file_->shared_by_writers ? WriterTable::kAnyone : writer_, name);
-  if (!queue) emitter_.Report(log_diagnostics::kTooManyTracks);
-  return queue;
+  if (!habit.queue) emitter_.Report(log_diagnostics::kTooManyTracks);
+  return habit.queue;
 }
 
-RuleInterpreter::Destination& RuleInterpreter::DestinationOf(const Action& action) {
-  Destination& destination = destinations_[action.index];
-  if (destination.writer != writer_) destination = {.writer = writer_};
-  return destination;
+RuleInterpreter::Habit& RuleInterpreter::HabitOf(const Action& action) {
+  std::vector<Habit>& habits = habits_[action.index];
+  if (field_ >= habits.size()) habits.resize(field_ + 1);
+  return habits[field_];
 }
 
 absl::string_view RuleInterpreter::ArgsFor(const Action& action) {
@@ -281,12 +286,14 @@ absl::string_view RuleInterpreter::ArgsFor(const Action& action) {
     value.AppendJson(&args.append(arg.json_key));
     args.push_back(',');
   }
-  if (action.fields) {
-    ForEachMatch(*action.fields, field_groups_.data(), [&] {
-      AppendJsonString(field_groups_[1], &args);
-      RuleValue(field_groups_[2]).AppendJson(&args.append(1, ':'));
-      args.push_back(',');
-    });
+  if (!action.fields) return args;
+  const Fields& fields = FieldsOf(*action.fields);
+  for (uint32_t field = 0; field < fields.count; ++field) {
+    const absl::string_view* groups = scanned_->GroupsOf(fields, field);
+    AppendJsonString(groups[1], &args);
+    args.push_back(':');
+    RuleValue(groups[2]).AppendJson(&args);
+    args.push_back(',');
   }
   return args;
 }

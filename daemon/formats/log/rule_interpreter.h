@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,11 +35,19 @@ class RuleInterpreter {
   // An action that finds its line to be a repeat ends the rule.
   enum class Next : uint8_t { kContinue, kStop };
 
-  // Where an action with a constant name and track last put an event.
-  struct Destination {
-    std::optional<uint32_t> writer;
+  // What an action last looked up for one field of a line. Lines are alike, so it mostly holds.
+  struct Habit {
+    std::string name;
+    std::optional<const std::string*> renamed;  // Null if `name` stays.
+
     std::optional<uint32_t> track;
+    uint32_t track_writer = 0;
+    EventKind kind = EventKind::kSlice;
+    std::string track_key;
+    std::string pid;
+
     std::optional<uint32_t> queue;
+    uint32_t queue_writer = 0;
   };
 
   // rule_interpreter.cc: from a line to its actions.
@@ -50,8 +57,7 @@ class RuleInterpreter {
   Author AuthorByRule(Author author);
   Next RunAction(const Action& action);
   void ForEach(const Action& action, absl::FunctionRef<void()> work);
-  void ForEachMatch(const Pattern& pattern, absl::string_view* groups,
-                    absl::FunctionRef<void()> work);
+  const Fields& FieldsOf(uint32_t pattern);
   bool Holds(const Expression& condition) const;
   bool SeenLately(const Action& action);
   void ReadOwnTime();
@@ -60,7 +66,7 @@ class RuleInterpreter {
   absl::string_view NameFor(const Action& action);
   std::optional<uint32_t> TrackFor(const Action& action, EventKind kind, absl::string_view name);
   std::optional<uint32_t> QueueFor(const Action& action, absl::string_view name);
-  Destination& DestinationOf(const Action& action);
+  Habit& HabitOf(const Action& action);
   absl::string_view ArgsFor(const Action& action);
 
   // verbs.cc: what each verb does.
@@ -85,7 +91,7 @@ class RuleInterpreter {
   ParserState& state_;
   LogObserver* observer_;
   EventEmitter emitter_;
-  std::vector<Destination> destinations_;  // By action.
+  std::vector<std::vector<Habit>> habits_;  // By action and field.
 
   // The current line.
   const LineScanner* scanned_ = nullptr;
@@ -100,7 +106,7 @@ class RuleInterpreter {
   const RuleMatch* match_ = nullptr;
   uint32_t writer_ = 0;
   LineScope scope_;
-  std::array<absl::string_view, kMaxPatternGroups> field_groups_;
+  uint32_t field_ = 0;              // Of `each`.
   std::optional<Moment> own_time_;  // Unset while the line has none.
 
   EventDraft draft_;

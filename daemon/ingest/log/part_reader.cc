@@ -9,7 +9,8 @@
 namespace tracectl {
 namespace {
 
-constexpr size_t kReadBytes = 512 << 10;
+// Enough for the parser to keep several cores busy.
+constexpr size_t kReadBytes = 2 << 20;
 
 absl::Status Overwritten() {
   return absl::AbortedError("it was truncated while it was being read");
