@@ -56,6 +56,13 @@ class CheckedBytes {
     return {reinterpret_cast<const T*>(bytes), count};
   }
 
+  // Hints that the byte will be read soon.
+  void Prefetch(uint64_t offset) const {
+    if (offset >= data_.size()) return;
+    __builtin_prefetch(data_.data() + offset);
+    __builtin_prefetch(&verified_[offset / kPageBytes]);
+  }
+
   // Reports bytes that passed their checksum but make no sense. Returns null.
   const char* Fail() const;
 

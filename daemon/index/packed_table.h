@@ -48,6 +48,16 @@ class PackedColumn {
     return static_cast<int64_t>(base_ + (((word >> bit % 8) & mask_) << shift_));
   }
 
+  // Calls `store(i, value)` for `count` rows from `first` on. Faster than reading each by itself.
+  void ForEach(uint32_t first, uint32_t count, const auto& store) const {
+    const PackedColumn column = *this;  // In registers, whatever `store` writes to.
+    if (width_ == 0) {
+      for (uint32_t i = 0; i < count; ++i) store(i, static_cast<int64_t>(column.base_));
+    } else {
+      for (uint32_t i = 0; i < count; ++i) store(i, column[first + i]);
+    }
+  }
+
  private:
   const char* bits_ = nullptr;
   uint64_t base_ = 0;
@@ -96,6 +106,11 @@ class PackedTable {
       : bytes_(&bytes), offset_(offset), rows_(rows) {}
 
   uint32_t rows() const { return rows_; }
+
+  // Hints that a small table will be read soon.
+  void Prefetch() const {
+    for (uint64_t line = 0; line < 6; ++line) bytes_->Prefetch(offset_ + 64 * line);
+  }
 
   Block ReadBlock(uint32_t index) const {
     const Header* header = ReadHeader(index);

@@ -64,13 +64,16 @@ LevelEntry AppendLevel(std::span<const DenseBucket> level, std::string* out) {
           static_cast<uint32_t>(level.size())};
 }
 
-Bucket ReadBucket(const PackedReader<7>& dense) {
-  return {dense[kShownStart],
-          dense[kShownPayload],
-          static_cast<uint32_t>(dense[kShownLabel]),
-          static_cast<uint32_t>(dense[kCount]),
-          std::bit_cast<double>(dense[kMinimum]),
-          std::bit_cast<double>(dense[kMaximum])};
+// Buckets are filled in where they lie, here and below: copying one that was only just put
+// together stalls the processor for longer than all the rest takes.
+void ReadBucket(const PackedReader<7>& dense, EventKind kind, Bucket& bucket) {
+  bucket.start_ns = dense[kShownStart];
+  bucket.payload = dense[kShownPayload];
+  bucket.label = dense[kShownLabel];
+  bucket.count = dense[kCount];
+  if (kind != EventKind::kCounter) return;
+  bucket.minimum = std::bit_cast<double>(dense[kMinimum]);
+  bucket.maximum = std::bit_cast<double>(dense[kMaximum]);
 }
 
 // Makes buckets from the rows themselves, as is needed between two dense buckets.
@@ -86,41 +89,44 @@ class SparseRows {
       if (std::exchange(index_, index) != index) block_ = table_.ReadBlock(index);
       const uint32_t stop = std::min(end - index * kBlockRows, block_.rows);
       for (uint32_t row = begin % kBlockRows; row < stop;) {
-        const Bucket bucket = kind_ == EventKind::kCounter ? TakeSample(&row) : TakeRun(&row, stop);
-        if (out->size() > first && out->back().start_ns >> shift_ == bucket.start_ns >> shift_) {
-          out->back().Absorb(kind_, bucket);
-        } else {
-          out->push_back(bucket);
-        }
+        Bucket& bucket = out->emplace_back();
+        row = kind_ == EventKind::kCounter ? TakeSample(row, bucket) : TakeRun(row, stop, bucket);
+        if (out->size() == first + 1) continue;
+        Bucket& before = out->end()[-2];
+        if (before.start_ns >> shift_ != bucket.start_ns >> shift_) continue;
+        before.Absorb(kind_, bucket);
+        out->pop_back();
       }
       begin = (index + 1) * kBlockRows;
     }
   }
 
  private:
-  Bucket TakeSample(uint32_t* row) const {
+  // Both return the row after those that they took.
+  uint32_t TakeSample(uint32_t row, Bucket& bucket) const {
     const auto& [starts, payloads, ordinals, labels] = block_.columns;
-    const uint32_t at = (*row)++;
-    return Bucket::Of(kind_, {starts[at], payloads[at], 0, static_cast<uint32_t>(labels[at])});
+    bucket = Bucket::Of(kind_, {starts[row], payloads[row], 0, static_cast<uint32_t>(labels[row])});
+    return row + 1;
   }
 
   // Takes the rows that share a bucket. This is a viewport's inner loop, so it finds the longest
   // without a branch, and reads only that one's label.
-  Bucket TakeRun(uint32_t* row, uint32_t stop) const {
+  uint32_t TakeRun(uint32_t first, uint32_t stop, Bucket& bucket) const {
     const auto& [starts, payloads, ordinals, labels] = block_.columns;
-    const uint32_t first = *row;
-    const int64_t bucket = starts[first] >> shift_;
+    const int64_t last_ns = starts[first] | static_cast<int64_t>((uint64_t{1} << shift_) - 1);
     uint32_t longest = first;
     uint64_t longest_ns = payloads[first];
     uint32_t next = first + 1;
-    for (; next < stop && starts[next] >> shift_ == bucket; ++next) {
+    for (; next < stop && starts[next] <= last_ns; ++next) {
       const uint64_t dur_ns = payloads[next];
-      longest = dur_ns > longest_ns ? next : longest;
+      longest = __builtin_unpredictable(dur_ns > longest_ns) ? next : longest;
       longest_ns = std::max(longest_ns, dur_ns);
     }
-    *row = next;
-    return {starts[longest], static_cast<int64_t>(longest_ns),
-            static_cast<uint32_t>(labels[longest]), next - first};
+    bucket.start_ns = starts[longest];
+    bucket.payload = longest_ns;
+    bucket.label = labels[longest];
+    bucket.count = next - first;
+    return next;
   }
 
   const RowTable table_;
@@ -213,11 +219,11 @@ uint32_t Strip::Decode(uint32_t begin, uint32_t end, Row* out) const {
   const uint32_t first = begin % kBlockRows;
   if (first >= block.rows) return 0;
   const uint32_t count = std::min(end - begin, block.rows - first);
-  const auto [starts, payloads, ordinals, labels] = block.columns;
-  for (uint32_t i = 0; i < count; ++i) {
-    out[i] = {starts[first + i], payloads[first + i], static_cast<uint64_t>(ordinals[first + i]),
-              static_cast<uint32_t>(labels[first + i])};
-  }
+  const auto& [starts, payloads, ordinals, labels] = block.columns;
+  starts.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].start_ns = value; });
+  payloads.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].payload = value; });
+  ordinals.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].ordinal = value; });
+  labels.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].label = value; });
   return count;
 }
 
@@ -258,12 +264,23 @@ void Strip::Summarize(uint32_t begin, uint32_t end, uint32_t shift,
   for (uint32_t row = begin; row < end;) {
     const bool has_dense = dense.Seek(next_dense++);
     const uint32_t dense_row = has_dense ? std::min<uint64_t>(end, dense[kFirstRow]) : end;
-    sparse.Summarize(row, dense_row, out);
+    if (row < dense_row) sparse.Summarize(row, dense_row, out);
     row = std::max(row, dense_row);
     if (row >= end) break;
-    out->push_back(ReadBucket(dense));
+    ReadBucket(dense, entry_->kind, out->emplace_back());
     row += std::clamp(out->back().count, 1U, end - row);
   }
+}
+
+void Strip::PrefetchSummaries(std::span<const Strip> strips, uint32_t shift) {
+  for (const Strip& strip : strips) strip.bytes_->Prefetch(strip.entry_->offset);
+  for (const Strip& strip : strips) {
+    const Header header = strip.ReadHeader();
+    const uint32_t level = shift - std::min<uint32_t>(shift, header.first_shift);
+    strip.bytes_->Prefetch(strip.entry_->offset + header.levels_offset +
+                           level * sizeof(LevelEntry));
+  }
+  for (const Strip& strip : strips) strip.DenseBuckets(shift).Prefetch();
 }
 
 StripCursor::StripCursor(const Strip& strip, TimeRange range)

@@ -76,6 +76,10 @@ class Strip {
   // O(buckets), however many rows there are.
   void Summarize(uint32_t begin, uint32_t end, uint32_t shift, std::vector<Bucket>* out) const;
 
+  // Has the processor fetch the summaries of all `strips` at once. Each lies three pointers away,
+  // and following those strip by strip takes most of a view that is zoomed far out.
+  static void PrefetchSummaries(std::span<const Strip> strips, uint32_t shift);
+
  private:
   struct Header;
   friend StripEntry EncodeStrip(EventKind kind, std::span<const Row> rows, std::string* out);

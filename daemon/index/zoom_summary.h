@@ -26,9 +26,8 @@ struct Bucket {
     return {row.start_ns, row.payload, row.label, 1, value, value};
   }
 
-  // Takes in the events of `other`, which come later in the file if starts are equal. Returns
-  // whether the event shown is now one of them.
-  bool Absorb(EventKind kind, const Bucket& other) {
+  // Takes in the events of `other`, which come later in the file if starts are equal.
+  void Absorb(EventKind kind, const Bucket& other) {
     count += other.count;
     bool shows_other = false;
     if (kind == EventKind::kCounter) {
@@ -46,7 +45,6 @@ struct Bucket {
       payload = other.payload;
       label = other.label;
     }
-    return shows_other;
   }
 
   bool operator==(const Bucket&) const = default;

@@ -15,7 +15,7 @@ namespace tracectl {
 
 // Whether a batch of `events` events, with `text_bytes` in its names and args, should be sent.
 inline bool BatchIsFull(size_t events, size_t text_bytes) {
-  return events >= 4096 || text_bytes >= (1 << 20);
+  return events >= 2048 || text_bytes >= (1 << 20);
 }
 
 // Packs the events of one selection into batches. Each is sent by another thread while the next

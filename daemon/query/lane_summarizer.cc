@@ -18,11 +18,16 @@ BucketGrid BucketGrid::For(TimeRange range, uint32_t width_px) {
   return {shift, {range.begin_ns & ~mask, end_ns == kMaxTime ? kMaxTime : end_ns & ~mask}};
 }
 
-std::span<const LaneItem> LaneSummarizer::Summarize(std::span<const SelectedStrip> strips) {
+std::span<const Bucket> LaneSummarizer::Summarize(std::span<const SelectedStrip> strips) {
   kind_ = strips.front().entry->kind;
   items_.clear();
   sorted_ = true;
   before_ = after_ = std::nullopt;
+  strips_.clear();
+  for (const SelectedStrip& strip : strips) {
+    if (strip.entry->MayOverlap(grid_.covered)) strips_.push_back(strip.strip());
+  }
+  Strip::PrefetchSummaries(strips_, grid_.shift);
   for (const SelectedStrip& strip : strips) {
     if (kind_ == EventKind::kCounter) AddCounterNeighbours(strip);
     // A counter's samples all have one name, so a filter takes all of a strip or none.
@@ -34,21 +39,35 @@ std::span<const LaneItem> LaneSummarizer::Summarize(std::span<const SelectedStri
   }
   // A lane's strips follow each other in time, except where a log's events came late.
   if (!sorted_) {
-    std::vector<LaneItem> unsorted = std::exchange(items_, {});
+    std::vector<Bucket> unsorted = std::exchange(items_, {});
     std::ranges::stable_sort(unsorted, {}, [this](const Bucket& b) { return BucketIndex(b); });
-    for (const LaneItem& item : unsorted) Append(item);
+    for (const Bucket& item : unsorted) Append(item);
   }
   if (before_) items_.insert(items_.begin(), *before_);
   if (after_) items_.push_back(*after_);
   return items_;
 }
 
-inline void LaneSummarizer::Append(const LaneItem& item) {
-  if (items_.empty() || BucketIndex(items_.back()) != BucketIndex(item)) {
-    if (!items_.empty() && item.start_ns < items_.back().start_ns) sorted_ = false;
-    items_.push_back(item);
-  } else if (items_.back().Absorb(kind_, item)) {
-    items_.back().segment = item.segment;
+inline Bucket LaneSummarizer::ItemOf(const SelectedStrip& strip, const Row& row) {
+  Bucket item = Bucket::Of(kind_, row);
+  item.label = labels_.IndexOf(strip.segment, row.label);
+  return item;
+}
+
+inline void LaneSummarizer::Append(const Bucket& item) {
+  items_.push_back(item);
+  JoinAt(items_.size() - 1);
+}
+
+// The items from `index` on are new, and the first may share a bucket with the last old one.
+inline void LaneSummarizer::JoinAt(size_t index) {
+  if (index == 0 || index == items_.size()) return;
+  Bucket& last = items_[index - 1];
+  if (BucketIndex(last) == BucketIndex(items_[index])) {
+    last.Absorb(kind_, items_[index]);
+    items_.erase(items_.begin() + index);
+  } else if (items_[index].start_ns < last.start_ns) {
+    sorted_ = false;
   }
 }
 
@@ -58,9 +77,12 @@ void LaneSummarizer::AddFromSummary(const SelectedStrip& selected) {
   if (begin > 0 && kind_ == EventKind::kSlice) {
     if (const std::optional<Row> row = strip.FurthestReaching(begin)) OfferBefore(selected, *row);
   }
-  buckets_.clear();
-  strip.Summarize(begin, strip.LowerBound(grid_.covered.end_ns), grid_.shift, &buckets_);
-  for (const Bucket& bucket : buckets_) Append({bucket, selected.segment});
+  const size_t first = items_.size();
+  strip.Summarize(begin, strip.LowerBound(grid_.covered.end_ns), grid_.shift, &items_);
+  for (Bucket& item : std::span(items_).subspan(first)) {
+    item.label = labels_.IndexOf(selected.segment, item.label);
+  }
+  JoinAt(first);
 }
 
 void LaneSummarizer::AddByScanning(const SelectedStrip& strip) {
@@ -69,7 +91,7 @@ void LaneSummarizer::AddByScanning(const SelectedStrip& strip) {
       if (row.start_ns < grid_.covered.begin_ns) {
         OfferBefore(strip, row);
       } else {
-        Append({Bucket::Of(kind_, row), strip.segment});
+        Append(ItemOf(strip, row));
       }
     }
   });
@@ -79,7 +101,7 @@ void LaneSummarizer::OfferBefore(const SelectedStrip& strip, const Row& row) {
   if (!selection_.Matches(strip, row)) return;
   if (!before_ ||
       Reach(kind_, row.start_ns, row.payload) > Reach(kind_, before_->start_ns, before_->payload)) {
-    before_ = LaneItem{Bucket::Of(kind_, row), strip.segment};
+    before_ = ItemOf(strip, row);
   }
 }
 
@@ -88,11 +110,11 @@ void LaneSummarizer::AddCounterNeighbours(const SelectedStrip& selected) {
   const uint32_t begin = strip.LowerBound(grid_.covered.begin_ns);
   const std::optional<Row> before = begin > 0 ? strip.At(begin - 1) : std::nullopt;
   if (before && (!before_ || before->start_ns >= before_->start_ns)) {
-    before_ = LaneItem{Bucket::Of(kind_, *before), selected.segment};
+    before_ = ItemOf(selected, *before);
   }
   const std::optional<Row> after = strip.At(strip.LowerBound(grid_.covered.end_ns));
   if (after && (!after_ || after->start_ns < after_->start_ns)) {
-    after_ = LaneItem{Bucket::Of(kind_, *after), selected.segment};
+    after_ = ItemOf(selected, *after);
   }
 }
 

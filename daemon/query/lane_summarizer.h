@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/index/zoom_summary.h"
+#include "daemon/query/reply_labels.h"
 #include "daemon/query/selection.h"
 #include "util/cancellation.h"
 
@@ -20,38 +21,37 @@ struct BucketGrid {
   TimeRange covered;  // The range, widened to whole buckets.
 };
 
-struct LaneItem : Bucket {
-  const Segment* segment = nullptr;  // Whose label it has.
-};
-
 // Joins the buckets of a lane's strips into the items of a viewport. Not thread-safe.
 class LaneSummarizer {
  public:
-  LaneSummarizer(const Selection& selection, const BucketGrid& grid,
+  LaneSummarizer(const Selection& selection, const BucketGrid& grid, ReplyLabels& labels,
                  const Cancellation& cancellation)
-      : selection_(selection), grid_(grid), cancellation_(cancellation) {}
+      : selection_(selection), grid_(grid), labels_(labels), cancellation_(cancellation) {}
 
   // `strips` are one lane's strips that may overlap the grid; of a counter, all of them. Returns
-  // its items in time order, which last until the next call.
-  std::span<const LaneItem> Summarize(std::span<const SelectedStrip> strips);
+  // its items in time order, with the reply's labels. They last until the next call.
+  std::span<const Bucket> Summarize(std::span<const SelectedStrip> strips);
 
  private:
   void AddFromSummary(const SelectedStrip& selected);
   void AddByScanning(const SelectedStrip& strip);
   void AddCounterNeighbours(const SelectedStrip& selected);
   void OfferBefore(const SelectedStrip& strip, const Row& row);
-  void Append(const LaneItem& item);
+  Bucket ItemOf(const SelectedStrip& strip, const Row& row);
+  void Append(const Bucket& item);
+  void JoinAt(size_t index);
   int64_t BucketIndex(const Bucket& bucket) const { return bucket.start_ns >> grid_.shift; }
 
   const Selection& selection_;
   const BucketGrid grid_;
+  ReplyLabels& labels_;
   const Cancellation& cancellation_;
   EventKind kind_ = EventKind::kSlice;
-  std::vector<Bucket> buckets_;
-  std::vector<LaneItem> items_;
+  std::vector<Strip> strips_;
+  std::vector<Bucket> items_;
   bool sorted_ = true;
-  std::optional<LaneItem> before_;
-  std::optional<LaneItem> after_;
+  std::optional<Bucket> before_;
+  std::optional<Bucket> after_;
 };
 
 }  // namespace tracectl

@@ -1,27 +1,25 @@
 #include "daemon/query/viewport.h"
 
 #include <algorithm>
-#include <bit>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
+#include "daemon/query/lane_columns.h"
 #include "daemon/query/lane_summarizer.h"
+#include "daemon/query/reply_labels.h"
 #include "daemon/query/scan.h"
 #include "util/parallel.h"
+#include "util/priority.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
 
 constexpr uint32_t kMaxWidthPx = 32768;
 constexpr uint64_t kMaxLanePixels = 16'000'000;
-constexpr size_t kMaxNameBytes = 512;
 
 // The strips of the lanes that a request asks for, with each lane's together.
 std::vector<SelectedStrip> WantedStrips(const Selection& selection,
@@ -63,67 +61,6 @@ std::vector<std::span<const SelectedStrip>> SplitByLane(std::span<const Selected
   return lanes;
 }
 
-// Numbers the labels of one reply.
-class ReplyLabels {
- public:
-  explicit ReplyLabels(v1::ViewportResponse* response) : response_(response) {}
-
-  uint32_t IndexOf(const Segment* segment, uint32_t label) {
-    if (segment != segment_) {
-      segment_ = segment;
-      indexes_ = &by_segment_[segment];
-      indexes_->resize(segment->label_count() + 1, kUnseen);
-    }
-    uint32_t& index = (*indexes_)[std::min<size_t>(label, indexes_->size() - 1)];
-    if (index == kUnseen) index = Add(segment->label(label));
-    return index;
-  }
-
- private:
-  static constexpr uint32_t kUnseen = ~0U;
-
-  uint32_t Add(Label label) {
-    label.name = Utf8Prefix(label.name, kMaxNameBytes);
-    const auto [known, is_new] = by_text_.try_emplace(label, by_text_.size());
-    if (is_new) DescribeLabel(label, response_->add_labels());
-    return known->second;
-  }
-
-  v1::ViewportResponse* const response_;
-  absl::flat_hash_map<Label, uint32_t> by_text_;
-  absl::flat_hash_map<const Segment*, std::vector<uint32_t>> by_segment_;
-  const Segment* segment_ = nullptr;
-  std::vector<uint32_t>* indexes_ = nullptr;
-};
-
-template <typename T, typename ValueOf>
-void FillColumn(std::span<const LaneItem> items, google::protobuf::RepeatedField<T>* column,
-                const ValueOf& value_of) {
-  column->Reserve(items.size());
-  std::ranges::transform(items, column->AddNAlreadyReserved(items.size()), value_of);
-}
-
-void DescribeLane(const SelectedStrip& strip, std::span<const LaneItem> items, int64_t begin_ns,
-                  ReplyLabels* labels, v1::ViewportLane* out) {
-  out->set_track_key(TrackKey(strip.source->info.id, strip.entry->track));
-  out->set_lane(strip.entry->lane);
-  uint64_t previous_ns = begin_ns;
-  FillColumn(items, out->mutable_start_deltas_ns(), [&](const LaneItem& item) {
-    return static_cast<int64_t>(item.start_ns - std::exchange(previous_ns, item.start_ns));
-  });
-  FillColumn(items, out->mutable_counts(), [](const LaneItem& item) { return item.count; });
-  FillColumn(items, out->mutable_label_indexes(),
-             [&](const LaneItem& item) { return labels->IndexOf(item.segment, item.label); });
-  if (strip.entry->kind == EventKind::kSlice) {
-    FillColumn(items, out->mutable_durs_ns(), [](const LaneItem& item) { return item.payload; });
-  } else if (strip.entry->kind == EventKind::kCounter) {
-    FillColumn(items, out->mutable_values(),
-               [](const LaneItem& item) { return std::bit_cast<double>(item.payload); });
-    FillColumn(items, out->mutable_minimums(), [](const LaneItem& item) { return item.minimum; });
-    FillColumn(items, out->mutable_maximums(), [](const LaneItem& item) { return item.maximum; });
-  }
-}
-
 // Resolves `range`, and ends it at the extent where it has no limit.
 TimeRange ViewportRange(const TimelineExtent& extent, const v1::Range& range) {
   const Extent whole = extent.extent().empty() ? Extent{0, 0} : extent.extent();
@@ -155,7 +92,7 @@ void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged) {
   const uint32_t first_label = merged->labels_size();
   for (v1::Label& label : *part.mutable_labels()) *merged->add_labels() = std::move(label);
   for (v1::ViewportLane& lane : *part.mutable_lanes()) {
-    for (uint32_t& index : *lane.mutable_label_indexes()) index += first_label;
+    ShiftLabels(first_label, &lane);
     *merged->add_lanes() = std::move(lane);
   }
   merged->mutable_gaps()->MergeFrom(part.gaps());
@@ -164,6 +101,7 @@ void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged) {
 absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot> snapshot,
                                                  const v1::ViewportRequest& request,
                                                  const Cancellation& cancellation) {
+  const UrgentWork urgent;
   ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
   ASSIGN_OR_RETURN(v1::ViewportResponse response, EmptyViewport(selection->extent(), request));
   const TimeRange range{response.begin_ns(), response.end_ns()};
@@ -176,20 +114,25 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
         kMaxLanePixels, " in all; select fewer tracks or pixels"));
   }
 
-  // A share is worth a thread only if it takes much longer than starting one.
-  constexpr size_t kMinLanesPerShare = 8;
-  constexpr size_t kMaxShares = 4;
+  // Several shares for each core, so that one which starts late holds up little.
+  constexpr size_t kLanesPerShare = 8;
+  constexpr size_t kMaxShares = 8;
   std::vector<v1::ViewportResponse> shares(
-      std::clamp<size_t>(lanes.size() / kMinLanesPerShare, 1, kMaxShares));
+      std::clamp<size_t>(lanes.size() / kLanesPerShare, 1, kMaxShares));
   ParallelFor(shares.size(), [&](size_t share, int /*worker*/) {
     ReplyLabels labels(&shares[share]);
-    LaneSummarizer summarizer(*selection, grid, cancellation);
+    LaneSummarizer summarizer(*selection, grid, labels, cancellation);
+    LaneColumnWriter columns(range.begin_ns, request.compact());
     const size_t end = lanes.size() * (share + 1) / shares.size();
     for (size_t i = lanes.size() * share / shares.size(); i < end && !cancellation.requested();
          ++i) {
-      const std::span<const LaneItem> items = summarizer.Summarize(lanes[i]);
+      const std::span<const Bucket> items = summarizer.Summarize(lanes[i]);
       if (items.empty()) continue;
-      DescribeLane(lanes[i][0], items, range.begin_ns, &labels, shares[share].add_lanes());
+      const SelectedStrip& strip = lanes[i].front();
+      v1::ViewportLane& lane = *shares[share].add_lanes();
+      lane.set_track_key(TrackKey(strip.source->info.id, strip.entry->track));
+      lane.set_lane(strip.entry->lane);
+      columns.Write(strip.entry->kind, items, &lane);
     }
   });
   RETURN_IF_ERROR(cancellation.Check());

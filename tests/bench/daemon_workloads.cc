@@ -54,7 +54,7 @@ class Viewer {
  public:
   static constexpr int kZoomLevels = 20;  // Each halves the range.
 
-  Viewer(const BenchDaemon& daemon, const std::string& run)
+  Viewer(const BenchDaemon& daemon, const std::string& run, bool compact)
       : connection_(daemon.connection()),
         request_(ForRun<v1::ViewportRequest>(run)),
         extent_(Require(connection_.Call(&TraceStub::ListRuns, ForRun<v1::ListRunsRequest>(run)))
@@ -71,6 +71,7 @@ class Viewer {
       lanes_ += lanes.count();
     }
     request_.set_width_px(kViewportPixels);
+    request_.set_compact(compact);
   }
 
   double Look(int zoom) {
@@ -150,7 +151,7 @@ void BenchFootprint(Workbench& bench) {
 }
 
 void BenchZoom(Workbench& bench) {
-  Viewer viewer(bench.trace_daemon(), "trace");
+  Viewer viewer(bench.trace_daemon(), "trace", /*compact=*/true);
   double slowest = 0;
   for (int zoom = 0; zoom < Viewer::kZoomLevels; ++zoom) {
     slowest = std::max(slowest, MedianSeconds(21, [&] { viewer.Look(zoom); }));
@@ -176,12 +177,15 @@ void BenchOutput(Workbench& bench) {
 
 void BenchViewport(Workbench& bench) {
   BenchDaemon& daemon = bench.large_daemon();
-  Viewer viewer(daemon, "large");
-  PrintLatencyDuringLoad(
-      bench, daemon,
-      {absl::StrCat("viewport at ", EventCount(daemon, "large"), ", p99 during a load"), 0, "ms", 8,
-       4},
-      [&] { return viewer.LookAnywhere(); });
+  const std::string events = EventCount(daemon, "large");
+  for (const bool compact : {true, false}) {
+    Viewer viewer(daemon, "large", compact);
+    PrintLatencyDuringLoad(bench, daemon,
+                           {absl::StrCat(compact ? "compact" : "plain", " viewport at ", events,
+                                         ", p99 during a load"),
+                            0, "ms", 8, 4},
+                           [&] { return viewer.LookAnywhere(); });
+  }
 }
 
 void BenchSearch(Workbench& bench) {

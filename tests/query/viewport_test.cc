@@ -3,15 +3,21 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/query/random_world.h"
 #include "tests/support/status_matchers.h"
+#include "util/compact_integers.h"
 
 namespace tracectl {
 namespace {
+
+using testing::ElementsAreArray;
 
 using LaneName = std::pair<std::string, uint32_t>;
 using LaneEvents = std::vector<PlainEvent>;
@@ -84,6 +90,39 @@ TEST(ViewportTest, ItemsAreThoseOfAPlainScan) {
     }
   }
   EXPECT_GT(merged_items, 1000U);
+}
+
+std::vector<int64_t> Expand(const std::string& column, size_t items, int64_t plus = 0) {
+  std::vector<int64_t> values(column.empty() ? 0 : items);
+  EXPECT_TRUE(DecodeCompactIntegers(column, values));
+  for (int64_t& value : values) value += plus;
+  return values;
+}
+
+TEST(ViewportTest, CompactColumnsHoldTheSameItems) {
+  int lanes = 0;
+  for (int seed = 0; seed < 10; ++seed) {
+    RandomWorld world(seed);
+    v1::ViewportRequest request;
+    request.set_width_px(1 + world.random() % 600);
+    ASSERT_OK_AND_ASSIGN(const auto plain, GetViewport(world.snapshot(), request, {}));
+    request.set_compact(true);
+    ASSERT_OK_AND_ASSIGN(const auto compact, GetViewport(world.snapshot(), request, {}));
+    ASSERT_EQ(compact.lanes_size(), plain.lanes_size());
+    for (int i = 0; i < plain.lanes_size(); ++i, ++lanes) {
+      const v1::ViewportLane& lane = plain.lanes(i);
+      const v1::CompactColumns& columns = compact.lanes(i).compact();
+      const size_t items = columns.items();
+      EXPECT_THAT(Expand(columns.start_deltas_ns(), items),
+                  ElementsAreArray(lane.start_deltas_ns()));
+      EXPECT_THAT(Expand(columns.counts(), items), ElementsAreArray(lane.counts()));
+      EXPECT_THAT(Expand(columns.label_indexes(), items, columns.first_label()),
+                  ElementsAreArray(lane.label_indexes()));
+      EXPECT_THAT(Expand(columns.durs_ns(), items), ElementsAreArray(lane.durs_ns()));
+      EXPECT_THAT(compact.lanes(i).values(), ElementsAreArray(lane.values()));
+    }
+  }
+  EXPECT_GT(lanes, 100);
 }
 
 TEST(ViewportTest, ACounterSpansAViewThatHoldsNoSample) {

@@ -56,6 +56,7 @@ void CountItems(const Strip& strip, const v1::ViewportResponse& response,
 
 v1::ViewportRequest OverviewRequest(const TrackTree& tree, const v1::Filter& filter) {
   v1::ViewportRequest request;
+  request.set_compact(true);
   *request.mutable_filter() = filter;
   request.set_width_px(kOverviewWidthPx);
   std::vector<const v1::Track*> logged;

@@ -29,6 +29,7 @@ bool MayHaveItems(const v1::Track& track, const TimeSpan& span) {
 v1::ViewportRequest TileRequest(Tile tile, std::span<const WantedLane* const> lanes,
                                 const v1::Filter& filter) {
   v1::ViewportRequest request;
+  request.set_compact(true);
   *request.mutable_filter() = filter;
   *request.mutable_filter()->mutable_range() = AbsoluteRange(tile.span());
   request.set_width_px(1 << Tile::kBucketBits);

@@ -23,7 +23,8 @@ struct ViewportReply {
   size_t name_bytes = 0;
 };
 
-// Fails if the reply's columns do not agree with each other.
+// `response` answers a request for compact columns. Fails if its columns do not agree with each
+// other.
 absl::StatusOr<ViewportReply> DecodeViewport(const v1::ViewportResponse& response);
 
 }  // namespace tracectl::gui
