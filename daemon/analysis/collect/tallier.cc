@@ -38,31 +38,47 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
   const std::span covered_ns = window_.covered_ns();
   const std::span launched_ns = window_.launched_ns();
 
+  // Rows are sorted, so the range and the window are looked for once.
+  const auto first_from = [&](int64_t time_ns) -> uint32_t {
+    return std::ranges::lower_bound(rows.begin() + run.begin, rows.begin() + run.end, time_ns, {},
+                                    &Row::start_ns) -
+           rows.begin();
+  };
+  const uint32_t end = first_from(range.end_ns);
+  const uint32_t first_in_window = first_from(window.begin_ns);
+  const bool has_launches = !track.launches.empty();
+
   counted_.resize(std::max<size_t>(counted_.size(), run.end - run.begin));
-  size_t counted = 0;
-  for (uint32_t i = run.begin; i < run.end; ++i) {
+  auto counted = counted_.begin();
+  uint64_t context = context_;
+  for (uint32_t i = first_from(range.begin_ns); i < end; ++i) {
     const Row& row = rows[i];
-    if (row.payload < least_ns || !range.Contains(row.start_ns) || row.label >= slots.size())
-      continue;
-    if (by_step) [[unlikely]]
+    const int64_t dur_ns = row.payload;
+    if (dur_ns < least_ns || row.label >= slots.size()) continue;
+    if (by_step) [[unlikely]] {
       EnterContext(track, StepOf(track, {*strip, row}));
+      context = context_;
+    }
     Slot& slot = slots[row.label];
-    if (slot.context != context_) [[unlikely]]
+    if (slot.context != context) [[unlikely]] {
       FillSlot(*strip, row.label, &slot);
+    }
     if (slot.totals == nullptr) continue;
     Totals& totals = *slot.totals;
     totals.covered_ns += covered_ns[i];
-    totals.launched_ns += launched_ns[i];
-    if (row.start_ns < window.begin_ns) continue;
+    if (has_launches) totals.launched_ns += launched_ns[i];
+    if (i < first_in_window) continue;
     ++totals.count;
-    totals.total_ns += row.payload;
-    totals.min_ns = std::min(totals.min_ns, row.payload);
-    if (row.payload > totals.longest.row.payload) [[unlikely]]
-      totals.longest = {*strip, row};
-    counted_[counted++] = {&totals.durations, row.payload};
+    totals.total_ns += static_cast<uint64_t>(dur_ns);
+    if (dur_ns < totals.min_ns || dur_ns > totals.longest.row.payload) [[unlikely]] {
+      totals.min_ns = std::min(totals.min_ns, dur_ns);
+      if (dur_ns > totals.longest.row.payload) totals.longest = {*strip, row};
+    }
+    *counted++ = {&totals.durations, dur_ns};
   }
   // Histograms miss the cache, and in a loop of their own many misses overlap.
-  for (const auto& [durations, dur_ns] : std::span(counted_).first(counted)) durations->Add(dur_ns);
+  for (const auto& [durations, dur_ns] : std::span(counted_.begin(), counted))
+    durations->Add(dur_ns);
 }
 
 void Tallier::EnterContext(const TalliedTrack& track, std::optional<int64_t> step) {
