@@ -1,17 +1,21 @@
 #include "daemon/ingest/head_index.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "daemon/ingest/files/folder.h"
 
 namespace tracectl {
 namespace {
 
 // A file that is shorter has no event yet, and looks like no other.
 constexpr size_t kBucketBytes = 16;
+// Comparing every two of the logs that share a banner would take quadratic time.
+constexpr size_t kMaxLookAlikes = 32;
 
 size_t BucketOf(const std::string& run, absl::string_view head) {
   return absl::HashOf(run, head.substr(0, kBucketBytes));
@@ -19,6 +23,14 @@ size_t BucketOf(const std::string& run, absl::string_view head) {
 
 bool BeginAlike(const std::string& a, const std::string& b) {
   return std::min(a.size(), b.size()) >= kBucketBytes && (a.starts_with(b) || b.starts_with(a));
+}
+
+// A copy keeps the start of its original's path, the start of its file name, or both.
+size_t Nearness(absl::string_view a, absl::string_view b) {
+  const auto common = [](absl::string_view x, absl::string_view y) {
+    return std::ranges::mismatch(x, y).in1 - x.begin();
+  };
+  return common(a, b) + common(SplitPath(a).second, SplitPath(b).second);
 }
 
 }  // namespace
@@ -59,16 +71,20 @@ void HeadIndex::EraseLocked(uint64_t id) {
 
 std::vector<uint64_t> HeadIndex::LookAlikes(const FamilyHeads& family) const {
   const Entry asker(family);
-  std::set<uint64_t> ids;
+  std::set<std::pair<size_t, uint64_t>, std::greater<>> nearest;
   const absl::MutexLock lock(&mu_);
   for (const std::string& head : family.heads) {
     const auto bucket = buckets_.find(BucketOf(family.run, head));
     if (bucket == buckets_.end()) continue;
     for (const auto& [id, entry] : bucket->second) {
-      if (asker.LooksLike(*entry)) ids.insert(id);
+      if (asker.LooksLike(*entry)) nearest.emplace(Nearness(family.path, entry->family.path), id);
     }
   }
-  return {ids.begin(), ids.end()};
+  std::vector<uint64_t> ids;
+  for (const auto& [nearness, id] : nearest) {
+    if (ids.size() < kMaxLookAlikes) ids.push_back(id);
+  }
+  return ids;
 }
 
 std::shared_ptr<const void> HeadIndex::Claim(FamilyHeads family) {

@@ -32,7 +32,7 @@ class HeadIndex {
   void Set(uint64_t id, FamilyHeads family);
   void Erase(uint64_t id);
 
-  // The sources of other families that look like `family`, sorted.
+  // The sources of other families that look like `family`: at most 32, the nearest paths first.
   std::vector<uint64_t> LookAlikes(const FamilyHeads& family) const;
 
   // A log and its copy may be found at the same moment, and neither is here until it has been read.

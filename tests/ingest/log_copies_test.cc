@@ -80,6 +80,19 @@ TEST_F(LogCopiesTest, ALogThatOnlyBeginsAlikeIsReadWhole) {
   EXPECT_EQ(StepsAfterWait().size(), 19 + 10);
 }
 
+TEST_F(LogCopiesTest, TheOriginalIsFoundAmongManyLogsWithItsBanner) {
+  const std::string banner = std::string(400, '-') + "\n";
+  for (int step = 1; step < 50; ++step) {
+    dir.Write(absl::StrCat("run/", std::string(step, 'x'), ".log"),
+              banner + StepLines(step, step + 1));
+  }
+  dir.Write("run/train.log", banner + StepLines(50, 51));
+  Start();
+  ASSERT_OK(Wait());
+  dir.Write("run/old/train.log.1", banner + StepLines(50, 51));
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 51));
+}
+
 TEST_F(LogCopiesTest, ACopyIsReadIfItIsNamedOrInAnotherRun) {
   for (const char* name : {"run/train.log", "run/backup.log", "other/train.log"}) {
     dir.Write(name, StepLines(1, 2));
