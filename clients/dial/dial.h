@@ -14,7 +14,7 @@ inline constexpr int kDefaultPort = 7437;
 
 // How long the answer to a ping may take before a TCP connection counts as lost. While a program is
 // in no call, as when its output is piped into a pager, gRPC reads only once in 5 seconds.
-inline constexpr int kClientPingTimeoutMs = 20'000;
+inline constexpr int kClientPingTimeoutMs = 10'000;
 // A daemon is always reading.
 inline constexpr int kPeerPingTimeoutMs = 3000;
 
