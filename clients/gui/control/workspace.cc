@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -234,6 +235,13 @@ LaneContent Workspace::ContentOf(const TrackNode& track, uint32_t lane) {
 TimeSpan Workspace::SpanOnAxis(const TrackNode& track, int64_t start_ns, int64_t dur_ns) const {
   const int64_t end_ns = dur_ns == kStillOpen ? OpenEndNs(*track.track) : AddTime(start_ns, dur_ns);
   return TimeSpan::Between(start_ns, std::max(start_ns, end_ns)).Shifted(view_.ShiftOf(track.rank));
+}
+
+std::optional<TimeSpan> Workspace::SelectedSpan() const {
+  const std::optional<EventSpot>& spot = selection_.spot();
+  const TrackNode* track = spot ? catalog_->tree->FindTrack(spot->track_key) : nullptr;
+  if (track == nullptr) return std::nullopt;
+  return SpanOnAxis(*track, spot->start_ns, spot->dur_ns);
 }
 
 TimeStyle Workspace::time_style() const {

@@ -92,6 +92,8 @@ class Workspace {
   LaneContent ContentOf(const TrackNode& track, uint32_t lane);
   // Where an event of `track` is drawn.
   TimeSpan SpanOnAxis(const TrackNode& track, int64_t start_ns, int64_t dur_ns) const;
+  // Likewise for the selected event; unset if there is none, or its track is gone.
+  std::optional<TimeSpan> SelectedSpan() const;
   TimeStyle time_style() const;
   // Empty unless one is showing.
   const std::string& notice() const { return notice_; }

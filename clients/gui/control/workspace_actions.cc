@@ -57,17 +57,15 @@ void Workspace::ShowNode(const TrackNode& node) {
 }
 
 void Workspace::Focus() {
-  const std::optional<EventSpot>& spot = selection_.spot();
-  const TrackNode* track = spot ? catalog_->tree->FindTrack(spot->track_key) : nullptr;
-  if (view_.measured && (track == nullptr || view_.panel == kRangePanel)) {
+  const std::optional<TimeSpan> span = SelectedSpan();
+  if (view_.measured && (!span || view_.panel == kRangePanel)) {
     view_.camera.Show(view_.measured->Padded(kFocusMargin));
-  } else if (track != nullptr) {
-    const TimeSpan span = SpanOnAxis(*track, spot->start_ns, spot->dur_ns);
+  } else if (span) {
     // An instant has no length to fill the view with, so each call zooms in on it some more.
     const int64_t reach_ns = view_.camera.target().length_ns() / 20;
-    view_.camera.Show(span.length_ns() > 0
-                          ? span.Padded(kFocusMargin)
-                          : TimeSpan::Starting(span.begin_ns - reach_ns, 2 * reach_ns));
+    view_.camera.Show(span->length_ns() > 0
+                          ? span->Padded(kFocusMargin)
+                          : TimeSpan::Starting(span->begin_ns - reach_ns, 2 * reach_ns));
   }
 }
 

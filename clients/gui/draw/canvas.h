@@ -8,6 +8,7 @@
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/layout/rows.h"
 #include "clients/gui/layout/time_axis.h"
+#include "clients/gui/state/event_name.h"
 #include "clients/gui/state/event_spot.h"
 #include "clients/gui/state/strip.h"
 #include "imgui.h"

@@ -9,7 +9,6 @@ enum class Icon {
   kChevronRight,
   kChevronUp,
   kClock,
-
   kFilter,
   kFit,
   kFlow,

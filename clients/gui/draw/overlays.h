@@ -8,6 +8,4 @@ namespace tracectl::gui {
 // line at "now".
 void DrawOverlays(Canvas& canvas);
 
-void DrawHoverTooltip(const Canvas& canvas, const Hover& hover);
-
 }  // namespace tracectl::gui

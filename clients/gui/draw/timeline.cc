@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "clients/gui/draw/hover_tooltip.h"
 #include "clients/gui/draw/lanes.h"
 #include "clients/gui/draw/overlays.h"
 #include "clients/gui/draw/ruler.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 
 #include "absl/status/status.h"
@@ -44,24 +43,5 @@ bool TextField(const char* hint, Icon icon, float width, std::string* text, floa
 
 // A line across the window, under the toolbar. Returns whether its `action` was clicked.
 bool Banner(ImU32 color, absl::string_view message, absl::string_view action = "");
-
-struct TableColumn {
-  const char* title;
-  // 0 takes the room that the others leave.
-  float width = 0;
-  bool right_aligned = false;
-};
-
-// Starts a table that fills the rest of the panel and scrolls under its headings. If it returns
-// true, call TableRow for each row and then ImGui::EndTable. A click on a heading sets
-// `sorted_column`, unless that is null.
-bool BeginDataTable(const char* id, std::initializer_list<TableColumn> columns,
-                    int* sorted_column = nullptr);
-// Starts a row, in its first cell, and returns whether it was clicked. `index` tells rows apart.
-bool TableRow(int index);
-// Moves to the next cell and writes `text` at its right.
-void NumberCell(absl::string_view text, ImU32 color = 0);
-// Likewise, over a bar that fills `share` of the cell.
-void BarCell(absl::string_view text, float share, ImU32 color);
 
 }  // namespace tracectl::gui

@@ -8,6 +8,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/status/status.h"
+#include "clients/gui/state/event_name.h"
 #include "clients/gui/state/time_span.h"
 #include "util/compact_integers.h"
 

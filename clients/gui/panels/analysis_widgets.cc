@@ -40,16 +40,4 @@ std::string WorkerText(const v1::Worker& worker) {
       absl::StrCat(worker.name(), worker.host().empty() ? "" : " on ", worker.host()));
 }
 
-void TextCell(absl::string_view text, ImU32 color) {
-  ImGui::TableNextColumn();
-  Text(EscapeControls(text), color);
-}
-
-void ForVisibleRows(int count, absl::FunctionRef<void(int)> draw) {
-  ImGuiListClipper clipper;
-  for (clipper.Begin(count); clipper.Step();) {
-    for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) draw(i);
-  }
-}
-
 }  // namespace tracectl::gui

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "clients/gui/control/workspace.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/fetch/call_scope.h"
@@ -19,14 +19,20 @@ using AnalysisStub = v1::AnalysisService::Stub;
 // `filter`, narrowed to the measured range if there is one.
 v1::Filter InMeasuredRange(const Workspace& workspace, v1::Filter filter);
 
+// As Remote::Want, but not during a drag, each step of which would start a scan that the next
+// cancels.
+template <typename Request, typename Reply>
+void AskUnlessDragging(Workspace& workspace, const Request& request, absl::Duration min_rest,
+                       Remote<Request, Reply>* remote) {
+  if (ImGui::IsMouseDragging(ImGuiMouseButton_Left)) return;
+  remote->Want(workspace.calls(), request, workspace.version(), min_rest);
+}
+
 // Asks `remote`, and returns the latest answer. If there is none, shows why and returns null.
 template <typename Request, typename Reply>
-const Reply* AskAndWait(Workspace& workspace, const Request& request,
-                        Remote<Request, Reply>* remote) {
-  // Each step of a drag would start a scan that the next step cancels.
-  if (!ImGui::IsMouseDragging(ImGuiMouseButton_Left)) {
-    remote->Want(workspace.calls(), request, workspace.version(), absl::Seconds(2));
-  }
+const Reply* LatestAnswer(Workspace& workspace, const Request& request,
+                          Remote<Request, Reply>* remote) {
+  AskUnlessDragging(workspace, request, absl::Seconds(2), remote);
   if (ErrorText(remote->status())) return nullptr;
   if (remote->last_reply() == nullptr) DimText("Working…");
   return remote->last_reply().get();
@@ -43,11 +49,5 @@ void ShowWorkerSpot(Workspace& workspace, const v1::Worker& worker, const v1::Sp
 
 // "rank 3 on gpu07", escaped.
 std::string WorkerText(const v1::Worker& worker);
-
-// Moves to the next cell and writes users' `text` in it.
-void TextCell(absl::string_view text, ImU32 color = 0);
-
-// Calls `draw(index)` for those of a table's rows that are in view.
-void ForVisibleRows(int count, absl::FunctionRef<void(int)> draw);
 
 }  // namespace tracectl::gui

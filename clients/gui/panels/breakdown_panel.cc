@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/common/analysis_text.h"
 #include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "util/units.h"
@@ -90,7 +91,7 @@ class BreakdownPanel : public Panel {
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
     request.set_by_step(view_ == View::kSteps);
     request.set_idle_gaps(view_ == View::kIdleGaps ? kIdleGapsShown : 0);
-    const v1::BreakdownResponse* breakdown = AskAndWait(workspace, request, &breakdown_);
+    const v1::BreakdownResponse* breakdown = LatestAnswer(workspace, request, &breakdown_);
     if (breakdown == nullptr) return;
     DrawFinding(breakdown->finding(), /*alarming=*/false);
     if (breakdown->rows().empty()) return;

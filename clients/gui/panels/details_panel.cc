@@ -8,6 +8,7 @@
 #include "clients/common/display_text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/panel.h"
+#include "clients/gui/state/event_name.h"
 #include "util/units.h"
 
 namespace tracectl::gui {
@@ -108,8 +109,7 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   }
   FlowFacts(workspace, response.incoming(), false);
   FlowFacts(workspace, response.outgoing(), true);
-  if (track != nullptr)
-    Fact(workspace, "Track", absl::StrCat(Breadcrumb(*track), " › ", track->title));
+  if (track != nullptr) Fact(workspace, "Track", FullTitle(*track));
   Fact(workspace, "Host", event.track().host());
   Fact(workspace, "File", event.track().source());
   Fact(workspace, "Id", event.id());

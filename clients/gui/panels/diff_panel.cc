@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/common/analysis_text.h"
 #include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "util/units.h"
@@ -142,7 +143,7 @@ class DiffPanel : public Panel {
     request.mutable_before()->set_device(workspace.shown_filter().device());
     request.mutable_after()->set_device(workspace.shown_filter().device());
     request.set_limit(kMaxDiffRows);
-    const v1::DiffResponse* diff = AskAndWait(workspace, request, &diff_);
+    const v1::DiffResponse* diff = LatestAnswer(workspace, request, &diff_);
     if (diff == nullptr) return;
     DrawFinding(diff->finding(), /*alarming=*/false);
     DrawDiffRows(workspace, *diff);

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/state/ranges.h"
@@ -29,8 +30,7 @@ void DrawSourceLine(const v1::Source& source) {
   ImGui::TableNextColumn();
   const std::string& state = v1::Source::State_Name(source.state());
   Text(absl::AsciiStrToLower(state.substr(state.find('_') + 1)), SourceStateColor(source.state()));
-  ImGui::TableNextColumn();
-  DimText(EscapeControls(source.reader()));
+  TextCell(source.reader(), CurrentTheme().dim_text);
   NumberCell(FormatRanks(source.ranks()));
   NumberCell(FormatCount(
       static_cast<int64_t>(source.slices() + source.instants() + source.counter_samples())));
@@ -102,10 +102,7 @@ class FilesPanel : public Panel {
                                   {"Size", 70, true}})) {
       return;
     }
-    ImGuiListClipper clipper;
-    for (clipper.Begin(static_cast<int>(lines_.size())); clipper.Step();) {
-      for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) DrawLine(workspace, i);
-    }
+    ForVisibleRows(static_cast<int>(lines_.size()), [&](int i) { DrawLine(workspace, i); });
     ImGui::EndTable();
   }
 

@@ -16,7 +16,6 @@ std::vector<std::unique_ptr<Panel>> NewPanels() {
   panels.push_back(NewStragglersPanel());
   panels.push_back(NewStallsPanel());
   panels.push_back(NewDiffPanel());
-
   return panels;
 }
 

@@ -10,9 +10,9 @@ namespace tracectl::gui {
 // One tab of the dock under the timeline. To add one, derive from this in a file of its own, and
 // list its factory below and in panel.cc. range_panel.cc is a short example.
 //
-// A panel asks the daemon through a Remote (fetch/remote.h), draws with draw/widgets.h, and jumps
-// to its evidence with Workspace::ShowSpot or ShowEvent. To align ranks, it sets
-// `workspace.view().rank_shifts`. It lives as long as its workspace.
+// A panel asks the daemon through a Remote (fetch/remote.h), draws with draw/widgets.h and
+// draw/table.h, and jumps to its evidence with Workspace::ShowSpot or ShowEvent. To align ranks, it
+// sets `workspace.view().rank_shifts`. It lives as long as its workspace.
 class Panel {
  public:
   virtual ~Panel() = default;

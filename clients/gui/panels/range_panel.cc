@@ -4,12 +4,10 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/widgets.h"
-#include "clients/gui/fetch/call_scope.h"
+#include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
-#include "clients/gui/state/ranges.h"
-#include "tracectl/v1/analysis_service.grpc.pb.h"
 #include "util/units.h"
 
 namespace tracectl::gui {
@@ -49,14 +47,10 @@ class RangePanel : public Panel {
     const std::optional<TimeSpan>& range = workspace.view().measured;
     if (!range) return DimText("Hold Shift and drag across the timeline to see a range's totals.");
     v1::StatsRequest request;
-    *request.mutable_filter() = workspace.shown_filter();
-    *request.mutable_filter()->mutable_range() = AbsoluteRange(*range);
+    *request.mutable_filter() = InMeasuredRange(workspace, workspace.shown_filter());
     request.set_order(kRangeOrders[sorted_column_]);
     request.set_limit(kMaxRangeRows);
-    // Each step of a drag would start a scan that the next step cancels.
-    if (!ImGui::IsMouseDragging(ImGuiMouseButton_Left)) {
-      totals_.Want(workspace.calls(), request, workspace.version());
-    }
+    AskUnlessDragging(workspace, request, absl::Milliseconds(500), &totals_);
     DrawRangeHeading(workspace, *range, totals_.last_reply().get());
     ImGui::Spacing();
     if (ErrorText(totals_.status()) || totals_.last_reply() == nullptr) return;
@@ -78,26 +72,22 @@ class RangePanel : public Panel {
     }
     int64_t largest_ns = 1;
     for (const v1::StatsRow& row : totals.rows()) largest_ns = std::max(largest_ns, row.total_ns());
-    ImGuiListClipper clipper;
-    for (clipper.Begin(totals.rows_size()); clipper.Step();) {
-      for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) {
-        const v1::StatsRow& row = totals.rows(i);
-        if (TableRow(i)) workspace.ShowSpot(row.longest());
-        EventNameText(row.label().name());
-        ImGui::TableNextColumn();
-        DimText(EscapeControls(row.label().category()));
-        NumberCell(FormatCount(static_cast<int64_t>(row.count())));
-        BarCell(FormatDuration(row.total_ns()), static_cast<float>(row.total_ns()) / largest_ns,
-                CurrentTheme().accent);
-        NumberCell(FormatDuration(row.self_ns()));
-        NumberCell(FormatDuration(row.p50_ns()));
-        NumberCell(FormatDuration(row.max_ns()));
-      }
-    }
+    ForVisibleRows(totals.rows_size(), [&](int i) {
+      const v1::StatsRow& row = totals.rows(i);
+      if (TableRow(i)) workspace.ShowSpot(row.longest());
+      EventNameText(row.label().name());
+      TextCell(row.label().category(), CurrentTheme().dim_text);
+      NumberCell(FormatCount(static_cast<int64_t>(row.count())));
+      BarCell(FormatDuration(row.total_ns()), static_cast<float>(row.total_ns()) / largest_ns,
+              CurrentTheme().accent);
+      NumberCell(FormatDuration(row.self_ns()));
+      NumberCell(FormatDuration(row.p50_ns()));
+      NumberCell(FormatDuration(row.max_ns()));
+    });
     ImGui::EndTable();
   }
 
-  Remote<v1::StatsRequest, v1::StatsResponse> totals_{&v1::AnalysisService::Stub::Stats};
+  Remote<v1::StatsRequest, v1::StatsResponse> totals_{&AnalysisStub::Stats};
   int sorted_column_ = kRangeTotalColumn;
 };
 

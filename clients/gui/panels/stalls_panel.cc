@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/common/analysis_text.h"
 #include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "util/units.h"

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/common/analysis_text.h"
 #include "clients/common/display_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
@@ -68,7 +69,7 @@ class StatsPanel : public Panel {
     request.add_keys(key_);
     request.set_order(kStatsOrders[sorted_column_]);
     request.set_limit(kMaxStatsRows);
-    const v1::StatsResponse* stats = AskAndWait(workspace, request, &stats_);
+    const v1::StatsResponse* stats = LatestAnswer(workspace, request, &stats_);
     if (stats == nullptr) return;
     DrawFinding(DescribeStats(*stats), /*alarming=*/false);
     if (ImGui::BeginChild("rows", {chosen_ ? -kHistogramWidth - 14 : 0, 0})) {
@@ -110,7 +111,7 @@ class StatsPanel : public Panel {
     if (Link("All names")) chosen_.reset();
     ImGui::SameLine(0, 12);
     EventNameText(name);
-    if (const auto* stats = AskAndWait(workspace, request, &histogram_)) DrawHistogram(*stats);
+    if (const auto* stats = LatestAnswer(workspace, request, &histogram_)) DrawHistogram(*stats);
   }
 
   void DrawTable(Workspace& workspace, const v1::StatsResponse& stats) {

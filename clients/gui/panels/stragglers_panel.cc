@@ -3,6 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "clients/common/analysis_text.h"
+#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/heat_map.h"
 #include "clients/gui/panels/panel.h"
@@ -56,7 +57,7 @@ class StragglersPanel : public Panel {
     v1::StragglersRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
     request.set_heat_map(true);
-    const v1::StragglersResponse* response = AskAndWait(workspace, request, &stragglers_);
+    const v1::StragglersResponse* response = LatestAnswer(workspace, request, &stragglers_);
     if (response == nullptr) return;
     if (response->reports().empty()) {
       DrawScope(workspace);

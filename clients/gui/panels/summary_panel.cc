@@ -72,7 +72,7 @@ class SummaryPanel : public Panel {
   void Draw(Workspace& workspace) override {
     v1::SummaryRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
-    const v1::SummaryResponse* response = AskAndWait(workspace, request, &summary_);
+    const v1::SummaryResponse* response = LatestAnswer(workspace, request, &summary_);
     if (response == nullptr) return;
     for (const v1::RunSummary& summary : response->runs()) {
       ImGui::PushID(summary.run().name().c_str());

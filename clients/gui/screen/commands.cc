@@ -49,10 +49,9 @@ void HandleMovement(Workspace& workspace, double pointer_fraction) {
 }
 
 void MeasureSelection(Workspace& workspace) {
-  const std::optional<EventSpot>& spot = workspace.selection().spot();
-  const TrackNode* track = spot ? workspace.catalog().tree->FindTrack(spot->track_key) : nullptr;
-  if (track == nullptr) return workspace.Notify("Select an event to measure it");
-  workspace.Measure(workspace.SpanOnAxis(*track, spot->start_ns, spot->dur_ns));
+  const std::optional<TimeSpan> span = workspace.SelectedSpan();
+  if (!span) return workspace.Notify("Select an event to measure it");
+  workspace.Measure(*span);
 }
 
 // Each press undoes one more thing.

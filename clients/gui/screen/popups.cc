@@ -20,6 +20,7 @@ namespace {
 constexpr float kRankCellWidth = 36;
 constexpr int kRanksInBlock = 8;
 constexpr float kHostLabelWidth = 84;
+constexpr float kRankBlockWidth = kHostLabelWidth + kRanksInBlock * kRankCellWidth;
 
 // Opens the popup `id` if `requested`. If it returns true, draw into it and call ImGui::EndPopup.
 bool BeginDialog(const char* id, bool* requested) {
@@ -75,7 +76,6 @@ bool RankCell(const TrackNode& rank, ImVec2 min) {
 // Lays the ranks out in blocks, each of one host, and returns the one that was clicked.
 const TrackNode* DrawRankGrid(const std::vector<const TrackNode*>& ranks, int blocks_across) {
   const ImVec2 origin = ImGui::GetCursorScreenPos();
-  const float block_width = kHostLabelWidth + kRanksInBlock * kRankCellWidth;
   const TrackNode* chosen = nullptr;
   int block = -1;
   int cell = 0;
@@ -87,7 +87,8 @@ const TrackNode* DrawRankGrid(const std::vector<const TrackNode*>& ranks, int bl
       cell = 0;
     }
     const int line = block / blocks_across;
-    const ImVec2 corner(origin.x + block % blocks_across * block_width, origin.y + line * 23.0F);
+    const ImVec2 corner(origin.x + block % blocks_across * kRankBlockWidth,
+                        origin.y + line * 23.0F);
     if (new_block) {
       DrawFittedText(FontRole::kSmall, {corner.x, corner.y + 2}, kHostLabelWidth - 8,
                      CurrentTheme().dim_text, HostOf(*ranks[i]), 1);
@@ -124,11 +125,10 @@ void Popups::Draw(Workspace& workspace, Requests* requests) {
 
 void Popups::DrawRanks(Workspace& workspace) {
   const std::vector<const TrackNode*>& all = workspace.catalog().tree->ranks();
-  const float block_width = kHostLabelWidth + kRanksInBlock * kRankCellWidth;
-  const int fitting = static_cast<int>((ImGui::GetIO().DisplaySize.x - 80) / block_width);
+  const int fitting = static_cast<int>((ImGui::GetIO().DisplaySize.x - 80) / kRankBlockWidth);
   const int blocks_across = std::max(1, std::min({fitting, 3, static_cast<int>(all.size()) / 96}));
-  const bool entered =
-      PromptField("Go to a rank or a host", Icon::kSearch, blocks_across * block_width, &typed_);
+  const bool entered = PromptField("Go to a rank or a host", Icon::kSearch,
+                                   blocks_across * kRankBlockWidth, &typed_);
   ImGui::Dummy({0, 6});
   std::vector<const TrackNode*> matching = all;
   std::erase_if(matching, [&](const TrackNode* rank) { return !RankMatches(*rank, typed_); });

@@ -9,7 +9,7 @@ namespace tracectl::gui {
 
 inline constexpr float kToolbarHeight = 44;
 
-// The name of what is open: its run, or else the daemon.
+// The name of what is open: its runs, or else "tracectl".
 std::string OpenedName(const Workspace& workspace);
 
 // The bar at the window's top.

@@ -144,10 +144,7 @@ TrackNode* TrackTree::Add(TrackNode* parent, TrackNode::Kind kind, absl::string_
   node.path = parent != nullptr ? absl::StrCat(parent->path, "/", node.title) : node.title;
   if (const int uses = ++path_uses_[node.path]; uses > 1) absl::StrAppend(&node.path, "#", uses);
   node.parent = parent;
-  if (parent != nullptr) {
-    node.depth = parent->depth + 1;
-    node.rank = parent->rank;
-  }
+  if (parent != nullptr) node.rank = parent->rank;
   (parent != nullptr ? parent->children : roots_).push_back(&node);
   if (kind == TrackNode::Kind::kRank) ranks_.push_back(&node);
   return &node;
@@ -207,9 +204,12 @@ bool IsLoss(const v1::Track& track) {
 }
 
 std::string Breadcrumb(const TrackNode& node) {
-  if (node.parent == nullptr) return "";
-  const std::string above = Breadcrumb(*node.parent);
-  return absl::StrCat(above, above.empty() ? "" : " › ", node.parent->title);
+  return node.parent == nullptr ? "" : FullTitle(*node.parent);
+}
+
+std::string FullTitle(const TrackNode& node) {
+  const std::string above = Breadcrumb(node);
+  return absl::StrCat(above, above.empty() ? "" : " › ", node.title);
 }
 
 }  // namespace tracectl::gui

@@ -25,7 +25,6 @@ struct TrackNode {
   std::string note;
   const TrackNode* parent = nullptr;
   std::vector<const TrackNode*> children;
-  int depth = 0;
   // Set from a rank downwards.
   std::optional<int32_t> rank;
   bool starts_collapsed = false;
@@ -77,5 +76,7 @@ bool IsLoss(const v1::Track& track);
 
 // The titles of the groups above `node`, as "gpu07 › rank 52 › python".
 std::string Breadcrumb(const TrackNode& node);
+// Likewise, and then its own.
+std::string FullTitle(const TrackNode& node);
 
 }  // namespace tracectl::gui

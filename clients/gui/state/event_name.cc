@@ -1,4 +1,4 @@
-#include "clients/gui/state/strip.h"
+#include "clients/gui/state/event_name.h"
 
 #include <cstdint>
 #include <string>
