@@ -23,12 +23,17 @@ namespace {
 
 constexpr int kBlockWidth = 256;
 constexpr int kBlockHeight = 32;
+constexpr absl::Duration kInputMethodPollInterval = absl::Milliseconds(50);
 
 absl::Status SdlError(absl::string_view what) {
   return absl::UnavailableError(absl::StrCat(what, ": ", SDL_GetError()));
 }
 
+bool IsX11() { return absl::string_view(SDL_GetCurrentVideoDriver()) == "x11"; }
+
 float DisplayScale() {
+  // A Wayland compositor enlarges the window itself.
+  if (!IsX11()) return 1;
   if (const std::optional<float> chosen = XftDotsPerInch())
     return std::clamp(*chosen / 96, 1.0F, 3.0F);
   // Ordinary monitors have up to about 125 dots an inch, and are best left at a scale of 1.
@@ -87,9 +92,7 @@ absl::StatusOr<std::unique_ptr<Window>> Window::Open(std::optional<WindowSize> s
         "--screenshot FILE.png");
   }
   // X takes pixels as they are. Through OpenGL they would cost 100 MB where Mesa emulates it.
-  if (absl::string_view(SDL_GetCurrentVideoDriver()) == "x11") {
-    SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
-  }
+  if (IsX11()) SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
   const float chosen_scale = scale ? *scale : DisplayScale();
   const SDL_Point pixels = InitialPixels(size, chosen_scale);
   SDL_Window* window = SDL_CreateWindow("tracectl", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
@@ -109,6 +112,11 @@ Window::~Window() {
 
 bool Window::WaitForInput(absl::Duration timeout, WindowInput* input) {
   if (!input_) input_.emplace(scale_);
+  // Once text input has stopped, SDL no longer says that a composition has ended.
+  if (!SDL_IsTextInputActive()) input->composition.clear();
+  // IBus and Fcitx answer over D-Bus, which does not end SDL's wait, so a candidate that is chosen
+  // with the mouse would not show until the next event.
+  if (!input->composition.empty()) timeout = std::min(timeout, kInputMethodPollInterval);
   const int timeout_ms =
       timeout == absl::InfiniteDuration()
           ? -1
