@@ -34,7 +34,8 @@ uint64_t KeyOfId(const TraceEvent& event, absl::string_view scope = "") {
 void EventBatchBuilder::Start() {
   if (batch_.labels.size() + batch_.track_owners.size() > kMaxKeptNames) {
     batch_ = {};
-    predictors_ = {};
+    labels_ = {};
+    track_owners_ = {};
   }
   batch_.rows.clear();
   batch_.marks.clear();
@@ -138,7 +139,7 @@ void EventBatchBuilder::AddCounter(const TraceEvent& event) {
 void EventBatchBuilder::AddSample(const TraceEvent& event, TrackRole role, double value) {
   const absl::string_view category = role == TrackRole::kMemory ? "memory" : event.category;
   batch_.rows.emplace_back(*event.start_ns, CounterPayload(value), batch_.ordinals++,
-                           predictors_.series_label.Intern({series_, category}, batch_.labels),
+                           labels_.Intern({series_, category}, batch_.labels),
                            TrackOf(role, event.pid, series_));
 }
 
@@ -177,17 +178,16 @@ void EventBatchBuilder::AddFlowPoint(const TraceEvent& event, FlowPoint::Role ro
 }
 
 uint32_t EventBatchBuilder::TrackOf(TrackRole role, absl::string_view pid, absl::string_view name) {
-  const uint32_t owner = predictors_.other_owner.Intern({name, pid}, batch_.track_owners);
+  const uint32_t owner = track_owners_.Intern({name, pid}, batch_.track_owners);
   return owner * kTrackRoles + static_cast<uint32_t>(role);
 }
 
 inline uint32_t EventBatchBuilder::ThreadTrack(TrackRole role, const TraceEvent& event) {
-  const uint32_t owner = predictors_.thread.Intern({event.tid, event.pid}, batch_.track_owners);
-  return owner * kTrackRoles + static_cast<uint32_t>(role);
+  return TrackOf(role, event.pid, event.tid);
 }
 
 inline uint32_t EventBatchBuilder::LabelOf(const TraceEvent& event) {
-  return predictors_.label.Intern({event.name, event.category}, batch_.labels);
+  return labels_.Intern({event.name, event.category}, batch_.labels);
 }
 
 uint64_t EventBatchBuilder::TakeOrdinal(absl::string_view args) {

@@ -7,10 +7,10 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/chrome_json/trace_event.h"
+#include "daemon/ingest/trace/label_cache.h"
 #include "daemon/ingest/trace/records.h"
 #include "daemon/ingest/trace/track_table.h"
 #include "daemon/model/diagnostics.h"
-#include "daemon/model/label_predictor.h"
 #include "daemon/model/label_table.h"
 #include "daemon/store/detail_block.h"
 
@@ -63,9 +63,8 @@ class EventBatchBuilder {
   EventBatch batch_;
   DetailBlockBuilder details_;
   std::string series_;  // The name of the counter series that is being added to.
-  struct {
-    LabelPredictor label, thread, series_label, other_owner;
-  } predictors_;
+  LabelCache labels_;
+  LabelCache track_owners_;
 };
 
 }  // namespace tracectl
