@@ -20,7 +20,7 @@ class LiveLanes {
   LiveLanes() = default;
   explicit LiveLanes(std::vector<Lane> lanes) : lanes_(std::move(lanes)) {}
 
-  // `span` ends at kMaxTime for an open slice. O(log lanes) as a rule. Once all lanes are busy,
+  // `span` ends at kMaxTime for an open slice. O(log lanes) as a rule. If it finds none free,
   // returns the last, kMaxLanes - 1.
   uint32_t Assign(TimeRange span);
 

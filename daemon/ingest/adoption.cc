@@ -78,7 +78,8 @@ std::optional<PlacedFile> FindInPlace(const stored::Part& part) {
   if (!stamp.ok() || stamp->inode != part.inode()) return std::nullopt;
   const absl::StatusOr<OpenFile> opened = OpenRegularAt(directory->get(), name);
   const auto reader = opened.ok() ? FileReader::Open(opened->fd.get()) : opened.status();
-  TextFile file(directory->get(), name, *stamp, reader.ok() && reader->gzipped());
+  if (!reader.ok()) return std::nullopt;
+  TextFile file(directory->get(), name, *stamp, reader->gzipped());
   // Inodes are reused.
   if (!Unchanged(file, part) && !Holds(file, part).value_or(false)) return std::nullopt;
   return PlacedFile{*std::move(directory), std::move(file)};

@@ -53,7 +53,9 @@ TEST(FileNamesTest, TellsOtherWritersFromCopies) {
       {"/j/slurm-99.out", "/j/slurm-100.out", true},
       {"/j/gpu1.log", "/j/old/gpu2.log.3", true},
       {"/j/train.log", "/j/old/train.log.1", false},
-      {"/j/train.log", "/j/first_try.log", false},
+      {"/j/train.log", "/j/copy_of_train.log", false},
+      {"/j/job-master-0.log", "/j/job-worker-0.log", true},
+      {"/j/trainer-xkqzp.log", "/j/trainer-mwbtd.log", true},
       {"/j/train.log", "/j/train - 副本 (2).log", false},
       {"/j/rank3.log", "/j/backup-20260131/rank3.log", false},
   };

@@ -21,14 +21,14 @@ using testing::HasSubstr;
 
 class LogCopiesTest : public testing::Test, public IngestRig {};
 
-TEST_F(LogCopiesTest, ACopyUnderAnyNameCountsOnce) {
+TEST_F(LogCopiesTest, ACopyCountsOnce) {
   dir.Write("run/train.log", StepLines(1, 20));
   Start();
   ASSERT_OK(Wait());
   dir.Write("run/train.log.bak", StepLines(1, 20));
-  dir.Write("run/first_try.log", StepLines(1, 20));
+  dir.Write("run/my_train.log", StepLines(1, 20));
   dir.Write("run/saved/train.log.gz", Gzip(StepLines(1, 10)));
-  EXPECT_THAT(States(), ElementsAre("run/first_try.log: skipped", "run/saved/train.log.gz: skipped",
+  EXPECT_THAT(States(), ElementsAre("run/my_train.log: skipped", "run/saved/train.log.gz: skipped",
                                     "run/train.log: live"));
   EXPECT_THAT(Sources().at(0).message, HasSubstr("a copy of " + dir.Path("run/train.log")));
   dir.Append("run/train.log", StepLines(20, 30));
@@ -54,7 +54,7 @@ TEST_F(LogCopiesTest, TheOriginalMayBeFoundAfterItsCopy) {
 
 TEST_F(LogCopiesTest, CommandsAgreeOnWhichIsTheOriginal) {
   dir.Write("run/copy_of_train.log", StepLines(1, 20));
-  dir.Write("run/cut.log", StepLines(1, 9) + StartLine(9).substr(0, 20));
+  dir.Write("run/cut_train.log", StepLines(1, 9) + StartLine(9).substr(0, 20));
   dir.Write("run/train.log", StepLines(1, 20));
   options.config.watches.clear();
   store_options.state_dir = "";
@@ -62,8 +62,8 @@ TEST_F(LogCopiesTest, CommandsAgreeOnWhichIsTheOriginal) {
   for (int command = 0; command < 20; ++command) {
     Start();
     ASSERT_OK(ingester->Watch({{dir.Path("run")}, "files", "", /*arguments=*/true, /*once=*/true}));
-    ASSERT_THAT(States(), ElementsAre("run/copy_of_train.log: skipped", "run/cut.log: skipped",
-                                      "run/train.log: complete"));
+    ASSERT_THAT(States(), ElementsAre("run/copy_of_train.log: skipped",
+                                      "run/cut_train.log: skipped", "run/train.log: complete"));
     ASSERT_EQ(Steps(), ClosedSteps(1, 20));
     EXPECT_TRUE(command == 0 || Slices() == before);
     before = Slices();
@@ -73,17 +73,32 @@ TEST_F(LogCopiesTest, CommandsAgreeOnWhichIsTheOriginal) {
 
 TEST_F(LogCopiesTest, ALogThatOnlyBeginsAlikeIsReadWhole) {
   dir.Write("run/train.log", StepLines(1, 20));
-  dir.Write("run/evaluate.log", StepLines(1, 10));
+  dir.Write("run/train_eval.log", StepLines(1, 10));
   Start();
   EXPECT_EQ(StepsAfterWait().size(), 19);
-  dir.Append("run/evaluate.log", StepLines(50, 51));
+  dir.Append("run/train_eval.log", StepLines(50, 51));
   EXPECT_EQ(StepsAfterWait().size(), 19 + 10);
+}
+
+TEST_F(LogCopiesTest, AHungPeerIsNoCopy) {
+  dir.Write("run/job-master-0.log", StepLines(1, 20));
+  dir.Write("run/job-worker-0.log", StepLines(1, 10));
+  Start();
+  EXPECT_EQ(StepsAfterWait().size(), 19 + 9);
+}
+
+TEST_F(LogCopiesTest, TextWithNoDateIsNoCopy) {
+  for (const char* name : {"run/train.log", "run/train_retry.log"}) {
+    dir.Write(name, "Loading the checkpoint, which may take a while\n");
+  }
+  Start();
+  EXPECT_THAT(States(), ElementsAre("run/train.log: refused", "run/train_retry.log: refused"));
 }
 
 TEST_F(LogCopiesTest, TheOriginalIsFoundAmongManyLogsWithItsBanner) {
   const std::string banner = std::string(400, '-') + "\n";
   for (int step = 1; step < 50; ++step) {
-    dir.Write(absl::StrCat("run/", std::string(step, 'x'), ".log"),
+    dir.Write(absl::StrCat("run/", std::string(step, 'x'), "train.log"),
               banner + StepLines(step, step + 1));
   }
   dir.Write("run/train.log", banner + StepLines(50, 51));
@@ -94,12 +109,12 @@ TEST_F(LogCopiesTest, TheOriginalIsFoundAmongManyLogsWithItsBanner) {
 }
 
 TEST_F(LogCopiesTest, ACopyIsReadIfItIsNamedOrInAnotherRun) {
-  for (const char* name : {"run/train.log", "run/backup.log", "other/train.log"}) {
+  for (const char* name : {"run/train.log", "run/train_backup.log", "other/train.log"}) {
     dir.Write(name, StepLines(1, 2));
   }
   Start();
   EXPECT_THAT(StepsAfterWait(), ElementsAre(1));
-  ASSERT_OK(ingester->Watch({.paths = {dir.Path("other"), dir.Path("run/backup.log")}}));
+  ASSERT_OK(ingester->Watch({.paths = {dir.Path("other"), dir.Path("run/train_backup.log")}}));
   EXPECT_THAT(StepsAfterWait(), ElementsAre(1, 1, 1));
 }
 

@@ -91,6 +91,11 @@ bool IsSubsequence(const std::vector<uint64_t>& some, const std::vector<uint64_t
   return found == some.size();
 }
 
+bool IsNamedAfter(absl::string_view path, absl::string_view original) {
+  const absl::string_view name = SplitPath(original).second;
+  return absl::StrContains(SplitPath(path).second, name.substr(0, name.find('.')));
+}
+
 bool DifferInOneLetter(absl::string_view a, absl::string_view b) {
   if (a.size() != b.size()) return false;
   const size_t same = std::ranges::mismatch(a, b).in1 - a.begin();
@@ -183,7 +188,8 @@ WriterName::WriterName(absl::string_view path) : path_(path), hints_(HintsFromPa
 bool WriterName::Differs(const WriterName& other) const {
   return hints_.rank != other.hints_.rank || hints_.local_rank != other.hints_.local_rank ||
          !(IsSubsequence(numbers_, other.numbers_) || IsSubsequence(other.numbers_, numbers_)) ||
-         DifferInOneLetter(path_, other.path_);
+         DifferInOneLetter(path_, other.path_) ||
+         !(IsNamedAfter(path_, other.path_) || IsNamedAfter(other.path_, path_));
 }
 
 }  // namespace tracectl

@@ -43,8 +43,9 @@ class WriterName {
  public:
   explicit WriterName(absl::string_view path);
 
-  // True if the paths give different ranks, if each has a number that the other lacks, or if they
-  // differ in just one letter. Whoever copies a file adds to its name or gives it a new one.
+  // True if the paths give different ranks, if each has a number that the other lacks, if they
+  // differ in just one letter, or if neither name holds the other. Whoever copies a file keeps its
+  // name or adds to it.
   bool Differs(const WriterName& other) const;
 
  private:

@@ -17,6 +17,7 @@ namespace {
 
 // At each end of the shorter file. A banner that two processes share is not as long.
 constexpr uint64_t kComparedBytes = 64 << 10;
+constexpr int64_t kLongestCopyingNs = 60'000'000'000;
 
 // How a new file stands to a source.
 struct Likeness {
@@ -31,23 +32,25 @@ struct Likeness {
   int part = 0;
 };
 
-absl::StatusOr<bool> SameUpTo(const TextFile& a, const TextFile& b, uint64_t length) {
-  const uint64_t size = std::min(length, kComparedBytes);
-  for (const uint64_t offset : {uint64_t{0}, length - size}) {
-    ASSIGN_OR_RETURN(const std::string a_text, a.Read(offset, size));
-    ASSIGN_OR_RETURN(const std::string b_text, b.Read(offset, size));
-    if (a_text != b_text) return false;
-  }
-  return true;
+// Over the bytes that both have from `offset` on, up to `size`.
+absl::StatusOr<bool> SameAt(const TextFile& a, const TextFile& b, uint64_t offset, uint64_t size) {
+  ASSIGN_OR_RETURN(const std::string a_text, a.Read(offset, size));
+  ASSIGN_OR_RETURN(const std::string b_text, b.Read(offset, size));
+  return a_text.starts_with(b_text) || b_text.starts_with(a_text);
 }
 
 absl::StatusOr<Likeness::Kind> CompareWithFile(const Visit& visit, const TextFile& file,
                                                const ResumedSource& source,
                                                const stored::Part& part, const TextFile& original) {
+  // First, because the length of a gzipped file costs inflating all of it.
+  ASSIGN_OR_RETURN(const bool same_start, SameAt(file, original, 0, kComparedBytes));
+  if (!same_start) return Likeness::Kind::kNone;
   ASSIGN_OR_RETURN(const uint64_t length, file.length());
   ASSIGN_OR_RETURN(const uint64_t other_length, original.length());
-  ASSIGN_OR_RETURN(const bool same, SameUpTo(file, original, std::min(length, other_length)));
-  if (!same) return Likeness::Kind::kNone;
+  const uint64_t common = std::min(length, other_length);
+  const uint64_t size = std::min(common, kComparedBytes);
+  ASSIGN_OR_RETURN(const bool same_end, SameAt(file, original, common - size, size));
+  if (!same_end) return Likeness::Kind::kNone;
   // A copy's path tends to be the longer.
   const auto order = [](const std::string& path) { return std::pair(path.size(), path); };
   const bool better_named =
@@ -59,9 +62,8 @@ absl::StatusOr<Likeness::Kind> CompareWithFile(const Visit& visit, const TextFil
 }
 
 // For a part whose file has been truncated or removed, so that only its two ends are known.
-absl::StatusOr<Likeness::Kind> CompareWithMemory(const Visit& visit, const TextFile& file,
-                                                 const ResumedSource& source,
-                                                 const stored::Part& part) {
+absl::StatusOr<Likeness::Kind> CompareWithMemory(const TextFile& file, const ResumedSource& source,
+                                                 const stored::Part& part, int64_t first_ns) {
   const Extent& extent = source.update.info.extent;
   ASSIGN_OR_RETURN(const bool holds, Holds(file, part));
   if (holds) {
@@ -71,9 +73,10 @@ absl::StatusOr<Likeness::Kind> CompareWithMemory(const Visit& visit, const TextF
   }
   ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, part));
   if (!same_start) return Likeness::Kind::kNone;
-  // An early copy has its first event within the log, and another start of the job has not.
-  ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
-  const bool within = first_ns && extent.first_ns <= *first_ns && *first_ns <= extent.last_ns;
+  // An early copy has its first event within the log, and another start of the job has not. Nor is
+  // a copy written to long after its original.
+  const bool within = extent.first_ns <= first_ns && first_ns <= extent.last_ns &&
+                      file.stamp().modified_ns <= part.modified_ns() + kLongestCopyingNs;
   return within ? Likeness::Kind::kRead : Likeness::Kind::kNone;
 }
 
@@ -84,6 +87,9 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
     const stored::Part& part = source->state.parts(index);
     ASSIGN_OR_RETURN(const bool same_head, BeginsAs(file, part));
     if (!same_head) continue;
+    // Without dates, two processes or two attempts may well write the same text.
+    ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
+    if (!first_ns) break;
     Likeness likeness{.part = index};
     const std::optional<PlacedFile> original = FindInPlace(part);
     if (original) {
@@ -91,7 +97,7 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
     }
     // Copy-truncate may have emptied it just now.
     if (likeness.kind == Likeness::Kind::kNone && (!original || !FindInPlace(part))) {
-      ASSIGN_OR_RETURN(likeness.kind, CompareWithMemory(visit, file, *source, part));
+      ASSIGN_OR_RETURN(likeness.kind, CompareWithMemory(file, *source, part, *first_ns));
     }
     if (likeness.kind != Likeness::Kind::kNone) return likeness;
   }
