@@ -25,7 +25,7 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   if (request.has_tails()) CollectTails(from, request.tails(), &evidence);
   if (request.losses()) CollectLosses(from, &evidence);
   RETURN_IF_ERROR(cancellation.Check());
-  selection->ReportDamage(evidence.mutable_gaps());
+  selection->ReportGaps(evidence.mutable_gaps());
   return evidence;
 }
 

@@ -142,7 +142,7 @@ absl::StatusOr<v1::CountResponse> LocalBackend::Count(const v1::CountRequest& re
   ASSIGN_OR_RETURN(const uint64_t count, CountEvents(*selection, cancellation));
   v1::CountResponse response;
   response.set_count(count);
-  selection->ReportDamage(response.mutable_gaps());
+  selection->ReportGaps(response.mutable_gaps());
   return response;
 }
 

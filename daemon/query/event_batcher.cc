@@ -34,7 +34,7 @@ absl::Status EventBatcher::Add(const SelectedStrip& strip, const Row& row) {
 
 absl::Status EventBatcher::Finish() {
   RETURN_IF_ERROR(AwaitSent());
-  selection_.ReportDamage(batch_.mutable_gaps());
+  selection_.ReportGaps(batch_.mutable_gaps());
   return batch_.ids().empty() && batch_.gaps().empty() ? absl::OkStatus() : reply_(batch_);
 }
 

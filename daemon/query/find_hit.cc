@@ -105,7 +105,7 @@ absl::StatusOr<v1::FindHitResponse> FindHit(std::shared_ptr<const Snapshot> snap
                    Selection::Make(std::move(snapshot), request.filter(), &request.search()));
   v1::FindHitResponse response = HitFinder(*selection, request.backward(), from).Find(cancellation);
   RETURN_IF_ERROR(cancellation.Check());
-  selection->ReportDamage(response.mutable_gaps());
+  selection->ReportGaps(response.mutable_gaps());
   return response;
 }
 

@@ -34,7 +34,7 @@ class FlowLister {
       for (const auto& segment : source->segments) ListOf(*source, *segment);
     }
     RETURN_IF_ERROR(status_);
-    selection_.ReportDamage(batch_.mutable_gaps());
+    selection_.ReportGaps(batch_.mutable_gaps());
     return batch_.flows().empty() && batch_.gaps().empty() ? absl::OkStatus() : reply_(batch_);
   }
 

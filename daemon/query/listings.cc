@@ -176,7 +176,7 @@ absl::StatusOr<v1::ListTracksResponse> ListTracks(const Selection& selection,
   }
   RETURN_IF_ERROR(cancellation.Check());
   SortTracks(&response);
-  selection.ReportDamage(response.mutable_gaps());
+  selection.ReportGaps(response.mutable_gaps());
   return response;
 }
 

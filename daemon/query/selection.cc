@@ -174,7 +174,12 @@ bool Selection::Matches(const SelectedStrip& strip, const Row& row) const {
          PassesDuration(strip, row) && (strip.text == nullptr || strip.text->Passes(row));
 }
 
-void Selection::ReportDamage(google::protobuf::RepeatedPtrField<v1::Gap>* gaps) const {
+void Selection::ReportGaps(google::protobuf::RepeatedPtrField<v1::Gap>* gaps) const {
+  if (search_ != nullptr && search_->gave_up()) {
+    gaps->Add()->set_message(
+        "the regular expression backtracks too much on some events, which are left out; avoid "
+        "nested or adjacent repeats such as (a+)+");
+  }
   for (const Source* source : sources_) {
     if (std::ranges::none_of(source->segments, &Segment::damaged)) continue;
     gaps->Add()->set_message(absl::StrCat(

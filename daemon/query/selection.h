@@ -64,8 +64,8 @@ class Selection {
   // Whether one row of a selected track is selected.
   bool Matches(const SelectedStrip& strip, const Row& row) const;
 
-  // Names each selected source in which a read has met damage so far.
-  void ReportDamage(google::protobuf::RepeatedPtrField<v1::Gap>* gaps) const;
+  // Names each selected source in which a read has met damage so far, and a search that gave up.
+  void ReportGaps(google::protobuf::RepeatedPtrField<v1::Gap>* gaps) const;
 
   // Use Make().
   Selection(std::shared_ptr<const Snapshot> snapshot, v1::Filter filter,

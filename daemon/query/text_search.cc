@@ -43,7 +43,9 @@ bool TextSearch::Finds(absl::string_view text) const {
   // Args are stored as they were written.
   if (!simdjson::validate_utf8(text.data(), text.size())) return Finds(ToValidUtf8(text));
   thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
-  return pattern_.Search({text.empty() ? "" : text}, 0, groups.data()) == SearchResult::kMatch;
+  const SearchResult result = pattern_.Search({text.empty() ? "" : text}, 0, groups.data());
+  if (result == SearchResult::kTooCostly) gave_up_ = true;
+  return result == SearchResult::kMatch;
 }
 
 bool TextSearch::FindsInArgs(absl::string_view args) const {

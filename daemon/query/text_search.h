@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -23,12 +24,15 @@ class TextSearch {
   bool Finds(Label label) const { return Finds(label.name) || Finds(label.category); }
   // `args` are as stored.
   bool FindsInArgs(absl::string_view args) const;
+  // Whether some text was passed over, because the expression backtracked too much on it.
+  bool gave_up() const { return gave_up_; }
 
  private:
   bool Finds(absl::string_view text) const;
 
   const Pattern pattern_;
   const bool in_args_;
+  mutable std::atomic<bool> gave_up_ = false;
 };
 
 }  // namespace tracectl

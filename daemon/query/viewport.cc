@@ -137,7 +137,7 @@ absl::StatusOr<v1::ViewportResponse> GetViewport(std::shared_ptr<const Snapshot>
   });
   RETURN_IF_ERROR(cancellation.Check());
   for (v1::ViewportResponse& share : shares) MergeViewport(share, &response);
-  selection->ReportDamage(response.mutable_gaps());
+  selection->ReportGaps(response.mutable_gaps());
   return response;
 }
 

@@ -106,6 +106,22 @@ TEST(RangeQueryTest, RelativeRangesCountFromTheRunWhateverElseIsFiltered) {
   EXPECT_THAT(Sent(query, builder.Build(), NameAndDuration), ElementsAre("middle 2"));
 }
 
+TEST(RangeQueryTest, SaysSoIfASearchGivesUpOnAnEvent) {
+  SnapshotBuilder builder;
+  SourceBuilder& source = builder.AddSource("trace");
+  const uint32_t track = source.AddTrack({});
+  const std::string costly = std::string(40, 'a') + "!b";
+  source.Add({.track = track, .start_ns = 1, .dur_ns = 1, .name = costly});
+  source.Add({.track = track, .start_ns = 2, .dur_ns = 1, .name = "aab"});
+  v1::FindHitRequest request;
+  request.mutable_search()->set_text("^(a+)+b");
+  request.mutable_search()->set_regex(true);
+  ASSERT_OK_AND_ASSIGN(const auto found, FindHit(builder.Build(), request, {}));
+  EXPECT_EQ(found.hit().label().name(), "aab");
+  ASSERT_EQ(found.gaps_size(), 1);
+  EXPECT_THAT(found.gaps(0).message(), testing::HasSubstr("backtracks too much"));
+}
+
 TEST(RangeQueryTest, StopsWhenCancelledOrWhenTheReaderIsGone) {
   SnapshotBuilder builder;
   SourceBuilder& source = builder.AddSource("trace");
