@@ -2,6 +2,10 @@
 
 #include <utf8proc.h>
 
+#include <cstdlib>
+
+#include "absl/cleanup/cleanup.h"
+
 namespace tracectl {
 
 std::string ToValidUtf8(absl::string_view bytes) {
@@ -21,6 +25,14 @@ std::string ToValidUtf8(absl::string_view bytes) {
   }
   text.append(bytes.data() + copied, bytes.size() - copied);
   return text;
+}
+
+std::string FoldCase(absl::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                             text.size(), &folded, UTF8PROC_CASEFOLD);
+  const absl::Cleanup release = [&] { std::free(folded); };
+  return size > 0 ? std::string(reinterpret_cast<const char*>(folded), size) : std::string(text);
 }
 
 absl::string_view Utf8Prefix(absl::string_view text, size_t max_bytes) {

@@ -11,6 +11,9 @@ namespace tracectl {
 // refuse a message with an invalid string, so all text from users' files passes through here.
 std::string ToValidUtf8(absl::string_view bytes);
 
+// Valid UTF-8 in a form for comparing without regard to case.
+std::string FoldCase(absl::string_view text);
+
 // The longest prefix of `text` that has at most `max_bytes` and splits no character.
 absl::string_view Utf8Prefix(absl::string_view text, size_t max_bytes);
 

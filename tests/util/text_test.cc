@@ -14,6 +14,10 @@ TEST(Utf8Test, ReplacesOnlyWhatIsInvalid) {
   EXPECT_EQ(ToValidUtf8("\xed\xa0\x80"), "\uFFFD\uFFFD\uFFFD");
 }
 
+TEST(Utf8Test, FoldsTheCaseOfAnyScript) {
+  EXPECT_EQ(FoldCase("GEMM Über Σ 损失"), "gemm über σ 损失");
+}
+
 TEST(Utf8Test, APrefixSplitsNoCharacter) {
   EXPECT_EQ(Utf8Prefix("a损失", 3), "a");
   EXPECT_EQ(Utf8Prefix("a损失", 4), "a损");

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "clients/gui/fetch/call_scope.h"
 #include "util/status_macros.h"
+#include "util/utf8.h"
 
 namespace tracectl::gui {
 namespace {
@@ -48,7 +49,7 @@ Searcher::Searcher() : count_(&TraceStub::Count) {}
 
 void Searcher::SetText(std::string text) {
   text_ = std::move(text);
-  needle_ = absl::AsciiStrToLower(absl::StripAsciiWhitespace(text_));
+  needle_ = FoldCase(absl::StripAsciiWhitespace(text_));
   queued_steps_ = 0;
   Restart();
   count_.Reset();

@@ -4,12 +4,12 @@
 #include <string>
 
 #include "absl/hash/hash.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "clients/common/display_text.h"
 #include "clients/common/short_name.h"
 #include "util/stable_hash.h"
+#include "util/utf8.h"
 
 namespace tracectl::gui {
 namespace {
@@ -40,7 +40,7 @@ EventName EventName::Of(absl::string_view name, absl::string_view category) {
   EventName result{.full = EscapeControls(name),
                    .brief = EscapeControls(ShortenName(name)),
                    .category = EscapeControls(category),
-                   .search_text = absl::AsciiStrToLower(absl::StrCat(name, "\n", category)),
+                   .search_text = FoldCase(absl::StrCat(name, "\n", category)),
                    .id = absl::HashOf(name)};
   result.essence = std::string(Essence(result.brief));
   result.color_seed = ColorSeed(result.brief);

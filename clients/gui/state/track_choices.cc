@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "util/ranks.h"
+#include "util/utf8.h"
 
 namespace tracectl::gui {
 
@@ -30,7 +30,7 @@ void TrackChoices::SetFilter(std::string text) {
     } else if (ranks.ok()) {
       words_.back() += " " + std::string(word);
     } else {
-      words_.push_back(absl::AsciiStrToLower(word));
+      words_.push_back(FoldCase(word));
     }
   }
   ++version_;

@@ -9,11 +9,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/common/display_text.h"
 #include "util/ranks.h"
+#include "util/utf8.h"
 
 namespace tracectl::gui {
 namespace {
@@ -161,8 +161,7 @@ TrackNode* TrackTree::AddTrack(TrackNode* parent, const v1::Track& track, absl::
   TrackNode* node = Add(parent, TrackNode::Kind::kTrack, track.name());
   node->track = &track;
   node->track_id = absl::HashOf(track.key());
-  node->search_text =
-      absl::AsciiStrToLower(absl::StrCat(node->path, "\n", host, "\n", track.process()));
+  node->search_text = FoldCase(absl::StrCat(node->path, "\n", host, "\n", track.process()));
   if (track.async()) node->note = "async";
   if (track.kind() == v1::EVENT_KIND_INSTANT) node->note = "marks";
   // Two samples make no curve.
