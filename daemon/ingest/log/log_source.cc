@@ -160,7 +160,7 @@ absl::Status LogSource::ReadToEnd(Visit& visit, PartReader& reader, const stored
       if (!held_back && usable > 0) visit.PollWithin(absl::ZeroDuration());
       return absl::OkStatus();
     }
-    if (may_give_up && !state_.log().matched() && part.offset() > kGiveUpAfterBytes) {
+    if (may_give_up && !state_.log().matched() && part.offset() >= kGiveUpAfterBytes) {
       info_.state = SourceState::kSkipped;
       return absl::OkStatus();
     }
