@@ -215,8 +215,9 @@ size_t EventDecoder::Decode(absl::string_view text, uint64_t offset, bool known_
 
 bool EventDecoder::Unescape(absl::string_view token, absl::string_view& text) {
   std::optional<std::string> content = index_.Unescape(token);
-  if (content) text = unescaped_.emplace_back(*std::move(content));
-  return content.has_value();
+  if (!content) return false;
+  text = unescaped_.emplace_back(*std::move(content));
+  return true;
 }
 
 }  // namespace tracectl
