@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 
 namespace tracectl {
@@ -36,7 +37,7 @@ void HelperPool::Help() {
   const absl::MutexLock lock(&mu_);
   while (true) {
     if (jobs_.empty()) {
-      if (work_posted_.WaitWithTimeout(&mu_, kKeepFor) && jobs_.empty()) break;
+      if (work_posted_.WaitWithDeadline(&mu_, absl::Now() + kKeepFor) && jobs_.empty()) break;
       continue;
     }
     Job& job = *jobs_.front();

@@ -40,7 +40,8 @@ void ParallelFor(size_t items, absl::FunctionRef<void(size_t, int)> work) {
 
 void Turnstile::Pass(size_t turn, absl::FunctionRef<void()> work) {
   const auto is_due = [&]() ABSL_SHARED_LOCKS_REQUIRED(mu_) { return next_ == turn; };
-  const absl::MutexLock lock(&mu_, absl::Condition(&is_due));
+  const absl::MutexLock lock(&mu_);
+  mu_.Await(absl::Condition(&is_due));
   work();
   ++next_;
 }
