@@ -16,6 +16,7 @@ using SteadyClock = std::chrono::steady_clock;
 
 constexpr int kBackgroundNiceness = 10;
 constexpr std::chrono::milliseconds kLongestPause(4);
+constexpr std::chrono::microseconds kLookEvery(500);
 // Its answer has yet to be sent and read.
 constexpr std::chrono::milliseconds kUrgentAfterwards(1);
 
@@ -44,7 +45,7 @@ void GiveWayToUrgentWork() {
   if (began < works_until) return;
   SteadyClock::time_point now = began;
   while ((urgent_jobs > 0 || now < urgent_until.load()) && now - began < kLongestPause) {
-    std::this_thread::sleep_for(kUrgentAfterwards / 2);
+    std::this_thread::sleep_for(kLookEvery);
     now = SteadyClock::now();
   }
   works_until = now + (now - began);

@@ -119,22 +119,26 @@ void BenchTenfold(Workbench& bench) {
   struct Cost {
     double seconds;
     double peak_megabytes;
+    double read_seconds;
   };
   const auto cost = [&](double bytes) {
     const std::string path = bench.Write("shape.json", kKinetoTrace, {bench.Scaled(bytes)});
+    const double read_seconds = ReadSeconds(path);
     BenchDaemon daemon;
     const double seconds = Seconds([&] {
       daemon.Watch("trace", path);
       daemon.WaitForFiles();
     });
-    return Cost{seconds, daemon.PeakBytes() / 1e6};
+    return Cost{seconds, daemon.PeakBytes() / 1e6, read_seconds};
   };
   const Cost one = cost(1e9);
   const Cost ten = cost(1e10);
   PrintFigure({.what = absl::StrCat("store ", Amount(bench.Scaled(1e10) / 1e9, "GB"), " of trace"),
                .value = ten.seconds,
                .unit = "s",
-               .baseline = "a tenth as much: " + Amount(one.seconds, "s")});
+               .baseline = absl::StrCat("a tenth as much: ", Amount(one.seconds, "s"),
+                                        "; reading alone: ", Amount(ten.read_seconds, "s"), " and ",
+                                        Amount(one.read_seconds, "s"))});
   PrintFigure({.what = "peak memory for that",
                .value = ten.peak_megabytes,
                .unit = "MB",
