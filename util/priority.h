@@ -17,7 +17,8 @@ class UrgentWork {
 };
 
 // Pauses for a few milliseconds at most while there is urgent work. A low priority is not enough:
-// the kernel now and then lets such a thread keep a core for a whole tick of 4 ms.
+// the kernel now and then lets such a thread keep a core for a whole tick of 4 ms. Otherwise it
+// costs a look at the clock.
 void GiveWayToUrgentWork();
 
 }  // namespace tracectl

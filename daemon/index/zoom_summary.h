@@ -52,7 +52,7 @@ struct Bucket {
 
 // Only buckets with this many events are stored, so the summary is a small part of the rows and yet
 // no bucket costs more than this many rows to read.
-inline constexpr uint32_t kDenseBucketRows = 16;
+inline constexpr uint32_t kDenseBucketRows = 8;
 
 struct DenseBucket {
   uint32_t first_row = 0;

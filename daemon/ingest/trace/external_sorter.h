@@ -15,6 +15,7 @@
 #include "daemon/ingest/trace/scratch_file.h"
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/cancellation.h"
+#include "util/priority.h"
 #include "util/sort.h"
 #include "util/status_macros.h"
 
@@ -106,6 +107,7 @@ class ExternalSorter {
       sorted[next[Order::Partition(record) % kSortPartitions]++] = record;
     }
     for (uint32_t p = 0; p < kSortPartitions; ++p) {
+      GiveWayToUrgentWork();
       SortNearlySorted(std::span(sorted).subspan(bounds[p], bounds[p + 1] - bounds[p]),
                        [](const Record& a, const Record& b) { return Order::Before(a, b); });
     }

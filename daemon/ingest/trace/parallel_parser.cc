@@ -13,6 +13,7 @@
 #include "daemon/ingest/trace/chunk_reader.h"
 #include "daemon/ingest/trace/event_batch.h"
 #include "util/parallel.h"
+#include "util/priority.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -26,10 +27,14 @@ constexpr size_t kMaxReusedBufferBytes = 8 << 20;
 // One chunk on its way, with all that parsing it needs.
 struct ChunkSlot {
   void Parse(absl::string_view text, const TraceCursor& from) {
+    constexpr uint64_t kEventsBetweenPauses = 256;
     start = end = from;
     notes = {};
     events.Start();
-    parser.Parse(text, chunk.last, end, notes, [&](const TraceEvent& event) { events.Add(event); });
+    parser.Parse(text, chunk.last, end, notes, [&](const TraceEvent& event) {
+      if (notes.events % kEventsBetweenPauses == 0) GiveWayToUrgentWork();
+      events.Add(event);
+    });
     events.Finish();
   }
 

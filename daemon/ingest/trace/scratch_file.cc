@@ -8,16 +8,20 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "util/directory.h"
+#include "util/priority.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 
 absl::StatusOr<uint64_t> ScratchFile::Append(absl::string_view bytes) {
+  constexpr size_t kMaxWriteBytes = 256 << 10;  // The kernel may take milliseconds over more.
   absl::call_once(created_, [this] { file_ = OpenUnnamedFile(directory_); });
   RETURN_IF_ERROR(WithContext("cannot make a scratch file", file_.status()));
   const uint64_t offset = size_.fetch_add(bytes.size());
   for (size_t done = 0; done < bytes.size();) {
-    const ssize_t size = pwrite(file_->get(), &bytes[done], bytes.size() - done, offset + done);
+    GiveWayToUrgentWork();
+    const absl::string_view piece = bytes.substr(done, kMaxWriteBytes);
+    const ssize_t size = pwrite(file_->get(), piece.data(), piece.size(), offset + done);
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) return ErrnoStatus(absl::StrCat("cannot write a scratch file in ", directory_));
     done += size;
