@@ -10,6 +10,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/view.h"
+#include "util/allocator.h"
 
 namespace tracectl {
 namespace {
@@ -29,6 +30,7 @@ void OccupyStandardDescriptors() {
 }
 
 [[noreturn]] void RunCli(std::vector<std::string> arguments) {
+  KeepFreedMemory();
   OccupyStandardDescriptors();
   // `tracectl query | head` ends quietly, even if our parent ignores this signal.
   std::signal(SIGPIPE, SIG_DFL);

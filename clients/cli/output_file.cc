@@ -97,9 +97,13 @@ absl::Status OutputFile::Commit() {
   if (gzip_) RETURN_IF_ERROR(WriteAll(file_.get(), gzip_->Encode("", /*last=*/true), path_));
   // Network file systems report a full disk only now.
   if (close(file_.Release()) != 0) return ErrnoStatus(path_);
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+  if (temporary_.empty()) return absl::OkStatus();
+  // Renaming over a file makes ext4 write the new one out first, which takes a fifth of a
+  // `convert`.
+  const char* const from = temporary_.c_str();
+  const bool exchanged = renameat2(AT_FDCWD, from, AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0;
+  if ((exchanged ? unlink(from) : std::rename(from, target_.c_str())) != 0)
     return ErrnoStatus(path_);
-  }
   return absl::OkStatus();
 }
 

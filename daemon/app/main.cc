@@ -18,6 +18,7 @@
 #include "daemon/app/config.h"
 #include "daemon/app/daemon.h"
 #include "grpc/support/log.h"
+#include "util/allocator.h"
 #include "util/file.h"
 #include "util/flags.h"
 #include "util/version.h"
@@ -103,6 +104,7 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
 
 [[noreturn]] void RunDaemon(const std::vector<std::string>& arguments) {
   umask(077);
+  KeepFreedMemory();
   // Debian builds Abseil with it on, and it takes one global lock around every other.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const UniqueFd signals = CatchSignals();
