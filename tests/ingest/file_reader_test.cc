@@ -78,9 +78,31 @@ TEST_F(FileReaderTest, CorruptGzipKeepsWhatCameBefore) {
   bad_checksum[good.size() - 6] ^= 1;
   std::string bad_block = good;
   bad_block[10] = 7;
-  for (const std::string& bad : {bad_checksum, bad_block, std::string("some other text")}) {
+  for (const std::string& bad :
+       {bad_checksum, bad_block, std::string("\x1f other text"), std::string("\n")}) {
     FileReader reader = Open(good + bad);
     EXPECT_TRUE(absl::StartsWith(ReadRest(reader), "whole\n"));
+    EXPECT_TRUE(absl::IsDataLoss(reader.damage())) << reader.damage();
+  }
+}
+
+TEST_F(FileReaderTest, ABadSymbolGivesNoTextThatWasNeverInflated) {
+  const std::string numbers = Numbers(20'000);
+  for (const size_t length : {1'000, 100'000, 130'700, 131'000}) {
+    std::string bytes("\x1f\x8b\x08\0\0\0\0\0\0\x03", 10);
+    for (size_t at = 0; at < length; at += 50'000) {
+      const uint16_t size = std::min<size_t>(length - at, 50'000);
+      const uint16_t sizes[] = {size, static_cast<uint16_t>(~size)};
+      bytes.append(1, '\0')
+          .append(reinterpret_cast<const char*>(sizes), 4)
+          .append(numbers, at, size);
+    }
+    // A block with the fixed codes: eight times "a", then 258 bytes at a distance that has no code.
+    bytes.append("\x4a\x4c\x4c\x4c\x4c\x4c\x4c\x4c\x1c\x7d").append(50, '\0');
+    FileReader reader = Open(bytes);
+    const std::string text = ReadRest(reader, 128 << 10);
+    EXPECT_TRUE((numbers.substr(0, length) + "aaaaaaaa").starts_with(text)) << length;
+    EXPECT_GE(text.size() + 258, length);
     EXPECT_TRUE(absl::IsDataLoss(reader.damage())) << reader.damage();
   }
 }

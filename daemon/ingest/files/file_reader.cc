@@ -54,6 +54,9 @@ class FileReader::Inflater {
  private:
   enum class Stage : uint8_t { kBetweenMembers, kHeader, kBody };
 
+  static constexpr absl::string_view kTrailingBytes =
+      "bytes that are not gzip follow the gzip stream";
+
   absl::Status Refill() {
     ASSIGN_OR_RETURN(state_.avail_in, ReadAt(fd_, fetched_, input_));
     state_.next_in = reinterpret_cast<uint8_t*>(input_.data());
@@ -72,6 +75,8 @@ class FileReader::Inflater {
     // Like gzip, pass over the zeros that pad a file to whole blocks.
     for (; state_.avail_in > 0 && *state_.next_in == 0; --state_.avail_in) ++state_.next_in;
     if (state_.avail_in == 0) return;
+    // ISA-L would wait for a whole header before it judges the first byte.
+    if (*state_.next_in != 0x1f) return Fail(kTrailingBytes);
     isal_inflate_reset(&state_);
     header_ = {};
     stage_ = Stage::kHeader;
@@ -81,15 +86,15 @@ class FileReader::Inflater {
   void ReadHeader() {
     const int result = isal_read_gzip_header(&state_, &header_);
     if (result == ISAL_END_INPUT) return;
-    if (result != ISAL_DECOMP_OK) return Fail("bytes that are not gzip follow the gzip stream");
+    if (result != ISAL_DECOMP_OK) return Fail(kTrailingBytes);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
     stage_ = Stage::kBody;
   }
 
   size_t InflateBody(std::span<char> out) {
-    const size_t room = std::min<size_t>(out.size(), 1 << 30);
-    state_.next_out = reinterpret_cast<uint8_t*>(out.data());
-    state_.avail_out = room;
+    auto* const begin = reinterpret_cast<uint8_t*>(out.data());
+    state_.next_out = begin;
+    state_.avail_out = std::min<size_t>(out.size(), 1 << 30);
     const int result = isal_inflate(&state_);
     if (result == ISAL_INCORRECT_CHECKSUM) {
       Fail("the gzip checksum does not match");
@@ -98,7 +103,9 @@ class FileReader::Inflater {
     } else if (state_.block_state == ISAL_BLOCK_FINISH) {
       stage_ = Stage::kBetweenMembers;
     }
-    return room - state_.avail_out;
+    // On these errors ISA-L leaves avail_out wrong, and next_out past a match that it never copied.
+    const bool overshot = result == ISAL_INVALID_SYMBOL || result == ISAL_INVALID_LOOKBACK;
+    return std::max<ptrdiff_t>(0, state_.next_out - begin - (overshot ? ISAL_DEF_MAX_MATCH : 0));
   }
 
   void Fail(absl::string_view cause) { corruption_ = absl::DataLossError(cause); }
