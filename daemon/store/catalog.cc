@@ -84,6 +84,42 @@ void SetFilesKept(const DurableSource& source, bool kept) {
   }
 }
 
+absl::Status WriteSource(RecordTables& tables, uint64_t id, const DurableSource& before,
+                         const DurableSource& after) {
+  absl::flat_hash_set<uint64_t> obsolete = SegmentIds(before);
+  for (const StoredSegment& segment : after.segments) {
+    if (obsolete.erase(segment.id) > 0 || segment.file) continue;
+    RETURN_IF_ERROR(tables.Put(RecordTable::kSegments, segment.id, segment.segment->bytes()));
+  }
+  for (const uint64_t segment_id : obsolete) {
+    RETURN_IF_ERROR(tables.Delete(RecordTable::kSegments, segment_id));
+  }
+  if (!after.checkpoint) {
+    RETURN_IF_ERROR(tables.Delete(RecordTable::kLayouts, id));
+    return tables.Delete(RecordTable::kSources, id);
+  }
+  if (!before.checkpoint || before.checkpoint->layout != after.checkpoint->layout) {
+    RETURN_IF_ERROR(tables.Put(RecordTable::kLayouts, id,
+                               ToRecord(*after.checkpoint->layout).SerializeAsString()));
+  }
+  return tables.Put(RecordTable::kSources, id, EncodeSource(after));
+}
+
+// `held` is what `tables` have so far.
+absl::Status WriteChanges(RecordTables& tables,
+                          const absl::flat_hash_map<uint64_t, DurableSource>& held,
+                          const CatalogChanges& changes) {
+  const DurableSource none;
+  for (const auto& [id, source] : changes.sources) {
+    const auto before = held.find(id);
+    RETURN_IF_ERROR(WriteSource(tables, id, before == held.end() ? none : before->second, source));
+  }
+  if (!changes.settings) return absl::OkStatus();
+  stored::Settings record;
+  record.mutable_values()->insert(changes.settings->begin(), changes.settings->end());
+  return tables.Put(RecordTable::kSettings, 0, record.SerializeAsString());
+}
+
 }  // namespace
 
 // The intact rows of each table. Assemble() takes out the layouts and segments that it uses.
@@ -193,7 +229,8 @@ absl::StatusOr<uint64_t> Catalog::RemoveStrayFiles(
 
 absl::Status Catalog::Commit(const CatalogChanges& changes) {
   RETURN_IF_ERROR(SyncFiles(changes));
-  absl::Status status = tables_ ? Write(changes) : absl::DataLossError("no database");
+  const auto write = [&] { return WriteChanges(*tables_, committed_, changes); };
+  absl::Status status = tables_ ? tables_->Transact(write) : absl::DataLossError("no database");
   if (absl::IsDataLoss(status)) status = Rewrite(changes);
   if (status.ok()) Remember(changes);
   return status;
@@ -213,55 +250,17 @@ absl::Status Catalog::SyncFiles(const CatalogChanges& changes) {
   return in_doubt_.empty() ? absl::OkStatus() : file_system_->SyncNames();
 }
 
-absl::Status Catalog::Write(const CatalogChanges& changes) {
-  return tables_->Transact([&] {
-    const DurableSource none;
-    for (const auto& [id, source] : changes.sources) {
-      const auto before = committed_.find(id);
-      RETURN_IF_ERROR(WriteSource(id, before == committed_.end() ? none : before->second, source));
-    }
-    if (!changes.settings) return absl::OkStatus();
-    stored::Settings record;
-    record.mutable_values()->insert(changes.settings->begin(), changes.settings->end());
-    return tables_->Put(RecordTable::kSettings, 0, record.SerializeAsString());
-  });
-}
-
-absl::Status Catalog::WriteSource(uint64_t id, const DurableSource& before,
-                                  const DurableSource& after) {
-  absl::flat_hash_set<uint64_t> obsolete = SegmentIds(before);
-  for (const StoredSegment& segment : after.segments) {
-    if (obsolete.erase(segment.id) > 0 || segment.file) continue;
-    RETURN_IF_ERROR(tables_->Put(RecordTable::kSegments, segment.id, segment.segment->bytes()));
-  }
-  for (const uint64_t segment_id : obsolete) {
-    RETURN_IF_ERROR(tables_->Delete(RecordTable::kSegments, segment_id));
-  }
-  if (!after.checkpoint) {
-    RETURN_IF_ERROR(tables_->Delete(RecordTable::kLayouts, id));
-    return tables_->Delete(RecordTable::kSources, id);
-  }
-  if (!before.checkpoint || before.checkpoint->layout != after.checkpoint->layout) {
-    RETURN_IF_ERROR(tables_->Put(RecordTable::kLayouts, id,
-                                 ToRecord(*after.checkpoint->layout).SerializeAsString()));
-  }
-  return tables_->Put(RecordTable::kSources, id, EncodeSource(after));
-}
-
 // All that the database held is in memory too, so a corrupt one is simply replaced.
 absl::Status Catalog::Rewrite(const CatalogChanges& changes) {
   found_damage_ = true;
   tables_ = nullptr;
-  RETURN_IF_ERROR(RecordTables::SetAside(file_system_.get()));
-  ASSIGN_OR_RETURN(tables_, RecordTables::Open(file_system_.get()));
   CatalogChanges all = changes;
   if (!all.settings) all.settings = settings_;
-  auto committed = std::exchange(committed_, {});
-  all.sources.insert(committed.begin(), committed.end());
-  absl::Status status = Write(all);
-  committed_ = std::move(committed);
-  if (!status.ok()) tables_ = nullptr;
-  return status;
+  all.sources.insert(committed_.begin(), committed_.end());
+  RETURN_IF_ERROR(RecordTables::Replace(
+      file_system_.get(), [&](RecordTables& empty) { return WriteChanges(empty, {}, all); }));
+  ASSIGN_OR_RETURN(tables_, RecordTables::Open(file_system_.get()));
+  return absl::OkStatus();
 }
 
 void Catalog::Remember(const CatalogChanges& changes) {

@@ -59,8 +59,6 @@ class Catalog {
   absl::StatusOr<DurableSource> Assemble(uint64_t id, Rows& rows);
   absl::StatusOr<uint64_t> RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced);
   absl::Status SyncFiles(const CatalogChanges& changes);
-  absl::Status Write(const CatalogChanges& changes);
-  absl::Status WriteSource(uint64_t id, const DurableSource& before, const DurableSource& after);
   absl::Status Rewrite(const CatalogChanges& changes);
   void Remember(const CatalogChanges& changes);
 

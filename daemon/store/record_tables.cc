@@ -10,6 +10,9 @@ namespace tracectl {
 namespace {
 
 constexpr char kDatabaseFile[] = "catalog.db";
+// A replacement while it is being written, and once it is whole.
+constexpr char kDraftFile[] = "catalog.draft";
+constexpr char kSuccessorFile[] = "catalog.new";
 constexpr const char* kTableNames[] = {"sources", "layouts", "segments", "settings"};
 
 // Seeded with the id, so that a damaged id is noticed too.
@@ -18,22 +21,43 @@ uint32_t RowChecksum(uint64_t id, absl::string_view bytes) {
                          bytes.size());
 }
 
+absl::Status OkIfMissing(const absl::Status& status) {
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+}
+
+// May be cut off at any point, and run again.
+absl::Status InstallSuccessor(FileSystem& file_system) {
+  const auto successor = file_system.Open(kSuccessorFile, FileSystem::Mode::kExisting);
+  if (!successor.ok()) return OkIfMissing(successor.status());
+  RETURN_IF_ERROR(file_system.SyncNames());
+  // The write-ahead log must never be replayed into the new database.
+  for (const char* suffix : {"-wal", ""}) {
+    RETURN_IF_ERROR(OkIfMissing(file_system.Rename(absl::StrCat(kDatabaseFile, suffix),
+                                                   absl::StrCat("damaged.db", suffix))));
+  }
+  RETURN_IF_ERROR(file_system.SyncNames());
+  RETURN_IF_ERROR(file_system.Rename(kSuccessorFile, kDatabaseFile));
+  return file_system.SyncNames();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RecordTables>> RecordTables::Open(FileSystem* file_system) {
+  RETURN_IF_ERROR(InstallSuccessor(*file_system));
   std::unique_ptr<RecordTables> tables(new RecordTables(file_system));
-  RETURN_IF_ERROR(tables->Connect());
+  RETURN_IF_ERROR(tables->Connect(kDatabaseFile, "WAL"));
   return tables;
 }
 
-absl::Status RecordTables::SetAside(FileSystem* file_system) {
-  // The write-ahead log goes first: it must never be replayed into a new database.
-  for (const char* suffix : {"-wal", ""}) {
-    const absl::Status status = file_system->Rename(absl::StrCat(kDatabaseFile, suffix),
-                                                    absl::StrCat("damaged.db", suffix));
-    if (!status.ok() && !absl::IsNotFound(status)) return status;
+absl::Status RecordTables::Replace(FileSystem* file_system,
+                                   absl::FunctionRef<absl::Status(RecordTables&)> fill) {
+  RETURN_IF_ERROR(OkIfMissing(file_system->Remove(kDraftFile)));
+  {
+    RecordTables draft(file_system);
+    RETURN_IF_ERROR(draft.Connect(kDraftFile, "MEMORY"));  // So that it is a single file.
+    RETURN_IF_ERROR(draft.Transact([&] { return fill(draft); }));
   }
-  return file_system->SyncNames();
+  return file_system->Rename(kDraftFile, kSuccessorFile);
 }
 
 RecordTables::~RecordTables() {
@@ -41,14 +65,17 @@ RecordTables::~RecordTables() {
   sqlite3_close(database_);
 }
 
-absl::Status RecordTables::Connect() {
+absl::Status RecordTables::Connect(const char* name, absl::string_view journal_mode) {
   constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-  RETURN_IF_ERROR(Check(sqlite3_open_v2(kDatabaseFile, &database_, kFlags, vfs_.name())));
+  RETURN_IF_ERROR(Check(sqlite3_open_v2(name, &database_, kFlags, vfs_.name())));
   RETURN_IF_ERROR(
       Execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY;"
-              "PRAGMA synchronous = FULL; PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = OFF;"
-              "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304;"
-              "PRAGMA cell_size_check = ON; BEGIN"));
+              "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+              "PRAGMA journal_size_limit = 4194304; PRAGMA cell_size_check = ON"));
+  // This pragma always writes, and a daemon must start on a full disk.
+  ASSIGN_OR_RETURN(const bool is_new, IsNew());
+  if (is_new) RETURN_IF_ERROR(Execute("PRAGMA auto_vacuum = FULL"));
+  RETURN_IF_ERROR(Execute(absl::StrCat("PRAGMA journal_mode = ", journal_mode, "; BEGIN")));
   for (size_t i = 0; i < statements_.size(); ++i) {
     const auto sql = [&](absl::string_view text) { return absl::Substitute(text, kTableNames[i]); };
     RETURN_IF_ERROR(Execute(
@@ -58,6 +85,14 @@ absl::Status RecordTables::Connect() {
     ASSIGN_OR_RETURN(statements_[i].erase, Prepare(sql("DELETE FROM $0 WHERE id = ?")));
   }
   return Execute("COMMIT");
+}
+
+absl::StatusOr<bool> RecordTables::IsNew() {
+  ASSIGN_OR_RETURN(const Statement pages, Prepare("PRAGMA page_count"));
+  const bool none =
+      sqlite3_step(pages.get()) == SQLITE_ROW && sqlite3_column_int(pages.get(), 0) == 0;
+  RETURN_IF_ERROR(Check(sqlite3_reset(pages.get())));
+  return none;
 }
 
 absl::Status RecordTables::Scan(

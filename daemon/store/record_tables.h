@@ -23,8 +23,10 @@ class RecordTables {
  public:
   // Makes the database if it is missing.
   static absl::StatusOr<std::unique_ptr<RecordTables>> Open(FileSystem* file_system);
-  // Renames a database that is not open, so that the next Open() starts afresh.
-  static absl::Status SetAside(FileSystem* file_system);
+  // Replaces the database, which must not be open, with one in which `fill` has called Put(). After
+  // a failure or a crash, Open() finds all of the old one or all of the new.
+  static absl::Status Replace(FileSystem* file_system,
+                              absl::FunctionRef<absl::Status(RecordTables&)> fill);
   ~RecordTables();
 
   // Visits every row. `bytes` is unset if they are damaged.
@@ -50,7 +52,8 @@ class RecordTables {
 
   explicit RecordTables(FileSystem* file_system) : vfs_(file_system) {}
 
-  absl::Status Connect();
+  absl::Status Connect(const char* name, absl::string_view journal_mode);
+  absl::StatusOr<bool> IsNew();
   absl::StatusOr<Statement> Prepare(const std::string& sql);
   absl::Status Execute(const std::string& sql);
   absl::Status Run(sqlite3_stmt* statement);

@@ -274,7 +274,7 @@ absl::Status Store::writable() const {
   if (failure_.ok()) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
       "ingest is paused because ", options_.state_dir, " cannot be written: ", failure_.message(),
-      "; free some space there or drop a run with `tracectl forget`, and it resumes by itself"));
+      "; free some space there, and it resumes by itself"));
 }
 
 void Store::SetFailure(const absl::Status& status) {

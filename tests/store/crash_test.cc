@@ -94,6 +94,32 @@ TEST_P(CrashTest, EveryFaultLeavesWholeCheckpoints) {
   std::cout << call - 1 << " faults, " << crashes << " crashes\n";
 }
 
+TEST_P(CrashTest, EveryFaultInMendingTheCatalogKeepsTheIntactSources) {
+  const auto damaged = std::make_shared<FaultyFileSystem>();
+  {
+    ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(ManualStoreOptions(damaged)));
+    store->Update(CountingUpdate(kLargeLog, 0, 2, 17'000));
+    store->SetSetting("key", "to be damaged");
+  }
+  std::string catalog = damaged->Contents().at("catalog.db");
+  catalog.at(catalog.find("to be damaged")) ^= 1;
+  damaged->SetContent("catalog.db", catalog);
+
+  for (int call = 1;; ++call) {
+    const auto disk = damaged->AfterCrash(Survivors::kAll);
+    disk->FailAt(call, GetParam());
+    Store::Open(ManualStoreOptions(disk)).IgnoreError();
+    for (const Survivors survivors : {Survivors::kNone, Survivors::kSome, Survivors::kAll}) {
+      ASSERT_OK_AND_ASSIGN(const auto store,
+                           Store::Open(ManualStoreOptions(disk->AfterCrash(survivors, call))));
+      ASSERT_EQ(NumbersIn(*store, kLargeLog), NumbersFrom(0, 2)) << "fault in call " << call;
+    }
+    if (disk->fault_happened()) continue;
+    EXPECT_TRUE(disk->Contents().contains("damaged.db"));
+    break;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, CrashTest,
                          testing::Values(Fault::kError, Fault::kTorn, Fault::kPowerCut));
 

@@ -241,6 +241,14 @@ TEST_F(StoreTest, AFullDiskPausesAndLosesNothing) {
   EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 2));
 }
 
+TEST_F(StoreTest, OpensOnAFullDisk) {
+  store_->Update(CountingUpdate(1, 0, 2));
+  store_ = nullptr;
+  disk_->SetCapacity(0);
+  ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(options_));
+  EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(0, 2));
+}
+
 TEST_F(StoreTest, ANewerFormatIsRefusedUntouched) {
   store_->Update(CountingUpdate(1, 0, 2));
   store_ = nullptr;
