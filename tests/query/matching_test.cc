@@ -42,6 +42,11 @@ TEST(TextSearchTest, FindsText) {
       {R"(:\w{2}$)", true, "{:数据", true},
       {R"(f(a[0]\E)", false, R"(F(a[0]\E)", true},
       {R"(\u6570{,2}据)", true, "数据", true},
+      {R"(^[^{,}]+$)", true, "1.05", true},
+      {R"(^[]{,}]$)", true, "0", false},
+      {R"(^[ab]{,2}$)", true, "ab", true},
+      {R"(go \U0001F680|stop)", true, "go \U0001F680", true},
+      {R"(go \U0001F680|stop)", true, "stop", true},
       {"ok", false, "\xff\xfe ok", true},
   };
   for (const auto& c : cases) {

@@ -38,16 +38,36 @@ Code CompileCode(const std::string& source, uint32_t options, int* error, size_t
                             nullptr));
 }
 
-// Python reads x{,3} as x{0,3}, and PCRE2 as plain text.
-std::string WithExplicitMinimums(absl::string_view source) {
+// Respells what Python and PCRE2 read differently: x{,3} and \U0001F680.
+std::string FromPython(absl::string_view source) {
   std::string result;
-  for (size_t at = 0; at < source.size(); ++at) {
-    result.push_back(source[at]);
-    if (source[at] == '\\' && at + 1 < source.size()) {
-      result.push_back(source[++at]);
-    } else if (absl::StartsWith(source.substr(at), "{,")) {
-      const size_t end = source.find_first_not_of("0123456789", at + 2);
-      if (end != absl::string_view::npos && source[end] == '}') result.push_back('0');
+  const auto copy = [&](size_t size) {
+    absl::StrAppend(&result, source.substr(0, size));
+    source.remove_prefix(std::min(size, source.size()));
+  };
+  for (bool in_class = false; !source.empty();) {
+    const auto followed_by = [&](size_t at, absl::string_view set) {
+      return std::min(source.find_first_not_of(set, at), source.size()) - at;
+    };
+    if (absl::StartsWith(source, "\\U") && followed_by(2, "0123456789abcdefABCDEF") >= 8) {
+      absl::StrAppend(&result, "\\N{U+", source.substr(2, 8), "}");
+      source.remove_prefix(10);
+    } else if (absl::StartsWith(source, "\\Q")) {
+      copy(source.find("\\E"));
+    } else if (source[0] == '\\') {
+      copy(2);
+    } else if (in_class) {
+      in_class = source[0] != ']';
+      copy(1);
+    } else if (source[0] == '[') {
+      in_class = true;
+      copy(absl::StartsWith(source, "[^") ? 2 : 1);
+      if (absl::StartsWith(source, "]")) copy(1);
+    } else {
+      const bool lacks_minimum = absl::StartsWith(source, "{,") &&
+                                 source.substr(2 + followed_by(2, "0123456789"), 1) == "}";
+      copy(1);
+      if (lacks_minimum) result.push_back('0');
     }
   }
   return result;
@@ -118,9 +138,10 @@ Pattern::Pattern(std::shared_ptr<const Programs> programs) : programs_(std::move
 
 absl::StatusOr<Pattern> Pattern::Compile(absl::string_view source, size_t* error_offset) {
   auto programs = std::make_shared<Programs>();
-  programs->source = WithExplicitMinimums(source);
+  programs->source = FromPython(source);
   programs->ascii = std::all_of(source.begin(), source.end(), absl::ascii_isascii) &&
-                    !absl::StrContains(source, "\\u");
+                    !absl::StrContains(source, "\\u") &&
+                    !absl::StrContains(programs->source, "\\N{");
   int error = 0;
   programs->checked = CompileCode(programs->source, kUnicode, &error, error_offset);
   if (!programs->checked) {
