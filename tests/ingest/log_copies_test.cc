@@ -71,6 +71,64 @@ TEST_F(LogCopiesTest, CommandsAgreeOnWhichIsTheOriginal) {
   }
 }
 
+TEST_F(LogCopiesTest, TheOriginalMayHaveARotationThatItsCopyLacks) {
+  dir.Write("run/backup/train.log", EndLine(5) + StepLines(6, 10));
+  Start();
+  ASSERT_OK(Wait());
+  Stop();
+  dir.Write("run/train.log.1", StepLines(1, 5) + StartLine(5));
+  dir.Write("run/train.log", EndLine(5) + StepLines(6, 20));
+  Start();
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 20));
+  EXPECT_THAT(States(), ElementsAre("run/backup/train.log: skipped", "run/train.log: live"));
+}
+
+TEST_F(LogCopiesTest, TheOriginalTakesOverACopyWithItsRotations) {
+  dir.Write("run/backup/train.log.1", StepLines(1, 5));
+  dir.Write("run/backup/train.log", StepLines(5, 10) + StartLine(10));
+  Start();
+  ASSERT_OK(Wait());
+  const SeenSlice first = Slices().at(0);
+  Stop();
+  dir.Write("run/train.log.1", StepLines(1, 5));
+  dir.Write("run/train.log", StepLines(5, 20));
+  Start();
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 20));
+  EXPECT_TRUE(Slices().at(0) == first);
+}
+
+TEST_F(LogCopiesTest, CommandsAgreeOnACopiedDirectory) {
+  for (const char* directory : {"run/a_copy/", "run/logs/", "run/backup/"}) {
+    dir.Write(absl::StrCat(directory, "train.log.1"), StepLines(1, 5));
+    dir.Write(absl::StrCat(directory, "train.log"), StepLines(5, 10) + StartLine(10));
+  }
+  dir.Append("run/logs/train.log", EndLine(10));
+  dir.Append("run/backup/train.log", EndLine(10));
+  options.config.watches.clear();
+  store_options.state_dir = "";
+  std::vector<SeenSlice> before;
+  for (int command = 0; command < 20; ++command) {
+    Start();
+    ASSERT_OK(ingester->Watch({{dir.Path("run")}, "files", "", /*arguments=*/true, /*once=*/true}));
+    ASSERT_THAT(States(), testing::Contains("run/logs/train.log: complete"));
+    ASSERT_EQ(Steps(), ClosedSteps(1, 11));
+    EXPECT_TRUE(command == 0 || Slices() == before);
+    before = Slices();
+    Stop();
+  }
+}
+
+TEST_F(LogCopiesTest, ACopyStandsInForADeletedOriginal) {
+  dir.Write("run/train.log", StepLines(1, 20));
+  dir.Write("run/archive/train.log", StepLines(1, 20));
+  Start();
+  ASSERT_OK(Wait());
+  const std::vector<SeenSlice> before = Slices();
+  Remove("run/train.log");
+  EXPECT_THAT(States(), ElementsAre("run/archive/train.log: live"));
+  EXPECT_TRUE(Slices() == before);
+}
+
 TEST_F(LogCopiesTest, ALogThatOnlyBeginsAlikeIsReadWhole) {
   dir.Write("run/train.log", StepLines(1, 20));
   dir.Write("run/train_eval.log", StepLines(1, 10));

@@ -1,5 +1,7 @@
 #include "daemon/ingest/log/copy_filter.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -32,6 +34,36 @@ struct Likeness {
   int part = 0;
 };
 
+using Files = std::span<const TextFile* const>;
+
+bool IsGone(const std::string& path) { return access(path.c_str(), F_OK) != 0; }
+
+// The one of `files` that holds each part of the source. Empty unless every part has one.
+absl::StatusOr<std::vector<const TextFile*>> HoldersOf(const ResumedSource& source, Files files) {
+  std::vector<const TextFile*> holders;
+  for (const stored::Part& part : source.state.parts()) {
+    bool holds = false;
+    for (auto file = files.begin(); !holds && file != files.end(); ++file) {
+      ASSIGN_OR_RETURN(holds, Holds(**file, part));
+      if (holds) holders.push_back(*file);
+    }
+    if (!holds) return std::vector<const TextFile*>();
+  }
+  return holders;
+}
+
+// A source can only be read on, so one that lacks the first of `files` must make way if it can.
+absl::StatusOr<bool> BeginsTooLate(const Visit& visit, const ResumedSource& source,
+                                   const TextFile* first_holder, Files files) {
+  const auto in_place = [](const stored::Part& part) { return FindInPlace(part).has_value(); };
+  if (files.size() == 1 || source.state.log().incomplete() ||
+      !std::ranges::all_of(source.state.parts(), in_place)) {
+    return false;
+  }
+  ASSIGN_OR_RETURN(const std::vector<const TextFile*> ordered, OldestFirst(visit, files));
+  return ordered.front() != first_holder;
+}
+
 // Over the bytes that both have from `offset` on, up to `size`.
 absl::StatusOr<bool> SameAt(const TextFile& a, const TextFile& b, uint64_t offset, uint64_t size) {
   ASSIGN_OR_RETURN(const std::string a_text, a.Read(offset, size));
@@ -40,7 +72,7 @@ absl::StatusOr<bool> SameAt(const TextFile& a, const TextFile& b, uint64_t offse
 }
 
 absl::StatusOr<Likeness::Kind> CompareWithFile(const Visit& visit, const TextFile& file,
-                                               const ResumedSource& source,
+                                               Files new_files, const ResumedSource& source,
                                                const stored::Part& part, const TextFile& original) {
   // First, because the length of a gzipped file costs inflating all of it.
   ASSIGN_OR_RETURN(const bool same_start, SameAt(file, original, 0, kComparedBytes));
@@ -53,10 +85,10 @@ absl::StatusOr<Likeness::Kind> CompareWithFile(const Visit& visit, const TextFil
   if (!same_end) return Likeness::Kind::kNone;
   // A copy's path tends to be the longer.
   const auto order = [](const std::string& path) { return std::pair(path.size(), path); };
-  const bool better_named =
-      source.state.parts_size() == 1 && order(visit.family.path) < order(source.state.family());
-  if (length > other_length || (length == other_length && better_named)) {
-    return Likeness::Kind::kSuccessor;
+  if (length > other_length) return Likeness::Kind::kSuccessor;
+  if (length == other_length && order(visit.family.path) < order(source.state.family())) {
+    ASSIGN_OR_RETURN(const std::vector<const TextFile*> holders, HoldersOf(source, new_files));
+    if (!holders.empty()) return Likeness::Kind::kSuccessor;
   }
   return length <= part.offset() ? Likeness::Kind::kRead : Likeness::Kind::kToBeRead;
 }
@@ -69,7 +101,9 @@ absl::StatusOr<Likeness::Kind> CompareWithMemory(const TextFile& file, const Res
   if (holds) {
     if (extent.empty()) return Likeness::Kind::kNone;
     ASSIGN_OR_RETURN(const uint64_t length, file.length());
-    return length > part.offset() ? Likeness::Kind::kSuccessor : Likeness::Kind::kRead;
+    const bool sole_survivor = source.state.parts_size() == 1 && IsGone(part.path());
+    return length > part.offset() || sole_survivor ? Likeness::Kind::kSuccessor
+                                                   : Likeness::Kind::kRead;
   }
   ASSIGN_OR_RETURN(const bool same_start, HoldsStartOf(file, part));
   if (!same_start) return Likeness::Kind::kNone;
@@ -80,7 +114,7 @@ absl::StatusOr<Likeness::Kind> CompareWithMemory(const TextFile& file, const Res
   return within ? Likeness::Kind::kRead : Likeness::Kind::kNone;
 }
 
-absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
+absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file, Files new_files,
                                  const std::optional<ResumedSource>& source) {
   if (!source || source->update.info.state == SourceState::kSkipped) return Likeness{};
   for (int index = source->state.parts_size(); index-- > 0;) {
@@ -93,7 +127,8 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
     Likeness likeness{.part = index};
     const std::optional<PlacedFile> original = FindInPlace(part);
     if (original) {
-      ASSIGN_OR_RETURN(likeness.kind, CompareWithFile(visit, file, *source, part, original->text));
+      ASSIGN_OR_RETURN(likeness.kind,
+                       CompareWithFile(visit, file, new_files, *source, part, original->text));
     }
     // Copy-truncate may have emptied it just now.
     if (likeness.kind == Likeness::Kind::kNone && (!original || !FindInPlace(part))) {
@@ -108,14 +143,15 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file,
 
 absl::StatusOr<std::optional<ResumedSource>> CopyFilter::Sift(Visit& visit,
                                                               std::vector<const TextFile*>& files) {
-  claim_ = nullptr;
+  const std::vector<const TextFile*> new_files = files;
   const std::map<std::string, Copy> earlier = std::exchange(copies_, {});
   if (visit.place.origin.named) return std::nullopt;
   const auto is_copy = [&](const TextFile* file) { return copies_.contains(file->name()); };
   FamilyHeads family{visit.place.origin.run, visit.family.scope, visit.family.path};
   for (const TextFile* file : files) {
     const auto known = earlier.find(file->name());
-    if (known != earlier.end() && known->second.read && known->second.stamp == file->stamp()) {
+    if (known != earlier.end() && known->second.read && known->second.stamp == file->stamp() &&
+        !IsGone(known->second.original)) {
       copies_.insert(*known);
     } else {
       ASSIGN_OR_RETURN(const TextFile::Head head, file->head());
@@ -132,45 +168,56 @@ absl::StatusOr<std::optional<ResumedSource>> CopyFilter::Sift(Visit& visit,
     for (const TextFile* file : files) {
       if (file->gzipped()) visit.MayDo(Workload::kBulkLog);
       if (visit.next.again) return std::nullopt;
-      ASSIGN_OR_RETURN(std::optional<ResumedSource> taken, Judge(visit, *file, id));
-      if (taken) return taken;
+      ASSIGN_OR_RETURN(Ruling ruling, Judge(visit, *file, new_files, id));
+      if (ruling.taken) return std::move(ruling.taken);
+      if (!ruling.erased) continue;
+      copies_.clear();
+      return Sift(visit, files = new_files);
     }
     std::erase_if(files, is_copy);
   }
   return std::nullopt;
 }
 
-absl::StatusOr<std::optional<ResumedSource>> CopyFilter::Judge(Visit& visit, const TextFile& file,
-                                                               uint64_t source_id) {
+absl::StatusOr<CopyFilter::Ruling> CopyFilter::Judge(Visit& visit, const TextFile& file,
+                                                     Files new_files, uint64_t source_id) {
   SourceRegistry& registry = visit.context.registry();
   std::optional<ResumedSource> source = registry.Resume(source_id);
-  ASSIGN_OR_RETURN(Likeness likeness, Compare(visit, file, source));
+  ASSIGN_OR_RETURN(Likeness likeness, Compare(visit, file, new_files, source));
   std::optional<FileJob::Loan> loan;
   if (likeness.kind == Likeness::Kind::kSuccessor) {
     const FamilyKey owner = FamilyKey::Of(source->state);
     loan = FileJob::Borrow(visit.context.JobFor(owner));
     if (!loan || registry.FamilyOf(source_id) != owner) {
       visit.next.again = visit.turn.workload;
-      return std::nullopt;
+      return Ruling{};
     }
     source = registry.Resume(source_id);  // It may have been read further.
-    ASSIGN_OR_RETURN(likeness, Compare(visit, file, source));
+    ASSIGN_OR_RETURN(likeness, Compare(visit, file, new_files, source));
   }
-  if (likeness.kind == Likeness::Kind::kNone) return std::nullopt;
+  if (likeness.kind == Likeness::Kind::kNone) return Ruling{};
   if (likeness.kind != Likeness::Kind::kSuccessor) {
     const bool read = likeness.kind == Likeness::Kind::kRead;
     copies_[file.name()] = {file.stamp(), source->update.info.path, read};
     // The original may be truncated before it is read that far.
     if (!read && !visit.once()) visit.PollWithin(absl::Milliseconds(500));
-    return std::nullopt;
+    return Ruling{};
   }
   if (visit.once()) loan->LookAgain();
-  if (!visit.once() || source->state.parts_size() > 1) {
-    return TakeOver(visit, *std::move(source), likeness.part, file);
+  ASSIGN_OR_RETURN(const std::vector<const TextFile*> holders, HoldersOf(*source, new_files));
+  if (!holders.empty()) {
+    ASSIGN_OR_RETURN(const bool too_late, BeginsTooLate(visit, *source, holders[0], new_files));
+    // Two commands on the same files must agree on ids, whichever each happened to read first.
+    if (too_late || visit.once()) {
+      registry.Erase(source_id);
+      return Ruling{.erased = true};
+    }
   }
-  // Two commands on the same files must agree on ids, whichever file each happened to read first.
-  registry.Erase(source_id);
-  return std::nullopt;
+  // Its rotations come along if they are all here too.
+  for (size_t i = 0; i < holders.size(); ++i) {
+    source->state.mutable_parts(i)->set_path(visit.RealPath(holders[i]->name()));
+  }
+  return Ruling{.taken = TakeOver(visit, *std::move(source), likeness.part, file)};
 }
 
 const std::string* CopyFilter::OriginalOf(const std::string& name) const {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,8 +37,14 @@ class CopyFilter {
     bool read = false;  // Whether the original has been read as far as the copy goes.
   };
 
-  absl::StatusOr<std::optional<ResumedSource>> Judge(Visit& visit, const TextFile& file,
-                                                     uint64_t source_id);
+  struct Ruling {
+    std::optional<ResumedSource> taken;
+    bool erased = false;  // The source is gone, and the family is to read its text afresh.
+  };
+
+  // `file` is one of `new_files`.
+  absl::StatusOr<Ruling> Judge(Visit& visit, const TextFile& file,
+                               std::span<const TextFile* const> new_files, uint64_t source_id);
 
   std::map<std::string, Copy> copies_;
   std::shared_ptr<const void> claim_;
