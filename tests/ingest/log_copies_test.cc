@@ -118,6 +118,17 @@ TEST_F(LogCopiesTest, CommandsAgreeOnACopiedDirectory) {
   }
 }
 
+TEST_F(LogCopiesTest, ACopyMayBeFoundBeforeItsFirstEvent) {
+  const std::string banner = std::string(400, '-') + "\n";
+  dir.Write("run/train.log", banner + StepLines(1, 20));
+  Start();
+  ASSERT_OK(Wait());
+  dir.Write("run/archive/train.log", banner);
+  ASSERT_OK(Wait());
+  dir.Append("run/archive/train.log", StepLines(1, 20));
+  EXPECT_EQ(StepsAfterWait(), ClosedSteps(1, 20));
+}
+
 TEST_F(LogCopiesTest, ACopyStandsInForADeletedOriginal) {
   dir.Write("run/train.log", StepLines(1, 20));
   dir.Write("run/archive/train.log", StepLines(1, 20));
@@ -192,7 +203,7 @@ TEST(LogCopiesHistoryTest, CopyTruncateIntoAnotherDirectoryRepeatsNothing) {
       if (choice >= 4 && !rig.ingester) rig.Start();
       if (choice == 5) EXPECT_OK(rig.Wait());
     };
-    const std::string banner = seed % 2 == 0 ? std::string(400, '-') + "\n" : "";
+    const std::string banner = seed % 2 == 0 ? std::string(seed % 3 * 400 + 400, '-') + "\n" : "";
     int steps = 1;
     const auto write = [&] {
       const int begin = std::exchange(steps, steps + 1 + random() % 20);

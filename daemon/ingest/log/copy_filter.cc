@@ -114,6 +114,16 @@ absl::StatusOr<Likeness::Kind> CompareWithMemory(const TextFile& file, const Res
   return within ? Likeness::Kind::kRead : Likeness::Kind::kNone;
 }
 
+// Whether `file` may be a copy of the part that has only been begun.
+absl::StatusOr<bool> StopsShortOf(const TextFile& file, const stored::Part& part) {
+  const std::optional<PlacedFile> original = FindInPlace(part);
+  if (!original) return HoldsStartOf(file, part);
+  ASSIGN_OR_RETURN(const uint64_t length, file.length());
+  ASSIGN_OR_RETURN(const std::string text, file.Read(0, length));
+  ASSIGN_OR_RETURN(const std::string other_text, original->text.Read(0, length + 1));
+  return other_text.size() > length && other_text.starts_with(text);
+}
+
 absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file, Files new_files,
                                  const std::optional<ResumedSource>& source) {
   if (!source || source->update.info.state == SourceState::kSkipped) return Likeness{};
@@ -121,8 +131,14 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file, Files
     const stored::Part& part = source->state.parts(index);
     ASSIGN_OR_RETURN(const bool same_head, BeginsAs(file, part));
     if (!same_head) continue;
+    ASSIGN_OR_RETURN(const LogOpening opening, OpeningOf(visit, file));
+    // It is judged again when it grows, which a file that is being read is not.
+    if (opening.eventless) {
+      ASSIGN_OR_RETURN(const bool begun, StopsShortOf(file, part));
+      if (begun) return Likeness{Likeness::Kind::kRead, index};
+    }
     // Without dates, two processes or two attempts may well write the same text.
-    ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
+    const std::optional<int64_t> first_ns = opening.first_event_ns;
     if (!first_ns) break;
     Likeness likeness{.part = index};
     const std::optional<PlacedFile> original = FindInPlace(part);

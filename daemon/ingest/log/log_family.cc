@@ -124,7 +124,8 @@ absl::StatusOr<LogFamily::Findings> LogFamily::Examine(const Visit& visit,
     }
   }
   const auto is_later = [&](const TextFile& file) -> absl::StatusOr<bool> {
-    ASSIGN_OR_RETURN(const std::optional<int64_t> first_ns, FirstEventTime(visit, file));
+    ASSIGN_OR_RETURN(const LogOpening opening, OpeningOf(visit, file));
+    const std::optional<int64_t> first_ns = opening.first_event_ns;
     // With no event to go by, a short file is read: that costs nothing if it was a copy after all.
     return first_ns ? *first_ns > findings.holdings.back().source->extent().last_ns
                     : file.EstimatedLength() < kFirstEventWithinBytes;

@@ -14,14 +14,17 @@
 
 namespace tracectl {
 
-absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file) {
+absl::StatusOr<LogOpening> OpeningOf(const Visit& visit, const TextFile& file) {
   ASSIGN_OR_RETURN(const TextFile::Head head, file.head());
   ASSIGN_OR_RETURN(const std::string text, file.Read(head.start, kFirstEventWithinBytes));
   LogParser parser(visit.settings.rules());
   LogEvents events({}, nullptr);
   parser.Feed(text, LogContextOf(visit, file.stamp()), events);
-  if (parser.clock() != Clock::kWall || events.extent().empty()) return std::nullopt;
-  return events.extent().first_ns;
+  LogOpening opening{.eventless = events.extent().empty() && text.size() < kFirstEventWithinBytes};
+  if (parser.clock() == Clock::kWall && !events.extent().empty()) {
+    opening.first_event_ns = events.extent().first_ns;
+  }
+  return opening;
 }
 
 absl::StatusOr<std::vector<const TextFile*>> OldestFirst(const Visit& visit,
@@ -36,9 +39,9 @@ absl::StatusOr<std::vector<const TextFile*>> OldestFirst(const Visit& visit,
 
   absl::flat_hash_map<const TextFile*, int64_t> first_ns;
   for (const TextFile* file : rotated) {
-    ASSIGN_OR_RETURN(const std::optional<int64_t> time_ns, FirstEventTime(visit, *file));
-    if (!time_ns) break;
-    first_ns[file] = *time_ns;
+    ASSIGN_OR_RETURN(const LogOpening opening, OpeningOf(visit, *file));
+    if (!opening.first_event_ns) break;
+    first_ns[file] = *opening.first_event_ns;
   }
   const auto key = [&](const TextFile* file) {
     return std::tuple(first_ns.size() == rotated.size() ? first_ns[file] : 0,

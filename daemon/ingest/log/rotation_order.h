@@ -13,8 +13,13 @@ namespace tracectl {
 
 inline constexpr uint64_t kFirstEventWithinBytes = 256 << 10;
 
-// The time of the earliest event near the start of a log, if there is one on the wall clock.
-absl::StatusOr<std::optional<int64_t>> FirstEventTime(const Visit& visit, const TextFile& file);
+struct LogOpening {
+  // Of the earliest event near the start of a log, if there is one on the wall clock.
+  std::optional<int64_t> first_event_ns;
+  bool eventless = false;  // The log is short, and has no event on any clock.
+};
+
+absl::StatusOr<LogOpening> OpeningOf(const Visit& visit, const TextFile& file);
 
 // Puts the files of one log in the order they were written, with the base last. Some tools number
 // rotations upwards and some downwards, and copying a directory resets the times of its files, so
