@@ -47,6 +47,7 @@ class FileReader {
     return offset_ > kGzipAllowanceBytes + kMaxGzipExpansion * file_offset();
   }
 
+  int fd() const { return fd_; }
   bool gzipped() const { return inflater_ != nullptr; }
   // How much text has been returned or skipped.
   uint64_t offset() const { return offset_; }

@@ -1,6 +1,7 @@
 #include "daemon/ingest/trace/chunk_reader.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "daemon/formats/chrome_json/trace_parser.h"
@@ -19,7 +20,7 @@ void ReserveText(TextChunk& chunk, size_t capacity) {
 
 }  // namespace
 
-absl::Status ChunkReader::Read(TextChunk& chunk) {
+absl::Status ChunkReader::Cut(TextChunk& chunk) {
   chunk.offset = file_.offset() - ahead_.size();
   chunk.starts_at_event = !ahead_.empty();
   chunk.size = 0;
@@ -29,6 +30,37 @@ absl::Status ChunkReader::Read(TextChunk& chunk) {
   chunk.size = ahead_.size();
   ahead_.clear();
 
+  ASSIGN_OR_RETURN(const bool is_cut, CutUnread(chunk, wanted));
+  if (is_cut) return absl::OkStatus();
+  RETURN_IF_ERROR(ReadAndCut(chunk, wanted));
+  chunk.filled = chunk.size;
+  return absl::OkStatus();
+}
+
+absl::Status ChunkReader::Fill(TextChunk& chunk) const {
+  const std::span rest(chunk.buffer.get() + chunk.filled, chunk.size - chunk.filled);
+  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.fd(), chunk.offset + chunk.filled, rest));
+  if (size < rest.size()) return absl::AbortedError("the file shrank while it was being read");
+  chunk.filled = chunk.size;
+  return absl::OkStatus();
+}
+
+// A plain file can be read in any order, so a look at the end of the chunk is mostly enough.
+absl::StatusOr<bool> ChunkReader::CutUnread(TextChunk& chunk, size_t wanted) {
+  if (file_.gzipped()) return false;
+  const size_t end_at = wanted - wanted / 64;
+  const std::span end(chunk.buffer.get() + end_at, wanted - end_at);
+  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.fd(), chunk.offset + end_at, end));
+  const size_t cut = GuessLastEventStart({end.data(), size});
+  if (size < end.size() || cut == absl::string_view::npos) return false;
+  RETURN_IF_ERROR(file_.Skip(wanted - chunk.size));
+  ahead_.assign(&end[cut], size - cut);
+  chunk.filled = std::exchange(chunk.size, end_at + cut);
+  chunk.last = false;
+  return true;
+}
+
+absl::Status ChunkReader::ReadAndCut(TextChunk& chunk, size_t wanted) {
   while (true) {
     ASSIGN_OR_RETURN(const size_t size,
                      file_.Read({&chunk.buffer[chunk.size], wanted - chunk.size}));

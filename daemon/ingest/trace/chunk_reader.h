@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "daemon/ingest/files/file_reader.h"
 
@@ -19,19 +20,27 @@ struct TextChunk {
   size_t size = 0;
   bool starts_at_event = false;  // A guess.
   bool last = false;
+  size_t filled = 0;  // The rest of the text is yet to be read into the buffer.
   std::unique_ptr<char[]> buffer;
   size_t capacity = 0;
 };
 
-// Cuts a trace's text into chunks where events seem to start. Not thread-safe.
+// Cuts a trace's text into chunks where events seem to start.
 class ChunkReader {
  public:
   ChunkReader(FileReader& file, size_t chunk_bytes) : file_(file), chunk_bytes_(chunk_bytes) {}
 
-  // A chunk grows beyond `chunk_bytes` to hold a large event, up to about kMaxEventBytes.
-  absl::Status Read(TextChunk& chunk);
+  // A chunk grows beyond `chunk_bytes` to hold a large event, up to about kMaxEventBytes. Not
+  // thread-safe, so it leaves as much as it can to Fill().
+  absl::Status Cut(TextChunk& chunk);
+
+  // Completes a chunk's text. Thread-safe.
+  absl::Status Fill(TextChunk& chunk) const;
 
  private:
+  absl::StatusOr<bool> CutUnread(TextChunk& chunk, size_t wanted);
+  absl::Status ReadAndCut(TextChunk& chunk, size_t wanted);
+
   FileReader& file_;
   const size_t chunk_bytes_;
   std::string ahead_;  // Text that was read, and belongs to the next chunk.

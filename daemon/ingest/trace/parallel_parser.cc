@@ -19,7 +19,7 @@
 namespace tracectl {
 namespace {
 
-// Reading and collecting are serial, so more threads would only take memory.
+// Cutting and collecting are serial, so more threads would only take memory.
 constexpr int kMaxParseThreads = 16;
 constexpr size_t kMaxBytesInFlight = 48 << 20;
 constexpr size_t kMaxReusedBufferBytes = 8 << 20;
@@ -68,16 +68,20 @@ class ParsePipeline {
  private:
   // Handles one chunk. Returns whether there may be more.
   bool Step() {
-    std::unique_ptr<ChunkSlot> slot = ReadChunk();
+    std::unique_ptr<ChunkSlot> slot = CutChunk();
     if (slot == nullptr) return false;
+    if (const absl::Status status = chunks_.Fill(slot->chunk); !status.ok()) return GoesOn(status);
     const TextChunk& chunk = slot->chunk;
     slot->start.reset();
     if (chunk.offset == 0) slot->Parse(chunk.text(), TraceCursor());
     if (chunk.starts_at_event) slot->Parse(chunk.text(), TraceCursor::BetweenEvents(chunk.offset));
     Deliver(std::move(slot));
-    const absl::Status spilled = collector_.Spill();
+    return GoesOn(collector_.Spill());
+  }
+
+  bool GoesOn(const absl::Status& status) {
     const absl::MutexLock lock(&mu_);
-    status_.Update(spilled);
+    status_.Update(status);
     return !Stopped();
   }
 
@@ -88,7 +92,7 @@ class ParsePipeline {
                          bytes_in_flight_ < kMaxBytesInFlight);
   }
 
-  std::unique_ptr<ChunkSlot> ReadChunk() {
+  std::unique_ptr<ChunkSlot> CutChunk() {
     const absl::MutexLock lock(&mu_);
     mu_.Await(absl::Condition(this, &ParsePipeline::MayRead));
     if (Stopped()) return nullptr;
@@ -99,7 +103,7 @@ class ParsePipeline {
     reading_ = true;
     mu_.Unlock();
     absl::Status status = options_.cancellation.Check();
-    if (status.ok()) status = chunks_.Read(slot->chunk);
+    if (status.ok()) status = chunks_.Cut(slot->chunk);
     if (options_.progress) options_.progress(file_.file_offset());
     mu_.Lock();
     reading_ = false;
@@ -161,7 +165,7 @@ class ParsePipeline {
   absl::flat_hash_map<uint64_t, std::unique_ptr<ChunkSlot>> parsed_ ABSL_GUARDED_BY(mu_);
   std::vector<std::unique_ptr<ChunkSlot>> free_ ABSL_GUARDED_BY(mu_);
 
-  // Owned by the thread that set `reading_`.
+  // Only the thread that set `reading_` may cut.
   ChunkReader chunks_;
 
   // Owned by the thread that took the due chunk from `parsed_`.
