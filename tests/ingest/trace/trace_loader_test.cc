@@ -1,5 +1,8 @@
 #include "daemon/ingest/trace/trace_loader.h"
 
+#include <fcntl.h>
+
+#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +15,8 @@
 #include "tests/ingest/trace/loaded_text.h"
 #include "tests/support/gzip.h"
 #include "tests/support/status_matchers.h"
+#include "tests/support/temp_dir.h"
+#include "util/file.h"
 
 namespace tracectl {
 namespace {
@@ -221,6 +226,17 @@ TEST(TraceLoaderTest, ReportsProgressAndStopsWhenCancelled) {
   progress.clear();
   options.cancellation = Cancellation([&] { return !progress.empty(); });
   EXPECT_TRUE(absl::IsCancelled(LoadText(text, options).status()));
+}
+
+TEST(TraceLoaderTest, GivesUpOnAFileThatShrinks) {
+  const TempDir dir;
+  const std::string path = dir.Write("trace", "[" + Slices(1000));
+  const UniqueFd file(open(path.c_str(), O_RDONLY));
+  const TraceLoadOptions options = {
+      .progress = [&](uint64_t) { std::filesystem::resize_file(path, 100); },
+      .chunk_bytes = 15'000};
+  SegmentWriter writer([](absl::string_view) { return absl::OkStatus(); });
+  EXPECT_TRUE(absl::IsAborted(LoadTrace(file.get(), options, writer).status()));
 }
 
 TEST(TraceLoaderTest, NeedsTheScratchDirectoryOnlyToSpill) {
