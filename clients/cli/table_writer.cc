@@ -10,6 +10,7 @@
 #include "clients/cli/row_writer.h"
 #include "clients/common/display_text.h"
 #include "clients/common/short_name.h"
+#include "util/local_zone.h"
 #include "util/status_macros.h"
 #include "util/units.h"
 
@@ -158,7 +159,7 @@ class TableWriter : public RowWriter {
   }
 
   const TableOptions options_;
-  const absl::TimeZone zone_ = absl::LocalTimeZone();
+  const absl::TimeZone zone_ = LocalZone();
   std::vector<TableColumn> columns_;
   std::vector<std::vector<std::string>> page_;
   absl::flat_hash_map<std::string, std::string> short_names_;  // Of this page.

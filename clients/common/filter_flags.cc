@@ -5,6 +5,7 @@
 #include "absl/time/time.h"
 #include "clients/common/time_parsing.h"
 #include "util/duration.h"
+#include "util/local_zone.h"
 #include "util/ranks.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
@@ -55,7 +56,7 @@ void AddEventFlags(v1::Filter* filter, Flags* flags) {
              "Only this time; either end may be left out. 1.5s counts from the first event, -5m "
              "back from the last, and @NANOSECONDS and 2024-04-01T09:44:06 are absolute",
              [filter](const std::string& text) {
-               ASSIGN_OR_RETURN(*filter->mutable_range(), ParseRange(text, absl::LocalTimeZone()));
+               ASSIGN_OR_RETURN(*filter->mutable_range(), ParseRange(text, LocalZone()));
                return absl::OkStatus();
              });
 }

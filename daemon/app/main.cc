@@ -21,14 +21,20 @@
 #include "util/allocator.h"
 #include "util/file.h"
 #include "util/flags.h"
+#include "util/local_zone.h"
 #include "util/version.h"
 
 namespace tracectl {
 namespace {
 
+// Unlike the log, this is seen from a private daemon too.
+void Say(absl::string_view message) {
+  WriteAll(STDERR_FILENO, absl::StrCat("tracectld: ", message, "\n"), "").IgnoreError();
+}
+
 [[noreturn]] void Exit(const absl::Status& status) {
   if (status.ok()) _exit(0);
-  WriteAll(STDERR_FILENO, absl::StrCat("tracectld: ", status.message(), "\n"), "").IgnoreError();
+  Say(status.message());
   _exit(IsUsageError(status) ? 2 : 1);
 }
 
@@ -112,6 +118,7 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
   if (!config.ok()) Exit(config.status());
   if (!config->reply.empty()) Exit(WriteAll(STDOUT_FILENO, config->reply, "standard output"));
   SetUpLogging(config->private_fd.has_value());
+  if (const std::string warning = LocalZoneWarning(); !warning.empty()) Say(warning);
   if (config->check_only) {
     const absl::Status checked = Daemon::Check(*config);
     Exit(checked.ok() ? WriteAll(STDOUT_FILENO, "The config is valid.\n", "standard output")

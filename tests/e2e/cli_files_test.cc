@@ -101,6 +101,19 @@ TEST_F(CliOnFiles, ATableCountsTimeAsRangesDo) {
               AllOf(HasSubstr("2024-04-01 17:44:06.000300"), HasSubstr(R"("stream")")));
 }
 
+TEST_F(CliOnFiles, TzMayBeARuleButNotATypo) {
+  const std::string log =
+      dir.Write("a.log", "2024-04-01 08:00:00 RuntimeError: CUDA out of memory.\n");
+  for (const char* zone : {"Asia/Shanghai", "CST-8"}) {
+    EXPECT_THAT(
+        TracectlOutput({"query", log, "--format", "jsonl"}, {.environment = {{"TZ", zone}}}),
+        HasSubstr(R"("start_ns":1711929600000000000,)"))
+        << zone;
+  }
+  EXPECT_THAT(RunTracectl({"query", log}, {.environment = {{"TZ", "Asia/Shangai"}}}).err,
+              HasSubstr("TZ=Asia/Shangai is no time zone"));
+}
+
 TEST_F(CliOnFiles, ATerminalGetsOnlyTextThatFits) {
   std::string name = R"(\u001b[2J\u009b)";
   for (int i = 0; i < 50; ++i) name += "很长";

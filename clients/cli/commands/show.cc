@@ -11,6 +11,7 @@
 #include "clients/common/display_text.h"
 #include "clients/common/event_args.h"
 #include "clients/common/short_name.h"
+#include "util/local_zone.h"
 #include "util/status_macros.h"
 #include "util/units.h"
 #include "util/utf8.h"
@@ -67,7 +68,7 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   add("Name", event.label().name());
   add("Category", event.label().category());
   add("Kind", WordFor(track.kind()));
-  add("Start", absl::StrCat(FormatDateTime(event.start_ns(), 9, absl::LocalTimeZone()), "  (@",
+  add("Start", absl::StrCat(FormatDateTime(event.start_ns(), 9, LocalZone()), "  (@",
                             event.start_ns(), ")"));
   if (track.kind() == v1::EVENT_KIND_SLICE) {
     add("Duration", event.has_dur_ns() ? FormatDuration(event.dur_ns()) : "open");

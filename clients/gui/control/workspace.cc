@@ -13,6 +13,7 @@
 
 #include "clients/common/display_text.h"
 #include "clients/gui/state/ranges.h"
+#include "util/local_zone.h"
 
 namespace tracectl::gui {
 namespace {
@@ -246,7 +247,7 @@ std::optional<TimeSpan> Workspace::SelectedSpan() const {
 
 TimeStyle Workspace::time_style() const {
   TimeStyle style{.origin_ns = catalog_->extent.value_or(TimeSpan()).begin_ns};
-  if (view_.wall_time && !catalog_->relative_clock) style.zone = absl::LocalTimeZone();
+  if (view_.wall_time && !catalog_->relative_clock) style.zone = LocalZone();
   return style;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "clients/gui/draw/text.h"
+#include "util/local_zone.h"
 #include "util/units.h"
 
 namespace tracectl::gui {
@@ -40,7 +41,7 @@ std::string CornerText(const Canvas& canvas) {
   std::string groups = top_rows.empty() ? "" : Breadcrumb(*top_rows.front().node);
   if (!groups.empty() || canvas.workspace.catalog().relative_clock) return groups;
   const TimeStyle style = canvas.workspace.time_style();
-  if (!style.zone) return "from " + FormatDateTime(style.origin_ns, 0, absl::LocalTimeZone());
+  if (!style.zone) return "from " + FormatDateTime(style.origin_ns, 0, LocalZone());
   return absl::FormatTime("%Y-%m-%d %Z", absl::FromUnixNanos(canvas.axis.view().begin_ns),
                           *style.zone);
 }

@@ -9,6 +9,7 @@
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/state/event_name.h"
+#include "util/local_zone.h"
 #include "util/units.h"
 
 namespace tracectl::gui {
@@ -100,7 +101,7 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   }
   TimeStyle style{.origin_ns = workspace.time_style().origin_ns};
   Fact(workspace, "Start", style.Format(event.start_ns()));
-  style.zone = absl::LocalTimeZone();
+  style.zone = LocalZone();
   if (!workspace.catalog().relative_clock)
     Fact(workspace, "Wall time", style.Format(event.start_ns()));
   if (response.has_parent()) {

@@ -13,6 +13,7 @@
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/state/keys.h"
+#include "util/local_zone.h"
 #include "util/units.h"
 
 namespace tracectl::gui {
@@ -35,7 +36,7 @@ void DrawRunList(Workspace& workspace) {
       ImGui::TableNextColumn();
       DimText(CountOf(static_cast<int64_t>(run.events()), "event"));
       ImGui::TableNextColumn();
-      DimText(FormatDateTime(run.modified_ns(), 0, absl::LocalTimeZone()));
+      DimText(FormatDateTime(run.modified_ns(), 0, LocalZone()));
     }
     ImGui::EndTable();
   }

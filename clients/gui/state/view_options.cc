@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "clients/common/filter_flags.h"
 #include "clients/common/time_parsing.h"
+#include "util/local_zone.h"
 #include "util/ranks.h"
 #include "util/status_macros.h"
 
@@ -76,7 +77,7 @@ void AddViewFlags(ViewOptions* options, Flags* flags) {
              &options->search);
   flags->Add("--measure A..B", "Mark a range and show its totals",
              [options](const std::string& text) -> absl::Status {
-               ASSIGN_OR_RETURN(options->measured, ParseRange(text, absl::LocalTimeZone()));
+               ASSIGN_OR_RETURN(options->measured, ParseRange(text, LocalZone()));
                return absl::OkStatus();
              });
   flags->Add("--show-tracks WORDS", "Start with WORDS in the track filter", &options->track_filter);

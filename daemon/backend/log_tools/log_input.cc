@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "util/local_zone.h"
 #include "util/status_macros.h"
 #include "util/utf8.h"
 
@@ -21,7 +22,7 @@ absl::StatusOr<RuleSet> RulesOf(const v1::LogInput& input) {
 absl::StatusOr<NamedLog> NamedLog::Open(const std::string& path, const v1::LogInput& input) {
   NamedLog log;
   log.name_ = ToValidUtf8(path);
-  log.context_.default_zone = absl::LocalTimeZone();
+  log.context_.default_zone = LocalZone();
   if (!input.timezone().empty() &&
       !absl::LoadTimeZone(input.timezone(), &log.context_.zone.emplace())) {
     return absl::InvalidArgumentError(absl::StrCat("unknown time zone '", input.timezone(),

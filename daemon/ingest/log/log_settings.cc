@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "util/local_zone.h"
 
 namespace tracectl {
 namespace {
@@ -21,8 +22,7 @@ std::string LogSettingsOf(const Visit& visit) {
 }
 
 LogContext LogContextOf(const Visit& visit, const FileStamp& stamp) {
-  static const absl::TimeZone local_zone = absl::LocalTimeZone();
-  return {.zone = ZoneOf(visit), .default_zone = local_zone, .modified_ns = stamp.modified_ns};
+  return {.zone = ZoneOf(visit), .default_zone = LocalZone(), .modified_ns = stamp.modified_ns};
 }
 
 }  // namespace tracectl
