@@ -37,9 +37,10 @@ void AppendShapeOfWord(absl::string_view word, std::string* shape) {
 
 std::string ShapeOfLine(absl::string_view line) {
   Author author;
+  const absl::string_view message = StripLauncherPrefixes(line, &author);
   std::string shape;
   for (const absl::string_view word :
-       absl::StrSplit(StripLauncherPrefixes(line, &author), ' ', absl::SkipWhitespace())) {
+       absl::StrSplit(author.node_in_doubt ? line : message, ' ', absl::SkipWhitespace())) {
     if (shape.size() >= kMaxShapeBytes) break;
     if (!shape.empty()) shape.push_back(' ');
     AppendShapeOfWord(word, &shape);

@@ -19,7 +19,9 @@ namespace {
 // Parsing and evaluating recurse, at most once for each byte.
 constexpr size_t kMaxExpressionBytes = 400;
 
-bool IsNameCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
+bool IsNameCharacter(char c) {
+  return absl::ascii_isalnum(c) || c == '_' || !absl::ascii_isascii(c);
+}
 
 // The shortest form of 100000 is 1e+05, which no one wants for a step.
 void AppendPlainNumber(double number, std::string* out) {
@@ -130,7 +132,7 @@ class Expression::Parser {
     if (Consume("(")) return Until(")");
     if (Consume("\"")) return QuotedText();
     if (rest_.empty()) return Expected("a name or a number");
-    return absl::ascii_isalpha(rest_[0]) || rest_[0] == '_' ? Name() : Number();
+    return IsNameCharacter(rest_[0]) && !absl::ascii_isdigit(rest_[0]) ? Name() : Number();
   }
 
   absl::StatusOr<uint32_t> Until(absl::string_view closer) {

@@ -1,6 +1,7 @@
 #include "daemon/formats/log/launcher_prefix.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "absl/strings/ascii.h"
@@ -11,7 +12,7 @@ namespace tracectl {
 namespace {
 
 constexpr size_t kMaxRankDigits = 6;
-constexpr size_t kMaxActorPrefixBytes = 160;
+constexpr size_t kMaxPrefixBytes = 160;
 
 bool TakeSmallNumber(absl::string_view* text, size_t max_digits, int32_t* number) {
   size_t digits = 0;
@@ -33,14 +34,57 @@ void TakeSrunLabel(absl::string_view* line, Author* author) {
   int32_t task = 0;
   if (TakeSmallNumber(&rest, kMaxRankDigits, &task) && absl::ConsumePrefix(&rest, ": ")) {
     author->task = task;
+    author->task_in_doubt = true;
     *line = rest;
   }
+}
+
+// "[1,3]<stdout>:" from mpirun, where 1 is the job, or "[3]<stderr>:" from Horovod.
+bool TakeMpiTag(absl::string_view* line, Author* author) {
+  if (!absl::StartsWith(*line, "[")) return false;
+  const size_t close = line->substr(0, kMaxPrefixBytes).find(']');
+  if (close == absl::string_view::npos) return false;
+  absl::string_view rest = line->substr(close + 1);
+  if (!absl::ConsumePrefix(&rest, "<stdout>:") && !absl::ConsumePrefix(&rest, "<stderr>:")) {
+    return false;
+  }
+  absl::string_view task = line->substr(line->find_last_of("[,", close) + 1);
+  if (!TakeSmallNumber(&task, kMaxRankDigits, &author->task)) return false;
+  absl::ConsumePrefix(&rest, " ");
+  *line = rest;
+  return true;
+}
+
+// "[pod/train-worker-0/pytorch] ", from `kubectl logs --prefix`.
+bool TakePod(absl::string_view* line, Author* author) {
+  absl::string_view rest = *line;
+  if (!absl::ConsumePrefix(&rest, "[pod/")) return false;
+  const size_t close = rest.substr(0, 2 * kMaxPrefixBytes).find("] ");
+  if (close == absl::string_view::npos) return false;
+  author->node = author->host = rest.substr(0, std::min(close, rest.find('/')));
+  *line = rest.substr(close + 2);
+  return true;
+}
+
+// "2024-06-20T15:39:15.040123456Z ", from `kubectl logs --timestamps` or `docker logs -t`. The
+// node's own files go on with "stdout F ".
+Stamp TakeRelayTime(absl::string_view* line) {
+  constexpr size_t kDateBytes = sizeof "2024-06-20" - 1;
+  if (line->size() <= kDateBytes || (*line)[kDateBytes] != 'T' || (*line)[4] != '-') return {};
+  const size_t end = line->substr(0, kMaxPrefixBytes).find(' ');
+  const Stamp stamp = FindLeadingStamp(line->substr(0, end));
+  if (end == absl::string_view::npos || stamp.kind != Stamp::Kind::kAbsolute) return {};
+  line->remove_prefix(end + 1);
+  for (const absl::string_view stream : {"stdout F ", "stderr F ", "stdout P ", "stderr P "}) {
+    absl::ConsumePrefix(line, stream);
+  }
+  return stamp;
 }
 
 // "(TaskRunner pid=123) " or "(WorkerDict pid=123, ip=10.0.0.2) ".
 void TakeActor(absl::string_view* line, Author* author) {
   if (!absl::StartsWith(*line, "(")) return;
-  const size_t close = line->substr(0, kMaxActorPrefixBytes).find(") ");
+  const size_t close = line->substr(0, kMaxPrefixBytes).find(") ");
   if (close == absl::string_view::npos) return;
   const absl::string_view inside = line->substr(1, close - 1);
   const size_t pid_at = inside.find("pid=");
@@ -81,10 +125,49 @@ bool LooksLikePyTorch(absl::string_view message) {
          (absl::ascii_isdigit(message[1]) || message[1] == ' ');
 }
 
+// Not "INFO", which FindLeadingStamp passes over, nor "step12".
+bool MayNameNode(absl::string_view name, bool numbered) {
+  if (!absl::ascii_isalpha(name[0])) return std::ranges::count(name, '.') == 3;
+  if (!numbered) return std::ranges::none_of(name, absl::ascii_isupper);
+  return std::ranges::none_of(std::array{"step", "iter", "epoch"}, [&](const char* counter) {
+    return absl::StartsWithIgnoreCase(name, counter);
+  });
+}
+
+// "gpu07: " from pdsh, which DeepSpeed launches with, or "trainer-1  | " from docker compose.
+bool TakeNodeLabel(absl::string_view* line, Author* author) {
+  const auto in_name = [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_';
+  };
+  const absl::string_view head = line->substr(0, kMaxPrefixBytes);
+  const absl::string_view name =
+      head.substr(0, std::ranges::find_if_not(head, in_name) - head.begin());
+  if (name.empty()) return false;
+  absl::string_view rest = line->substr(name.size());
+  const bool is_host = absl::ConsumePrefix(&rest, ": ");
+  if (!is_host) {
+    rest = absl::StripLeadingAsciiWhitespace(rest);
+    if (!absl::ConsumePrefix(&rest, "| ") || !absl::ascii_isdigit(name.back())) return false;
+  }
+  const bool numbered = std::ranges::any_of(name, absl::ascii_isdigit);
+  if (!MayNameNode(name, numbered)) return false;
+
+  *line = rest;
+  author->node = name;
+  if (is_host && !absl::StartsWithIgnoreCase(name, "rank")) author->host = name;
+  // Only what opens a line proves that the name is no part of it, and "eta: " precedes dates too.
+  author->node_in_doubt = !(numbered || absl::StartsWith(rest, "[")) ||
+                          !(FindLeadingStamp(rest) || TakeRoleLabel(&rest));
+  return true;
+}
+
 }  // namespace
 
-absl::string_view StripLauncherPrefixes(absl::string_view line, Author* author) {
-  TakeSrunLabel(&line, author);
+absl::string_view StripLauncherPrefixes(absl::string_view line, Author* author, Stamp* relayed) {
+  const bool has_node = TakePod(&line, author) || TakeNodeLabel(&line, author);
+  const Stamp relay_time = TakeRelayTime(&line);
+  if (relayed != nullptr) *relayed = relay_time;
+  if (!TakeMpiTag(&line, author) && !has_node && !relay_time) TakeSrunLabel(&line, author);
   TakeActor(&line, author);
   const std::optional<RoleLabel> outer = TakeRoleLabel(&line);
   if (!outer) return line;

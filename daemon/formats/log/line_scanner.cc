@@ -132,17 +132,27 @@ void LineScanner::ScanRecord(absl::string_view text, bool ascii, bool is_glued) 
   record.subject.text = text;
   record.subject.ascii = ascii;
   if (is_glued) record.author = bar_author_;
-  const absl::string_view message = StripLauncherPrefixes(text, &record.author);
+  Stamp relayed;
+  const absl::string_view message = StripLauncherPrefixes(text, &record.author, &relayed);
   for (const uint32_t rule : candidates_) {
     const bool previous_matched = record.match_count > 0 && matches_.back().rule + 1 == rule;
     if (previous_matched && rules_->rules[rule].unless_previous_matched) continue;
     record.match_count += TryRule(rule, record, message);
   }
-  if (rules_->reads_stamps) record.stamp = FindLeadingStamp(message);
+  if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record, message);
   if (record.match_count > 0 || record.stamp || keep_all_) return;
-  const bool is_new_author = !record.author.unknown() &&
+  const bool is_new_author = !record.author.unknown() && !record.author.node_in_doubt &&
                              (records_.size() == 1 || records_.end()[-2].author != record.author);
   if (!is_new_author) records_.pop_back();
+}
+
+Stamp LineScanner::StampOf(const Record& record, absl::string_view message) const {
+  // A date after a word that may be no label is one that the line merely mentions.
+  const Stamp leading = record.author.node_in_doubt ? Stamp() : FindLeadingStamp(message);
+  if (leading || record.match_count == 0) return leading;
+  const char* const line = record.subject.text.data();
+  return FindStampInHeader(
+      {line, static_cast<size_t>(GroupsOf(MatchesOf(record)[0])->data() - line)});
 }
 
 bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_view message) {
@@ -151,16 +161,16 @@ bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_vie
   const absl::string_view line = record.subject.text;
   SearchResult result = rule.pattern.Search(record.subject, 0, groups);
   // Let ^ match after the prefixes too, so that a rule works under any launcher.
-  if (result == SearchResult::kNoMatch && message.size() < line.size()) {
-    result = rule.pattern.Search({message, record.subject.ascii}, 0, groups);
-  }
+  const bool needs_label = result == SearchResult::kNoMatch && message.size() < line.size();
+  if (needs_label) result = rule.pattern.Search({message, record.subject.ascii}, 0, groups);
   if (result == SearchResult::kTooCostly) Report(log_diagnostics::kCostlyPattern);
   if (result != SearchResult::kMatch) return false;
 
   RuleMatch& match = matches_.emplace_back();
   match.rule = index;
+  match.needs_label = needs_label;
   match.first_group = std::exchange(groups_used_, groups_used_ + rule.pattern.group_count());
-  if (record.author.task >= 0 && groups[0].data() < message.data()) {
+  if (record.author.task_in_doubt && groups[0].data() < message.data()) {
     match.covers_label = groups[0].data() < line.data() + line.find(':');
   }
   if (rule.time_group) match.time = rule.time_format.Parse(groups[*rule.time_group]);

@@ -31,7 +31,8 @@ struct RuleMatch {
   uint32_t first_group = 0;
   // The pattern took what looks like srun's label as its own text, so it is a time or an id.
   bool covers_label = false;
-  Stamp time;  // If the rule has a time group, and its text is a time.
+  bool needs_label = false;  // It matched only once the prefixes had been taken off.
+  Stamp time;                // If the rule has a time group, and its text is a time.
   uint32_t first_fields = 0;
 };
 
@@ -80,6 +81,7 @@ class LineScanner {
   void ScanLine(absl::string_view line);
   absl::string_view Repaired(absl::string_view line);
   void ScanRecord(absl::string_view text, bool ascii, bool is_glued);
+  Stamp StampOf(const Record& record, absl::string_view message) const;
   bool TryRule(uint32_t index, const Record& record, absl::string_view message);
   void FindFields(const Pattern& pattern, const Subject& rest);
   absl::string_view* RoomForGroups();

@@ -85,6 +85,7 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
 
   static constexpr Author kNoAuthor;
   const Author& author = match.covers_label ? kNoAuthor : record_->author;
+  if (match.needs_label && state_.writers.Disbelieves(author)) return;
   if (!EnterWriter(author)) return;
   const bool names_writer =
       !rule_->rank.empty() || !rule_->local_rank.empty() || !rule_->host.empty();
@@ -132,6 +133,7 @@ Author RuleInterpreter::AuthorByRule(Author author) {
     author.rank = ToRank(rule_->rank.Evaluate(scope_));
   }
   if (author.local_rank < 0) author.local_rank = ToRank(rule_->local_rank.Evaluate(scope_));
+  if (state_.writers.Disbelieves(author)) author.ForgetNode();
   if (author.host.empty() && author.pid < 0) {
     author.host = AsName(rule_->host.Evaluate(scope_).ToText(&buffers_.host));
   }

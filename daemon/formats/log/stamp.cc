@@ -77,11 +77,13 @@ bool HoldsOnlyTags(absl::string_view head) {
   return words <= 1;
 }
 
-Stamp ReadStampAround(absl::string_view message, size_t time_at) {
+enum class Preceded : uint8_t { kByTags, kByAnything };
+
+Stamp ReadStampAround(absl::string_view message, size_t time_at, Preceded preceded) {
   StampFields fields;
   absl::string_view head = message.substr(0, time_at - 1);
   if (!absl::StrContains(" T_", message[time_at - 1]) || !TakeTrailingDate(&head, &fields) ||
-      !HoldsOnlyTags(head)) {
+      (preceded == Preceded::kByTags && !HoldsOnlyTags(head))) {
     return {};
   }
   fields.hour = DigitsAt(message, time_at, 2);
@@ -97,6 +99,18 @@ Stamp ReadStampAround(absl::string_view message, size_t time_at) {
     if (is_a_word) fields.TakeHalfOfDay(&rest);
   }
   return fields.ToStamp();
+}
+
+Stamp FindStamp(absl::string_view message, size_t reach_bytes, Preceded preceded) {
+  const absl::string_view head = message.substr(0, reach_bytes);
+  constexpr size_t kFirstColon = sizeof "E620 15" - 1;
+  for (size_t colon = head.find(':', kFirstColon); colon != absl::string_view::npos;
+       colon = head.find(':', colon + 1)) {
+    if (HasShape(message.substr(colon - 2), "99:99:99")) {
+      return ReadStampAround(message, colon - 2, preceded);
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -164,13 +178,12 @@ bool StampFields::TakeHalfOfDay(absl::string_view* text) {
 }
 
 Stamp FindLeadingStamp(absl::string_view message) {
-  const absl::string_view head = message.substr(0, kStampReachBytes);
-  constexpr size_t kFirstColon = sizeof "E620 15" - 1;
-  for (size_t colon = head.find(':', kFirstColon); colon != absl::string_view::npos;
-       colon = head.find(':', colon + 1)) {
-    if (HasShape(message.substr(colon - 2), "99:99:99")) return ReadStampAround(message, colon - 2);
-  }
-  return {};
+  return FindStamp(message, kStampReachBytes, Preceded::kByTags);
+}
+
+Stamp FindStampInHeader(absl::string_view header) {
+  const Stamp stamp = FindStamp(header, 3 * kStampReachBytes, Preceded::kByAnything);
+  return stamp.whole_seconds ? Stamp() : stamp;
 }
 
 }  // namespace tracectl

@@ -12,15 +12,15 @@ namespace tracectl {
 namespace {
 
 // A writer goes by several names, as its lines carry different prefixes.
-enum class WriterKey : uint8_t { kPid = 1, kLocalRank, kRank, kTask };
+enum class WriterKey : uint8_t { kPid = 1, kLocalRank, kRank, kTask, kNode };
 
 uint64_t PackKey(WriterKey kind, uint64_t scope, int32_t number) {
   return uint64_t{static_cast<uint8_t>(kind)} << 60 | (scope & 0xFFF'FFFF) << 32 |
          static_cast<uint32_t>(number);
 }
 
-uint64_t LocalRankKey(int32_t task, int32_t local_rank) {
-  return PackKey(WriterKey::kLocalRank, task + 1, local_rank);
+uint64_t NodeKey(absl::string_view node) {
+  return PackKey(WriterKey::kNode, 0, 0) | StableHash(node) >> 4;
 }
 
 bool HasOtherRank(const log_state::Writer& writer, const Author& author) {
@@ -29,9 +29,10 @@ bool HasOtherRank(const log_state::Writer& writer, const Author& author) {
 
 std::string NameOfWriter(const Author& author) {
   if (!author.name.empty()) return ToValidUtf8(author.name);
-  if (author.local_rank < 0) return "";
-  return absl::StrCat(author.task < 0 ? "" : absl::StrCat("task ", author.task, ", "),
-                      "local rank ", author.local_rank);
+  std::string node = ToValidUtf8(author.node);
+  if (author.local_rank < 0) return node;
+  const std::string place = author.task < 0 ? node : absl::StrCat("task ", author.task);
+  return absl::StrCat(place, place.empty() ? "" : ", ", "local rank ", author.local_rank);
 }
 
 }  // namespace
@@ -62,7 +63,15 @@ std::optional<WriterTable> WriterTable::Restore(log_state::Writers state) {
 }
 
 std::optional<uint32_t> WriterTable::Identify(Author author) {
-  if (author.rank_may_be_local && writer_by_key_.contains(LocalRankKey(author.task, author.rank))) {
+  if (Disbelieves(author)) author.ForgetNode();
+  // A node is a writer too, and its number scopes the local ranks.
+  const Author bare_node = {.host = author.host == author.node ? author.host : "",
+                            .node = author.node};
+  if (!author.node.empty() && author != bare_node &&
+      !writer_by_key_.contains(NodeKey(author.node)) && !Identify(bare_node)) {
+    return std::nullopt;
+  }
+  if (author.rank_may_be_local && writer_by_key_.contains(LocalRankKey(author, author.rank))) {
     author.local_rank = std::exchange(author.rank, -1);
   }
   if (author.local_rank >= 0 && !author.by_rule) ReconsiderLoneRank(author);
@@ -96,6 +105,19 @@ std::optional<uint32_t> WriterTable::Identify(Author author) {
   return index;
 }
 
+bool WriterTable::Disbelieves(const Author& author) const {
+  return author.node_in_doubt && !writer_by_key_.contains(NodeKey(author.node));
+}
+
+uint64_t WriterTable::LocalRankKey(const Author& author, int32_t local_rank) const {
+  constexpr uint64_t kAboveAnyTask = 1 << 20;
+  const bool by_node = author.task < 0 && !author.node.empty();
+  return PackKey(
+      WriterKey::kLocalRank,
+      by_node ? kAboveAnyTask + writer_by_key_.at(NodeKey(author.node)) : author.task + 1,
+      local_rank);
+}
+
 // The first line that shows torchrun's prefix for what it is corrects the earlier reading of it.
 void WriterTable::ReconsiderLoneRank(const Author& author) {
   const uint64_t rank_key = PackKey(WriterKey::kRank, 0, author.local_rank);
@@ -103,7 +125,7 @@ void WriterTable::ReconsiderLoneRank(const Author& author) {
   if (known == writer_by_key_.end()) return;
   const uint32_t index = known->second;
   log_state::Writer& writer = *state_.mutable_writers(index);
-  const uint64_t local_key = LocalRankKey(author.task, author.local_rank);
+  const uint64_t local_key = LocalRankKey(author, author.local_rank);
   if (!writer.rank_may_be_local() || !writer_by_key_.try_emplace(local_key, index).second) return;
   writer_by_key_.erase(rank_key);
   std::replace(writer.mutable_keys()->begin(), writer.mutable_keys()->end(), rank_key, local_key);
@@ -115,14 +137,16 @@ void WriterTable::ReconsiderLoneRank(const Author& author) {
 WriterTable::Keys WriterTable::KeysOf(const Author& author) const {
   // Ray's groups of workers each count their ranks from 0, so only the pid tells them apart.
   if (author.pid >= 0) {
-    return {PackKey(WriterKey::kPid, StableHash(author.host) + author.task, author.pid)};
+    const absl::string_view place = author.host.empty() ? author.node : author.host;
+    return {PackKey(WriterKey::kPid, StableHash(place) + author.task, author.pid)};
   }
   Keys keys;
-  if (author.local_rank >= 0) keys.push_back(LocalRankKey(author.task, author.local_rank));
+  if (author.local_rank >= 0) keys.push_back(LocalRankKey(author, author.local_rank));
   if (author.rank >= 0) keys.push_back(PackKey(WriterKey::kRank, 0, author.rank));
   if (author.task >= 0 && (keys.empty() || !state_.tasks_are_nodes())) {
     keys.push_back(PackKey(WriterKey::kTask, 0, author.task));
   }
+  if (keys.empty() && !author.node.empty()) keys.push_back(NodeKey(author.node));
   return keys;
 }
 

@@ -30,6 +30,8 @@ class WriterTable {
   // Finds or adds the writer. One whose rank is known joins the layout even if it has no events,
   // since a silent rank is the first suspect in a hang.
   std::optional<uint32_t> Identify(Author author);
+  // Whether what looks like its node's label has been seen on no line that proves it to be one.
+  bool Disbelieves(const Author& author) const;
   bool HasRank(uint32_t writer) const { return state_.writers(writer).has_rank(); }
   // A rule matched a line with srun's label, so such labels are no mere numbered lists.
   void TrustLabels();
@@ -47,6 +49,7 @@ class WriterTable {
  private:
   using Keys = absl::InlinedVector<uint64_t, 3>;
 
+  uint64_t LocalRankKey(const Author& author, int32_t local_rank) const;
   void ReconsiderLoneRank(const Author& author);
   Keys KeysOf(const Author& author) const;
   void Learn(uint32_t index, const Author& author);

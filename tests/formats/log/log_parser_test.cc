@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
 #include "absl/time/time.h"
 #include "gmock/gmock.h"
 #include "tests/formats/log/parsed_log.h"
@@ -126,6 +127,40 @@ TEST(LogParserTest, LocalRanksNeitherMergeNorPassForGlobalOnes) {
 )");
   EXPECT_THAT(log.events(), ElementsAre("mark @2 local 1", "mark @3 rank 9 local 1", "mark @5",
                                         "mark @6 local 2"));
+}
+
+TEST(LogParserTest, EachNodeHasItsOwnLocalRanks) {
+  for (const absl::string_view prefix : {"gpu$0: ", "[pod/gpu$0/torch] "}) {
+    const auto line = [&](int node, absl::string_view text) {
+      return absl::StrCat(absl::Substitute(prefix, node), text, "\n");
+    };
+    const ParsedLog log(MarkRules(), line(1, "[default1]:2024-06-20 00:00:01 mark") +
+                                         line(2, "[default1]:2024-06-20 00:00:02 mark") +
+                                         line(2, "[default1]:[rank9]: its rank") +
+                                         line(2, "2024-06-20 00:00:03 mark"));
+    EXPECT_THAT(log.events(), ElementsAre("mark @1 local 1 on gpu1",
+                                          "mark @2 rank 9 local 1 on gpu2", "mark @3 on gpu2"))
+        << prefix;
+  }
+}
+
+TEST(LogParserTest, AWordIsANodeOnlyOnceALineProvesIt) {
+  const ParsedLog log(CompileRulesOrFail("rules: [{match: '^(?P<词>mark)', instant: '{词}'}]"),
+                      R"(gpu1: 2024-06-20 00:00:01 up
+eval1: mark
+eta: 2024-06-20 00:00:09
+gpu1: mark
+)");
+  EXPECT_THAT(log.events(), ElementsAre(R"(mark @1 on gpu1 {"time":"estimated"})"));
+}
+
+TEST(LogParserTest, FindsTheTimeAmongPrefixes) {
+  const ParsedLog log(MarkRules(), R"(2024-06-20T08:00:01.5+08:00 stdout F mark
+some-pod container 2024-06-20 00:00:02,250 INFO mark
+mark the build of 2024-06-20 00:00:09.5
+)");
+  EXPECT_THAT(log.events(),
+              ElementsAre("mark @1.5", "mark @2.25", R"(mark @2.25 {"time":"estimated"})"));
 }
 
 TEST(LogParserTest, SilentRanksAreListedButNumberedListsAreNot) {
