@@ -165,6 +165,7 @@ TEST_F(IngesterTest, RefusesANamedFileWithTheCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "empty"},
       {R"({"hidden_size": 4096})", "not a Chrome trace"},
+      {"\xbf\xaa\xca\xbc\xd1\xb5\xc1\xb7 step 1\n", "iconv -f GB18030"},
       {"no rule knows this\n", "tracectl rules test"},
       {std::string("\x80\x02\x8a\x0a\0", 5), "binary"},
       {std::string("\xFF\xFEh\0i\0", 6), "UTF-16"},

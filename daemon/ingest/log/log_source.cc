@@ -14,6 +14,7 @@
 #include "daemon/ingest/log/part_reader.h"
 #include "util/status_macros.h"
 #include "util/steady_clock.h"
+#include "util/utf8.h"
 
 namespace tracectl {
 namespace {
@@ -22,6 +23,18 @@ constexpr size_t kMaxUnpublishedBytes = 16 << 20;
 constexpr absl::Duration kKeepParserFor = absl::Seconds(30);
 // Text in a run's directory may be a data set, and reading all of that would take minutes.
 constexpr uint64_t kGiveUpAfterBytes = 16 << 20;
+
+// Goes by the whole lines at the two ends of what has been read.
+bool ShowsOtherEncoding(const stored::ResumeState& state) {
+  return std::ranges::any_of(state.parts(), [](const stored::Part& part) {
+    const absl::string_view head = part.head();
+    const absl::string_view tail = part.tail();
+    const absl::string_view last_lines = tail.substr(std::min(tail.find('\n'), tail.size()));
+    const std::string lines = absl::StrCat(head.substr(0, head.rfind('\n') + 1),
+                                           last_lines.substr(0, last_lines.rfind('\n') + 1));
+    return ToValidUtf8(lines) != lines;
+  });
+}
 
 }  // namespace
 
@@ -321,6 +334,10 @@ void LogSource::Judge(const Visit& visit, bool matched) {
                      " MiB, so it is taken for data; name it to read it all"));
   } else if (loading_) {
     set(SourceState::kLoading);
+  } else if (!matched && !state_.log().incomplete() && ShowsOtherEncoding(state_)) {
+    set(SourceState::kRefused,
+        "no rule matches any of its lines, and it is not UTF-8; convert it, as with `iconv -f "
+        "GB18030 -t UTF-8`");
   } else if (!matched && !state_.log().incomplete()) {
     set(SourceState::kRefused,
         "it is not a trace, and no rule matches any of its lines; `tracectl rules test [--rules "
