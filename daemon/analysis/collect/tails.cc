@@ -248,9 +248,11 @@ void TailReader::ReadLines(std::span<const FoundEvent> events) {
     }
   }
   std::ranges::sort(lines);
-  std::vector<std::string> distinct;  // One line may give many events.
+  // One line may give many events, of which counters quote only their own field.
+  std::vector<std::string> distinct;
   for (auto& [time_ns, ordinal, index, line] : lines) {
-    if (std::ranges::count(distinct, line) == 0) distinct.push_back(std::move(line));
+    const bool is_field = !distinct.empty() && absl::StrContains(distinct.back(), line);
+    if (!is_field && std::ranges::count(distinct, line) == 0) distinct.push_back(std::move(line));
   }
   for (const std::string& line : LastOf(distinct, kLinesKept)) tail_.add_last_lines(line);
 }
