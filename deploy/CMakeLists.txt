@@ -10,4 +10,6 @@ install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME tracectl.c
 install(FILES tracectld.yaml DESTINATION share/tracectl)
 install(DIRECTORY kubernetes prometheus slurm DESTINATION share/tracectl USE_SOURCE_PERMISSIONS)
 install(DIRECTORY ../docs/ DESTINATION share/doc/tracectl/docs)
+install(DIRECTORY ../examples DESTINATION share/doc/tracectl PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ../proto DESTINATION share/doc/tracectl FILES_MATCHING PATTERN *.proto)
 install(FILES ../README.md DESTINATION share/doc/tracectl OPTIONAL)
