@@ -12,7 +12,7 @@ namespace tracectl::gui {
 namespace {
 
 void Report(absl::string_view severity, absl::string_view message) {
-  std::cerr << "tracectl-gui: " << severity << ": " << EscapeControls(message) << '\n';
+  std::cerr << "tracectl-gui: " << severity << ": " << EscapeControlsInLines(message) << '\n';
 }
 
 int ExitCodeFor(const absl::Status& status) {

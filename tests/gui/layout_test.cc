@@ -156,6 +156,16 @@ TEST(Boxes, AnOverlayShowsTheInnerSliceOverTheOuter) {
   EXPECT_EQ(boxes[1].item, phase.items.data());
 }
 
+TEST(Boxes, ASliceThatNeverEndedHidesNothingLater) {
+  const Strip dead = StripOf({{10, kStillOpen}});
+  const Strip later = StripOf({{30, 1}, {60, kStillOpen}});
+  std::vector<Box> boxes;
+  OverlayBoxes(std::vector{ContentOver(dead, 90), ContentOver(later, 90)},
+               TimeAxis({0, 128}, 0, 128), &boxes);
+  EXPECT_EQ(ColumnsOf(boxes),
+            (std::vector<std::pair<int, int>>{{10, 30}, {30, 31}, {31, 60}, {60, 90}}));
+}
+
 TEST(Curve, SpansTheViewAndKeepsASpikeWithinOneColumn) {
   Strip strip = StripOf({{-900}, {-50}, {64}, {65}, {66}, {5000}});
   for (const double value : {1e9, 2.3, 2.5, 8.2, 2.1, -1e9})

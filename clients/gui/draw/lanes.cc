@@ -267,8 +267,9 @@ void DrawRowEvents(Canvas& canvas, const Pane& pane, const Row& row) {
   if (!row.summary.empty()) {
     std::vector<LaneContent> layers;
     layers.reserve(row.summary.size());
-    for (const TrackNode* track : row.summary)
-      layers.push_back(canvas.workspace.ContentOf(*track, 0));
+    for (const auto& [track, lane] : row.summary) {
+      layers.push_back(canvas.workspace.ContentOf(*track, lane));
+    }
     OverlayBoxes(layers, canvas.axis, &boxes);
     DrawBoxes(canvas, boxes, BandOf(pane, row, 0));
   }

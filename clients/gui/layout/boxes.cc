@@ -49,6 +49,10 @@ void AppendBox(Box box, std::vector<Box>* boxes) {
 }
 
 bool Covers(const Box& box, const Box& other) {
+  if (other.item->dur_ns == kStillOpen) {
+    return box.item->dur_ns != kStillOpen || box.item->start_ns > other.item->start_ns;
+  }
+  if (box.item->dur_ns == kStillOpen) return false;
   if (box.tiny != other.tiny) return other.tiny;
   return box.tiny ? Length(box) > Length(other) : Length(box) < Length(other);
 }

@@ -40,7 +40,8 @@ struct Box {
 void LayOutBoxes(const LaneContent& lane, const TimeAxis& axis, std::vector<Box>* boxes);
 
 // Likewise for several lanes drawn over each other. In each column the shortest visible event wins,
-// as it would be the innermost in a call stack; among tiny ones, the longest.
+// as it would be the innermost in a call stack; among tiny ones, the longest. Open slices
+// lie below all others, and the latest of them on top.
 void OverlayBoxes(std::span<const LaneContent> lanes, const TimeAxis& axis,
                   std::vector<Box>* boxes);
 

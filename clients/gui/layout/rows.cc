@@ -19,6 +19,7 @@ constexpr float kCounterPitch = 40;
 constexpr float kLossPitch = 72;
 constexpr float kHeadingHeight = kLanePitch + 2 * kRowPadding;
 constexpr size_t kSummaryTracks = 8;
+constexpr size_t kSummaryLanes = 12;
 
 void AppendShownTracks(const TrackNode& node, const TrackChoices& choices,
                        std::vector<const TrackNode*>* tracks) {
@@ -45,6 +46,18 @@ std::vector<const TrackNode*> SummaryOf(const TrackNode& group, const TrackChoic
   });
   tracks.resize(std::min(tracks.size(), kSummaryTracks));
   return tracks;
+}
+
+// A log's phases lie in any lane: each attempt that was killed leaves slices open above them.
+std::vector<TrackLane> SummaryLanesOf(const std::vector<const TrackNode*>& tracks) {
+  std::vector<TrackLane> lanes;
+  for (uint32_t lane = 0; lane < kSummaryLanes; ++lane) {
+    for (const TrackNode* node : tracks) {
+      const bool shown = lane == 0 || (node->track->from_log() && lane < node->track->lanes());
+      if (shown && lanes.size() < kSummaryLanes) lanes.push_back({node, lane});
+    }
+  }
+  return lanes;
 }
 
 Row TrackRow(const TrackNode& node, bool collapsed) {
@@ -79,7 +92,7 @@ void AppendRows(const TrackNode& node, const TrackChoices& choices, int indent, 
   row.node = &node;
   row.indent = indent;
   row.y = list->height();
-  if (collapsed && node.track == nullptr) row.summary = SummaryOf(node, choices);
+  if (collapsed && node.track == nullptr) row.summary = SummaryLanesOf(SummaryOf(node, choices));
   list->index_by_node[&node] = list->rows.size();
   list->rows.push_back(std::move(row));
   if (collapsed) return;
@@ -131,7 +144,7 @@ LaneRange LanesBetween(const Row& row, float top, float bottom) {
 
 void AppendLanes(const RowList& list, float top, float bottom, std::vector<TrackLane>* lanes) {
   for (const Row& row : list.Between(top, bottom)) {
-    for (const TrackNode* track : row.summary) lanes->push_back({track, 0});
+    lanes->insert(lanes->end(), row.summary.begin(), row.summary.end());
     const LaneRange range = LanesBetween(row, top, bottom);
     for (uint32_t lane = range.first; lane < range.end; ++lane) lanes->push_back({row.node, lane});
   }

@@ -10,6 +10,13 @@
 
 namespace tracectl::gui {
 
+struct TrackLane {
+  const TrackNode* node = nullptr;
+  uint32_t lane = 0;
+
+  bool operator==(const TrackLane&) const = default;
+};
+
 // One track, or the heading of a group. Lengths are in pixels, and y counts from its list's top.
 struct Row {
   float bottom() const { return y + height; }
@@ -25,8 +32,8 @@ struct Row {
   // A track draws this many of its lanes. A collapsed one squeezes the first few into one row.
   uint32_t lanes = 0;
   float lane_pitch = 0;
-  // A collapsed group draws the first lanes of these tracks over each other.
-  std::vector<const TrackNode*> summary;
+  // A collapsed group draws these over each other.
+  std::vector<TrackLane> summary;
 };
 
 // Rows from top to bottom.
@@ -47,13 +54,6 @@ struct RowLayout {
 };
 
 RowLayout LayOutRows(const TrackTree& tree, const TrackChoices& choices);
-
-struct TrackLane {
-  const TrackNode* node = nullptr;
-  uint32_t lane = 0;
-
-  bool operator==(const TrackLane&) const = default;
-};
 
 // The lanes [first, end) of a track's row that overlap [top, bottom).
 struct LaneRange {
