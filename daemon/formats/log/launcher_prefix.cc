@@ -82,18 +82,19 @@ Stamp TakeRelayTime(absl::string_view* line) {
 }
 
 // "(TaskRunner pid=123) " or "(WorkerDict pid=123, ip=10.0.0.2) ".
-void TakeActor(absl::string_view* line, Author* author) {
-  if (!absl::StartsWith(*line, "(")) return;
+bool TakeActor(absl::string_view* line, Author* author) {
+  if (!absl::StartsWith(*line, "(")) return false;
   const size_t close = line->substr(0, kMaxPrefixBytes).find(") ");
-  if (close == absl::string_view::npos) return;
+  if (close == absl::string_view::npos) return false;
   const absl::string_view inside = line->substr(1, close - 1);
   const size_t pid_at = inside.find("pid=");
-  if (pid_at == absl::string_view::npos) return;
+  if (pid_at == absl::string_view::npos) return false;
   absl::string_view rest = inside.substr(pid_at + 4);
-  if (!TakeSmallNumber(&rest, 9, &author->pid)) return;
+  if (!TakeSmallNumber(&rest, 9, &author->pid)) return false;
   author->name = absl::StripTrailingAsciiWhitespace(inside.substr(0, pid_at));
   if (absl::ConsumePrefix(&rest, ", ip=")) author->host = rest;
   line->remove_prefix(close + 2);
+  return true;
 }
 
 struct RoleLabel {
@@ -156,8 +157,9 @@ bool TakeNodeLabel(absl::string_view* line, Author* author) {
   author->node = name;
   if (is_host && !absl::StartsWithIgnoreCase(name, "rank")) author->host = name;
   // Only what opens a line proves that the name is no part of it, and "eta: " precedes dates too.
-  author->node_in_doubt = !(numbered || absl::StartsWith(rest, "[")) ||
-                          !(FindLeadingStamp(rest) || TakeRoleLabel(&rest));
+  const bool stamped = (numbered || absl::StartsWith(rest, "[")) && FindLeadingStamp(rest);
+  Author inner;
+  author->node_in_doubt = !stamped && !TakeRoleLabel(&rest) && !TakeActor(&rest, &inner);
   return true;
 }
 

@@ -119,6 +119,7 @@ TEST(LauncherPrefixTest, ReadsStackedPrefixes) {
        {.local_rank = 1, .host = "w-0", .node = "w-0"}},
       {"2024-06-20T08:00:01.5+08:00 stdout F x", {}},
       {"10.0.0.2: [default1]:x", {.local_rank = 1, .host = "10.0.0.2", .node = "10.0.0.2"}},
+      {"head: (Worker pid=12) x", {.pid = 12, .name = "Worker", .host = "head", .node = "head"}},
       {"gpu07: x", {.host = "gpu07", .node = "gpu07", .node_in_doubt = true}},
       {"trainer-1  | [default1]:x", {.local_rank = 1, .node = "trainer-1"}},
       {"[rank3]:x", {.local_rank = 3}},
