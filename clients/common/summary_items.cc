@@ -21,6 +21,7 @@ SummaryItem StepsItem(const v1::RunSummary& summary) {
   SummaryItem item{.title = "Steps", .command = "stats --by step", .trend = &trend};
   item.text = absl::StrCat(summary.first_step(), " to ", summary.last_step(), ", ",
                            FormatDuration(trend.median()), " each (median)");
+  if (summary.stragglers().has_restart_ns()) item.text += "; restarted";
   if (summary.stragglers().has_slowdown()) {
     const v1::Slowdown& slowdown = summary.stragglers().slowdown();
     absl::StrAppend(&item.text, "; slowed from ", FormatDuration(slowdown.before_ns()), " to ",
@@ -51,7 +52,8 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
   return item;
 }
 
-SummaryItem FailuresItem(const v1::StallReport& report) {
+SummaryItem FailuresItem(const v1::RunSummary& summary) {
+  const v1::StallReport& report = summary.stalls();
   SummaryItem item{.title = "Failures", .command = "query --cat failure", .alarming = true};
   std::map<std::string, int> counts;
   for (const v1::Failure& failure : report.failures()) {
@@ -64,6 +66,11 @@ SummaryItem FailuresItem(const v1::StallReport& report) {
     absl::StrAppend(out, entry.first,
                     entry.second > 1 ? absl::StrCat(" (", entry.second, ")") : "");
   });
+  if (summary.stragglers().has_restart_ns() && report.stalled().empty() &&
+      report.failures().rbegin()->spot().start_ns() < summary.stragglers().restart_ns()) {
+    item.text += ", before the job was restarted";
+    item.alarming = false;
+  }
   return item;
 }
 
@@ -79,6 +86,9 @@ SummaryItem DamageItem(const v1::RunSummary& summary) {
     const bool has_message = !source.message().empty() || skipped == source.diagnostics().end();
     item.details.push_back({absl::StrCat(source.path().substr(source.path().rfind('/') + 1), ": ",
                                          has_message ? source.message() : skipped->meaning())});
+  }
+  if (summary.damaged_size() > kMostDetails) {
+    item.details.push_back({absl::StrCat("and ", summary.damaged_size() - kMostDetails, " more")});
   }
   return item;
 }
@@ -120,12 +130,13 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
     items.push_back({"Stalls", report.finding(), found ? "stalls" : "",
                      found ? &report.stalled(0).spot() : nullptr, found});
   }
-  if (!summary.stalls().failures().empty()) items.push_back(FailuresItem(summary.stalls()));
+  if (!summary.stalls().failures().empty()) items.push_back(FailuresItem(summary));
   if (const v1::StragglerReport& report = summary.stragglers(); summary.has_stragglers()) {
     const bool found = !report.stragglers().empty();
     items.push_back({"Stragglers", report.finding(),
                      found || report.has_slowdown() ? "stragglers" : "",
-                     found ? &report.stragglers(0).spot() : nullptr, found});
+                     found ? &report.stragglers(0).spot() : nullptr,
+                     found && !report.stragglers(0).before_restart()});
   }
   if (!summary.top().rows().empty()) items.push_back(TopItem(summary));
   if (!summary.damaged().empty()) items.push_back(DamageItem(summary));

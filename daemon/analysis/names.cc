@@ -105,7 +105,8 @@ bool IsInputPhase(absl::string_view phase) {
 FailureKind ClassifyFailure(absl::string_view name) {
   if (ContainsAny(name, {"timeout"})) return FailureKind::kTimeout;
   if (name == "nan_loss") return FailureKind::kBadResult;
-  if (name == "nccl_error" || name == "launch_failed") return FailureKind::kPeerError;
+  if (name == "nccl_error" || name == "gloo_error" || name == "launch_failed")
+    return FailureKind::kPeerError;
   if (name == "worker_failed" || name == "root_cause") return FailureKind::kFirstExit;
   return name == "cancelled" ? FailureKind::kCancelled : FailureKind::kOwnError;
 }

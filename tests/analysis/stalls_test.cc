@@ -92,6 +92,18 @@ TEST(StallsTest, JudgesHowALogEnds) {
       {"a long silence", [](auto&) {}, 400, StallReport::STATE_STALLED},
       {"one no longer than an earlier one", [](auto& log) { log.Steps(3, 420, 20); }, 400,
        StallReport::STATE_PROGRESSING},
+      {"one after a restart from the end",
+       [](auto& log) {
+         log.Instant(3, "finished", 20);
+         log.Steps(3, 420, 20);
+       },
+       400, StallReport::STATE_STALLED},
+      {"one after a restart from a hang",
+       [](auto& log) {
+         log.Slice(3, "forward", 20, kOpenDuration);
+         for (int second = 420; second < 440; ++second) log.StepWithPhase(3, second, 0);
+       },
+       400, StallReport::STATE_STALLED},
       {"another rank saves", [](auto& log) { log.Slice(0, "checkpoint", 20, kOpenDuration); }, 600,
        StallReport::STATE_PAUSED},
       {"a save that is only announced", [](auto& log) { log.Instant(3, "checkpoint", 20); }, 600,

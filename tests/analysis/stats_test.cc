@@ -162,6 +162,22 @@ TEST(DurationHistogramTest, MergedPercentilesAreWithinOnePercent) {
   }
 }
 
+TEST(StatsTest, AnInstantPhaseBelongsToTheStepThatLoggedIt) {
+  SnapshotBuilder builder;
+  SourceBuilder& log = builder.AddSource("train.log", SourceFormat::kLog);
+  log.AddTrack({});
+  for (int step = 0; step < 3; ++step) {
+    log.Add({.start_ns = 10 * step, .name = "load"});
+    log.Add({.start_ns = 10 * step + 10, .name = "update"});
+    log.Add({.start_ns = 10 * step, .dur_ns = 10, .name = "step"});
+  }
+  v1::StatsRequest request;
+  request.add_keys(v1::StatsRequest::KEY_STEP);
+  const v1::StatsResponse stats = Ask(AnswerStats, request, {builder.Build()});
+  ASSERT_EQ(stats.rows_size(), 3);
+  for (const v1::StatsRow& row : stats.rows()) EXPECT_EQ(row.count(), 3) << row.step();
+}
+
 TEST(NamesTest, FoldsStepNumbersAndAddressesOnly) {
   const std::pair<const char*, const char*> cases[] = {
       {"ProfilerStep#551", "ProfilerStep#*"},

@@ -28,6 +28,7 @@ struct ExactJob {
   int steps = 40;
   bool ids = true;
   ExtraMs extra_ms;
+  int killed_at_step = -1;  // It then starts again from step 0, a minute later.
 };
 
 // Logs with no noise, of steps that take 100 ms and in which all ranks leave backward together.
@@ -43,7 +44,15 @@ std::shared_ptr<const Snapshot> ExactLogs(const ExactJob& job) {
   }
   std::vector<int64_t> now_ms(job.ranks);
   for (int step = 0; step < job.steps; ++step) {
-    const std::string args = job.ids ? absl::StrCat(R"({"id":)", step, "}") : "";
+    const int number = step - (step >= job.killed_at_step ? std::max(job.killed_at_step, 0) : 0);
+    const std::string args = job.ids ? absl::StrCat(R"({"id":)", number, "}") : "";
+    for (int rank = 0; step == job.killed_at_step && rank < job.ranks; ++rank) {
+      logs[rank]->Add({.track = 1,
+                       .start_ns = (now_ms[rank] + rank * 7000) * kMillisecond,
+                       .dur_ns = kOpenDuration,
+                       .name = "forward"});
+      now_ms[rank] += 60'000;
+    }
     for (uint32_t track = 0; track < std::size(phases); ++track) {
       const auto& [phase, usual_ms] = phases[track];
       const std::vector<int64_t> starts_ms = now_ms;
@@ -84,6 +93,32 @@ std::string RowsOf(const Report& report) {
                     " lost ", row.lost_ns() / kMillisecond, ";");
   }
   return text;
+}
+
+TEST(StragglersTest, JudgesEachAttemptByItself) {
+  const auto slow = [](int first_rank, int second_rank) {
+    return [=](int rank, int step, const std::string& phase) {
+      return step < 40 ? Slow({first_rank}, "data_load", 10)(rank, step, phase)
+                       : Slow({second_rank}, "forward", 70)(rank, step, phase);
+    };
+  };
+  const Report cured = ReportOn({.steps = 80, .extra_ms = slow(2, -1), .killed_at_step = 40});
+  EXPECT_THAT(cured.finding(),
+              HasSubstr("steps 0 to 39: none found. Before the job was restarted, rank 2 held"));
+  EXPECT_FALSE(cured.has_slowdown());
+
+  const Report moved = ReportOn({.steps = 80, .extra_ms = slow(2, 1), .killed_at_step = 40});
+  ASSERT_EQ(RowsOf(moved), "1 forward since 30 lost 500;2 data_load since 10 lost 1500;");
+  EXPECT_FALSE(moved.stragglers(0).before_restart());
+  EXPECT_TRUE(moved.stragglers(1).before_restart());
+}
+
+TEST(StragglersTest, SaysWhichRanksItCouldNotJudge) {
+  v1::StragglersRequest request;
+  for (const int rank : {0, 1, 3}) request.mutable_filter()->add_ranks(rank);
+  const auto logs = ExactLogs({.extra_ms = Slow({2}, "data_load", 0)});
+  EXPECT_THAT(Ask(AnswerStragglers, request, {logs}).reports(0).advice(),
+              HasSubstr("Rank 2 had no steps"));
 }
 
 TEST(StragglersTest, BlamesTheCauseAndNotThoseWhoWait) {

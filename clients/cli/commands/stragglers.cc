@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "clients/cli/commands.h"
@@ -18,7 +19,9 @@ std::vector<OutputColumn> StragglerColumns() {
           {"since_step", "SINCE", ColumnType::kInteger, /*optional=*/true},
           {"last_step", "LAST", ColumnType::kInteger, /*optional=*/true},
           {"start_ns", "FIRST AT", ColumnType::kEventTime},
-          {"evidence", "SEEN IN", ColumnType::kWord}};
+          {"evidence", "SEEN IN", ColumnType::kWord},
+          {"before_restart", "", ColumnType::kBool},
+          {"", "ATTEMPT", ColumnType::kWord, /*optional=*/true}};
 }
 
 absl::Status WriteStraggler(const v1::Straggler& row, bool several_runs, RowWriter& writer) {
@@ -27,7 +30,8 @@ absl::Status WriteStraggler(const v1::Straggler& row, bool several_runs, RowWrit
                      {row.phase(), row.lost_ns(), row.delay_ns(), row.slow_steps(),
                       Cell::If(row.has_since_step(), row.since_step()),
                       Cell::If(row.has_last_step(), row.last_step()), row.spot().start_ns(),
-                      row.from_collectives() ? "collectives" : "phases"}));
+                      row.from_collectives() ? "collectives" : "phases", row.before_restart(),
+                      Cell::If(row.before_restart(), "earlier")}));
 }
 
 class StragglersCommand : public Command {
@@ -59,7 +63,9 @@ Examples:
       RETURN_IF_ERROR(PrintFinding(context, report.advice()));
       for (const v1::Straggler& row : report.stragglers()) rows.push_back(&row);
     }
-    std::ranges::stable_sort(rows, std::greater(), &v1::Straggler::lost_ns);
+    std::ranges::stable_sort(rows, std::greater(), [](const v1::Straggler* row) {
+      return std::pair(!row->before_restart(), row->lost_ns());
+    });
     if (!rows.empty()) RETURN_IF_ERROR(PrintBlankLine(context));
     ASSIGN_OR_RETURN(const auto writer, NewWorkerRowWriter(context, selection_.filter, several_runs,
                                                            StragglerColumns()));

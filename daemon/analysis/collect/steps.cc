@@ -178,6 +178,30 @@ std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range) {
   return NumberSteps(worker, anchors, &args);
 }
 
+bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const FoundEvent& next,
+                ArgReader* args) {
+  if (args->Integer(next, "restarted")) return true;
+  if (previous.strip.source != next.strip.source &&
+      previous.strip.source->info.extent.last_ns < next.strip.source->info.extent.first_ns) {
+    return true;
+  }
+  const TimeRange between{previous.row.start_ns, next.row.start_ns};
+  const auto ends_the_job = [](Label label) {
+    if (label.category != kFailureCategory) return label.name == kFinishedName;
+    const FailureKind kind = ClassifyFailure(label.name);
+    return kind != FailureKind::kOwnError && kind != FailureKind::kBadResult;
+  };
+  if (!FindEvents(log.Of(EventKind::kInstant), between, ends_the_job).empty()) return true;
+
+  const std::vector<SourceTrack> tracks = log.Of(EventKind::kSlice);
+  return std::ranges::any_of(FindEvents(tracks, between, IsLoggedPhase), [&](const auto& slice) {
+    if (!IsOpen(slice) || slice.row.start_ns < between.begin_ns) return false;
+    const auto same = [&](Label label) { return label.name == LabelOf(slice).name; };
+    const std::vector<FoundEvent> latest = FindLastEvents(tracks, kMaxTime, 1, same);
+    return !latest.empty() && latest.back().row.start_ns >= between.end_ns;
+  });
+}
+
 std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns) {
   const auto next = std::ranges::upper_bound(steps, time_ns, {}, &Step::start_ns);
   if (next == steps.begin()) return std::nullopt;
@@ -186,6 +210,18 @@ std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns) {
     return std::nullopt;
   }
   return next - 1 - steps.begin();
+}
+
+std::optional<size_t> StepOfLogged(std::span<const Step> steps, const FoundEvent& slice) {
+  const std::optional<size_t> index = StepAt(steps, slice.row.start_ns);
+  if (!index || *index == 0 || slice.row.payload != 0) return index;
+  const FoundEvent& next = steps[*index].anchor;
+  if (next.row.start_ns != slice.row.start_ns || next.strip.source != slice.strip.source) {
+    return index;
+  }
+  // The line of a `step` comes at its end, and that of a phase at its start.
+  const FoundEvent& border = LabelOf(next).name == kStepName ? steps[*index - 1].anchor : next;
+  return slice.row.ordinal < border.row.ordinal ? *index - 1 : *index;
 }
 
 }  // namespace tracectl

@@ -41,7 +41,15 @@ std::vector<Step> NumberSteps(const WorkerTracks& worker, std::span<const FoundE
 // The steps whose anchors overlap `range`, in order.
 std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range);
 
+// Whether a log's job ended between two of its anchors, so that `next` is of a new attempt: the log
+// was begun anew, said that training was over or began again, or left a phase unfinished and
+// started it again.
+bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const FoundEvent& next,
+                ArgReader* args);
+
 // The index of the step that `time_ns` lies in. A log's last step takes all that follows it.
 std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns);
+// Likewise. Where a slice of no length lies between two steps, the order of the lines decides.
+std::optional<size_t> StepOfLogged(std::span<const Step> steps, const FoundEvent& slice);
 
 }  // namespace tracectl

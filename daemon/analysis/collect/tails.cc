@@ -125,7 +125,7 @@ void TailReader::ReadPace() {
   ReadLongestBeat(anchors);
 }
 
-// Leaves out the first steps, which compile, and pauses that are announced as they begin.
+// Leaves out the first steps, which compile, pauses that are announced as they begin, and restarts.
 void TailReader::ReadLongestBeat(std::span<const FoundEvent> anchors) {
   std::set<int64_t> announced_ns;
   for (const FoundEvent& pause : pauses_) {
@@ -136,8 +136,8 @@ void TailReader::ReadLongestBeat(std::span<const FoundEvent> anchors) {
     const int64_t beat_ns = SaturatingAdd(anchors[i + 1].row.start_ns, -start_ns);
     if (beat_ns <= tail_.longest_beat_ns()) continue;
     const auto pause = announced_ns.lower_bound(start_ns);
-    if (pause == announced_ns.end() || *pause - start_ns > beat_ns)
-      tail_.set_longest_beat_ns(beat_ns);
+    if (pause != announced_ns.end() && *pause - start_ns <= beat_ns) continue;
+    if (!RestartsAt(log_, anchors[i], anchors[i + 1], &args_)) tail_.set_longest_beat_ns(beat_ns);
   }
 }
 

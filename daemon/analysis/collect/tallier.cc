@@ -12,7 +12,9 @@ int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTi
 
 std::optional<int64_t> StepOf(const TalliedTrack& track, const FoundEvent& slice) {
   const bool on_gpu = track.track.track().device == Device::kGpu;
-  const auto index = StepAt(track.steps, on_gpu ? LaunchTime(slice) : slice.row.start_ns);
+  const auto index = slice.strip.source->info.format == SourceFormat::kLog
+                         ? StepOfLogged(track.steps, slice)
+                         : StepAt(track.steps, on_gpu ? LaunchTime(slice) : slice.row.start_ns);
   return index ? std::optional(track.steps[*index].number) : std::nullopt;
 }
 

@@ -44,6 +44,8 @@ class StepRecorder {
   void RecordCollectives();
 
  private:
+  bool FollowsARestart(size_t index) const;
+  void EndAttemptWith(Step& last, int64_t limit_ns) const;
   void AddStep(const Step& step, uint32_t weight);
   // Among the recorded steps.
   std::optional<int> IndexAt(int64_t time_ns) const;
@@ -69,13 +71,12 @@ bool StepRecorder::RecordSteps() {
   steps_ = FindSteps(worker_, range);
   std::erase_if(steps_, [&](const Step& step) { return step.start_ns() < range.begin_ns; });
   if (steps_.empty()) return false;
-  // The last step has no successor to end it, so it reaches as far as its phases do.
-  if (Step& last = steps_.back(); worker_.from_log) {
-    for (const FoundEvent& slice : FindEvents(worker_.Of(EventKind::kSlice),
-                                              {last.start_ns(), range.end_ns}, IsLoggedPhase)) {
-      if (slice.row.start_ns >= last.start_ns()) last.end_ns = std::max(last.end_ns, EndOf(slice));
-    }
+  std::vector<bool> restarts(steps_.size());
+  for (size_t i = 1; i < steps_.size(); ++i) restarts[i] = FollowsARestart(i);
+  for (size_t i = 1; i < steps_.size(); ++i) {
+    if (restarts[i]) EndAttemptWith(steps_[i - 1], steps_[i].start_ns());
   }
+  if (worker_.from_log) EndAttemptWith(steps_.back(), range.end_ns);
   const size_t older = steps_.size() - std::min(steps_.size(), kLatestSteps);
   const int level = std::bit_width(older / kSampledSteps);
   uint32_t weight = 0;
@@ -84,12 +85,34 @@ bool StepRecorder::RecordSteps() {
     out_.set_total_steps(out_.total_steps() + step.steps);
     ++weight;
     indexes_.emplace_back();
-    if (i > 0 && i < older && !IsSampled(step.number, level)) continue;
+    if (restarts[i]) out_.add_restarts(out_.numbers_size());
+    if (i > 0 && i < older && !restarts[i] && !IsSampled(step.number, level)) continue;
     indexes_.back() = out_.numbers_size();
     AddStep(step, std::exchange(weight, 0));
   }
   out_.set_track_key(SpotOf(steps_.front().anchor).track_key());
   return true;
+}
+
+// It has no successor to end it, so it reaches as far as its phases do.
+void StepRecorder::EndAttemptWith(Step& last, int64_t limit_ns) const {
+  last.end_ns = EndOf(last.anchor);
+  for (const FoundEvent& slice :
+       FindEvents(worker_.Of(EventKind::kSlice), {last.start_ns(), limit_ns}, IsLoggedPhase)) {
+    if (slice.row.start_ns >= last.start_ns()) last.end_ns = std::max(last.end_ns, EndOf(slice));
+  }
+}
+
+bool StepRecorder::FollowsARestart(size_t index) const {
+  constexpr int64_t kQuickestRestartNs = 2'000'000'000;
+  if (!worker_.from_log) return false;
+  const Step& previous = steps_[index - 1];
+  const auto period_ns = [](const Step& step) { return step.end_ns - step.start_ns(); };
+  const bool paused =
+      index > 1 && period_ns(previous) - kQuickestRestartNs > 2.0 * period_ns(steps_[index - 2]);
+  ArgReader args;
+  return (paused || steps_[index].round != previous.round) &&
+         RestartsAt(worker_, previous.anchor, steps_[index].anchor, &args);
 }
 
 void StepRecorder::RecordWholeTrace() {
@@ -251,6 +274,7 @@ void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* eviden
     v1::WorkerSteps steps;
     *steps.mutable_worker() = worker.worker;
     steps.set_from_log(worker.from_log);
+    steps.set_cut(!worker.from_log && worker.sources.front()->info.state == SourceState::kPartial);
     StepRecorder recorder(from, worker, &steps);
     if (!recorder.RecordSteps() && with_phases && !worker.from_log) recorder.RecordWholeTrace();
     if (steps.numbers().empty()) return;

@@ -10,11 +10,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/analysis/names.h"
+#include "daemon/analysis/stragglers/attempts.h"
 #include "daemon/analysis/stragglers/collectives.h"
 #include "daemon/analysis/stragglers/delays.h"
 #include "daemon/analysis/stragglers/heat_map.h"
 #include "daemon/analysis/stragglers/slowdown.h"
 #include "daemon/analysis/workers.h"
+#include "util/ranks.h"
 #include "util/units.h"
 
 namespace tracectl {
@@ -22,6 +24,7 @@ namespace {
 
 using Report = v1::StragglerReport;
 
+constexpr int32_t kMostListedRanks = 1 << 20;
 constexpr char kRecordPhases[] =
     "Log the start and end of each phase on every rank, or record a profiler trace of at least 3 "
     "of the same steps on each.";
@@ -89,7 +92,7 @@ std::string DescribeSlowdown(const v1::Slowdown& slowdown) {
 }
 
 // Ranks that share a cause, such as those of one host, are named together.
-std::string DescribeStragglers(const Report& report) {
+std::string DescribeStragglers(const Report& report, bool in_the_past = false) {
   const v1::Straggler& worst = report.stragglers(0);
   std::vector<const v1::Worker*> alike;
   for (const v1::Straggler& row : report.stragglers()) {
@@ -97,18 +100,32 @@ std::string DescribeStragglers(const Report& report) {
       alike.push_back(&row.worker());
     }
   }
-  std::string text = absl::StrCat(DescribeWorkers(alike), alike.size() > 1 ? " hold" : " holds",
-                                  " the others back ", InPhase(worst.phase()));
+  const char* const hold = in_the_past ? " held" : alike.size() > 1 ? " hold" : " holds";
+  std::string text =
+      absl::StrCat(DescribeWorkers(alike), hold, " the others back ", InPhase(worst.phase()));
   if (worst.has_since_step()) {
-    absl::StrAppend(&text, " since step ", worst.since_step(), ": ",
+    absl::StrAppend(&text, in_the_past ? " from step " : " since step ", worst.since_step(), ": ",
                     FormatDuration(worst.delay_ns()), " late in each of ",
-                    CountOf(worst.slow_steps(), "step"), ",");
-  } else {
-    absl::StrAppend(&text, ",");
+                    CountOf(worst.slow_steps(), "step"));
   }
-  absl::StrAppend(&text, " which has cost ", FormatDuration(worst.lost_ns()), ".");
-  if (worst.worker().has_rank()) text[0] = 'R';
+  absl::StrAppend(&text, in_the_past ? ", which cost " : ", which has cost ",
+                  FormatDuration(worst.lost_ns()), ".");
+  if (worst.worker().has_rank() && !in_the_past) text[0] = 'R';
   return text;
+}
+
+// A rank that all wait for looks innocent if its evidence is missing.
+std::string DescribeMissingRanks(const StepTable& table) {
+  std::vector<int32_t> missing;
+  int32_t next = 0;
+  for (const StepTable::Member& member : table.members) {
+    if (!member.worker->has_rank() || member.worker->rank() > kMostListedRanks) return "";
+    for (; next < member.worker->rank(); ++next) missing.push_back(next);
+    next = member.worker->rank() + 1;
+  }
+  if (missing.empty()) return "";
+  return absl::StrCat(missing.size() > 1 ? "Ranks " : "Rank ", FormatRanks(missing),
+                      " had no steps to compare, and may be the cause.");
 }
 
 std::string DescribeHeavyStage(const StepTable& table, const Delays& delays) {
@@ -159,6 +176,13 @@ void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collect
                                   "the network, the storage, or the work itself."
                                 : kRecordTraces,
                report);
+  } else if (std::ranges::any_of(table.members, [](const StepTable::Member& member) {
+               return std::ranges::any_of(member.evidence, &v1::WorkerSteps::cut);
+             })) {
+    CannotTell(
+        "none stands out, but traces are cut short or damaged, and may lack the calls that "
+        "would show it",
+        kRecordTraces, report);
   } else {
     report->set_verdict(Report::VERDICT_NONE_FOUND);
     report->set_finding(absl::StrCat(
@@ -168,6 +192,7 @@ void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collect
             : "",
         ": none found."));
     report->set_advice(DescribeHeavyStage(table, delays));
+    if (report->advice().empty()) report->set_advice(DescribeMissingRanks(table));
   }
 }
 
@@ -181,8 +206,8 @@ void AddClockOffsets(const StepTable& steps, const MatchedCollectives& matched, 
 }
 
 // Judges either the logs or the traces of a run.
-Report Judge(std::span<const v1::WorkerSteps* const> evidence, bool heat_map) {
-  const StepTable steps = StepTable::Align(evidence);
+Report Judge(std::span<const v1::WorkerSteps* const> evidence, TimeRange attempt, bool heat_map) {
+  const StepTable steps = StepTable::Align(evidence, attempt);
   const std::optional<MatchedCollectives> matched = MatchCollectives(steps);
   const StepTable& table = matched ? matched->lateness : steps;
   const Delays delays = FindDelays(table);
@@ -229,15 +254,48 @@ Report Combine(Report logs, Report traces) {
   return logs;
 }
 
+// Unset if there are no steps in `attempt`.
+std::optional<Report> JudgeAttempt(std::span<const v1::WorkerSteps* const> evidence,
+                                   TimeRange attempt, bool heat_map) {
+  std::vector<const v1::WorkerSteps*> logs;
+  std::vector<const v1::WorkerSteps*> traces;
+  for (const v1::WorkerSteps* steps : evidence) {
+    if (std::ranges::any_of(steps->starts_ns(), [&](int64_t ns) { return attempt.Contains(ns); })) {
+      (steps->from_log() ? logs : traces).push_back(steps);
+    }
+  }
+  if (logs.empty() && traces.empty()) return std::nullopt;
+  if (logs.empty() || traces.empty()) return Judge(logs.empty() ? traces : logs, attempt, heat_map);
+  return Combine(Judge(logs, attempt, heat_map), Judge(traces, attempt, heat_map));
+}
+
+void AddEarlierAttempt(const Report& earlier, Report* report) {
+  if (earlier.stragglers().empty()) return;
+  if (report->stragglers().empty() || !report->stragglers().rbegin()->before_restart()) {
+    absl::StrAppend(report->mutable_finding(), " Before the job was restarted, ",
+                    DescribeStragglers(earlier, /*in_the_past=*/true));
+  }
+  report->set_verdict(Report::VERDICT_FOUND);
+  for (const v1::Straggler& row : earlier.stragglers()) {
+    (*report->add_stragglers() = row).set_before_restart(true);
+  }
+}
+
 }  // namespace
 
 Report ReportStragglers(std::span<const v1::WorkerSteps* const> evidence, bool heat_map) {
-  std::vector<const v1::WorkerSteps*> logs;
-  std::vector<const v1::WorkerSteps*> traces;
-  for (const v1::WorkerSteps* steps : evidence)
-    (steps->from_log() ? logs : traces).push_back(steps);
-  if (logs.empty() || traces.empty()) return Judge(evidence, heat_map);
-  return Combine(Judge(logs, heat_map), Judge(traces, heat_map));
+  std::optional<Report> report;
+  for (const TimeRange& attempt : FindAttempts(evidence)) {
+    std::optional<Report> own = JudgeAttempt(evidence, attempt, heat_map && !report);
+    if (!own) continue;
+    if (report) {
+      AddEarlierAttempt(*own, &*report);
+    } else {
+      report = std::move(own);
+      if (attempt.begin_ns != kMinTime) report->set_restart_ns(attempt.begin_ns);
+    }
+  }
+  return std::move(report).value_or(Report());
 }
 
 }  // namespace tracectl

@@ -38,6 +38,7 @@ void ChooseColumns(size_t least, StepTable* table) {
   for (const StepTable::Member& member : table->members) {
     for (const v1::WorkerSteps* steps : member.evidence) {
       for (int i = 0; i < steps->numbers_size(); ++i) {
+        if (!table->range.Contains(steps->starts_ns(i))) continue;
         const std::pair key(steps->rounds(i), steps->numbers(i));
         Holders& of_step = holders[key];
         if (std::exchange(of_step.last, &member) != &member && ++of_step.count == least) {
@@ -139,8 +140,8 @@ Series MedianByColumn(const Rows& rows, SeriesOf series_of, size_t columns) {
 
 }  // namespace
 
-StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence) {
-  StepTable table{.members = GatherMembers(evidence)};
+StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence, TimeRange range) {
+  StepTable table{.range = range, .members = GatherMembers(evidence)};
   ChooseColumns(2, &table);
   if (table.columns() == 0) {
     table.members = {std::ranges::max(table.members, {}, [](const Member& member) {
@@ -155,6 +156,7 @@ StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence) {
 }
 
 size_t StepTable::ColumnOf(const v1::WorkerSteps& steps, int index) const {
+  if (!range.Contains(steps.starts_ns(index))) return columns();
   const auto found = column_by_round_and_number.find({steps.rounds(index), steps.numbers(index)});
   return found == column_by_round_and_number.end() ? columns() : found->second;
 }

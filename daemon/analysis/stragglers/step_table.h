@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "daemon/analysis/statistics.h"
+#include "daemon/model/time.h"
 #include "tracectl/v1/evidence.pb.h"
 
 namespace tracectl {
@@ -40,8 +41,9 @@ struct StepTable {
   };
 
   // Lines up the steps that at least two workers have or, if there are none, keeps the worker with
-  // the most steps alone. `evidence` must not be empty.
-  static StepTable Align(std::span<const v1::WorkerSteps* const> evidence);
+  // the most steps alone. Takes only steps that start in `range`, of which each evidence must have
+  // one. `evidence` must not be empty.
+  static StepTable Align(std::span<const v1::WorkerSteps* const> evidence, TimeRange range = {});
 
   size_t columns() const { return numbers.size(); }
   size_t undisturbed() const { return std::ranges::count(disturbed, false); }
@@ -54,6 +56,7 @@ struct StepTable {
   // Where a member's step lies, on `track_key` if that is not empty.
   v1::Spot SpotOf(size_t member, size_t column, const std::string& track_key = "") const;
 
+  TimeRange range;
   std::vector<int64_t> numbers;  // The step of each column.
   bool numbered = true;          // If not, the columns are only stretches of a trace.
   // Columns that warming up, or occasional work on any rank, makes unlike the rest.

@@ -136,6 +136,7 @@ Author RuleInterpreter::AuthorByRule(Author author) {
   if (state_.writers.Disbelieves(author)) author.ForgetNode();
   if (author.host.empty() && author.pid < 0) {
     author.host = AsName(rule_->host.Evaluate(scope_).ToText(&buffers_.host));
+    if (author.host == "localhost") author.host = {};  // torchrun's name for its own node.
   }
   return author;
 }

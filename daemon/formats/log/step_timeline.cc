@@ -21,9 +21,11 @@ std::optional<int64_t> StepTimeline::PreviousEnd(int64_t step) const {
 }
 
 void StepTimeline::Start(int64_t step, int64_t time_ns) {
+  const bool restarted = state_.restarted() || (state_.has_last() && !state_.only_started());
   state_.Clear();
   Remember(step, time_ns, time_ns);
   state_.set_only_started(true);
+  state_.set_restarted(restarted);
 }
 
 StepTimeline::Span StepTimeline::Add(int64_t step, Moment end, std::optional<int64_t> duration_ns,
@@ -47,6 +49,7 @@ StepTimeline::Span StepTimeline::Add(int64_t step, Moment end, std::optional<int
 void StepTimeline::Remember(int64_t step, int64_t start_ns, int64_t end_ns) {
   state_.set_last(step);
   state_.set_only_started(false);
+  state_.set_restarted(false);
   state_.set_last_start_ns(start_ns);
   state_.set_last_end_ns(end_ns);
   if (!keeps_past_) return;

@@ -29,6 +29,8 @@ class StepTimeline {
 
   // Training begins at `time_ns`, with `step` done.
   void Start(int64_t step, int64_t time_ns);
+  // Whether the next step is the first since training began anew.
+  bool restarted() const { return state_.restarted(); }
 
   struct Span {
     int64_t start_ns;

@@ -128,11 +128,13 @@ RuleInterpreter::Next RuleInterpreter::Step(const Action& action) {
   const Moment end = own_time_     ? *own_time_
                      : duration_ns ? state_.clock.EndOfStep(steps.PreviousEnd(*step), *duration_ns)
                                    : state_.clock.Undated();
+  const bool restarted = steps.restarted();
   const StepTimeline::Span span = steps.Add(*step, end, duration_ns, action.back_to_back);
   own_time_ = span.end;
   if (EventDraft* draft = Draft(action, EventKind::kSlice)) {
     AppendJsonInteger(*step, &buffers_.args.append(R"("step":)"));
     AppendJsonInteger(*scope_.steps, &buffers_.args.append(R"(,"steps":)"));
+    if (restarted) buffers_.args.append(R"(,"restarted":1)");
     draft->args = buffers_.args.append(1, ',');
     emitter_.Slice(*draft, span.start_ns, span.end);
   }

@@ -39,6 +39,12 @@ rules:
     args: [op, timeout_ms]
     once: ''
 
+  - match: '/gloo/transport/\S+\] (?P<message>Connection closed by peer|(?:Read|Write) error)'
+    instant: gloo_error
+    category: failure
+    args: [message]
+    once: ''
+
   - match: '(?:OutOfMemoryError|RuntimeError): (?P<device>[A-Z]{3,4}) out of memory\.(?: Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?GPU (?P<gpu>\d+))?'
     instant: out_of_memory
     category: failure

@@ -163,6 +163,22 @@ mark the build of 2024-06-20 00:00:09.5
               ElementsAre("mark @1.5", "mark @2.25", R"(mark @2.25 {"time":"estimated"})"));
 }
 
+TEST(LogParserTest, MarksTheFirstStepAfterARestart) {
+  const ParsedLog log(
+      CompileRulesOrFail(
+          R"(rules: [{match: go, start_steps: 0}, {match: 'did (?P<n>\d)', step: n}])"),
+      R"(2024-06-20 00:00:01 go
+2024-06-20 00:00:02 go
+2024-06-20 00:00:03 did 1
+2024-06-20 00:00:09 go
+2024-06-20 00:00:10 did 1
+2024-06-20 00:00:11 did 2
+)");
+  EXPECT_THAT(log.events(), ElementsAre(R"(step 2..3 {"step":1,"steps":1})",
+                                        R"(step 9..10 {"step":1,"steps":1,"restarted":1})",
+                                        R"(step 10..11 {"step":2,"steps":1})"));
+}
+
 TEST(LogParserTest, SilentRanksAreListedButNumberedListsAreNot) {
   EXPECT_EQ(
       ParsedLog(MarkRules(), "0: hello\n1: hello\n1: mark\n").parser.layout().processes.size(), 2);

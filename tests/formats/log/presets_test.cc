@@ -39,6 +39,11 @@ skipped_iterations @30 rank 7 {"step":20,"count":10}
 eval_loss=2.5 @30 rank 7
 finished @31 rank 0
 )"},
+{"GlooLosesAPeer", R"(
+2024-06-20 00:00:05 RuntimeError: [/src/gloo/gloo/transport/tcp/pair.cc:545] Read error [10.0.0.2]:1209: Connection reset by peer
+)", R"(
+gloo_error @5 failure {"message":"Read error"}
+)"},
 {"MegatronWithoutDates", R"(
   successfully loaded checkpoint from /ckpt at iteration 100
 [before the start of training step] datetime: 2024-06-20 00:00:10
