@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
@@ -74,10 +75,16 @@ Stamp TakeRelayTime(absl::string_view* line) {
   const size_t end = line->substr(0, kMaxPrefixBytes).find(' ');
   const Stamp stamp = FindLeadingStamp(line->substr(0, end));
   if (end == absl::string_view::npos || stamp.kind != Stamp::Kind::kAbsolute) return {};
-  line->remove_prefix(end + 1);
-  for (const absl::string_view stream : {"stdout F ", "stderr F ", "stdout P ", "stderr P "}) {
-    absl::ConsumePrefix(line, stream);
-  }
+  absl::string_view rest = line->substr(end + 1);
+  const bool names_stream =
+      std::ranges::any_of(std::array{"stdout F ", "stderr F ", "stdout P ", "stderr P "},
+                          [&](const char* stream) { return absl::ConsumePrefix(&rest, stream); });
+  // Without nanoseconds, it is the program's own.
+  constexpr size_t kLastDigitAt = sizeof "2024-06-20T15:39:15.040123456" - 2;
+  const bool has_nanoseconds =
+      end > kLastDigitAt && absl::c_all_of(line->substr(kLastDigitAt - 8, 9), absl::ascii_isdigit);
+  if (!names_stream && !has_nanoseconds) return {};
+  *line = rest;
   return stamp;
 }
 
@@ -126,13 +133,12 @@ bool LooksLikePyTorch(absl::string_view message) {
          (absl::ascii_isdigit(message[1]) || message[1] == ' ');
 }
 
-// Not "INFO", which FindLeadingStamp passes over, nor "step12".
-bool MayNameNode(absl::string_view name, bool numbered) {
-  if (!absl::ascii_isalpha(name[0])) return std::ranges::count(name, '.') == 3;
-  if (!numbered) return std::ranges::none_of(name, absl::ascii_isupper);
-  return std::ranges::none_of(std::array{"step", "iter", "epoch"}, [&](const char* counter) {
-    return absl::StartsWithIgnoreCase(name, counter);
-  });
+// Programs open their own lines with "fold0: " or "Thread-1 | ", so only these names are trusted.
+bool LooksLikeNode(absl::string_view name) {
+  constexpr absl::string_view kWords[] = {"gpu",    "node",   "host",    "dgx",      "ip-",
+                                          "master", "server", "worker-", "trainer-", "compute"};
+  return std::ranges::count(name, '.') == 3 ||
+         std::ranges::any_of(kWords, [&](auto word) { return absl::StrContains(name, word); });
 }
 
 // "gpu07: " from pdsh, which DeepSpeed launches with, or "trainer-1  | " from docker compose.
@@ -150,16 +156,22 @@ bool TakeNodeLabel(absl::string_view* line, Author* author) {
     rest = absl::StripLeadingAsciiWhitespace(rest);
     if (!absl::ConsumePrefix(&rest, "| ") || !absl::ascii_isdigit(name.back())) return false;
   }
-  const bool numbered = std::ranges::any_of(name, absl::ascii_isdigit);
-  if (!MayNameNode(name, numbered)) return false;
+  if (!absl::ascii_isalpha(name[0]) && !LooksLikeNode(name)) return false;
 
+  // Only what opens a line proves that the name is no part of it.
+  const bool numbered = std::ranges::any_of(name, absl::ascii_isdigit);
+  const bool stamped = (numbered || absl::StartsWith(rest, "[")) && FindLeadingStamp(rest);
+  const bool from_launcher = stamped && absl::StrContains(rest, "[INFO] [launch.py:");
+  absl::string_view inner = rest;
+  Author ignored;
+  const bool proven = from_launcher || (stamped && LooksLikeNode(name)) || TakeRoleLabel(&inner) ||
+                      TakeActor(&inner, &ignored);
+  // "INFO: " is for FindLeadingStamp to pass over.
+  if (!proven && !numbered && std::ranges::any_of(name, absl::ascii_isupper)) return false;
   *line = rest;
   author->node = name;
-  if (is_host && !absl::StartsWithIgnoreCase(name, "rank")) author->host = name;
-  // Only what opens a line proves that the name is no part of it, and "eta: " precedes dates too.
-  const bool stamped = (numbered || absl::StartsWith(rest, "[")) && FindLeadingStamp(rest);
-  Author inner;
-  author->node_in_doubt = !stamped && !TakeRoleLabel(&rest) && !TakeActor(&rest, &inner);
+  author->node_in_doubt = !proven;
+  if (is_host) author->host = name;
   return true;
 }
 
@@ -167,7 +179,7 @@ bool TakeNodeLabel(absl::string_view* line, Author* author) {
 
 absl::string_view StripLauncherPrefixes(absl::string_view line, Author* author, Stamp* relayed) {
   const bool has_node = TakePod(&line, author) || TakeNodeLabel(&line, author);
-  const Stamp relay_time = TakeRelayTime(&line);
+  const Stamp relay_time = author->node_in_doubt ? Stamp() : TakeRelayTime(&line);
   if (relayed != nullptr) *relayed = relay_time;
   if (!TakeMpiTag(&line, author) && !has_node && !relay_time) TakeSrunLabel(&line, author);
   TakeActor(&line, author);

@@ -150,9 +150,8 @@ Stamp LineScanner::StampOf(const Record& record, absl::string_view message) cons
   // A date after a word that may be no label is one that the line merely mentions.
   const Stamp leading = record.author.node_in_doubt ? Stamp() : FindLeadingStamp(message);
   if (leading || record.match_count == 0) return leading;
-  const char* const line = record.subject.text.data();
-  return FindStampInHeader(
-      {line, static_cast<size_t>(GroupsOf(MatchesOf(record)[0])->data() - line)});
+  const absl::string_view line = record.subject.text;
+  return FindStampInHeader(line, GroupsOf(MatchesOf(record)[0])->data() - line.data());
 }
 
 bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_view message) {

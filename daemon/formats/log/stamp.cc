@@ -1,5 +1,6 @@
 #include "daemon/formats/log/stamp.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "absl/strings/ascii.h"
@@ -181,9 +182,16 @@ Stamp FindLeadingStamp(absl::string_view message) {
   return FindStamp(message, kStampReachBytes, Preceded::kByTags);
 }
 
-Stamp FindStampInHeader(absl::string_view header) {
-  const Stamp stamp = FindStamp(header, 3 * kStampReachBytes, Preceded::kByAnything);
-  return stamp.whole_seconds ? Stamp() : stamp;
+Stamp FindStampInHeader(absl::string_view line, size_t message_at) {
+  constexpr size_t kHeaderReachBytes = 3 * kStampReachBytes;
+  const absl::string_view header =
+      line.substr(0, std::min(message_at + sizeof " - ERROR", kHeaderReachBytes));
+  size_t level_at = absl::string_view::npos;
+  for (const absl::string_view level : {"INFO", "WARN", "DEBUG", "ERROR"}) {
+    level_at = std::min(level_at, header.find(level));
+  }
+  if (level_at == absl::string_view::npos) return {};
+  return FindStamp(header.substr(0, level_at), kHeaderReachBytes, Preceded::kByAnything);
 }
 
 }  // namespace tracectl

@@ -62,8 +62,8 @@ struct StampFields {
 //   06-20 15:39:15             W0620 15:39:15.802000          [E620 15:39:15.050097785
 Stamp FindLeadingStamp(absl::string_view message);
 
-// Finds a stamp after any words, in the text that comes before a line's message. Only one with a
-// fraction of a second is taken for a logging library's.
-Stamp FindStampInHeader(absl::string_view header);
+// Finds a stamp after any words, in a line whose message starts at `message_at`. It is taken for a
+// logging library's only if a level follows it, before the message or as its start.
+Stamp FindStampInHeader(absl::string_view line, size_t message_at);
 
 }  // namespace tracectl

@@ -157,10 +157,20 @@ gpu1: mark
 TEST(LogParserTest, FindsTheTimeAmongPrefixes) {
   const ParsedLog log(MarkRules(), R"(2024-06-20T08:00:01.5+08:00 stdout F mark
 some-pod container 2024-06-20 00:00:02,250 INFO mark
-mark the build of 2024-06-20 00:00:09.5
+deadline: 2024-06-20T00:00:08+00:00 at the latest
+INFO eta 2024-06-20 00:00:09.123456 | mark
 )");
   EXPECT_THAT(log.events(),
               ElementsAre("mark @1.5", "mark @2.25", R"(mark @2.25 {"time":"estimated"})"));
+}
+
+TEST(LogParserTest, AProgramsOwnLabelsAreNoNodes) {
+  const ParsedLog log(MarkRules(), R"(fold0: 2024-06-20 00:00:01 INFO mark
+Thread-1 | 2024-06-20 00:00:02 | INFO | mark
+info: [2024-06-20 00:00:03] INFO mark
+)");
+  EXPECT_THAT(log.events(), ElementsAre("mark @1", "mark @2", "mark @3"));
+  EXPECT_EQ(log.parser.layout().processes.size(), 1);
 }
 
 TEST(LogParserTest, MarksTheFirstStepAfterARestart) {

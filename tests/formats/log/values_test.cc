@@ -115,7 +115,7 @@ TEST(LauncherPrefixTest, ReadsStackedPrefixes) {
       {"1: [default7]:[rank15]:x", {.task = 1, .local_rank = 7, .rank = 15, .task_in_doubt = true}},
       {"[1,3]<stdout>:x", {.task = 3}},
       {"[3]<stderr>: x", {.task = 3}},
-      {"[pod/w-0/torch] 2024-06-20T00:00:01.5Z [default1]:x",
+      {"[pod/w-0/torch] 2024-06-20T00:00:01.500000000Z [default1]:x",
        {.local_rank = 1, .host = "w-0", .node = "w-0"}},
       {"2024-06-20T08:00:01.5+08:00 stdout F x", {}},
       {"10.0.0.2: [default1]:x", {.local_rank = 1, .host = "10.0.0.2", .node = "10.0.0.2"}},
@@ -130,8 +130,9 @@ TEST(LauncherPrefixTest, ReadsStackedPrefixes) {
     EXPECT_EQ(StripLauncherPrefixes(line, &author), "x") << line;
     EXPECT_TRUE(author == want) << line;
   }
-  for (const char* line : {"12:30:00 x", "1718897955: x", "[INFO]: x", "(see above) x", "INFO: x",
-                           "step12: x", "2024-06-20 | x", "[pod/x", "[a]<stdout>:x"}) {
+  for (const char* line :
+       {"12:30:00 x", "1718897955: x", "[INFO]: x", "(see above) x", "INFO: x",
+        "2024-06-20T00:00:01.500+00:00 [epoch1]: x", "2024-06-20 | x", "[pod/x", "[a]<stdout>:x"}) {
     Author author;
     EXPECT_EQ(StripLauncherPrefixes(line, &author), line);
   }
