@@ -104,6 +104,13 @@ TEST(StallsTest, JudgesHowALogEnds) {
          for (int second = 420; second < 440; ++second) log.StepWithPhase(3, second, 0);
        },
        400, StallReport::STATE_STALLED},
+      {"one no longer than that after an epoch's last load",
+       [](auto& log) {
+         log.Slice(3, "data_load", 20, kOpenDuration);
+         log.Slice(3, "data_load", 420, 1);
+         log.Steps(3, 420, 20);
+       },
+       400, StallReport::STATE_PROGRESSING},
       {"another rank saves", [](auto& log) { log.Slice(0, "checkpoint", 20, kOpenDuration); }, 600,
        StallReport::STATE_PAUSED},
       {"a save that is only announced", [](auto& log) { log.Instant(3, "checkpoint", 20); }, 600,

@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/steps.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 #include <numeric>
@@ -181,9 +182,12 @@ std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range) {
 bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const FoundEvent& next,
                 ArgReader* args) {
   if (args->Integer(next, "restarted")) return true;
-  if (previous.strip.source != next.strip.source &&
-      previous.strip.source->info.extent.last_ns < next.strip.source->info.extent.first_ns) {
-    return true;
+  const SourceInfo& before = previous.strip.source->info;
+  const SourceInfo& after = next.strip.source->info;
+  if (before.extent.last_ns < after.extent.first_ns) {
+    // A job may also open another file with each epoch, and count on.
+    const std::vector<int64_t> numbers = GivenNumbers(std::array{previous, next}, args);
+    if (before.path == after.path || (!numbers.empty() && numbers[1] < numbers[0])) return true;
   }
   const TimeRange between{previous.row.start_ns, next.row.start_ns};
   const auto ends_the_job = [](Label label) {
@@ -196,6 +200,7 @@ bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const Found
   const std::vector<SourceTrack> tracks = log.Of(EventKind::kSlice);
   return std::ranges::any_of(FindEvents(tracks, between, IsLoggedPhase), [&](const auto& slice) {
     if (!IsOpen(slice) || slice.row.start_ns < between.begin_ns) return false;
+    if (IsInputPhase(LabelOf(slice).name)) return false;  // Each epoch's last load fails.
     const auto same = [&](Label label) { return label.name == LabelOf(slice).name; };
     const std::vector<FoundEvent> latest = FindLastEvents(tracks, kMaxTime, 1, same);
     return !latest.empty() && latest.back().row.start_ns >= between.end_ns;

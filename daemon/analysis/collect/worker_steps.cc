@@ -108,8 +108,8 @@ bool StepRecorder::FollowsARestart(size_t index) const {
   if (!worker_.from_log) return false;
   const Step& previous = steps_[index - 1];
   const auto period_ns = [](const Step& step) { return step.end_ns - step.start_ns(); };
-  const bool paused =
-      index > 1 && period_ns(previous) - kQuickestRestartNs > 2.0 * period_ns(steps_[index - 2]);
+  if (period_ns(previous) < kQuickestRestartNs) return false;
+  const bool paused = index > 1 && period_ns(previous) > 2.0 * period_ns(steps_[index - 2]);
   ArgReader args;
   return (paused || steps_[index].round != previous.round) &&
          RestartsAt(worker_, previous.anchor, steps_[index].anchor, &args);

@@ -269,10 +269,11 @@ std::optional<Report> JudgeAttempt(std::span<const v1::WorkerSteps* const> evide
   return Combine(Judge(logs, attempt, heat_map), Judge(traces, attempt, heat_map));
 }
 
-void AddEarlierAttempt(const Report& earlier, Report* report) {
+void AddEarlierAttempt(const Report& earlier, bool from_logs, Report* report) {
   if (earlier.stragglers().empty()) return;
   if (report->stragglers().empty() || !report->stragglers().rbegin()->before_restart()) {
-    absl::StrAppend(report->mutable_finding(), " Before the job was restarted, ",
+    absl::StrAppend(report->mutable_finding(),
+                    from_logs ? " Before the job was restarted, " : " In an earlier recording, ",
                     DescribeStragglers(earlier, /*in_the_past=*/true));
   }
   report->set_verdict(Report::VERDICT_FOUND);
@@ -284,15 +285,16 @@ void AddEarlierAttempt(const Report& earlier, Report* report) {
 }  // namespace
 
 Report ReportStragglers(std::span<const v1::WorkerSteps* const> evidence, bool heat_map) {
+  const bool from_logs = std::ranges::any_of(evidence, &v1::WorkerSteps::from_log);
   std::optional<Report> report;
   for (const TimeRange& attempt : FindAttempts(evidence)) {
     std::optional<Report> own = JudgeAttempt(evidence, attempt, heat_map && !report);
     if (!own) continue;
     if (report) {
-      AddEarlierAttempt(*own, &*report);
+      AddEarlierAttempt(*own, from_logs, &*report);
     } else {
       report = std::move(own);
-      if (attempt.begin_ns != kMinTime) report->set_restart_ns(attempt.begin_ns);
+      if (from_logs && attempt.begin_ns != kMinTime) report->set_restart_ns(attempt.begin_ns);
     }
   }
   return std::move(report).value_or(Report());
