@@ -1,5 +1,6 @@
 #include "daemon/backend/log_tools/convert.h"
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -38,13 +39,13 @@ class LogConverter {
   absl::Status Run(ReplyStream<v1::ConvertChunk> send) {
     const uint64_t events_before = trace_.events();
     trace_.BeginLog(&state_.writers.layout());
-    RETURN_IF_ERROR(ScanInParallel(log_, rules_, verbose_, [&](auto pieces) -> BlockDelivery {
-      // The thread that applies a block also sends it, so its buffer can be used again and again.
-      thread_local v1::ConvertChunk chunk;
-      chunk.Clear();
-      Apply(pieces, &chunk);
-      return [&] { return send(chunk); };
-    }));
+    std::array<v1::ConvertChunk, kMaxScanSlots> chunks;  // Their buffers are used again and again.
+    const auto apply = [&](std::span<const LineScanner> pieces, size_t slot) {
+      chunks[slot].Clear();
+      Apply(pieces, &chunks[slot]);
+    };
+    const auto deliver = [&](size_t slot) { return send(chunks[slot]); };
+    RETURN_IF_ERROR(ScanInParallel(log_, rules_, verbose_, {apply, deliver}));
     interpreter_.EndFile();
     warnings_.Finish(state_);
     trace_.EndLog(log_.name());

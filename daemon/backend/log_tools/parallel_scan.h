@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstddef>
 #include <span>
 
 #include "absl/functional/function_ref.h"
@@ -11,13 +11,19 @@
 
 namespace tracectl {
 
-// What is left to do for a block once the next may be applied, such as sending its events.
-using BlockDelivery = std::function<absl::Status()>;
+// At most this many blocks of a log are under way at once.
+inline constexpr size_t kMaxScanSlots = 16;
 
-// Reads all of `log` in blocks, and scans them on all cores. Calls `apply` with the pieces of each
-// block, and then what that returns. Both happen for one block at a time, in the order of the file.
-// `keep_all` is LineScanner's.
+// Each is called for one block at a time, in the order of the file. No two blocks that are under
+// way have the same `slot`.
+struct BlockHandlers {
+  absl::FunctionRef<void(std::span<const LineScanner> pieces, size_t slot)> apply;
+  // What is left to do once the next block may be applied, such as sending the events.
+  absl::FunctionRef<absl::Status(size_t slot)> deliver;
+};
+
+// Reads all of `log` in blocks, and scans them on all cores. `keep_all` is LineScanner's.
 absl::Status ScanInParallel(NamedLog& log, const CompiledRules& rules, bool keep_all,
-                            absl::FunctionRef<BlockDelivery(std::span<const LineScanner>)> apply);
+                            BlockHandlers handlers);
 
 }  // namespace tracectl

@@ -69,13 +69,14 @@ class RuleTester {
     ParserState state(rules_);
     RuleTally tally(log, reports_);
     RuleInterpreter interpreter(rules_, state, log.context(), tally, &tally);
-    RETURN_IF_ERROR(ScanInParallel(log, rules_, /*keep_all=*/true, [&](auto pieces) {
+    const auto apply = [&](std::span<const LineScanner> pieces, size_t /*slot*/) {
       for (const LineScanner& scanned : pieces) {
         CountLines(log.name(), state.lines + 1, scanned);
         interpreter.Apply(scanned);
       }
-      return [&] { return cancellation.Check(); };
-    }));
+    };
+    const auto go_on = [&](size_t /*slot*/) { return cancellation.Check(); };
+    RETURN_IF_ERROR(ScanInParallel(log, rules_, /*keep_all=*/true, {apply, go_on}));
     interpreter.EndFile();
     tally.Finish(state);
     for (std::string& warning : tally.Take()) response_.add_warnings(std::move(warning));

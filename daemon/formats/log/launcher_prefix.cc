@@ -146,6 +146,9 @@ bool TakeNodeLabel(absl::string_view* line, Author* author) {
   const auto in_name = [](char c) {
     return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_';
   };
+  // Most lines open with a date, and leave here.
+  const bool is_address = !line->empty() && !absl::ascii_isalpha(line->front());
+  if (is_address && std::ranges::count(line->substr(0, 4), '.') == 0) return false;
   const absl::string_view head = line->substr(0, kMaxPrefixBytes);
   const absl::string_view name =
       head.substr(0, std::ranges::find_if_not(head, in_name) - head.begin());
@@ -156,7 +159,7 @@ bool TakeNodeLabel(absl::string_view* line, Author* author) {
     rest = absl::StripLeadingAsciiWhitespace(rest);
     if (!absl::ConsumePrefix(&rest, "| ") || !absl::ascii_isdigit(name.back())) return false;
   }
-  if (!absl::ascii_isalpha(name[0]) && !LooksLikeNode(name)) return false;
+  if (is_address && std::ranges::count(name, '.') != 3) return false;
 
   // Only what opens a line proves that the name is no part of it.
   const bool numbered = std::ranges::any_of(name, absl::ascii_isdigit);
