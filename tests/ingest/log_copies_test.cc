@@ -217,9 +217,12 @@ TEST(LogCopiesHistoryTest, CopyTruncateIntoAnotherDirectoryRepeatsNothing) {
       write();
       write();
       const std::string text = rig.dir.Read("run/train.log");
-      rig.dir.Write(old(day), text.substr(0, text.size() / 2));
+      // In the banner or between steps, because such a rotation leaves an open slice open.
+      size_t half = text.size() / 2;
+      if (half > banner.size()) half = text.find("end\n", half) + 4;
+      rig.dir.Write(old(day), text.substr(0, half));
       interrupt("begin the copy");
-      rig.dir.Append(old(day), text.substr(text.size() / 2));
+      rig.dir.Append(old(day), text.substr(half));
       interrupt("end the copy");
       rig.dir.Write("run/train.log", "");
       interrupt("truncate");

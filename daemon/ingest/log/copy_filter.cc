@@ -146,8 +146,8 @@ absl::StatusOr<Likeness> Compare(const Visit& visit, const TextFile& file, Files
       ASSIGN_OR_RETURN(likeness.kind,
                        CompareWithFile(visit, file, new_files, *source, part, original->text));
     }
-    // Copy-truncate may have emptied it just now.
-    if (likeness.kind == Likeness::Kind::kNone && (!original || !FindInPlace(part))) {
+    // Copy-truncate may have emptied it just now, and any file agrees with an empty one.
+    if (!original || !FindInPlace(part)) {
       ASSIGN_OR_RETURN(likeness.kind, CompareWithMemory(file, *source, part, *first_ns));
     }
     if (likeness.kind != Likeness::Kind::kNone) return likeness;
