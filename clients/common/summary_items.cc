@@ -66,7 +66,7 @@ SummaryItem FailuresItem(const v1::RunSummary& summary) {
     absl::StrAppend(out, entry.first,
                     entry.second > 1 ? absl::StrCat(" (", entry.second, ")") : "");
   });
-  if (summary.stragglers().has_restart_ns() && report.stalled().empty() &&
+  if (summary.stragglers().has_restart_ns() &&
       report.failures().rbegin()->spot().start_ns() < summary.stragglers().restart_ns()) {
     item.text += ", before the job was restarted";
     item.alarming = false;
