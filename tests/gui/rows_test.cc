@@ -69,11 +69,8 @@ TEST(Rows, ALargeJobStartsAsOneRowOfPhasesForEachRank) {
   ASSERT_EQ(rows.rows.size(), 256U + 512U);
   EXPECT_TRUE(Outline(rows).starts_with("Node0|.rank 0+|.rank 1+|Node1|.rank 2+|"));
   EXPECT_EQ(rows.rows[3].node->note, "ranks 2-3");
-  std::vector<const TrackNode*> summarised;
-  for (const auto& [track, lane] : rows.rows[1].summary) {
-    if (lane == 0) summarised.push_back(track);
-  }
-  EXPECT_EQ(summarised, (std::vector{tree.FindTrack("0forward"), tree.FindTrack("0backward")}));
+  EXPECT_EQ(rows.rows[1].summary, (std::vector<TrackLane>{{tree.FindTrack("0forward"), 0},
+                                                          {tree.FindTrack("0backward"), 0}}));
   EXPECT_EQ(rows.Find(tree.FindTrack("1stream 7")), &rows.rows[2]);
 }
 

@@ -78,8 +78,8 @@ TEST_F(FileReaderTest, CorruptGzipKeepsWhatCameBefore) {
   bad_checksum[good.size() - 6] ^= 1;
   std::string bad_block = good;
   bad_block[10] = 7;
-  for (const std::string& bad :
-       {bad_checksum, bad_block, std::string("\x1f other text"), std::string("\n")}) {
+  for (const std::string& bad : {bad_checksum, bad_block, std::string("some other text"),
+                                 std::string("\x1f other text"), std::string("\n")}) {
     FileReader reader = Open(good + bad);
     EXPECT_TRUE(absl::StartsWith(ReadRest(reader), "whole\n"));
     EXPECT_TRUE(absl::IsDataLoss(reader.damage())) << reader.damage();

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
@@ -19,7 +20,25 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-class LogCopiesTest : public testing::Test, public IngestRig {};
+class LogCopiesTest : public testing::Test, public IngestRig {
+ protected:
+  // Reads "run" many times, as a command on files does. Each must pass `check`, and give the same
+  // ids.
+  void ExpectCommandsAgree(absl::FunctionRef<void()> check) {
+    options.config.watches.clear();
+    store_options.state_dir = "";
+    std::vector<SeenSlice> before;
+    for (int command = 0; command < 20; ++command) {
+      Start();
+      ASSERT_OK(
+          ingester->Watch({{dir.Path("run")}, "files", "", /*arguments=*/true, /*once=*/true}));
+      ASSERT_NO_FATAL_FAILURE(check());
+      EXPECT_TRUE(command == 0 || Slices() == before);
+      before = Slices();
+      Stop();
+    }
+  }
+};
 
 TEST_F(LogCopiesTest, ACopyCountsOnce) {
   dir.Write("run/train.log", StepLines(1, 20));
@@ -56,19 +75,11 @@ TEST_F(LogCopiesTest, CommandsAgreeOnWhichIsTheOriginal) {
   dir.Write("run/copy_of_train.log", StepLines(1, 20));
   dir.Write("run/cut_train.log", StepLines(1, 9) + StartLine(9).substr(0, 20));
   dir.Write("run/train.log", StepLines(1, 20));
-  options.config.watches.clear();
-  store_options.state_dir = "";
-  std::vector<SeenSlice> before;
-  for (int command = 0; command < 20; ++command) {
-    Start();
-    ASSERT_OK(ingester->Watch({{dir.Path("run")}, "files", "", /*arguments=*/true, /*once=*/true}));
+  ExpectCommandsAgree([&] {
     ASSERT_THAT(States(), ElementsAre("run/copy_of_train.log: skipped",
                                       "run/cut_train.log: skipped", "run/train.log: complete"));
     ASSERT_EQ(Steps(), ClosedSteps(1, 20));
-    EXPECT_TRUE(command == 0 || Slices() == before);
-    before = Slices();
-    Stop();
-  }
+  });
 }
 
 TEST_F(LogCopiesTest, TheOriginalMayHaveARotationThatItsCopyLacks) {
@@ -104,18 +115,10 @@ TEST_F(LogCopiesTest, CommandsAgreeOnACopiedDirectory) {
   }
   dir.Append("run/logs/train.log", EndLine(10));
   dir.Append("run/backup/train.log", EndLine(10));
-  options.config.watches.clear();
-  store_options.state_dir = "";
-  std::vector<SeenSlice> before;
-  for (int command = 0; command < 20; ++command) {
-    Start();
-    ASSERT_OK(ingester->Watch({{dir.Path("run")}, "files", "", /*arguments=*/true, /*once=*/true}));
+  ExpectCommandsAgree([&] {
     ASSERT_THAT(States(), testing::Contains("run/logs/train.log: complete"));
     ASSERT_EQ(Steps(), ClosedSteps(1, 11));
-    EXPECT_TRUE(command == 0 || Slices() == before);
-    before = Slices();
-    Stop();
-  }
+  });
 }
 
 TEST_F(LogCopiesTest, ACopyMayBeFoundBeforeItsFirstEvent) {
