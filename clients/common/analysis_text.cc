@@ -43,6 +43,10 @@ std::string DescribeCpuDuring(const v1::IdleGap& gap) {
                       stack.empty() ? "nothing that was traced" : inside);
 }
 
+bool HasCurrentStraggler(const v1::StragglerReport& report) {
+  return !report.stragglers().empty() && !report.stragglers(0).before_restart();
+}
+
 std::vector<std::string> LinesToShow(const v1::StalledWorker& worker) {
   std::vector<std::string> lines;
   for (const v1::Failure& failure : worker.failures()) {

@@ -26,6 +26,9 @@ std::string DescribeKeys(const v1::StatsRow& row);
 // The innermost few slices, as in "data_load > aten::copy_".
 std::string DescribeCpuDuring(const v1::IdleGap& gap);
 
+// Whether a rank is slow in the job's last attempt, and not only in earlier ones.
+bool HasCurrentStraggler(const v1::StragglerReport& report);
+
 // A worker's last lines, after those of its errors that came earlier.
 std::vector<std::string> LinesToShow(const v1::StalledWorker& worker);
 

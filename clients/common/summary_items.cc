@@ -135,8 +135,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
     const bool found = !report.stragglers().empty();
     items.push_back({"Stragglers", report.finding(),
                      found || report.has_slowdown() ? "stragglers" : "",
-                     found ? &report.stragglers(0).spot() : nullptr,
-                     found && !report.stragglers(0).before_restart()});
+                     found ? &report.stragglers(0).spot() : nullptr, HasCurrentStraggler(report)});
   }
   if (!summary.top().rows().empty()) items.push_back(TopItem(summary));
   if (!summary.damaged().empty()) items.push_back(DamageItem(summary));

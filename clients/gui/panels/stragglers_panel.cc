@@ -72,8 +72,7 @@ class StragglersPanel : public Panel {
       ImGui::SameLine();
     }
     DrawScope(workspace);
-    const bool current = !report.stragglers().empty() && !report.stragglers(0).before_restart();
-    DrawFinding(report.finding(), current, report.advice());
+    DrawFinding(report.finding(), HasCurrentStraggler(report), report.advice());
     if (!report.stragglers().empty()) {
       const float width = std::min(580.0F, ImGui::GetContentRegionAvail().x / 2);
       if (ImGui::BeginChild("rows", {width, 0})) DrawStragglers(workspace, report);

@@ -25,7 +25,7 @@ constexpr float kFollowButtonWidth = 100;
 
 void DrawRunList(Workspace& workspace) {
   if (!ImGui::BeginPopup("runs")) return;
-  if (ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape))) ImGui::CloseCurrentPopup();
+  if (ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
   if (ImGui::BeginTable("runs", 4, ImGuiTableFlags_SizingFixedFit)) {
     const auto& runs = workspace.session().runs().runs();
     for (int i = runs.size() - 1; i >= 0; --i) {

@@ -113,8 +113,8 @@ std::string ChooseAnyAnchor(const WorkerTracks& worker) {
 
 int64_t Step::step_ns() const {
   const int64_t own_ns = EndOf(anchor) - start_ns();
-  const bool covers = LabelOf(anchor).name == kStepName && own_ns >= (end_ns - start_ns()) / 2;
-  return (covers ? own_ns : end_ns - start_ns()) / steps;
+  const bool covers = LabelOf(anchor).name == kStepName && own_ns >= period_ns() / 2;
+  return (covers ? own_ns : period_ns()) / steps;
 }
 
 bool IsLoggedPhase(Label label) {

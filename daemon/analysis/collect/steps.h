@@ -24,6 +24,7 @@ struct Step {
   int64_t end_ns = 0;  // The next one's start; of the last, its anchor's end.
 
   int64_t start_ns() const { return anchor.row.start_ns; }
+  int64_t period_ns() const { return end_ns - start_ns(); }
   // The time per step. The anchor's own length is exact where it covers the step.
   int64_t step_ns() const;
 };

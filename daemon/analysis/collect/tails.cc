@@ -115,7 +115,7 @@ void TailReader::ReadPace() {
   Series beats_ns;
   Series steps_ns;
   for (const Step& step : std::span(steps_).first(steps_.size() - (tail_.steps_only() ? 0 : 1))) {
-    beats_ns.push_back(step.end_ns - step.start_ns());
+    beats_ns.push_back(step.period_ns());
     steps_ns.push_back(step.step_ns());
   }
   if (beats_ns.empty()) return;

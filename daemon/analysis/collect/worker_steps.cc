@@ -107,9 +107,8 @@ bool StepRecorder::FollowsARestart(size_t index) const {
   constexpr int64_t kQuickestRestartNs = 2'000'000'000;
   if (!worker_.from_log) return false;
   const Step& previous = steps_[index - 1];
-  const auto period_ns = [](const Step& step) { return step.end_ns - step.start_ns(); };
-  if (period_ns(previous) < kQuickestRestartNs) return false;
-  const bool paused = index > 1 && period_ns(previous) > 2.0 * period_ns(steps_[index - 2]);
+  if (previous.period_ns() < kQuickestRestartNs) return false;
+  const bool paused = index > 1 && previous.period_ns() > 2.0 * steps_[index - 2].period_ns();
   ArgReader args;
   return (paused || steps_[index].round != previous.round) &&
          RestartsAt(worker_, previous.anchor, steps_[index].anchor, &args);
@@ -133,7 +132,7 @@ void StepRecorder::AddStep(const Step& step, uint32_t weight) {
   out_.add_numbers(step.number);
   out_.add_rounds(step.round);
   out_.add_starts_ns(step.start_ns());
-  out_.add_periods_ns(step.end_ns - step.start_ns());
+  out_.add_periods_ns(step.period_ns());
   out_.add_step_ns(step.step_ns());
   out_.add_weights(weight);
 }

@@ -171,10 +171,7 @@ void UnmatchUnequalGroups(CallsByColumn* calls) {
 }  // namespace
 
 std::optional<MatchedCollectives> MatchCollectives(const StepTable& steps) {
-  StepTable table{.range = steps.range,
-                  .numbers = steps.numbers,
-                  .disturbed = steps.disturbed,
-                  .members = steps.members};
+  StepTable table{.numbers = steps.numbers, .disturbed = steps.disturbed, .members = steps.members};
   const auto step_of = [&](const auto& evidence, const auto& group, int i) {
     return steps.ColumnOf(evidence, group.step_indexes(i));
   };

@@ -1,9 +1,7 @@
 #include "daemon/backend/log_tools/parallel_scan.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <thread>
 #include <vector>

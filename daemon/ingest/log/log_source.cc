@@ -36,6 +36,15 @@ bool ShowsOtherEncoding(const stored::ResumeState& state) {
   });
 }
 
+std::string WhyNothingMatches(const stored::ResumeState& state) {
+  if (ShowsOtherEncoding(state)) {
+    return "no rule matches any of its lines, and it is not UTF-8; convert it, as with `iconv -f "
+           "GB18030 -t UTF-8`";
+  }
+  return "it is not a trace, and no rule matches any of its lines; `tracectl rules test [--rules "
+         "FILE] LOG` shows what they look like";
+}
+
 }  // namespace
 
 struct LogSource::Reading {
@@ -334,14 +343,8 @@ void LogSource::Judge(const Visit& visit, bool matched) {
                      " MiB, so it is taken for data; name it to read it all"));
   } else if (loading_) {
     set(SourceState::kLoading);
-  } else if (!matched && !state_.log().incomplete() && ShowsOtherEncoding(state_)) {
-    set(SourceState::kRefused,
-        "no rule matches any of its lines, and it is not UTF-8; convert it, as with `iconv -f "
-        "GB18030 -t UTF-8`");
   } else if (!matched && !state_.log().incomplete()) {
-    set(SourceState::kRefused,
-        "it is not a trace, and no rule matches any of its lines; `tracectl rules test [--rules "
-        "FILE] LOG` shows what they look like");
+    set(SourceState::kRefused, WhyNothingMatches(state_));
   } else if (!damage_.empty()) {
     set(SourceState::kPartial, damage_);
   } else {

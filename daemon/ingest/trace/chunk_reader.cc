@@ -41,7 +41,6 @@ absl::Status ChunkReader::Fill(TextChunk& chunk) const {
   const std::span rest(chunk.buffer.get() + chunk.filled, chunk.size - chunk.filled);
   ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.fd(), chunk.offset + chunk.filled, rest));
   if (size < rest.size()) return absl::AbortedError("the file shrank while it was being read");
-  chunk.filled = chunk.size;
   return absl::OkStatus();
 }
 
