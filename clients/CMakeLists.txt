@@ -1,5 +1,4 @@
-tracectl_folder(dial dial LINKS tracectl_services tracectl_util)
-tracectl_folder(client common LINKS tracectl_dial simdjson::simdjson)
+tracectl_folder(client common LINKS tracectl_dial tracectl_present simdjson::simdjson)
 tracectl_folder(cli cli LINKS tracectl_client PkgConfig::isal)
 tracectl_program(tracectl cli LINKS tracectl_cli)
 if(TRACECTL_GUI)

@@ -12,7 +12,7 @@ forbid() {
   fi
 }
 
-layers=(model formats index store ingest query analysis backend cluster rpc app)
+layers=(model formats index store ingest query analysis log_tools backend cluster rpc app)
 for i in "${!layers[@]}"; do
   for later in "${layers[@]:i+1}"; do
     forbid "daemon/${layers[i]}" "daemon/$later/"
@@ -22,7 +22,9 @@ done
 forbid daemon/index daemon/formats/
 forbid daemon/store daemon/formats/
 forbid daemon/query daemon/ingest/
-forbid daemon 'clients/(common|cli|gui)/'
+forbid daemon clients/
 forbid clients daemon/
-forbid util 'clients/|daemon/'
+forbid dial 'clients/|daemon/'
+forbid present 'clients/|daemon/|dial/'
+forbid util 'clients/|daemon/|dial/|present/'
 exit "$status"

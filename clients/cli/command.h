@@ -8,7 +8,7 @@
 #include "clients/cli/row_writer.h"
 #include "clients/common/filter_flags.h"
 #include "tracectl/v1/common.pb.h"
-#include "util/flags.h"
+#include "util/flags/flags.h"
 
 namespace tracectl {
 

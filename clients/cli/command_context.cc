@@ -10,7 +10,7 @@
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 

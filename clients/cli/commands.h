@@ -5,7 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "clients/cli/command.h"
-#include "util/command_line.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl {
 

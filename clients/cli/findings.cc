@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/display_text.h"
+#include "present/display_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -1,6 +1,6 @@
 #include "clients/cli/json_members.h"
 
-#include "util/json_text.h"
+#include "util/text/json_text.h"
 
 namespace tracectl {
 

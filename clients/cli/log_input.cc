@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "util/file.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/system/file.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "clients/cli/command_context.h"
 #include "tracectl/v1/log_service.grpc.pb.h"
-#include "util/flags.h"
+#include "util/flags/flags.h"
 
 namespace tracectl {
 

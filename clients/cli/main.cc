@@ -10,7 +10,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/view.h"
-#include "util/allocator.h"
+#include "util/system/allocator.h"
 
 namespace tracectl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "clients/common/display_text.h"
-#include "util/file.h"
+#include "present/display_text.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

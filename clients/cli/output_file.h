@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "clients/cli/gzip_encoder.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -8,11 +8,11 @@
 #include "absl/time/time.h"
 #include "clients/cli/output_buffer.h"
 #include "clients/cli/row_writer.h"
-#include "clients/common/display_text.h"
-#include "clients/common/short_name.h"
-#include "util/local_zone.h"
+#include "present/display_text.h"
+#include "present/short_name.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/system/local_zone.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

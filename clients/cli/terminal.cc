@@ -9,9 +9,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "clients/common/display_text.h"
-#include "util/file.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/system/file.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/common/private_daemon.h"
-#include "util/argument_vector.h"
+#include "util/flags/argument_vector.h"
 
 namespace tracectl {
 

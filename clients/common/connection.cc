@@ -14,11 +14,11 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "clients/common/slurm.h"
-#include "clients/dial/grpc_status.h"
+#include "dial/grpc_status.h"
 #include "grpc/support/log.h"
-#include "util/default_paths.h"
-#include "util/file.h"
 #include "util/status_macros.h"
+#include "util/system/default_paths.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

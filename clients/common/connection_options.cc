@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "util/config_file.h"
+#include "util/flags/config_file.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

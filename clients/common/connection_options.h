@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "clients/dial/dial.h"
-#include "util/flags.h"
+#include "dial/dial.h"
+#include "util/flags/flags.h"
 
 namespace tracectl {
 

@@ -5,8 +5,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "util/status_macros.h"
-#include "util/units.h"
-#include "util/utf8.h"
+#include "util/text/units.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "absl/time/time.h"
 #include "clients/common/time_parsing.h"
-#include "util/duration.h"
-#include "util/local_zone.h"
-#include "util/ranks.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/system/local_zone.h"
+#include "util/text/duration.h"
+#include "util/text/ranks.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

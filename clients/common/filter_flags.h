@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tracectl/v1/common.pb.h"
-#include "util/flags.h"
+#include "util/flags/flags.h"
 
 namespace tracectl {
 

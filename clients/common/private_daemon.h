@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -9,9 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "util/file.h"
-#include "util/flags.h"
+#include "util/flags/flags.h"
 #include "util/status_macros.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "util/duration.h"
 #include "util/status_macros.h"
+#include "util/text/duration.h"
 
 namespace tracectl {
 namespace {

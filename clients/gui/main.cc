@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/app/gui_options.h"
 #include "clients/gui/app/run.h"
-#include "util/command_line.h"
+#include "present/display_text.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl::gui {
 namespace {

@@ -10,7 +10,7 @@
 #include "daemon/analysis/workers.h"
 #include "daemon/model/time.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -11,7 +11,7 @@
 #include "daemon/analysis/statistics.h"
 #include "daemon/analysis/tally.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

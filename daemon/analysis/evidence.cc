@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "daemon/analysis/collect/collectors.h"
-#include "daemon/query/selection.h"
+#include "daemon/query/filter/selection.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

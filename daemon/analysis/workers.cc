@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "util/ranks.h"
+#include "util/text/ranks.h"
 
 namespace tracectl {
 

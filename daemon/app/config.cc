@@ -12,11 +12,11 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "daemon/cluster/host_list.h"
-#include "util/byte_size.h"
-#include "util/command_line.h"
-#include "util/config_file.h"
-#include "util/default_paths.h"
+#include "util/flags/command_line.h"
+#include "util/flags/config_file.h"
 #include "util/status_macros.h"
+#include "util/system/default_paths.h"
+#include "util/text/byte_size.h"
 
 namespace tracectl {
 namespace {

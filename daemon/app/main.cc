@@ -18,10 +18,10 @@
 #include "daemon/app/config.h"
 #include "daemon/app/daemon.h"
 #include "grpc/support/log.h"
-#include "util/allocator.h"
-#include "util/file.h"
-#include "util/flags.h"
-#include "util/local_zone.h"
+#include "util/flags/flags.h"
+#include "util/system/allocator.h"
+#include "util/system/file.h"
+#include "util/system/local_zone.h"
 #include "util/version.h"
 
 namespace tracectl {

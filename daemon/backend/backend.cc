@@ -1,8 +1,8 @@
 #include "daemon/backend/backend.h"
 
 #include "daemon/backend/exporter.h"
+#include "daemon/query/filter/timeline_extent.h"
 #include "daemon/query/listings.h"
-#include "daemon/query/timeline_extent.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

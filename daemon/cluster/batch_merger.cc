@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "daemon/query/event_batcher.h"
+#include "daemon/query/events/event_batcher.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

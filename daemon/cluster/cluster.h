@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "clients/dial/dial.h"
 #include "daemon/cluster/fan_out.h"
 #include "daemon/cluster/source_directory.h"
+#include "dial/dial.h"
 
 namespace tracectl {
 

@@ -6,7 +6,7 @@
 
 #include "absl/time/clock.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

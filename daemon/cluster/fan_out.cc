@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "clients/dial/dial.h"
-#include "clients/dial/grpc_status.h"
+#include "dial/dial.h"
+#include "dial/grpc_status.h"
 #include "grpc/support/time.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

@@ -15,7 +15,7 @@
 #include "grpcpp/completion_queue.h"
 #include "tracectl/v1/common.pb.h"
 #include "util/cancellation.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -8,9 +8,9 @@
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/follower_memory.h"
 #include "daemon/cluster/standing_call.h"
-#include "daemon/query/change_tracker.h"
+#include "daemon/query/events/change_tracker.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

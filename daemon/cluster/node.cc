@@ -1,6 +1,6 @@
 #include "daemon/cluster/node.h"
 
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

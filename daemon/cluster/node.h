@@ -8,7 +8,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "grpcpp/channel.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/cluster/fan_out.h"
-#include "daemon/query/timeline_extent.h"
+#include "daemon/query/filter/timeline_extent.h"
 #include "tracectl/v1/sources.pb.h"
 
 namespace tracectl {

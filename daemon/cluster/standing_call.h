@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/cluster/fan_out.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "util/json_text.h"
+#include "util/text/json_text.h"
 #include "util/version.h"
 
 namespace tracectl {

@@ -6,7 +6,7 @@
 #include "daemon/ingest/files/text_file.h"
 #include "daemon/ingest/source_registry.h"
 #include "daemon/ingest/visit.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/ingest/files/file_names.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

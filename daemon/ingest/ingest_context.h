@@ -10,7 +10,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
-#include "daemon/formats/log/rule_set.h"
+#include "daemon/formats/log/rules/rule_set.h"
 #include "daemon/ingest/files/notifier.h"
 #include "daemon/ingest/ingester.h"
 #include "daemon/ingest/jobs/scheduler.h"

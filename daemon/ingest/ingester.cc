@@ -16,7 +16,7 @@
 #include "daemon/ingest/watch_list.h"
 #include "daemon/ingest/watch_spec.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -6,7 +6,7 @@
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/folder.h"
 #include "util/stable_hash.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/files/file_names.h"
-#include "util/file.h"
 #include "util/stable_hash.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/system/file.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 

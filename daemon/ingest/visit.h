@@ -16,7 +16,7 @@
 #include "daemon/ingest/resume_state.pb.h"
 #include "daemon/model/source_info.h"
 #include "daemon/model/track.h"
-#include "util/mount.h"
+#include "util/system/mount.h"
 
 namespace tracectl {
 

@@ -13,9 +13,9 @@
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/path_pattern.h"
 #include "daemon/ingest/jobs/watch_job.h"
-#include "util/file.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/system/file.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "daemon/query/selection.h"
+#include "daemon/query/filter/selection.h"
 #include "daemon/store/snapshot.h"
 #include "tracectl/v1/common.pb.h"
 #include "tracectl/v1/events.pb.h"

@@ -5,8 +5,8 @@
 
 #include "absl/container/btree_map.h"
 #include "daemon/query/describe.h"
+#include "daemon/query/events/scan.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/scan.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

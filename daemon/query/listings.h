@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "daemon/query/selection.h"
+#include "daemon/query/filter/selection.h"
 #include "tracectl/v1/sources.pb.h"
 #include "util/cancellation.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/query/reply_labels.h"
 
 #include "daemon/query/describe.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "daemon/model/label_table.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/segment/segment.h"
 #include "tracectl/v1/events.pb.h"
 
 namespace tracectl {

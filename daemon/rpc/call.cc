@@ -4,9 +4,9 @@
 #include <memory>
 
 #include "absl/strings/match.h"
-#include "clients/dial/dial.h"
 #include "daemon/rpc/slow_link.h"
-#include "util/steady_clock.h"
+#include "dial/dial.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

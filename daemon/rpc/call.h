@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "clients/dial/grpc_status.h"
 #include "daemon/backend/backend.h"
+#include "dial/grpc_status.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/sync_stream.h"
 #include "util/cancellation.h"

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 // gRPC's own listener stops for good at the first error of accept(), such as a moment without free
 // descriptors. So the daemon accepts connections itself, and hands them over.

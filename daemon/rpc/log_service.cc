@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "daemon/backend/log_tools/convert.h"
-#include "daemon/backend/log_tools/test_rules.h"
-#include "daemon/formats/log/presets.h"
+#include "daemon/formats/log/rules/presets.h"
+#include "daemon/log_tools/convert.h"
+#include "daemon/log_tools/test_rules.h"
 #include "daemon/rpc/call.h"
 #include "tracectl/v1/log_service.grpc.pb.h"
 

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "clients/dial/dial.h"
 #include "daemon/rpc/listener.h"
+#include "dial/dial.h"
 #include "grpcpp/impl/service_type.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "clients/dial/dial.h"
+#include "dial/dial.h"
 #include "grpcpp/security/server_credentials.h"
 
 namespace tracectl {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -7,7 +7,7 @@
 #include "daemon/store/snapshot.h"
 #include "daemon/store/store.h"
 #include "util/cancellation.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

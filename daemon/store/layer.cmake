@@ -1,2 +1,2 @@
-tracectl_protos(store_records ROOT ${PROJECT_SOURCE_DIR} FILES daemon/store/records.proto)
+tracectl_protos(store_records ROOT ${PROJECT_SOURCE_DIR} FILES daemon/store/catalog/records.proto)
 target_link_libraries(tracectl_store PUBLIC tracectl_store_records)

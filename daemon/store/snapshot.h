@@ -6,7 +6,7 @@
 
 #include "daemon/model/source_info.h"
 #include "daemon/model/track.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/segment/segment.h"
 
 namespace tracectl {
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 
+#include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/snapshot.h"
 #include "daemon/store/source_update.h"
-#include "daemon/store/stored_segment.h"
 #include "daemon/store/upkeep.h"
 
 namespace tracectl {

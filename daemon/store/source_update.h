@@ -7,8 +7,8 @@
 
 #include "daemon/model/source_info.h"
 #include "daemon/model/track.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/stored_segment.h"
+#include "daemon/store/disk/stored_segment.h"
+#include "daemon/store/segment/segment.h"
 
 namespace tracectl {
 

@@ -5,13 +5,13 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
-#include "daemon/store/catalog.h"
+#include "daemon/store/catalog/catalog.h"
 #include "daemon/store/periodic_thread.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/upkeep.h"
 #include "spdlog/spdlog.h"
-#include "util/default_paths.h"
 #include "util/status_macros.h"
+#include "util/system/default_paths.h"
 
 namespace tracectl {
 namespace {

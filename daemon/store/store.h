@@ -18,13 +18,13 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "daemon/store/change_log.h"
-#include "daemon/store/file_system.h"
+#include "daemon/store/disk/file_system.h"
+#include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/snapshot.h"
 #include "daemon/store/source_entry.h"
 #include "daemon/store/source_update.h"
-#include "daemon/store/stored_segment.h"
 #include "util/cancellation.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "daemon/store/stored_segment.h"
+#include "daemon/store/disk/stored_segment.h"
 
 // Which segments to merge, and which to drop.
 

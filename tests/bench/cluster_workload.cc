@@ -13,7 +13,7 @@
 #include "tests/bench/workloads.h"
 #include "tests/support/certificates.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

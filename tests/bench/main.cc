@@ -11,9 +11,9 @@
 #include "tests/bench/report.h"
 #include "tests/bench/timing.h"
 #include "tests/bench/workloads.h"
-#include "util/command_line.h"
-#include "util/file.h"
+#include "util/flags/command_line.h"
 #include "util/parallel.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

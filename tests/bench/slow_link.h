@@ -5,7 +5,7 @@
 
 #include "absl/time/time.h"
 #include "tests/support/temp_dir.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

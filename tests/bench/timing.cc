@@ -13,7 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "benchmark/benchmark.h"
 #include "daemon/ingest/files/file_reader.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "tests/bench/timing.h"
 #include "tests/support/gzip.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

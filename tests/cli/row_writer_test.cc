@@ -7,11 +7,11 @@
 
 #include "absl/strings/str_split.h"
 #include "clients/cli/event_rows.h"
-#include "clients/common/display_text.h"
 #include "gmock/gmock.h"
+#include "present/display_text.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

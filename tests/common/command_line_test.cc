@@ -1,4 +1,4 @@
-#include "util/command_line.h"
+#include "util/flags/command_line.h"
 
 #include "clients/common/filter_flags.h"
 #include "gmock/gmock.h"

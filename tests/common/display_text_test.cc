@@ -1,10 +1,10 @@
-#include "clients/common/display_text.h"
+#include "present/display_text.h"
 
 #include <random>
 
 #include "absl/strings/match.h"
 #include "gtest/gtest.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

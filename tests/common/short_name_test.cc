@@ -1,4 +1,4 @@
-#include "clients/common/short_name.h"
+#include "present/short_name.h"
 
 #include "gtest/gtest.h"
 

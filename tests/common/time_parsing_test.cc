@@ -4,8 +4,8 @@
 
 #include "gmock/gmock.h"
 #include "tests/support/status_matchers.h"
-#include "util/duration.h"
-#include "util/units.h"
+#include "util/text/duration.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -15,7 +15,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/test_daemon.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -26,8 +26,6 @@ foreach(source IN LISTS sources)
            COMMAND ${fuzzer} -seed=1 -runs=2000 ${found} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
 endforeach()
 
-# These need no gRPC, unlike the rest of their folder.
-set(parsers display_text.cc short_name.cc time_parsing.cc)
-list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/clients/common/)
-target_sources(arguments_fuzzer PRIVATE ${parsers})
-target_link_libraries(arguments_fuzzer PRIVATE tracectl_messages)
+# This needs no gRPC, unlike the rest of its folder.
+target_sources(arguments_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/clients/common/time_parsing.cc)
+target_link_libraries(arguments_fuzzer PRIVATE tracectl_present)

@@ -5,13 +5,13 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "clients/common/display_text.h"
-#include "clients/common/short_name.h"
 #include "clients/common/time_parsing.h"
-#include "util/duration.h"
-#include "util/ranks.h"
-#include "util/units.h"
-#include "util/utf8.h"
+#include "present/display_text.h"
+#include "present/short_name.h"
+#include "util/text/duration.h"
+#include "util/text/ranks.h"
+#include "util/text/units.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/log_parser.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 

@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/index/checked_bytes.h"
-#include "daemon/store/detail_reader.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/detail_reader.h"
+#include "daemon/store/segment/segment.h"
+#include "daemon/store/segment/segment_builder.h"
 
 namespace tracectl {
 namespace {

@@ -14,11 +14,11 @@
 #include "daemon/formats/chrome_json/sniff.h"
 #include "daemon/formats/json_repair.h"
 #include "daemon/ingest/trace/trace_loader.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/segment_builder.h"
-#include "util/default_paths.h"
-#include "util/file.h"
+#include "daemon/store/segment/segment.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "util/parallel.h"
+#include "util/system/default_paths.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -11,7 +11,7 @@
 #include "tests/support/gzip.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/substitute.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "spdlog/spdlog.h"
 #include "tests/support/gzip.h"
 #include "tests/support/status_matchers.h"

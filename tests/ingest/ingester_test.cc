@@ -21,8 +21,8 @@
 #include "tests/support/gzip.h"
 #include "tests/support/process.h"
 #include "tests/support/status_matchers.h"
-#include "util/file.h"
-#include "util/mount.h"
+#include "util/system/file.h"
+#include "util/system/mount.h"
 
 namespace {
 

@@ -13,7 +13,7 @@
 #include "tests/ingest/ingest_rig.h"
 #include "tests/support/paths.h"
 #include "tests/support/status_matchers.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

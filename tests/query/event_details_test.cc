@@ -1,7 +1,7 @@
-#include "daemon/query/event_details.h"
+#include "daemon/query/events/event_details.h"
 
 #include "absl/strings/str_cat.h"
-#include "daemon/query/flows.h"
+#include "daemon/query/events/flows.h"
 #include "daemon/query/keys.h"
 #include "gmock/gmock.h"
 #include "tests/support/snapshot_builder.h"

@@ -1,7 +1,7 @@
 #include "daemon/query/listings.h"
 
 #include "absl/strings/str_cat.h"
-#include "daemon/query/change_tracker.h"
+#include "daemon/query/events/change_tracker.h"
 #include "gmock/gmock.h"
 #include "tests/support/snapshot_builder.h"
 

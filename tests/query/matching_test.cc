@@ -2,9 +2,9 @@
 #include <regex>
 
 #include "absl/strings/str_replace.h"
+#include "daemon/query/filter/text_search.h"
+#include "daemon/query/filter/wildcards.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/text_search.h"
-#include "daemon/query/wildcards.h"
 #include "gmock/gmock.h"
 
 namespace tracectl {

@@ -1,10 +1,10 @@
-#include "daemon/query/range_query.h"
+#include "daemon/query/events/range_query.h"
 
 #include <atomic>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/query/find_hit.h"
-#include "daemon/query/scan.h"
+#include "daemon/query/events/find_hit.h"
+#include "daemon/query/events/scan.h"
 #include "gmock/gmock.h"
 #include "tests/query/random_world.h"
 #include "tests/support/snapshot_builder.h"

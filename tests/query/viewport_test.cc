@@ -1,4 +1,4 @@
-#include "daemon/query/viewport.h"
+#include "daemon/query/viewport/viewport.h"
 
 #include <algorithm>
 #include <map>

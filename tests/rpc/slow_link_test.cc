@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "spdlog/spdlog.h"
 
 namespace tracectl {

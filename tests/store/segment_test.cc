@@ -1,4 +1,4 @@
-#include "daemon/store/segment.h"
+#include "daemon/store/segment/segment.h"
 
 #include <algorithm>
 #include <random>
@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "gmock/gmock.h"
 #include "tests/support/status_matchers.h"
 

@@ -19,7 +19,7 @@
 #include "tests/support/faulty_file_system.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temp_dir.h"
-#include "util/mount.h"
+#include "util/system/mount.h"
 
 namespace tracectl {
 namespace {

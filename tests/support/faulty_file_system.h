@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/store/file_system.h"
+#include "daemon/store/disk/file_system.h"
 
 namespace tracectl {
 

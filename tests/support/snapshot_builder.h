@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "daemon/model/event.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/snapshot.h"
 
 namespace tracectl {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "gtest/gtest.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

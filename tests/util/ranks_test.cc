@@ -1,4 +1,4 @@
-#include "util/ranks.h"
+#include "util/text/ranks.h"
 
 #include <random>
 

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "gtest/gtest.h"
-#include "util/byte_size.h"
-#include "util/json_text.h"
-#include "util/utf8.h"
+#include "util/text/byte_size.h"
+#include "util/text/json_text.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -7,7 +7,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
-#include "clients/common/analysis_text.h"
+#include "present/analysis_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

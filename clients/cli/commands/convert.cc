@@ -6,7 +6,7 @@
 #include "clients/cli/output_file.h"
 #include "clients/cli/terminal.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -13,9 +13,9 @@
 #include "absl/strings/strip.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/common/analysis_text.h"
+#include "present/analysis_text.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -11,7 +11,7 @@
 #include "clients/cli/event_rows.h"
 #include "clients/cli/terminal.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -3,8 +3,8 @@
 #include "clients/cli/log_input.h"
 #include "clients/cli/terminal.h"
 #include "util/status_macros.h"
-#include "util/units.h"
-#include "util/utf8.h"
+#include "util/text/units.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -3,8 +3,8 @@
 #include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "util/ranks.h"
 #include "util/status_macros.h"
+#include "util/text/ranks.h"
 
 namespace tracectl {
 namespace {

@@ -8,13 +8,13 @@
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/words.h"
-#include "clients/common/display_text.h"
 #include "clients/common/event_args.h"
-#include "clients/common/short_name.h"
-#include "util/local_zone.h"
+#include "present/display_text.h"
+#include "present/short_name.h"
 #include "util/status_macros.h"
-#include "util/units.h"
-#include "util/utf8.h"
+#include "util/system/local_zone.h"
+#include "util/text/units.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

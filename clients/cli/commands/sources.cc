@@ -3,10 +3,10 @@
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/words.h"
-#include "clients/common/display_text.h"
 #include "clients/common/file_arguments.h"
-#include "util/ranks.h"
+#include "present/display_text.h"
 #include "util/status_macros.h"
+#include "util/text/ranks.h"
 
 namespace tracectl {
 namespace {

@@ -11,8 +11,8 @@
 #include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/analysis_text.h"
-#include "clients/common/display_text.h"
+#include "present/analysis_text.h"
+#include "present/display_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

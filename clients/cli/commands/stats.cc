@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/common/analysis_text.h"
+#include "present/analysis_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -6,9 +6,9 @@
 #include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/display_text.h"
+#include "present/display_text.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

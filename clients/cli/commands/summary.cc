@@ -13,10 +13,10 @@
 #include "clients/cli/findings.h"
 #include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/display_text.h"
-#include "clients/common/summary_items.h"
+#include "present/display_text.h"
+#include "present/summary_items.h"
 #include "util/status_macros.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -7,8 +7,8 @@
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
 #include "util/status_macros.h"
-#include "util/units.h"
-#include "util/utf8.h"
+#include "util/text/units.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

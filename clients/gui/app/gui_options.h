@@ -5,7 +5,7 @@
 
 #include "clients/gui/platform/window.h"
 #include "clients/gui/state/view_options.h"
-#include "util/command_line.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl::gui {
 

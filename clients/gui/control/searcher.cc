@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "clients/gui/fetch/call_scope.h"
 #include "util/status_macros.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl::gui {
 namespace {

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "clients/common/display_text.h"
 #include "clients/gui/state/ranges.h"
-#include "util/local_zone.h"
+#include "present/display_text.h"
+#include "util/system/local_zone.h"
 
 namespace tracectl::gui {
 namespace {

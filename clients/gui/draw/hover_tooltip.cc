@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "clients/gui/draw/widgets.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

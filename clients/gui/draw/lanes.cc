@@ -15,7 +15,7 @@
 #include "clients/gui/draw/track_names.h"
 #include "clients/gui/layout/boxes.h"
 #include "clients/gui/layout/curve.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

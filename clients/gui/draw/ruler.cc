@@ -6,8 +6,8 @@
 #include <string>
 
 #include "clients/gui/draw/text.h"
-#include "util/local_zone.h"
-#include "util/units.h"
+#include "util/system/local_zone.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/draw/widgets.h"
+#include "present/display_text.h"
 
 namespace tracectl::gui {
 

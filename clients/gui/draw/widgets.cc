@@ -5,11 +5,11 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/state/event_name.h"
 #include "imgui_stdlib.h"
-#include "util/utf8.h"
+#include "present/display_text.h"
+#include "util/text/utf8.h"
 
 namespace tracectl::gui {
 namespace {

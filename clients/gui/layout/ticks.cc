@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/state/ranges.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 

@@ -5,12 +5,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/state/event_name.h"
-#include "util/local_zone.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/system/local_zone.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

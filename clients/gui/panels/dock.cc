@@ -7,10 +7,10 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/table.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/state/ranges.h"
-#include "util/ranks.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/text/ranks.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

@@ -8,7 +8,7 @@
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

@@ -4,12 +4,12 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "clients/common/analysis_text.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
-#include "util/units.h"
+#include "present/analysis_text.h"
+#include "present/display_text.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

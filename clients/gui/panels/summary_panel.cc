@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "clients/common/display_text.h"
-#include "clients/common/summary_items.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
+#include "present/display_text.h"
+#include "present/summary_items.h"
 
 namespace tracectl::gui {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "stb_image_write.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl::gui {
 

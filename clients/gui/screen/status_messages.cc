@@ -8,11 +8,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "clients/common/display_text.h"
 #include "clients/common/file_arguments.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

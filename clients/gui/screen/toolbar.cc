@@ -8,13 +8,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "clients/common/display_text.h"
 #include "clients/gui/draw/table.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/state/keys.h"
-#include "util/local_zone.h"
-#include "util/units.h"
+#include "present/display_text.h"
+#include "util/system/local_zone.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

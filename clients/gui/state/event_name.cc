@@ -6,10 +6,10 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "clients/common/display_text.h"
-#include "clients/common/short_name.h"
+#include "present/display_text.h"
+#include "present/short_name.h"
 #include "util/stable_hash.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl::gui {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "util/ranks.h"
-#include "util/utf8.h"
+#include "util/text/ranks.h"
+#include "util/text/utf8.h"
 
 namespace tracectl::gui {
 

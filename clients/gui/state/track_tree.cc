@@ -11,9 +11,9 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "clients/common/display_text.h"
-#include "util/ranks.h"
-#include "util/utf8.h"
+#include "present/display_text.h"
+#include "util/text/ranks.h"
+#include "util/text/utf8.h"
 
 namespace tracectl::gui {
 namespace {

@@ -16,9 +16,9 @@
 #include "absl/time/time.h"
 #include "clients/common/filter_flags.h"
 #include "clients/common/time_parsing.h"
-#include "util/local_zone.h"
-#include "util/ranks.h"
 #include "util/status_macros.h"
+#include "util/system/local_zone.h"
+#include "util/text/ranks.h"
 
 namespace tracectl::gui {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "clients/common/connection_options.h"
 #include "tracectl/v1/common.pb.h"
-#include "util/flags.h"
+#include "util/flags/flags.h"
 
 namespace tracectl::gui {
 

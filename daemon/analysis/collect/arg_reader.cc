@@ -5,7 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "simdjson.h"
-#include "util/utf8.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "daemon/query/flows.h"
-#include "daemon/store/detail_reader.h"
+#include "daemon/query/events/flows.h"
+#include "daemon/store/segment/detail_reader.h"
 
 namespace tracectl {
 

@@ -4,7 +4,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "daemon/analysis/collect/events.h"
-#include "daemon/query/selection.h"
+#include "daemon/query/filter/selection.h"
 #include "tracectl/v1/evidence.pb.h"
 #include "util/cancellation.h"
 

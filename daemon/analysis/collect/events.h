@@ -6,8 +6,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "daemon/query/flows.h"
-#include "daemon/query/selection.h"
+#include "daemon/query/events/flows.h"
+#include "daemon/query/filter/selection.h"
 #include "tracectl/v1/analysis.pb.h"
 
 // Ways of reading events that the collectors share. All are thread-safe.

@@ -12,7 +12,7 @@
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/names.h"
 #include "daemon/index/nesting.h"
-#include "daemon/query/scan.h"
+#include "daemon/query/events/scan.h"
 
 namespace tracectl {
 namespace {

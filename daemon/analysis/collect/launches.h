@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/query/flows.h"
+#include "daemon/query/events/flows.h"
 #include "daemon/store/snapshot.h"
 
 // Follows flows between the CPU slices that launch GPU work and that work. A CUDA graph is one

@@ -12,7 +12,7 @@
 #include "daemon/analysis/collect/tallier.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/describe.h"
-#include "daemon/query/scan.h"
+#include "daemon/query/events/scan.h"
 #include "util/parallel.h"
 
 namespace tracectl {

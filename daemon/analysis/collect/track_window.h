@@ -7,7 +7,7 @@
 
 #include "daemon/analysis/collect/launches.h"
 #include "daemon/analysis/collect/nesting_order.h"
-#include "daemon/query/selection.h"
+#include "daemon/query/filter/selection.h"
 
 namespace tracectl {
 

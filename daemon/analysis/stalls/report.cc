@@ -12,7 +12,7 @@
 #include "daemon/analysis/statistics.h"
 #include "daemon/analysis/workers.h"
 #include "daemon/model/time.h"
-#include "util/units.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

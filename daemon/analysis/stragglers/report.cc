@@ -16,8 +16,8 @@
 #include "daemon/analysis/stragglers/heat_map.h"
 #include "daemon/analysis/stragglers/slowdown.h"
 #include "daemon/analysis/workers.h"
-#include "util/ranks.h"
-#include "util/units.h"
+#include "util/text/ranks.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

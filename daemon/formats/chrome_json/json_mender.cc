@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/chrome_json/json_tokens.h"
-#include "util/json_text.h"
-#include "util/utf8.h"
+#include "util/text/json_text.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

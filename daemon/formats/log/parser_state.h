@@ -6,12 +6,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/compiled_rules.h"
-#include "daemon/formats/log/line_cutter.h"
-#include "daemon/formats/log/log_clock.h"
-#include "daemon/formats/log/memory_ledger.h"
-#include "daemon/formats/log/open_slices.h"
-#include "daemon/formats/log/writer_table.h"
+#include "daemon/formats/log/actions/memory_ledger.h"
+#include "daemon/formats/log/actions/open_slices.h"
+#include "daemon/formats/log/rules/compiled_rules.h"
+#include "daemon/formats/log/scan/line_cutter.h"
+#include "daemon/formats/log/time/log_clock.h"
+#include "daemon/formats/log/writers/writer_table.h"
 #include "daemon/model/diagnostics.h"
 
 namespace tracectl {

@@ -10,8 +10,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "util/file.h"
 #include "util/status_macros.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 // Reaching users' files without following a symbolic link, even one that is planted in a race.
 // Errors give the reason alone, without the path.

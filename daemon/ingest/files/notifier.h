@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "absl/synchronization/mutex.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

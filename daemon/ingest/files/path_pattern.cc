@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "absl/strings/str_split.h"
-#include "util/directory.h"
 #include "util/status_macros.h"
+#include "util/system/directory.h"
 
 namespace tracectl {
 namespace {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/jobs/file_job.h"
 #include "spdlog/spdlog.h"
-#include "util/file.h"
-#include "util/steady_clock.h"
+#include "util/system/file.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

@@ -9,7 +9,7 @@
 #include "absl/time/time.h"
 #include "daemon/ingest/ingest_context.h"
 #include "daemon/ingest/jobs/scheduler.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -8,11 +8,11 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/files/file_names.h"
-#include "util/directory.h"
-#include "util/mount.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
-#include "util/utf8.h"
+#include "util/system/directory.h"
+#include "util/system/mount.h"
+#include "util/system/steady_clock.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "util/parallel.h"
-#include "util/priority.h"
+#include "util/system/priority.h"
 
 namespace tracectl {
 namespace {

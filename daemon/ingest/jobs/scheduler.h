@@ -15,7 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "util/cancellation.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

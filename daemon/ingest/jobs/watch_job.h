@@ -14,7 +14,7 @@
 #include "daemon/ingest/jobs/directory_job.h"
 #include "daemon/ingest/jobs/scheduler.h"
 #include "daemon/ingest/visit.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -6,7 +6,7 @@
 #include "absl/strings/string_view.h"
 #include "daemon/ingest/files/folder.h"
 #include "daemon/ingest/visit.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

@@ -9,8 +9,8 @@
 #include "daemon/formats/log_sink.h"
 #include "daemon/index/live_lanes.h"
 #include "daemon/ingest/resume_state.pb.h"
-#include "daemon/store/segment.h"
-#include "daemon/store/segment_builder.h"
+#include "daemon/store/segment/segment.h"
+#include "daemon/store/segment/segment_builder.h"
 
 namespace tracectl {
 

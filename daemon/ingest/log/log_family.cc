@@ -6,7 +6,7 @@
 #include "daemon/ingest/adoption.h"
 #include "daemon/ingest/log/rotation_order.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 namespace {

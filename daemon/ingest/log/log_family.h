@@ -16,7 +16,7 @@
 #include "daemon/ingest/log/log_source.h"
 #include "daemon/ingest/log/part_matching.h"
 #include "daemon/ingest/visit.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

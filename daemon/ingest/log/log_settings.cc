@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "util/local_zone.h"
+#include "util/system/local_zone.h"
 
 namespace tracectl {
 namespace {

@@ -13,8 +13,8 @@
 #include "daemon/ingest/log/part_matching.h"
 #include "daemon/ingest/log/part_reader.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
-#include "util/utf8.h"
+#include "util/system/steady_clock.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

@@ -13,7 +13,7 @@
 #include "daemon/ingest/trace/trace_loader.h"
 #include "daemon/ingest/trace/track_table.h"
 #include "daemon/model/label_table.h"
-#include "daemon/store/segment_writer.h"
+#include "daemon/store/segment/segment_writer.h"
 
 namespace tracectl {
 

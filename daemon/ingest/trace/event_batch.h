@@ -12,7 +12,7 @@
 #include "daemon/ingest/trace/track_table.h"
 #include "daemon/model/diagnostics.h"
 #include "daemon/model/label_table.h"
-#include "daemon/store/detail_block.h"
+#include "daemon/store/segment/detail_block.h"
 
 namespace tracectl {
 

@@ -15,9 +15,9 @@
 #include "daemon/ingest/trace/scratch_file.h"
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/cancellation.h"
-#include "util/priority.h"
 #include "util/sort.h"
 #include "util/status_macros.h"
+#include "util/system/priority.h"
 
 namespace tracectl {
 

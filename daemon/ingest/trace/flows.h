@@ -7,7 +7,7 @@
 #include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/records.h"
 #include "daemon/ingest/trace/track_table.h"
-#include "daemon/store/segment_writer.h"
+#include "daemon/store/segment/segment_writer.h"
 
 namespace tracectl {
 

@@ -10,8 +10,8 @@
 #include "daemon/ingest/trace/external_sorter.h"
 #include "daemon/ingest/trace/scratch_file.h"
 #include "daemon/ingest/trace/trace_loader.h"
-#include "daemon/store/detail_block.h"
-#include "daemon/store/segment_writer.h"
+#include "daemon/store/segment/detail_block.h"
+#include "daemon/store/segment/segment_writer.h"
 
 namespace tracectl {
 

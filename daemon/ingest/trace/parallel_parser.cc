@@ -13,8 +13,8 @@
 #include "daemon/ingest/trace/chunk_reader.h"
 #include "daemon/ingest/trace/event_batch.h"
 #include "util/parallel.h"
-#include "util/priority.h"
 #include "util/status_macros.h"
+#include "util/system/priority.h"
 
 namespace tracectl {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/ingest/files/file_reader.h"
-#include "util/directory.h"
-#include "util/priority.h"
 #include "util/status_macros.h"
+#include "util/system/directory.h"
+#include "util/system/priority.h"
 
 namespace tracectl {
 

@@ -11,7 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "util/file.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 

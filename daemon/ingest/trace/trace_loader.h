@@ -10,7 +10,7 @@
 #include "daemon/model/source_info.h"
 #include "daemon/model/time.h"
 #include "daemon/model/track.h"
-#include "daemon/store/segment_writer.h"
+#include "daemon/store/segment/segment_writer.h"
 #include "util/cancellation.h"
 
 namespace tracectl {

@@ -12,8 +12,8 @@
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/stable_hash.h"
 #include "util/status_macros.h"
-#include "util/steady_clock.h"
-#include "util/utf8.h"
+#include "util/system/steady_clock.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {

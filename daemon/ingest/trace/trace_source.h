@@ -11,7 +11,7 @@
 #include "daemon/ingest/resume_state.pb.h"
 #include "daemon/ingest/source_registry.h"
 #include "daemon/ingest/visit.h"
-#include "util/steady_clock.h"
+#include "util/system/steady_clock.h"
 
 namespace tracectl {
 

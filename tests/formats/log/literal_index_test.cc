@@ -1,4 +1,4 @@
-#include "daemon/formats/log/literal_index.h"
+#include "daemon/formats/log/scan/literal_index.h"
 
 #include <algorithm>
 #include <random>
@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/formats/log/pattern.h"
-#include "daemon/formats/log/required_literals.h"
+#include "daemon/formats/log/scan/pattern.h"
+#include "daemon/formats/log/scan/required_literals.h"
 #include "gtest/gtest.h"
 
 namespace tracectl {

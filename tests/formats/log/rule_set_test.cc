@@ -1,10 +1,10 @@
-#include "daemon/formats/log/rule_set.h"
+#include "daemon/formats/log/rules/rule_set.h"
 
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/compiled_rules.h"
-#include "daemon/formats/log/presets.h"
+#include "daemon/formats/log/rules/compiled_rules.h"
+#include "daemon/formats/log/rules/presets.h"
 #include "gmock/gmock.h"
 #include "tests/formats/log/parsed_log.h"
 

@@ -5,10 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "daemon/formats/log/expression.h"
-#include "daemon/formats/log/launcher_prefix.h"
-#include "daemon/formats/log/printed_number.h"
-#include "daemon/formats/log/time_format.h"
+#include "daemon/formats/log/rules/expression.h"
+#include "daemon/formats/log/rules/printed_number.h"
+#include "daemon/formats/log/time/time_format.h"
+#include "daemon/formats/log/writers/launcher_prefix.h"
 #include "gtest/gtest.h"
 
 namespace tracectl {

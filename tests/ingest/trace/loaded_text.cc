@@ -7,12 +7,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/json_repair.h"
-#include "daemon/store/detail_reader.h"
-#include "daemon/store/segment.h"
+#include "daemon/store/segment/detail_reader.h"
+#include "daemon/store/segment/segment.h"
 #include "gtest/gtest.h"
 #include "tests/support/temp_dir.h"
-#include "util/file.h"
 #include "util/status_macros.h"
+#include "util/system/file.h"
 
 namespace tracectl {
 namespace {

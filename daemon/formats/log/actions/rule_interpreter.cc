@@ -1,0 +1,304 @@
+#include "daemon/formats/log/actions/rule_interpreter.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/formats/log/log_diagnostics.h"
+#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/scan/clipped_text.h"
+#include "daemon/model/label_table.h"
+#include "util/text/json_text.h"
+
+namespace tracectl {
+namespace {
+
+// `once` folds a key that is among a writer's last few and was seen this recently. A rethrown
+// error comes within minutes; the same error of a restarted job, as a rule, does not.
+constexpr int kMaxOnceKeys = 16;
+constexpr int64_t kOnceWindowNs = 300 * kSecondNs;
+
+// Quoting all of a long line in each of its fields' events would take quadratic space.
+constexpr size_t kMaxLineQuotedPerFieldBytes = 512;
+
+constexpr std::array<absl::string_view, kMaxPatternGroups> kNoGroups = {};
+
+int32_t ToRank(const RuleValue& value) {
+  const double number = value.ToNumber().value_or(-1);
+  return number >= 0 && number < 1e9 ? static_cast<int32_t>(number) : -1;
+}
+
+}  // namespace
+
+RuleInterpreter::RuleInterpreter(const CompiledRules& rules, ParserState& state,
+                                 const LogContext& context, LogSink& sink, LogObserver* observer)
+    : rules_(rules),
+      state_(state),
+      observer_(observer),
+      emitter_(state, sink, observer),
+      habits_(rules.action_count) {
+  state_.clock.SetContext(context);
+  scope_.each_groups = kNoGroups.data();
+}
+
+void RuleInterpreter::Apply(const LineScanner& scanned) {
+  scanned_ = &scanned;
+  last_writer_.reset();  // The author's text was in the last piece.
+  emitter_.EnterPiece(scanned.piece());
+  std::span<const LineScanner::Problem> problems = scanned.problems();
+  const auto report_problems_before = [&](size_t record) {
+    for (; !problems.empty() && problems[0].next_record <= record; problems = problems.subspan(1)) {
+      emitter_.EnterLine(problems[0].line);
+      emitter_.Report(*problems[0].kind, "", problems[0].count);
+    }
+  };
+  for (const Record& record : scanned.records()) {
+    report_problems_before(&record - scanned.records().data());
+    record_ = &record;
+    emitter_.EnterLine(record.line);
+    stamped_.reset();
+    if (record.stamp) stamped_ = state_.clock.Observe(record.stamp);
+    if (rules_.reads_stamps) Identify(record.author);
+    for (const RuleMatch& match : scanned.MatchesOf(record)) RunRule(match);
+    if (record.match_count > 0 && state_.ledger.has_waiting()) {
+      emitter_.SettleMemory(rules_, state_.clock.now_ns());
+    }
+  }
+  report_problems_before(SIZE_MAX);  // Also those of lines that left no record.
+  state_.lines += scanned.line_ends();
+}
+
+void RuleInterpreter::EndFile() {
+  emitter_.SettleMemory(rules_, kMaxTime);
+  state_.cutter = {};
+  state_.lines = 0;
+}
+
+void RuleInterpreter::RunRule(const RuleMatch& match) {
+  match_ = &match;
+  rule_ = &rules_.rules[match.rule];
+  file_ = &rules_.files[rule_->file];
+  scope_.match_groups = scanned_->GroupsOf(match);
+  scope_.timed = rule_->time_group || record_->stamp || state_.clock.live();
+
+  static constexpr Author kNoAuthor;
+  const Author& author = match.covers_label ? kNoAuthor : record_->author;
+  if (match.needs_label && state_.writers.Disbelieves(author)) return;
+  if (!EnterWriter(author)) return;
+  const bool names_writer =
+      !rule_->rank.empty() || !rule_->local_rank.empty() || !rule_->host.empty();
+  if (!Holds(rule_->condition) || (names_writer && !EnterWriter(AuthorByRule(author)))) return;
+  if (author.task >= 0) state_.writers.TrustLabels();
+
+  if (observer_) observer_->OnRule(match.rule, emitter_.line(), record_->subject.text);
+  if (rule_->time_group && !match.time) {
+    state_.files_matched[rule_->file] = true;
+    const absl::string_view text = scope_.match_groups[*rule_->time_group];
+    return emitter_.Report(log_diagnostics::kBadTimestamp, absl::StrCat("'", AsName(text), "'"));
+  }
+  ReadOwnTime();
+  for (const Action& action : rule_->actions) {
+    if (RunAction(action) == Next::kStop) break;
+  }
+}
+
+std::optional<uint32_t> RuleInterpreter::Identify(const Author& author) {
+  if (author.unknown()) return WriterTable::kAnyone;
+  if (!last_writer_ || author.by_rule || author != last_author_) {
+    last_writer_ = state_.writers.Identify(author);
+    last_author_ = author;
+  }
+  return last_writer_;
+}
+
+bool RuleInterpreter::EnterWriter(const Author& author) {
+  const std::optional<uint32_t> writer = Identify(author);
+  if (!writer) {
+    emitter_.Report(log_diagnostics::kTooManyTracks);
+    return false;
+  }
+  writer_ = *writer;
+  scope_.memory = state_.writers.MemoryOf(file_->shared_by_writers ? WriterTable::kAnyone : writer_,
+                                          rule_->file);
+  return true;
+}
+
+// The prefixes win: "[Rank 1]" in a message may be a rank within some group.
+Author RuleInterpreter::AuthorByRule(Author author) {
+  author.by_rule = true;
+  // A rule that gives a local rank too speaks of another process, as torchrun does of its workers.
+  if (!state_.writers.HasRank(writer_) || !rule_->local_rank.empty()) {
+    author.rank = ToRank(rule_->rank.Evaluate(scope_));
+  }
+  if (author.local_rank < 0) author.local_rank = ToRank(rule_->local_rank.Evaluate(scope_));
+  if (state_.writers.Disbelieves(author)) author.ForgetNode();
+  if (author.host.empty() && author.pid < 0) {
+    author.host = AsName(rule_->host.Evaluate(scope_).ToText(&buffers_.host));
+    if (author.host == "localhost") author.host = {};  // torchrun's name for its own node.
+  }
+  return author;
+}
+
+RuleInterpreter::Next RuleInterpreter::RunAction(const Action& action) {
+  if (!action.each && !Holds(action.condition)) return Next::kContinue;
+  if (action.once && SeenLately(action)) return Next::kStop;
+  // clang-format off
+  switch (action.verb) {
+    case Verb::kBegin:      Begin(action); break;
+    case Verb::kEnd:        End(action); break;
+    case Verb::kSlice:      Slices(action); break;
+    case Verb::kInstant:    ForEach(action, [&] { Instant(action); }); break;
+    case Verb::kCounter:    ForEach(action, [&] { Counter(action); }); break;
+    case Verb::kStep:       return Step(action);
+    case Verb::kStartSteps: StartSteps(action); break;
+    case Verb::kAllocate:
+    case Verb::kFree:       ChangeMemory(action); break;
+    case Verb::kSet:        ForEach(action, [&] { Set(action); }); break;
+  }
+  // clang-format on
+  return Next::kContinue;
+}
+
+void RuleInterpreter::ForEach(const Action& action, absl::FunctionRef<void()> work) {
+  if (!action.each) return work();
+  const Fields& fields = FieldsOf(*action.each);
+  for (field_ = 0; field_ < fields.count; ++field_) {
+    scope_.each_groups = scanned_->GroupsOf(fields, field_);
+    if (Holds(action.condition)) work();
+  }
+  field_ = 0;
+  scope_.each_groups = kNoGroups.data();
+}
+
+const Fields& RuleInterpreter::FieldsOf(uint32_t pattern) {
+  const Fields& fields = scanned_->FieldsOf(*match_, pattern);
+  if (fields.problem != nullptr) emitter_.Report(*fields.problem);
+  return fields;
+}
+
+bool RuleInterpreter::Holds(const Expression& condition) const {
+  return condition.empty() || condition.Evaluate(scope_).present();
+}
+
+bool RuleInterpreter::SeenLately(const Action& action) {
+  const std::string key =
+      absl::StrCat(NameFor(action), "\n", AsName(action.once->Render(scope_, &buffers_.once)));
+  const int64_t now_ns = own_time_ ? own_time_->ns : state_.clock.now_ns();
+  auto& recent = *scope_.memory->mutable_recent();
+  auto entry = std::find_if(recent.begin(), recent.end(),
+                            [&](const log_state::Once& once) { return once.key() == key; });
+  const bool seen = entry != recent.end() && std::abs(now_ns - entry->seen_ns()) < kOnceWindowNs;
+  if (entry != recent.end()) recent.erase(entry);
+  if (recent.size() >= kMaxOnceKeys) recent.erase(recent.begin());
+  log_state::Once& once = *recent.Add();
+  once.set_key(key);
+  once.set_seen_ns(now_ns);
+  return seen;
+}
+
+void RuleInterpreter::ReadOwnTime() {
+  if (rule_->time_group) {
+    own_time_ = state_.clock.Read(match_->time, scope_.memory);
+  } else if (record_->stamp && !stamped_) {
+    own_time_ = state_.clock.Read(record_->stamp, nullptr);
+  } else {
+    own_time_ = stamped_;
+  }
+}
+
+Moment RuleInterpreter::TimeFor(const Action& action) {
+  if (!action.at_step.empty()) {
+    if (const auto ns = EndOfNamedStep(action)) return {.ns = *ns, .estimated = true};
+  }
+  return own_time_ ? *own_time_ : state_.clock.Undated();
+}
+
+EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
+  state_.files_matched[rule_->file] = true;
+  const absl::string_view name = NameFor(action);
+  const std::optional<uint32_t> track = TrackFor(action, kind, name);
+  if (!track) {
+    emitter_.Report(log_diagnostics::kTooManyTracks);
+    return nullptr;
+  }
+  const absl::string_view line = record_->subject.text;
+  // Storing a line again for each of its counters would take most of the time and space.
+  const bool quotes_field =
+      action.each && (kind == EventKind::kCounter || line.size() > kMaxLineQuotedPerFieldBytes);
+  draft_.track = *track;
+  draft_.name = name;
+  draft_.category = AsName(action.category.Render(scope_, &buffers_.category));
+  draft_.args = ArgsFor(action);
+  draft_.text = quotes_field ? scope_.each_groups[0] : line;
+  return &draft_;
+}
+
+absl::string_view RuleInterpreter::NameFor(const Action& action) {
+  const absl::string_view name = AsName(action.name.Render(scope_, &buffers_.name));
+  if (file_->renames.empty() || action.name.constant()) return name;
+  Habit& habit = HabitOf(action);
+  if (!habit.renamed || !SameShortText(habit.name, name)) {
+    habit.name.assign(name.data(), name.size());
+    const auto renamed = file_->renames.find(name);
+    habit.renamed = renamed == file_->renames.end() ? nullptr : &renamed->second;
+  }
+  return *habit.renamed == nullptr ? name : **habit.renamed;
+}
+
+std::optional<uint32_t> RuleInterpreter::TrackFor(const Action& action, EventKind kind,
+                                                  absl::string_view name) {
+  const absl::string_view pid = AsName(rule_->pid.Render(scope_, &buffers_.pid));
+  const absl::string_view key =
+      kind == EventKind::kCounter ? name : AsName(action.track.Render(scope_, &buffers_.track));
+  Habit& habit = HabitOf(action);
+  if (!habit.track || habit.track_writer != writer_ || habit.kind != kind ||
+      !SameShortText(habit.track_key, key) || !SameShortText(habit.pid, pid)) {
+    habit.track = state_.writers.FindTrack(writer_, pid, kind, key, action.track_title);
+    habit.track_writer = writer_;
+    habit.kind = kind;
+    habit.track_key.assign(key.data(), key.size());
+    habit.pid.assign(pid.data(), pid.size());
+  }
+  return habit.track;
+}
+
+std::optional<uint32_t> RuleInterpreter::QueueFor(const Action& action, absl::string_view name) {
+  Habit& habit = HabitOf(action);
+  if (habit.queue && habit.queue_writer == writer_ && action.name.constant()) return habit.queue;
+  habit.queue_writer = writer_;
+  habit.queue =
+      state_.open_slices.FindQueue(file_->shared_by_writers ? WriterTable::kAnyone : writer_, name);
+  if (!habit.queue) emitter_.Report(log_diagnostics::kTooManyTracks);
+  return habit.queue;
+}
+
+RuleInterpreter::Habit& RuleInterpreter::HabitOf(const Action& action) {
+  std::vector<Habit>& habits = habits_[action.index];
+  if (field_ >= habits.size()) habits.resize(field_ + 1);
+  return habits[field_];
+}
+
+absl::string_view RuleInterpreter::ArgsFor(const Action& action) {
+  std::string& args = buffers_.args;
+  args.clear();
+  for (const RuleArg& arg : action.args) {
+    const RuleValue value = arg.value.Evaluate(scope_);
+    if (!value.present()) continue;
+    value.AppendJson(&args.append(arg.json_key));
+    args.push_back(',');
+  }
+  if (!action.fields) return args;
+  const Fields& fields = FieldsOf(*action.fields);
+  for (uint32_t field = 0; field < fields.count; ++field) {
+    const absl::string_view* groups = scanned_->GroupsOf(fields, field);
+    AppendJsonString(groups[1], &args);
+    args.push_back(':');
+    RuleValue(groups[2]).AppendJson(&args);
+    args.push_back(',');
+  }
+  return args;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,16 @@
+#include "daemon/formats/log/rules/compiled_rules.h"
+
+namespace tracectl {
+
+const LiteralIndex& CompiledRules::literals() const {
+  absl::call_once(indexed_, [&] {
+    std::vector<std::string> regexes;
+    regexes.reserve(rules.size() + 1);
+    for (const Rule& rule : rules) regexes.push_back(rule.pattern.source());
+    regexes.emplace_back(R"(%\|)");
+    literals_.emplace(regexes);
+  });
+  return *literals_;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,126 @@
+#include "daemon/formats/log/rules/printed_number.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+
+namespace tracectl {
+namespace {
+
+absl::string_view TakeDigitRun(absl::string_view* text) {
+  const absl::string_view digits =
+      text->substr(0, std::ranges::find_if_not(*text, absl::ascii_isdigit) - text->begin());
+  text->remove_prefix(digits.size());
+  return digits;
+}
+
+absl::string_view WithoutWrappers(absl::string_view text) {
+  if (absl::StartsWith(text, "np.") || absl::StartsWith(text, "tensor(")) {
+    text.remove_prefix(std::min(text.find('('), text.size()));
+  }
+  return text.substr(std::min(text.find_first_not_of(" '\"[(+"), text.size()));
+}
+
+bool StartsWithThousands(absl::string_view text) {
+  return absl::ConsumePrefix(&text, ",") && TakeDigitRun(&text).size() == 3;
+}
+
+// Most values are like 12 or 0.377. Both the digits and the power of ten are exact in a double
+// then, so their quotient is correctly rounded.
+std::optional<double> ParseShortDecimal(absl::string_view text) {
+  if (text.size() > 15 || !absl::ascii_isdigit(text[0])) return std::nullopt;
+  int64_t digits = 0;
+  int64_t scale = 0;
+  for (const char c : text) {
+    if (absl::ascii_isdigit(c)) {
+      digits = digits * 10 + (c - '0');
+      scale *= 10;
+    } else if (c == '.' && scale == 0) {
+      scale = 1;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return static_cast<double>(digits) / static_cast<double>(std::max<int64_t>(scale, 1));
+}
+
+std::optional<double> TakeDouble(absl::string_view* text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text->begin(), text->end(), value);
+  if (error != std::errc()) return std::nullopt;
+  text->remove_prefix(end - text->begin());
+  return value;
+}
+
+}  // namespace
+
+std::optional<double> ParsePrintedNumber(absl::string_view text) {
+  if (text.empty()) return std::nullopt;
+  if (const std::optional<double> plain = ParseShortDecimal(text)) return plain;
+  if (!absl::ascii_isdigit(text[0])) text = WithoutWrappers(text);
+  absl::string_view rest = text;
+  std::optional<double> value = TakeDouble(&rest);
+  if (!value || rest.empty()) return value;
+
+  if (StartsWithThousands(rest)) return ParsePrintedNumber(absl::StrReplaceAll(text, {{",", ""}}));
+  while (absl::ConsumePrefix(&rest, ":")) {
+    const std::optional<double> sixtieths = TakeDouble(&rest);
+    if (!sixtieths) return std::nullopt;
+    value = *value * 60 + *sixtieths;
+  }
+  if (rest.empty()) return value;
+  // Neither "info", "0x1f", "1.2.3" nor "2024-06-20" is a number with a unit.
+  if (!std::isfinite(*value) && absl::ascii_isalnum(rest[0])) return std::nullopt;
+  return rest.size() > 1 && absl::StrContains("x.-", rest[0]) ? std::nullopt : value;
+}
+
+std::optional<int64_t> ParseScaledDecimal(absl::string_view text, int shift) {
+  text = absl::StripAsciiWhitespace(text);
+  const bool negative = absl::ConsumePrefix(&text, "-");
+  if (!negative) absl::ConsumePrefix(&text, "+");
+  const absl::string_view whole = TakeDigitRun(&text);
+  const absl::string_view fraction = absl::ConsumePrefix(&text, ".") ? TakeDigitRun(&text) : "";
+  if (whole.empty() && fraction.empty()) return std::nullopt;
+  int exponent = 0;
+  if (!text.empty() && (absl::ascii_tolower(text[0]) != 'e' ||
+                        !absl::SimpleAtoi(text.substr(1), &exponent) || exponent > 99)) {
+    return std::nullopt;
+  }
+
+  int64_t value = 0;
+  const int64_t digits = static_cast<int64_t>(whole.size()) + shift + exponent;
+  for (int64_t i = 0; i < digits; ++i) {
+    const size_t at = i;
+    const char digit = at < whole.size()                     ? whole[at]
+                       : at - whole.size() < fraction.size() ? fraction[at - whole.size()]
+                                                             : '0';
+    if (__builtin_mul_overflow(value, 10, &value) ||
+        __builtin_add_overflow(value, digit - '0', &value)) {
+      return std::nullopt;
+    }
+  }
+  return negative ? -value : value;
+}
+
+bool IsJsonNumber(absl::string_view text) {
+  absl::ConsumePrefix(&text, "-");
+  const absl::string_view whole = TakeDigitRun(&text);
+  if (whole.empty() || (whole.size() > 1 && whole[0] == '0')) return false;
+  if (absl::ConsumePrefix(&text, ".") && TakeDigitRun(&text).empty()) return false;
+  if (absl::ConsumePrefix(&text, "e") || absl::ConsumePrefix(&text, "E")) {
+    if (!absl::ConsumePrefix(&text, "-")) absl::ConsumePrefix(&text, "+");
+    // More digits would overflow a reader's double; such text is a hash, as a rule.
+    const size_t digits = TakeDigitRun(&text).size();
+    if (digits == 0 || digits > 2) return false;
+  }
+  return text.empty();
+}
+
+}  // namespace tracectl

@@ -1,0 +1,211 @@
+#include "daemon/formats/log/scan/line_scanner.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "daemon/formats/log/log_diagnostics.h"
+#include "daemon/formats/log/log_limits.h"
+#include "util/text/utf8.h"
+
+namespace tracectl {
+namespace {
+
+bool IsAllAscii(absl::string_view text) {
+  uint64_t seen = 0;
+  size_t at = 0;
+  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    seen |= word;
+  }
+  for (; at < text.size(); ++at) seen |= static_cast<unsigned char>(text[at]);
+  return (seen & 0x8080'8080'8080'8080) == 0;
+}
+
+// tqdm draws " 15%|##  | 50/339 [06:15<34:10, 7.09s/it]" with no newline, so whatever is printed
+// next lands behind it. Returns where the frame ends, or the whole length if there is none.
+size_t ProgressFrameLength(absl::string_view line) {
+  size_t at = 0;
+  for (const absl::string_view mark : {"%|", "| ", " [", "<", "]"}) {
+    at = line.find(mark, at);
+    if (at == absl::string_view::npos) return line.size();
+    at += mark.size();
+  }
+  return at;
+}
+
+}  // namespace
+
+void LineScanner::Scan(const CompiledRules& rules, const LinePiece& piece, bool keep_all) {
+  rules_ = &rules;
+  literals_ = &rules.literals();
+  keep_all_ = keep_all;
+  piece_ = piece;
+  line_ = 0;
+  records_.clear();
+  matches_.clear();
+  fields_.clear();
+  groups_used_ = 0;
+  problems_.clear();
+  repaired_lines_.clear();
+  if (piece.skips_long_line) Report(log_diagnostics::kLongLine);
+  if (piece.offset == 0 &&
+      (absl::StartsWith(piece.bytes, "\xFF\xFE") || absl::StartsWith(piece.bytes, "\xFE\xFF"))) {
+    Report(log_diagnostics::kUtf16);
+  }
+
+  plain_.Assign(piece.bytes);
+  const absl::string_view text = plain_.text();
+  literals_->Search(text, &hits_);
+  const bool every_line = keep_all || rules.reads_stamps || !literals_->unindexed().empty();
+  auto hit = hits_.cbegin();
+  auto nul_run = plain_.nul_runs().begin();
+  for (size_t at = 0; at < text.size();) {
+    const size_t end = std::min(text.find('\n', at), text.size());
+    const auto first_hit = hit;
+    while (hit != hits_.cend() && hit->end <= end) ++hit;
+    if (end > at && (every_line || hit != first_hit)) {
+      CollectCandidates({first_hit, hit});
+      ScanLine(text.substr(at, end - at));
+    }
+    if (nul_run != plain_.nul_runs().end() && nul_run->at == end) {
+      Report(log_diagnostics::kNulBytes, (nul_run++)->length);
+    } else {
+      ++line_;
+    }
+    at = end + 1;
+  }
+}
+
+void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
+  candidates_ = literals_->unindexed();
+  if (hits.empty()) return;
+  if (hits.size() == 1 && candidates_.empty()) {
+    candidates_ = literals_->RegexesOf(hits[0]);
+    return;
+  }
+  merged_candidates_.assign(candidates_.begin(), candidates_.end());
+  for (const LiteralIndex::Hit& hit : hits) {
+    for (const uint32_t rule : literals_->RegexesOf(hit)) {
+      const auto place = std::ranges::lower_bound(merged_candidates_, rule);
+      if (place == merged_candidates_.end() || *place != rule)
+        merged_candidates_.insert(place, rule);
+    }
+  }
+  candidates_ = merged_candidates_;
+}
+
+void LineScanner::ScanLine(absl::string_view line) {
+  absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
+  if (candidates_.empty()) return ScanRecord(line, /*ascii=*/false, /*is_glued=*/false);
+  const bool ascii = IsAllAscii(line);
+  if (!ascii) line = Repaired(line);
+  if (candidates_.back() != rules_->rules.size())
+    return ScanRecord(line, ascii, /*is_glued=*/false);
+
+  candidates_ = candidates_.first(candidates_.size() - 1);
+  bar_author_ = {};
+  StripLauncherPrefixes(line, &bar_author_);
+  for (bool is_glued = false; !line.empty(); is_glued = true) {
+    const size_t length = ProgressFrameLength(line);
+    ScanRecord(line.substr(0, length), ascii, is_glued);
+    line.remove_prefix(length);
+  }
+}
+
+absl::string_view LineScanner::Repaired(absl::string_view line) {
+  if (simdjson::validate_utf8(line.data(), line.size())) return line;
+  Report(log_diagnostics::kInvalidUtf8);
+  return repaired_lines_.emplace_back(ToValidUtf8(line));
+}
+
+// Records and matches are filled in where they lie: copying them took a tenth of all the time.
+void LineScanner::ScanRecord(absl::string_view text, bool ascii, bool is_glued) {
+  Record& record = records_.emplace_back();
+  record.line = line_;
+  record.first_match = matches_.size();
+  record.subject.text = text;
+  record.subject.ascii = ascii;
+  if (is_glued) record.author = bar_author_;
+  Stamp relayed;
+  const absl::string_view message = StripLauncherPrefixes(text, &record.author, &relayed);
+  for (const uint32_t rule : candidates_) {
+    const bool previous_matched = record.match_count > 0 && matches_.back().rule + 1 == rule;
+    if (previous_matched && rules_->rules[rule].unless_previous_matched) continue;
+    record.match_count += TryRule(rule, record, message);
+  }
+  if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record, message);
+  if (record.match_count > 0 || record.stamp || keep_all_) return;
+  const bool is_new_author = !record.author.unknown() && !record.author.node_in_doubt &&
+                             (records_.size() == 1 || records_.end()[-2].author != record.author);
+  if (!is_new_author) records_.pop_back();
+}
+
+Stamp LineScanner::StampOf(const Record& record, absl::string_view message) const {
+  // A date after a word that may be no label is one that the line merely mentions.
+  const Stamp leading = record.author.node_in_doubt ? Stamp() : FindLeadingStamp(message);
+  if (leading || record.match_count == 0) return leading;
+  const absl::string_view line = record.subject.text;
+  return FindStampInHeader(line, GroupsOf(MatchesOf(record)[0])->data() - line.data());
+}
+
+bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_view message) {
+  const Rule& rule = rules_->rules[index];
+  absl::string_view* groups = RoomForGroups();
+  const absl::string_view line = record.subject.text;
+  SearchResult result = rule.pattern.Search(record.subject, 0, groups);
+  // Let ^ match after the prefixes too, so that a rule works under any launcher.
+  const bool needs_label = result == SearchResult::kNoMatch && message.size() < line.size();
+  if (needs_label) result = rule.pattern.Search({message, record.subject.ascii}, 0, groups);
+  if (result == SearchResult::kTooCostly) Report(log_diagnostics::kCostlyPattern);
+  if (result != SearchResult::kMatch) return false;
+
+  RuleMatch& match = matches_.emplace_back();
+  match.rule = index;
+  match.needs_label = needs_label;
+  match.first_group = std::exchange(groups_used_, groups_used_ + rule.pattern.group_count());
+  if (record.author.task_in_doubt && groups[0].data() < message.data()) {
+    match.covers_label = groups[0].data() < line.data() + line.find(':');
+  }
+  if (rule.time_group) match.time = rule.time_format.Parse(groups[*rule.time_group]);
+
+  match.first_fields = fields_.size();
+  const Subject rest = {line.substr(groups[0].end() - line.begin()), record.subject.ascii};
+  for (const Pattern& pattern : rule.field_patterns) FindFields(pattern, rest);
+  return true;
+}
+
+void LineScanner::FindFields(const Pattern& pattern, const Subject& rest) {
+  Fields& fields = fields_.emplace_back(groups_used_, 0, pattern.group_count());
+  for (size_t from = 0; fields.problem == nullptr;) {
+    absl::string_view* groups = RoomForGroups();
+    const SearchResult result = pattern.Search(rest, from, groups);
+    if (result == SearchResult::kTooCostly) fields.problem = &log_diagnostics::kCostlyPattern;
+    if (result != SearchResult::kMatch || groups[0].empty()) return;
+    if (fields.count == kMaxFieldsPerLine) {
+      fields.problem = &log_diagnostics::kTooManyFields;
+    } else {
+      ++fields.count;
+      groups_used_ += fields.groups_each;
+      from = groups[0].end() - rest.text.begin();
+    }
+  }
+}
+
+absl::string_view* LineScanner::RoomForGroups() {
+  if (groups_.size() < groups_used_ + kMaxPatternGroups) {
+    groups_.resize(2 * groups_used_ + kMaxPatternGroups);
+  }
+  return &groups_[groups_used_];
+}
+
+void LineScanner::Report(const DiagnosticKind& kind, uint64_t count) {
+  problems_.push_back({&kind, line_, count, records_.size()});
+}
+
+}  // namespace tracectl

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "daemon/formats/log/rules/compiled_rules.h"
+#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/log_tools/log_input.h"
+
+namespace tracectl {
+
+// At most this many blocks of a log are under way at once.
+inline constexpr size_t kMaxScanSlots = 16;
+
+// Each is called for one block at a time, in the order of the file. No two blocks that are under
+// way have the same `slot`.
+struct BlockHandlers {
+  absl::FunctionRef<void(std::span<const LineScanner> pieces, size_t slot)> apply;
+  // What is left to do once the next block may be applied, such as sending the events.
+  absl::FunctionRef<absl::Status(size_t slot)> deliver;
+};
+
+// Reads all of `log` in blocks, and scans them on all cores. `keep_all` is LineScanner's.
+absl::Status ScanInParallel(NamedLog& log, const CompiledRules& rules, bool keep_all,
+                            BlockHandlers handlers);
+
+}  // namespace tracectl

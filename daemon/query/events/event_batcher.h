@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <future>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "daemon/query/filter/selection.h"
+#include "daemon/query/reply_stream.h"
+#include "daemon/store/segment/detail_reader.h"
+#include "tracectl/v1/events.pb.h"
+
+namespace tracectl {
+
+// Whether a batch of `events` events, with `text_bytes` in its names and args, should be sent.
+inline bool BatchIsFull(size_t events, size_t text_bytes) {
+  return events >= 2048 || text_bytes >= (1 << 20);
+}
+
+// Packs the events of one selection into batches. Each is sent by another thread while the next
+// fills, because serialising it, or writing it out, takes about as long as packing it.
+class EventBatcher {
+ public:
+  EventBatcher(const Selection& selection, bool with_args, ReplyStream<v1::EventBatch> reply)
+      : selection_(selection), with_args_(with_args), reply_(reply) {}
+
+  absl::Status Add(const SelectedStrip& strip, const Row& row);
+
+  // Sends what is left, with any damage that was met.
+  absl::Status Finish();
+
+ private:
+  absl::Status SendInBackground();
+  absl::Status AwaitSent();
+
+  const Selection& selection_;
+  const bool with_args_;
+  const ReplyStream<v1::EventBatch> reply_;
+  DetailReader details_;
+  v1::EventBatch batch_;
+  v1::EventBatch outgoing_;
+  size_t text_bytes_ = 0;
+  absl::flat_hash_map<const Track*, uint32_t> tracks_;
+  absl::flat_hash_map<std::pair<const Segment*, uint32_t>, uint32_t> labels_;
+  std::future<absl::Status> sent_;  // Last, so that it is awaited before the rest goes.
+};
+
+}  // namespace tracectl

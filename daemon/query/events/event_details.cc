@@ -1,0 +1,167 @@
+#include "daemon/query/events/event_details.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "daemon/formats/json_repair.h"
+#include "daemon/index/nesting.h"
+#include "daemon/index/row_merger.h"
+#include "daemon/query/describe.h"
+#include "daemon/query/events/flows.h"
+#include "daemon/query/events/scan.h"
+#include "daemon/query/keys.h"
+#include "daemon/store/segment/detail_reader.h"
+#include "util/status_macros.h"
+#include "util/text/utf8.h"
+
+namespace tracectl {
+namespace {
+
+constexpr int kMaxFlowsPerSide = 1000;
+
+// Calls `visit(strip, row)` for the events of a track that overlap `range`.
+template <typename Visit>
+void ForEachOverlapping(const Selection& all, const Source& source, uint32_t track, TimeRange range,
+                        const Visit& visit) {
+  for (const SelectedStrip& strip : all.Strips(source, track, range)) {
+    ScanStrip(all, strip, range, [&](std::span<const Row> rows) {
+      for (const Row& row : rows) visit(strip, row);
+    });
+  }
+}
+
+std::optional<FoundEvent> FindAtPlace(const Selection& all,
+                                      const v1::GetEventRequest::Place& place) {
+  const std::optional<TrackRef> track = ParseTrackKey(place.track_key());
+  const Source* source = track ? all.FindSource(track->source) : nullptr;
+  if (source == nullptr) return std::nullopt;
+  std::optional<FoundEvent> best;
+  ForEachOverlapping(all, *source, track->track,
+                     {place.start_ns(), SaturatingAdd(place.start_ns(), 1)},
+                     [&](const SelectedStrip& strip, const Row& row) {
+                       if (strip.entry->lane != place.lane() || row.start_ns != place.start_ns())
+                         return;
+                       const bool is_counter = strip.entry->kind == EventKind::kCounter;
+                       if (!best || is_counter || NestsBefore(row, best->row)) best = {strip, row};
+                     });
+  return best;
+}
+
+absl::StatusOr<FoundEvent> FindRequested(const Selection& all, const v1::GetEventRequest& request) {
+  std::optional<FoundEvent> event;
+  if (request.has_place()) {
+    event = FindAtPlace(all, request.place());
+  } else {
+    ASSIGN_OR_RETURN(const EventId id, ParseEventId(request.id()));
+    const Source* source = all.FindSource(id.source);
+    if (source != nullptr && source->info.generation == id.generation) {
+      event = FindEvent(*source, id.key);
+    }
+  }
+  if (event) return *event;
+  return absl::NotFoundError(
+      "no such event: its file was replaced or dropped, or its id came from other files; query "
+      "again");
+}
+
+// An instant's parent is on the slice track of its own thread.
+std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip) {
+  const Track& own = strip.track();
+  if (own.async || own.kind == EventKind::kCounter) return std::nullopt;
+  if (own.kind == EventKind::kSlice) return strip.entry->track;
+  const std::vector<Track>& tracks = strip.source->layout->tracks;
+  const auto slices = std::ranges::find_if(tracks, [&](const Track& track) {
+    return track.kind == EventKind::kSlice && !track.async && track.process == own.process &&
+           track.tid == own.tid;
+  });
+  return slices == tracks.end() ? std::nullopt : std::optional<uint32_t>(slices - tracks.begin());
+}
+
+std::optional<FoundEvent> FindParent(const Selection& all, const FoundEvent& child,
+                                     uint32_t track) {
+  const bool is_instant = child.strip.entry->kind == EventKind::kInstant;
+  const int64_t start_ns = child.row.start_ns;
+  std::optional<FoundEvent> parent;
+  // A parent may end just where a child of no length lies.
+  ForEachOverlapping(all, *child.strip.source, track,
+                     {SaturatingAdd(start_ns, -1), SaturatingAdd(start_ns, 1)},
+                     [&](const SelectedStrip& strip, const Row& row) {
+                       if (SliceEnd(row) < SliceEnd(child.row)) return;
+                       if (!is_instant && !NestsBefore(row, child.row)) return;
+                       if (!parent || NestsBefore(parent->row, row)) parent = {strip, row};
+                     });
+  return parent;
+}
+
+int64_t SelfTime(const Selection& all, const FoundEvent& slice, const Cancellation& cancellation) {
+  const TimeRange span{slice.row.start_ns, SliceEnd(slice.row)};
+  std::vector<RowMerger::Input> inputs;
+  for (const SelectedStrip& strip :
+       all.Strips(*slice.strip.source, slice.strip.entry->track, span)) {
+    inputs.push_back({strip.strip()});
+  }
+  int64_t self_ns = 0;
+  const auto done = [&](const Nesting<bool>::Slice& finished, const auto* /*parent*/) {
+    if (finished.tag) self_ns = finished.self_ns();
+  };
+  Nesting<bool> nesting;
+  for (RowMerger merger(std::move(inputs), span, nullptr, cancellation); merger.Next();) {
+    nesting.Add(merger.row(), merger.row().ordinal == slice.row.ordinal, done);
+  }
+  nesting.Finish(done);
+  return self_ns;
+}
+
+void AddFlows(const FoundEvent& slice, FlowEnd end,
+              google::protobuf::RepeatedPtrField<v1::Flow>* out) {
+  const Segment& segment = *slice.strip.segment;
+  const EventKey key{slice.strip.entry->track, slice.row.start_ns, slice.row.ordinal};
+  const bool outgoing = end == FlowEnd::kFrom;
+  std::vector<Flow> flows;
+  segment.ForEachFlow(end, {key.start_ns, SaturatingAdd(key.start_ns, 1)}, [&](const Flow& flow) {
+    if ((outgoing ? flow.from : flow.to) == key) flows.push_back(flow);
+    return true;
+  });
+  std::ranges::stable_sort(
+      flows, {}, [&](const Flow& flow) { return (outgoing ? flow.to : flow.from).start_ns; });
+  for (const Flow& flow : flows) {
+    if (out->size() == kMaxFlowsPerSide) break;
+    if (!DescribeFlow(*slice.strip.source, segment, flow, out->Add())) out->RemoveLast();
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> snapshot,
+                                              const v1::GetEventRequest& request,
+                                              const Cancellation& cancellation) {
+  ASSIGN_OR_RETURN(const auto all, Selection::Make(std::move(snapshot), {}));
+  ASSIGN_OR_RETURN(const FoundEvent event, FindRequested(*all, request));
+  v1::GetEventResponse response;
+  DescribeEvent(event.strip, event.row, response.mutable_event());
+
+  DetailReader reader;
+  const Details details = reader.Read(*event.strip.segment, event.row.ordinal);
+  AppendCleanArgs(details.args, response.mutable_args());
+  for (const absl::string_view line : absl::StrSplit(details.lines, '\n', absl::SkipEmpty())) {
+    response.add_lines(ToValidUtf8(line));
+  }
+
+  const std::optional<uint32_t> stack = StackTrackOf(event.strip);
+  if (const auto parent = stack ? FindParent(*all, event, *stack) : std::nullopt) {
+    DescribeEvent(parent->strip, parent->row, response.mutable_parent());
+  }
+  if (event.strip.entry->kind == EventKind::kSlice) {
+    if (event.row.payload != kOpenDuration) {
+      response.set_self_ns(stack ? SelfTime(*all, event, cancellation) : event.row.payload);
+    }
+    AddFlows(event, FlowEnd::kTo, response.mutable_incoming());
+    AddFlows(event, FlowEnd::kFrom, response.mutable_outgoing());
+  }
+  RETURN_IF_ERROR(cancellation.Check());
+  return response;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "daemon/store/disk/file_system.h"
+#include "daemon/store/source_entry.h"
+
+namespace tracectl {
+
+class RecordTables;
+
+// Rises when an older release could no longer read the state directory.
+inline constexpr int kStoreFormatVersion = 1;
+
+using Settings = std::map<std::string, std::string>;
+
+struct CatalogChanges {
+  // A source with no checkpoint is removed.
+  absl::flat_hash_map<uint64_t, DurableSource> sources;
+  std::optional<Settings> settings;
+};
+
+struct CatalogContents {
+  std::vector<DurableSource> sources;
+  Settings settings;
+  uint64_t next_segment_id = 1;
+};
+
+// The durable list of sources and their segments. Not thread-safe.
+class Catalog {
+ public:
+  explicit Catalog(std::shared_ptr<FileSystem> file_system);
+  ~Catalog();
+
+  // Reads all that is intact, opens its segments, and removes what nothing refers to. A source that
+  // lacks a segment comes back as damaged. A newer format fails, and nothing is changed. Call once.
+  absl::StatusOr<CatalogContents> Load();
+
+  // Syncs the new segment files, applies `changes` in one transaction, and removes the files that
+  // it made obsolete. After a failure, the next call must include the same sources again.
+  absl::Status Commit(const CatalogChanges& changes);
+
+  // Whether records were lost to damage, or the whole database had to be written anew.
+  bool found_damage() const { return found_damage_; }
+
+ private:
+  struct Rows;
+
+  absl::Status ReadRows(Rows& rows);
+  absl::StatusOr<DurableSource> Assemble(uint64_t id, Rows& rows);
+  absl::StatusOr<uint64_t> RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced);
+  absl::Status SyncFiles(const CatalogChanges& changes);
+  absl::Status Rewrite(const CatalogChanges& changes);
+  void Remember(const CatalogChanges& changes);
+
+  const std::shared_ptr<FileSystem> file_system_;
+  std::unique_ptr<RecordTables> tables_;  // Null while the database must be written anew.
+  // What the database holds.
+  absl::flat_hash_map<uint64_t, DurableSource> committed_;
+  Settings settings_;
+  // The files of commits that failed, but may yet turn out to have reached the disk.
+  absl::flat_hash_set<std::shared_ptr<SegmentFile>> in_doubt_;
+  bool found_damage_ = false;
+};
+
+}  // namespace tracectl

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "daemon/store/catalog/sqlite_vfs.h"
+#include "daemon/store/disk/file_system.h"
+
+namespace tracectl {
+
+enum class RecordTable : uint8_t { kSources, kLayouts, kSegments, kSettings };
+
+// A SQLite database whose tables each map a number to some bytes. SQLite trusts its disk, so every
+// row carries a checksum. DataLoss means that the database itself is corrupt. Not thread-safe.
+class RecordTables {
+ public:
+  // Makes the database if it is missing.
+  static absl::StatusOr<std::unique_ptr<RecordTables>> Open(FileSystem* file_system);
+  // Replaces the database, which must not be open, with one in which `fill` has called Put(). After
+  // a failure or a crash, Open() finds all of the old one or all of the new.
+  static absl::Status Replace(FileSystem* file_system,
+                              absl::FunctionRef<absl::Status(RecordTables&)> fill);
+  ~RecordTables();
+
+  // Visits every row. `bytes` is unset if they are damaged.
+  absl::Status Scan(RecordTable table,
+                    absl::FunctionRef<void(uint64_t id, std::optional<absl::string_view> bytes)>);
+
+  // Runs `changes`, which calls Put() and Delete(). On success all that it did is durable; on
+  // failure a later Open() finds all of it or none.
+  absl::Status Transact(absl::FunctionRef<absl::Status()> changes);
+  absl::Status Put(RecordTable table, uint64_t id, absl::string_view bytes);
+  absl::Status Delete(RecordTable table, uint64_t id);
+
+ private:
+  struct Finalizer {
+    void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+  };
+  using Statement = std::unique_ptr<sqlite3_stmt, Finalizer>;
+  struct Statements {
+    Statement scan;
+    Statement put;
+    Statement erase;
+  };
+
+  explicit RecordTables(FileSystem* file_system) : vfs_(file_system) {}
+
+  absl::Status Connect(const char* name, absl::string_view journal_mode);
+  absl::StatusOr<bool> IsNew();
+  absl::StatusOr<Statement> Prepare(const std::string& sql);
+  absl::Status Execute(const std::string& sql);
+  absl::Status Run(sqlite3_stmt* statement);
+  absl::Status Check(int result) const;
+  Statements& StatementsOf(RecordTable table) { return statements_[static_cast<size_t>(table)]; }
+
+  SqliteVfs vfs_;
+  sqlite3* database_ = nullptr;
+  std::array<Statements, 4> statements_;
+};
+
+}  // namespace tracectl

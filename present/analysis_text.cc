@@ -1,0 +1,72 @@
+#include "present/analysis_text.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "present/short_name.h"
+#include "util/text/units.h"
+
+namespace tracectl {
+
+std::string DescribeStats(const v1::StatsResponse& stats) {
+  const v1::StatsRow& all = stats.all();
+  if (all.count() == 0) return "No slice that has ended starts in this selection.";
+  const std::string total =
+      absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
+  // Kineto's own span of the whole recording is no work.
+  const auto most = std::ranges::max_element(stats.rows(), {}, [](const v1::StatsRow& row) {
+    return row.label().category() == "Trace" ? 0 : row.self_ns();
+  });
+  if (stats.rows_size() < 2 || DescribeKeys(*most).empty()) return "Self time: " + total;
+  const bool cut = std::cmp_less(stats.rows_size(), stats.total_rows());
+  return absl::StrCat("Most self time", cut ? " of the rows shown: " : ": ", DescribeKeys(*most),
+                      ", with ", FormatDuration(most->self_ns()), " of ", total);
+}
+
+std::string DescribeKeys(const v1::StatsRow& row) {
+  std::vector<std::string> keys;
+  if (row.has_step()) keys.push_back(absl::StrCat("step ", row.step()));
+  if (row.has_rank()) keys.push_back(absl::StrCat("rank ", row.rank()));
+  if (!row.track().empty()) keys.push_back(row.track());
+  if (row.has_label()) keys.push_back(ShortenName(row.label().name()));
+  return absl::StrJoin(keys, " ");
+}
+
+std::string DescribeCpuDuring(const v1::IdleGap& gap) {
+  constexpr int kMostSlices = 2;
+  const auto& stack = gap.cpu_stack();
+  const std::string inside =
+      absl::StrJoin(stack.end() - std::min(stack.size(), kMostSlices), stack.end(), " > ");
+  return absl::StrCat(gap.already_launched() ? "(had launched it) " : "",
+                      stack.empty() ? "nothing that was traced" : inside);
+}
+
+bool HasCurrentStraggler(const v1::StragglerReport& report) {
+  return !report.stragglers().empty() && !report.stragglers(0).before_restart();
+}
+
+std::vector<std::string> LinesToShow(const v1::StalledWorker& worker) {
+  std::vector<std::string> lines;
+  for (const v1::Failure& failure : worker.failures()) {
+    if (std::ranges::count(worker.last_lines(), failure.line()) == 0)
+      lines.push_back(failure.line());
+  }
+  lines.insert(lines.end(), worker.last_lines().begin(), worker.last_lines().end());
+  return lines;
+}
+
+DiffFigures FiguresOf(const v1::DiffResponse& diff, const v1::DiffRow& row) {
+  DiffFigures figures{row.total_ns_before(), row.total_ns_after()};
+  if (diff.per_step()) {
+    figures.before_ns /= static_cast<int64_t>(diff.steps_before());
+    figures.after_ns /= static_cast<int64_t>(diff.steps_after());
+  }
+  figures.change = row.count_before() == 0  ? "new"
+                   : row.count_after() == 0 ? "gone"
+                                            : FormatChange(figures.before_ns, figures.after_ns);
+  return figures;
+}
+
+}  // namespace tracectl
