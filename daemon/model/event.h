@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "absl/strings/string_view.h"
+#include "daemon/model/role.h"
 #include "daemon/model/time.h"
 
 namespace tracectl {
@@ -28,6 +29,7 @@ struct Event {
   absl::string_view category;  // Valid UTF-8.
   absl::string_view args;      // A JSON object as written, unchecked; or empty.
   absl::string_view lines;     // The log lines that it came from, joined by '\n'; or empty.
+  Role role = Role::kNone;
 };
 
 // The part of an event that is indexed. Its track, and so its kind, is known from where it lies.

@@ -5,7 +5,7 @@ namespace tracectl {
 uint32_t LabelTable::Intern(Label label) {
   if (const auto known = indexes_.find(label); known != indexes_.end()) return known->second;
   const uint32_t index = size();
-  labels_.emplace_back(label.name, label.category);
+  labels_.push_back({std::string(label.name), std::string(label.category), label.role});
   indexes_.emplace((*this)[index], index);
   return index;
 }

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "daemon/model/role.h"
 
 namespace tracectl {
 
@@ -27,17 +28,19 @@ namespace tracectl {
   return std::memcmp(a.data(), b.data(), size) == 0;
 }
 
-// What an event is called. The text is borrowed.
+// What an event is called, and what it is. The text is borrowed.
 struct Label {
   absl::string_view name;
   absl::string_view category;
+  Role role = Role::kNone;
 
   [[gnu::always_inline]] bool operator==(const Label& other) const {
-    return SameShortText(name, other.name) && SameShortText(category, other.category);
+    return SameShortText(name, other.name) && SameShortText(category, other.category) &&
+           role == other.role;
   }
   template <typename Hash>
   friend Hash AbslHashValue(Hash hash, const Label& label) {
-    return Hash::combine(std::move(hash), label.name, label.category);
+    return Hash::combine(std::move(hash), label.name, label.category, label.role);
   }
 };
 
@@ -52,12 +55,21 @@ class LabelTable {
   uint32_t Intern(Label label);
 
   // The text lives as long as the table.
-  Label operator[](uint32_t index) const { return {labels_[index].first, labels_[index].second}; }
+  Label operator[](uint32_t index) const {
+    const Entry& entry = labels_[index];
+    return {entry.name, entry.category, entry.role};
+  }
   uint32_t size() const { return labels_.size(); }
 
  private:
+  struct Entry {
+    std::string name;
+    std::string category;
+    Role role;
+  };
+
   // A deque never moves its elements, so the keys of `indexes_` can point into it.
-  std::deque<std::pair<std::string, std::string>> labels_;
+  std::deque<Entry> labels_;
   absl::flat_hash_map<Label, uint32_t> indexes_;
 };
 

@@ -18,6 +18,10 @@ struct Process {
   std::optional<int32_t> rank;        // In the whole job.
   std::optional<int32_t> local_rank;  // On its node. Never stands in for `rank`.
   int64_t sort_index = 0;
+  // Its events were lines of a log, which tell how its job went, and not a profiler's recording.
+  bool logged = false;
+  // Where its source is an export, the path of the file that it was first read from.
+  std::string origin;
 
   bool operator==(const Process&) const = default;
 };

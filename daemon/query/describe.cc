@@ -39,6 +39,7 @@ bool IsGrowing(const SourceInfo& source) {
 void DescribeLabel(Label label, v1::Label* out) {
   out->set_name(label.name.data(), label.name.size());
   out->set_category(label.category.data(), label.category.size());
+  if (label.role != Role::kNone) out->set_role(std::string(RoleName(label.role)));
 }
 
 void DescribeTrack(const Source& source, uint32_t index, v1::Track* out) {

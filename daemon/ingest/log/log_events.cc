@@ -18,7 +18,8 @@ LogEvents::OpenSlice LogEvents::OpenSlice::Of(const Event& event, uint32_t lane)
           std::string(event.name),
           std::string(event.category),
           std::string(event.args),
-          std::string(event.lines)};
+          std::string(event.lines),
+          event.role};
 }
 
 Event LogEvents::OpenSlice::View(uint64_t ordinal) const {
@@ -29,7 +30,8 @@ Event LogEvents::OpenSlice::View(uint64_t ordinal) const {
           .name = name,
           .category = category,
           .args = args,
-          .lines = lines};
+          .lines = lines,
+          .role = role};
 }
 
 LogEvents::LogEvents(const stored::LogState& saved, std::shared_ptr<const Segment> open)

@@ -48,6 +48,7 @@ class LogEvents final : public LogSink {
     uint32_t lane;
     int64_t start_ns;
     std::string name, category, args, lines;
+    Role role;
 
     static OpenSlice Of(const Event& event, uint32_t lane);
     Event View(uint64_t ordinal) const;

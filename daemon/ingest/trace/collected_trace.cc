@@ -112,7 +112,7 @@ inline uint32_t TraceCollector::TraceLabel(EventBatch& batch, uint32_t label) {
 inline uint32_t TraceCollector::TraceTrack(EventBatch& batch, uint32_t track) {
   uint32_t& known = batch.trace_tracks[track];
   if (known != EventBatch::kUnknown) return known;
-  const auto [name, pid] = batch.track_owners[track / kTrackRoles];
+  const auto [name, pid, no_role] = batch.track_owners[track / kTrackRoles];
   return known = trace_.tracks.Intern(static_cast<TrackRole>(track % kTrackRoles), pid, name);
 }
 

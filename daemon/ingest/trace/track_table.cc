@@ -158,7 +158,7 @@ Device TrackTable::DeviceOf(const Entry& entry, const ProcessEntry& process) con
     gpu_lead = tracks_[slices].gpu_lead;
   }
   if (gpu_lead != 0) return gpu_lead > 0 ? Device::kGpu : Device::kCpu;
-  const auto [name, pid] = owner_keys_[entry.owner];
+  const auto [name, pid, no_role] = owner_keys_[entry.owner];
   const absl::string_view names[] = {name, owner.thread_name, pid, process.process.name,
                                      process.labels};
   return std::ranges::any_of(names, NamesAccelerator) ? Device::kGpu : Device::kCpu;

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/scan/pattern.h"
+#include "daemon/formats/syntax/pattern.h"
 #include "daemon/model/label_table.h"
 #include "tracectl/v1/events.pb.h"
 

@@ -58,6 +58,8 @@ stored::Layout ToRecord(const Layout& layout) {
     if (process.rank) out.set_rank(*process.rank);
     if (process.local_rank) out.set_local_rank(*process.local_rank);
     out.set_sort_index(process.sort_index);
+    out.set_logged(process.logged);
+    out.set_origin(process.origin);
   }
   for (const Track& track : layout.tracks) {
     stored::Track& out = *record.add_tracks();
@@ -82,7 +84,9 @@ Layout FromRecord(const stored::Layout& record) {
          .rank = process.has_rank() ? std::optional(process.rank()) : std::nullopt,
          .local_rank =
              process.has_local_rank() ? std::optional(process.local_rank()) : std::nullopt,
-         .sort_index = process.sort_index()});
+         .sort_index = process.sort_index(),
+         .logged = process.logged(),
+         .origin = process.origin()});
   }
   for (const stored::Track& track : record.tracks()) {
     layout.tracks.push_back({.process = track.process(),

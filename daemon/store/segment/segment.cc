@@ -21,7 +21,7 @@ absl::StatusOr<std::shared_ptr<const Segment>> Segment::Open(absl::string_view b
     std::memcpy(&footer, bytes.end() - sizeof footer, sizeof footer);
   }
   if (footer.magic != kSegmentMagic) return absl::DataLossError("the segment's end is missing");
-  if (footer.version != kSegmentVersion) {
+  if (footer.version != kSegmentVersion && footer.version != kSegmentVersionWithoutRoles) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the segment has format ", footer.version, ", and this release reads ", kSegmentVersion));
   }
@@ -31,6 +31,7 @@ absl::StatusOr<std::shared_ptr<const Segment>> Segment::Open(absl::string_view b
     return absl::DataLossError("the segment's size does not match its footer");
   }
   auto segment = std::make_shared<Segment>(bytes, checked, std::move(owner));
+  segment->has_roles_ = footer.version == kSegmentVersion;
   RETURN_IF_ERROR(segment->ReadDirectory());
   return segment;
 }
@@ -103,8 +104,12 @@ Label Segment::label(uint32_t index) const {
   const std::span bounds = checked_.ReadArray<uint64_t>(
       directory_.label_bounds.offset + uint64_t{index} * 2 * sizeof(uint64_t), 3);
   if (bounds.empty()) return {};
+  const std::span role = checked_.ReadArray<Role>(
+      directory_.label_bounds.offset + directory_.label_bounds.count * sizeof(uint64_t) + index,
+      has_roles_ ? 1 : 0);
   return {ReadText(directory_.label_text_offset + bounds[0], bounds[1] - bounds[0]),
-          ReadText(directory_.label_text_offset + bounds[1], bounds[2] - bounds[1])};
+          ReadText(directory_.label_text_offset + bounds[1], bounds[2] - bounds[1]),
+          role.empty() ? Role::kNone : role[0]};
 }
 
 const DetailEntry* Segment::FindDetailBlock(uint64_t ordinal) const {

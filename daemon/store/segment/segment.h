@@ -59,6 +59,7 @@ class Segment {
   uint32_t label_count() const { return directory_.label_bounds.count / 2; }
   // The text lives as long as the segment. Empty for an index that is out of range.
   Label label(uint32_t index) const;
+  bool has_roles() const { return has_roles_; }
 
   // Sorted by ordinal. To read many events' details, use a DetailReader.
   std::span<const DetailEntry> detail_blocks() const { return details_; }
@@ -82,6 +83,7 @@ class Segment {
   const std::shared_ptr<const void> owner_;
   const absl::string_view bytes_;
   const CheckedBytes checked_;
+  bool has_roles_ = true;
   SegmentDirectory directory_;
   std::span<const StripEntry> strips_;
   std::span<const DetailEntry> details_;

@@ -20,7 +20,7 @@ void SegmentBuilder::Add(const Event& event, uint32_t lane) {
   if (event.kind == EventKind::kCounter) payload = CounterPayload(event.value);
   LaneRows& to = lanes_[uint64_t{event.track} << 32 | lane];
   to.kind = event.kind;
-  const Label label = {event.name, event.category};
+  const Label label = {event.name, event.category, event.role};
   const bool same_label = !to.rows.empty() && to.last_label == label;
   const uint32_t index = same_label ? to.rows.back().label : labels_.Intern(label);
   if (!same_label) to.last_label = labels_[index];
@@ -108,7 +108,8 @@ void ForEachEvent(const Segment& segment, absl::FunctionRef<void(const Event&, u
                .name = label.name,
                .category = label.category,
                .args = details.args,
-               .lines = details.lines},
+               .lines = details.lines,
+               .role = label.role},
               entry.lane);
       }
     }

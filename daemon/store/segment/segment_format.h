@@ -12,7 +12,9 @@
 namespace tracectl {
 
 inline constexpr std::array<char, 8> kSegmentMagic = {'t', 'r', 'a', 'c', 'e', 's', 'e', 'g'};
-inline constexpr uint64_t kSegmentVersion = 1;
+inline constexpr uint64_t kSegmentVersion = 2;
+// The same, but its labels have no roles. Only the migration meets one.
+inline constexpr uint64_t kSegmentVersionWithoutRoles = 1;
 
 struct DetailEntry {
   uint64_t first_ordinal = 0;
@@ -43,7 +45,7 @@ struct SegmentDirectory {
   StoredArray details;  // DetailEntry, by ordinal.
   StoredArray flows;    // FlowEntry.
   // Label i is the name from bound 2i to bound 2i + 1, then the category up to bound 2i + 2.
-  StoredArray label_bounds;  // uint64_t, counted from label_text_offset.
+  StoredArray label_bounds;  // uint64_t, counted from label_text_offset. The roles follow.
   uint64_t label_text_offset = 0;
   std::array<uint64_t, 3> events = {};  // By EventKind.
   Extent extent;

@@ -74,13 +74,16 @@ absl::Status SegmentWriter::Finish(const LabelTable& labels) {
 
   std::string text;
   std::vector<uint64_t> bounds = {0};
+  std::vector<Role> roles;
   for (uint32_t i = 0; i < labels.size(); ++i) {
+    roles.push_back(labels[i].role);
     for (const absl::string_view part : {labels[i].name, labels[i].category}) {
       bounds.push_back(text.append(part.data(), part.size()).size());
     }
   }
   directory.label_text_offset = Append(text);
   directory.label_bounds = {Append(BytesOf<uint64_t>(bounds)), bounds.size()};
+  Append(BytesOf<Role>(roles));
 
   std::ranges::sort(details_, {}, &DetailEntry::first_ordinal);
   directory.details = {Append(BytesOf<DetailEntry>(details_)), details_.size()};

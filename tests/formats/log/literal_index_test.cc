@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/formats/log/scan/pattern.h"
 #include "daemon/formats/log/scan/required_literals.h"
+#include "daemon/formats/syntax/pattern.h"
 #include "gtest/gtest.h"
 
 namespace tracectl {

@@ -9,8 +9,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "daemon/formats/log/rules/expression.h"
 #include "daemon/formats/log/scan/literal_index.h"
-#include "daemon/formats/log/scan/pattern.h"
 #include "daemon/formats/log/time/time_format.h"
+#include "daemon/formats/syntax/pattern.h"
 
 // Rules as the scanner and the interpreter use them. docs/log-rules.md says what each key means.
 namespace tracectl {

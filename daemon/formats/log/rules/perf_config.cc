@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/rules/yaml_mapping.h"
+#include "daemon/formats/syntax/yaml_mapping.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

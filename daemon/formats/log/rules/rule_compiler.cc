@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "daemon/formats/log/rules/yaml_mapping.h"
+#include "daemon/formats/syntax/yaml_mapping.h"
 #include "util/status_macros.h"
 #include "util/text/json_text.h"
 

@@ -11,7 +11,7 @@
 #include "daemon/formats/log/rules/perf_config.h"
 #include "daemon/formats/log/rules/presets.h"
 #include "daemon/formats/log/rules/rule_compiler.h"
-#include "daemon/formats/log/rules/yaml_mapping.h"
+#include "daemon/formats/syntax/yaml_mapping.h"
 #include "util/stable_hash.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"

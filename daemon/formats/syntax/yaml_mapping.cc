@@ -1,4 +1,4 @@
-#include "daemon/formats/log/rules/yaml_mapping.h"
+#include "daemon/formats/syntax/yaml_mapping.h"
 
 #include <algorithm>
 

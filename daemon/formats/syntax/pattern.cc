@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/pattern.h"
+#include "daemon/formats/syntax/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <yaml-cpp/yaml.h>
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "daemon/formats/syntax/pattern.h"
+#include "daemon/model/event.h"
+#include "daemon/model/track.h"
+
+namespace tracectl {
+
+// All that an event is called. The text is borrowed, and valid UTF-8.
+struct EventNames {
+  bool logged = false;
+  EventKind kind = EventKind::kSlice;
+  Device device = Device::kCpu;
+  absl::string_view process;
+  absl::string_view track;
+  absl::string_view category;
+  absl::string_view name;
+};
+
+// The roles that names imply, for events whose file or rule states none. The YAML files beside
+// this one are built in, and a rule file's `roles` come before them. Thread-safe.
+class RoleNames {
+ public:
+  // Reads the list under `roles`. Errors start with "LINE:COLUMN: ".
+  static absl::StatusOr<RoleNames> Parse(const YAML::Node& list);
+
+  // The role of the first entry that matches, or kNone. It tries regular expressions, so ask once
+  // for each distinct name. An object that was not parsed knows the built-in entries alone.
+  Role Of(const EventNames& event) const;
+
+ private:
+  // Matches an event if all that it states does.
+  struct Entry {
+    static absl::StatusOr<Entry> Parse(const YAML::Node& node);
+    bool Matches(const EventNames& event) const;
+
+    Role role = Role::kNone;
+    std::optional<bool> logged;
+    std::optional<EventKind> kind;
+    std::optional<Device> device;
+    std::vector<std::pair<absl::string_view EventNames::*, Pattern>> patterns;
+  };
+
+  static const std::vector<Entry>& BuiltIn(bool logged);
+
+  std::vector<Entry> entries_;
+};
+
+// Reads the value of a key `role`.
+absl::StatusOr<Role> YamlRole(const YAML::Node& node);
+
+}  // namespace tracectl

@@ -1,0 +1,74 @@
+#include "daemon/model/role.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace tracectl {
+namespace {
+
+constexpr std::pair<Role, absl::string_view> kRoleNames[] = {
+    {Role::kNone, "none"},
+    {Role::kStep, "step"},
+    {Role::kPhase, "phase"},
+    {Role::kInput, "input"},
+    {Role::kWait, "wait"},
+    {Role::kPause, "pause"},
+    {Role::kFinished, "finished"},
+    {Role::kLoss, "loss"},
+    {Role::kCompute, "compute"},
+    {Role::kCommunication, "communication"},
+    {Role::kPointToPoint, "point_to_point"},
+    {Role::kCopy, "copy"},
+    {Role::kCall, "call"},
+    {Role::kRecording, "recording"},
+    {Role::kCollectiveStatus, "collective_status"},
+    {Role::kHungCollective, "hung_collective"},
+    {Role::kLostPeer, "lost_peer"},
+    {Role::kWorkerExit, "worker_exit"},
+    {Role::kException, "exception"},
+    {Role::kOutOfMemory, "out_of_memory"},
+    {Role::kHostOutOfMemory, "host_out_of_memory"},
+    {Role::kKilled, "killed"},
+    {Role::kCrash, "crash"},
+    {Role::kCudaError, "cuda_error"},
+    {Role::kHardware, "hardware"},
+    {Role::kNetwork, "network"},
+    {Role::kRendezvous, "rendezvous"},
+    {Role::kDataloader, "dataloader"},
+    {Role::kDiskFull, "disk_full"},
+    {Role::kCollectiveMismatch, "collective_mismatch"},
+    {Role::kCollectiveTimeout, "collective_timeout"},
+    {Role::kStuck, "stuck"},
+    {Role::kTimeLimit, "time_limit"},
+    {Role::kPreempted, "preempted"},
+    {Role::kCancelled, "cancelled"},
+    {Role::kNodeFailure, "node_failure"},
+    {Role::kDivergence, "divergence"},
+};
+
+}  // namespace
+
+absl::string_view RoleName(Role role) {
+  if (role == Role::kNone) return "";
+  for (const auto& [known, name] : kRoleNames) {
+    if (known == role) return name;
+  }
+  return "";
+}
+
+std::optional<Role> ParseRole(absl::string_view name) {
+  for (const auto& [role, known] : kRoleNames) {
+    if (known == name) return role;
+  }
+  return std::nullopt;
+}
+
+std::string AllRoleNames() {
+  std::string names;
+  for (const auto& [role, name] : kRoleNames)
+    absl::StrAppend(&names, names.empty() ? "" : ", ", name);
+  return names;
+}
+
+}  // namespace tracectl

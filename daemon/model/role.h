@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace tracectl {
+
+// What an event is, as told by whatever read its file. Analyses go by roles, never by names.
+// Segments store these numbers, so none may change.
+enum class Role : uint8_t {
+  kNone = 0,
+
+  kStep = 1,
+  kPhase = 2,  // A part of a step that the job's author named.
+  kInput = 3,  // A phase that reads data, in which a rank waits for no other.
+  kWait = 4,   // A phase in which ranks commonly wait for each other.
+  // Training stops on purpose, as for a checkpoint. An instant says that such a pause begins.
+  kPause = 5,
+  kFinished = 6,  // The job said that it ended normally.
+  kLoss = 7,      // The training loss.
+
+  kCompute = 16,
+  kCommunication = 17,  // A collective.
+  kPointToPoint = 18,   // A send or a receive.
+  kCopy = 19,           // Or a memset.
+  kCall = 20,           // Into a driver. It is no phase of the job, though a log reports it.
+  kRecording = 21,      // A profiler's own span, which is no work.
+
+  kCollectiveStatus = 32,  // How far a watchdog saw a process group come.
+  kHungCollective = 33,
+
+  // From here on, failures. These two follow from another.
+  kLostPeer = 64,
+  kWorkerExit = 65,  // A launcher saw this worker die first.
+  // These are causes.
+  kException = 66,
+  kOutOfMemory = 67,
+  kHostOutOfMemory = 68,
+  kKilled = 69,
+  kCrash = 70,
+  kCudaError = 71,
+  kHardware = 72,
+  kNetwork = 73,
+  kRendezvous = 74,
+  kDataloader = 75,
+  kDiskFull = 76,
+  kCollectiveMismatch = 77,
+  kCollectiveTimeout = 78,
+  kStuck = 79,
+  kTimeLimit = 80,
+  kPreempted = 81,
+  kCancelled = 82,
+  kNodeFailure = 83,
+  kDivergence = 84,
+};
+
+inline bool IsFailure(Role role) { return role >= Role::kLostPeer; }
+inline bool IsCommunication(Role role) {
+  return role == Role::kCommunication || role == Role::kPointToPoint;
+}
+// Whether a slice on a GPU's track keeps the GPU busy.
+inline bool IsGpuWork(Role role) { return role >= Role::kCompute && role <= Role::kCopy; }
+
+// As rule files, exports and the API write it: "out_of_memory". Empty for kNone.
+absl::string_view RoleName(Role role);
+// Also reads "none".
+std::optional<Role> ParseRole(absl::string_view name);
+// "none, step, phase, ...", for a message.
+std::string AllRoleNames();
+
+}  // namespace tracectl
