@@ -8,7 +8,7 @@
 #include "clients/cli/row_writer.h"
 #include "clients/common/filter_flags.h"
 #include "tracectl/v1/common.pb.h"
-#include "util/flags/flags.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl {
 
@@ -19,7 +19,7 @@ class Command {
   virtual ~Command() = default;
 
   // Binds the command's flags to its members.
-  virtual void DefineFlags(Flags* /*flags*/) {}
+  virtual void DefineFlags(CLI::App& /*app*/) {}
 
   // Text for the end of the command's help.
   virtual std::string Examples() const { return ""; }
@@ -31,9 +31,9 @@ class Command {
 // What most commands are asked about: files or else a daemon, and a filter.
 struct Selection {
   // Adds FILE... and the filters. Call it last, after the command's own flags.
-  void DefineFlags(FilterScope scope, Flags* flags) {
-    flags->Add("FILE", "Traces, logs or directories to read, instead of asking a daemon", &files);
-    AddFilterFlags(scope, &filter, flags);
+  void DefineFlags(FilterScope scope, CLI::App& app) {
+    AddList(app, "FILE", files, "Traces, logs or directories to read, instead of asking a daemon");
+    AddFilterFlags(scope, &filter, app);
   }
 
   std::vector<std::string> files;

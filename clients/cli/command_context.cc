@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
+#include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
 

@@ -1,7 +1,6 @@
 #include "clients/cli/commands.h"
 
-#include <algorithm>
-
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
 namespace tracectl {
@@ -58,38 +57,36 @@ constexpr char kProgramFooter[] = R"(Examples:
 
 A command reads the FILE arguments that it is given, and without any asks a running tracectld.
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 incomplete because a peer did not answer.
-'tracectl COMMAND --help' describes a command.
-)";
+'tracectl COMMAND --help' describes a command.)";
 
-Syntax& FindOrAddCommand(absl::string_view name, Syntax* program) {
-  Syntax* syntax = program;
-  for (const std::string& word : std::vector<std::string>(absl::StrSplit(name, ' '))) {
-    const auto found = std::ranges::find(syntax->commands, word, &Syntax::name);
-    syntax = found != syntax->commands.end() ? &*found
-                                             : &syntax->commands.emplace_back(Syntax{.name = word});
-  }
-  return *syntax;
-}
+constexpr char kCommandFooter[] = "'tracectl --help' lists the options that all commands take.";
 
 }  // namespace
 
-CliProgram::CliProgram()
-    : syntax{.name = "tracectl",
-             .summary = "Query the traces and logs of training jobs",
-             .footer = kProgramFooter} {
-  syntax.flags.AddChoice("--format", "A table for people, or jsonl or csv for scripts",
-                         {"table", "jsonl", "csv"},
-                         [this](int index) { format = static_cast<OutputFormat>(index); });
-  AddConnectionFlags(&connection, &syntax.flags);
-  syntax.commands.reserve(std::size(kCommands));
+CliProgram::CliProgram(bool whole)
+    : app(NewProgram("tracectl", "Query the traces and logs of training jobs")) {
+  AddChoice(*app, "--format", "A table for people, or jsonl or csv for scripts",
+            {"table", "jsonl", "csv"},
+            [this](int index) { format = static_cast<OutputFormat>(index); });
+  AddConnectionFlags(&connection, *app);
   for (const CommandEntry& entry : kCommands) {
-    Syntax& command_syntax = FindOrAddCommand(entry.name, &syntax);
-    command_syntax.summary = entry.summary;
+    const std::vector<std::string> words = absl::StrSplit(entry.name, ' ');
+    CLI::App* parent = words.size() > 1 ? app->get_subcommand(words.front()) : app.get();
+    CLI::App* child = parent->add_subcommand(words.back(), entry.summary);
     if (entry.create == nullptr) continue;
-    Command& command = *(commands[entry.name] = entry.create());
-    command.DefineFlags(&command_syntax.flags);
-    command_syntax.footer = command.Examples();
+    const auto declare = [this, &entry, child](size_t /*arguments_left*/) {
+      Command& command = *commands.emplace_back(entry.create());
+      command.DefineFlags(*child);
+      const std::string examples = command.Examples();
+      child->footer(absl::StrCat(examples, examples.empty() ? "" : "\n", kCommandFooter));
+    };
+    if (whole) {
+      declare(0);
+    } else {
+      child->preparse_callback(declare);
+    }
   }
+  app->footer(kProgramFooter);
 }
 
 }  // namespace tracectl

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "clients/cli/command.h"
 #include "util/flags/command_line.h"
 
@@ -42,15 +41,16 @@ std::unique_ptr<Command> NewCompletionCommand();
 
 // All that tracectl accepts, and the variables that parsing it sets.
 struct CliProgram {
-  CliProgram();
+  // Unless `whole`, a command's flags are declared only once it is chosen, to keep start-up short.
+  explicit CliProgram(bool whole = false);
   CliProgram(const CliProgram&) = delete;
   CliProgram& operator=(const CliProgram&) = delete;
 
-  Syntax syntax;
+  std::unique_ptr<CLI::App> app;
   ConnectionOptions connection;
   OutputFormat format = OutputFormat::kTable;
-  // By ParsedCommandLine::command.
-  absl::flat_hash_map<std::string, std::unique_ptr<Command>> commands;
+  // Those whose flags are declared: after parsing, the one that was chosen.
+  std::vector<std::unique_ptr<Command>> commands;
 };
 
 }  // namespace tracectl

@@ -14,9 +14,9 @@ constexpr size_t kMaxRuleFileBytesToSend = 2 << 20;
 
 }  // namespace
 
-void LogInputFlags::AddTimezoneFlag(Flags* flags) {
-  flags->Add("--timezone ZONE", "The zone of times that name none, such as Asia/Shanghai",
-             &timezone);
+void LogInputFlags::AddTimezoneFlag(CLI::App& app) {
+  app.add_option("--timezone", timezone, "The zone of times that name none, such as Asia/Shanghai")
+      ->type_name("ZONE");
 }
 
 absl::StatusOr<v1::LogInput> LogInputFlags::Prepare(CommandContext& context) {

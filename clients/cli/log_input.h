@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "clients/cli/command_context.h"
 #include "tracectl/v1/log_service.grpc.pb.h"
-#include "util/flags/flags.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl {
 
@@ -14,7 +14,7 @@ using LogStub = v1::LogService::Stub;
 
 // What the commands that apply rules to logs ask about.
 struct LogInputFlags {
-  void AddTimezoneFlag(Flags* flags);
+  void AddTimezoneFlag(CLI::App& app);
 
   // Starts the private daemon, and reads the rule file: `rules_file`, else that of --rules. With
   // neither, the presets apply.

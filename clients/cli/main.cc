@@ -41,12 +41,12 @@ void OccupyStandardDescriptors() {
   if (const absl::Status status = BecomeWindowIfAsked(arguments); !status.ok()) Exit(status);
 
   CliProgram program;
-  const absl::StatusOr<ParsedCommandLine> parsed = ParseCommandLine(program.syntax, arguments);
-  if (!parsed.ok()) Exit(parsed.status());
-  if (!parsed->reply.empty()) Exit(Print(parsed->reply));
+  const absl::StatusOr<std::string> reply = ParseCommandLine(*program.app, arguments);
+  if (!reply.ok()) Exit(reply.status());
+  if (!reply->empty()) Exit(Print(*reply));
 
   CommandContext context(std::move(program.connection), program.format);
-  const absl::Status status = program.commands.at(parsed->command)->Run(context);
+  const absl::Status status = program.commands.front()->Run(context);
   Exit(status, context.exit_code());
 }
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/common/private_daemon.h"
-#include "util/flags/argument_vector.h"
+#include "util/system/argument_vector.h"
 
 namespace tracectl {
 
@@ -17,8 +17,9 @@ absl::Status BecomeWindowIfAsked(std::vector<std::string> arguments) {
   const auto view = std::ranges::find(arguments, "view");
   if (view == arguments.end()) return absl::OkStatus();
   // The word may also be a file, or the value of a flag.
-  const auto parsed = ParseCommandLine(CliProgram().syntax, {arguments.begin(), view + 1});
-  if (!parsed.ok() || parsed->command != "view") return absl::OkStatus();
+  const CliProgram program;
+  const auto reply = ParseCommandLine(*program.app, {arguments.begin(), view + 1});
+  if (!reply.ok() || !program.app->got_subcommand("view")) return absl::OkStatus();
 
   arguments.erase(view);
   arguments.insert(arguments.begin(), SiblingProgram("tracectl-gui"));

@@ -16,6 +16,7 @@
 #include "clients/common/slurm.h"
 #include "dial/grpc_status.h"
 #include "grpc/support/log.h"
+#include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/system/default_paths.h"
 #include "util/system/file.h"

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "util/flags/command_line.h"
 #include "util/flags/config_file.h"
 #include "util/status_macros.h"
 
@@ -35,9 +36,9 @@ std::array<Setting, 6> SettingsOf(ConnectionOptions* options) {
   }};
 }
 
-void AddSettingFlags(ConnectionOptions* options, Flags* flags) {
+void AddSettingFlags(ConnectionOptions* options, CLI::App& app) {
   for (const Setting& setting : SettingsOf(options)) {
-    flags->Add(absl::StrCat(setting.flag, " ", setting.value_name), setting.help, setting.value);
+    app.add_option(setting.flag, *setting.value, setting.help)->type_name(setting.value_name);
   }
 }
 
@@ -85,13 +86,15 @@ absl::Status FillIn(ConnectionOptions defaults, absl::string_view origin,
 
 }  // namespace
 
-void AddConnectionFlags(ConnectionOptions* options, Flags* flags) {
-  flags->Add("--rules FILE", "Read logs among the FILE arguments with these rules",
-             &options->rules_file);
-  flags->SetHeading("Connection (default: the daemon of this machine)");
-  AddSettingFlags(options, flags);
-  flags->Add("--job ID", "Like --hosts, with the nodes of this Slurm job", &options->job);
-  flags->SetHeading("Options");
+void AddConnectionFlags(ConnectionOptions* options, CLI::App& app) {
+  app.add_option("--rules", options->rules_file,
+                 "Read logs among the FILE arguments with these rules")
+      ->type_name("FILE");
+  app.option_defaults()->group("Connection (default: the daemon of this machine)");
+  AddSettingFlags(options, app);
+  app.add_option("--job", options->job, "Like --hosts, with the nodes of this Slurm job")
+      ->type_name("ID");
+  app.option_defaults()->group("Options");
 }
 
 std::vector<std::string> ToArguments(ConnectionOptions options) {
@@ -109,9 +112,9 @@ absl::StatusOr<ConnectionOptions> WithConfiguredDefaults(ConnectionOptions optio
   RETURN_IF_ERROR(FillIn(OptionsFromEnvironment(), "the environment", &options));
   if (const std::string path = FindClientConfig(); !path.empty()) {
     ConnectionOptions configured;
-    Flags keys;
-    AddSettingFlags(&configured, &keys);
-    RETURN_IF_ERROR(SetFlagsFromFile(path, keys));
+    const auto keys = NewProgram("", "");
+    AddSettingFlags(&configured, *keys);
+    RETURN_IF_ERROR(SetOptionsFromFile(path, *keys));
     RETURN_IF_ERROR(FillIn(std::move(configured), path, &options));
   }
   return options;

@@ -5,7 +5,10 @@
 
 #include "absl/status/statusor.h"
 #include "dial/dial.h"
-#include "util/flags/flags.h"
+
+namespace CLI {
+class App;
+}
 
 namespace tracectl {
 
@@ -22,7 +25,7 @@ struct ConnectionOptions {
 };
 
 // --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --rules
-void AddConnectionFlags(ConnectionOptions* options, Flags* flags);
+void AddConnectionFlags(ConnectionOptions* options, CLI::App& app);
 
 // The reverse: the arguments that set these options in another of our programs.
 std::vector<std::string> ToArguments(ConnectionOptions options);

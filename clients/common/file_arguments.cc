@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 #include "util/text/utf8.h"

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "tracectl/v1/common.pb.h"
-#include "util/flags/flags.h"
+
+namespace CLI {
+class App;
+}
 
 namespace tracectl {
 
@@ -12,6 +15,6 @@ enum class FilterScope {
   kEvents,   // --device --kind --cat --name --track --min-dur --range
 };
 
-void AddFilterFlags(FilterScope scope, v1::Filter* filter, Flags* flags);
+void AddFilterFlags(FilterScope scope, v1::Filter* filter, CLI::App& app);
 
 }  // namespace tracectl

@@ -13,7 +13,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "util/flags/argument_vector.h"
+#include "util/system/argument_vector.h"
 
 namespace tracectl {
 

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "util/flags/flags.h"
+#include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/system/file.h"
 

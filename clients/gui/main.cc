@@ -6,7 +6,7 @@
 #include "clients/gui/app/gui_options.h"
 #include "clients/gui/app/run.h"
 #include "present/display_text.h"
-#include "util/flags/command_line.h"
+#include "util/flags/usage_error.h"
 
 namespace tracectl::gui {
 namespace {
@@ -23,10 +23,10 @@ int ExitCodeFor(const absl::Status& status) {
 
 int Main(const std::vector<std::string>& arguments) {
   GuiOptions options;
-  const auto parsed = ParseCommandLine(GuiSyntax(&options), arguments);
-  if (!parsed.ok()) return ExitCodeFor(parsed.status());
-  if (!parsed->reply.empty()) {
-    std::cout << parsed->reply;
+  const auto reply = ParseGuiOptions(arguments, &options);
+  if (!reply.ok()) return ExitCodeFor(reply.status());
+  if (!reply->empty()) {
+    std::cout << *reply;
     return 0;
   }
   if (options.screenshot.empty()) return ExitCodeFor(RunWindow(options));

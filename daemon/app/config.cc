@@ -48,77 +48,83 @@ struct Settings {
 };
 
 // The flags that are also keys of the config file.
-void AddSettingFlags(Settings* s, Flags* flags) {
-  flags->SetHeading("What to read");
-  flags->Add("--watch PATH", "Follow a file, a directory or a glob; each match is a run",
-             &s->watch);
-  flags->Add("--run NAME=PATH", "Follow an absolute PATH as part of the run NAME", &s->runs);
-  flags->Add("--rules FILE", "Read logs with these rules instead of the presets", &s->rules);
-  flags->Add("--timezone ZONE", "The zone of log stamps that have none, such as Asia/Shanghai",
-             &s->timezone);
-  flags->Add("--run-timezone NAME=ZONE", "The same for one --run", &s->run_timezones);
-  flags->Add("--host NAME", "What to call this node (default: its host name)", &s->host);
-  flags->AddInteger("--threads N", "Use at most N cores for one load or query (default: all)", 1,
-                    4096, &s->threads);
+void AddSettingFlags(Settings* s, CLI::App& app) {
+  app.option_defaults()->group("What to read");
+  AddList(app, "--watch", s->watch, "Follow a file, a directory or a glob; each match is a run")
+      ->type_name("PATH");
+  AddList(app, "--run", s->runs, "Follow an absolute PATH as part of the run NAME")
+      ->type_name("NAME=PATH");
+  app.add_option("--rules", s->rules, "Read logs with these rules instead of the presets")
+      ->type_name("FILE");
+  app.add_option("--timezone", s->timezone,
+                 "The zone of log stamps that have none, such as Asia/Shanghai")
+      ->type_name("ZONE");
+  AddList(app, "--run-timezone", s->run_timezones, "The same for one --run")
+      ->type_name("NAME=ZONE");
+  app.add_option("--host", s->host, "What to call this node (default: its host name)")
+      ->type_name("NAME");
+  app.add_option("--threads", s->threads,
+                 "Use at most N cores for one load or query (default: all)")
+      ->type_name("N")
+      ->transform(WholeNumber(1, 4096));
 
-  flags->SetHeading("Storage");
-  flags->Add("--state-dir DIR",
-             "Keep events here, on a local disk (default: /var/tmp/tracectl-UID)", &s->state_dir);
-  flags->Add("--retention-size SIZE", "Drop the oldest events past this (default: 10GiB; 0: never)",
-             [s](const std::string& text) -> absl::Status {
-               ASSIGN_OR_RETURN(s->retention_bytes, ParseByteSize(text));
-               return absl::OkStatus();
-             });
-  flags->AddDuration("--retention-time TIME",
-                     "Drop events this long after storing them (default: 30d; 0s: never)",
-                     &s->retention_ns);
+  app.option_defaults()->group("Storage");
+  app.add_option("--state-dir", s->state_dir,
+                 "Keep events here, on a local disk (default: /var/tmp/tracectl-UID)")
+      ->type_name("DIR");
+  app.add_option("--retention-size", "Drop the oldest events past this (default: 10GiB; 0: never)")
+      ->type_name("SIZE")
+      ->check(Into([s](const std::string& text) -> absl::Status {
+        ASSIGN_OR_RETURN(s->retention_bytes, ParseByteSize(text));
+        return absl::OkStatus();
+      }));
+  app.add_option("--retention-time", s->retention_ns,
+                 "Drop events this long after storing them (default: 30d; 0s: never)")
+      ->type_name("TIME")
+      ->transform(DurationInNs());
 
-  flags->SetHeading("Access");
-  flags->Add("--listen ADDRESS",
-             "unix:PATH, or HOST:PORT with TLS (default: tracectld.sock in the state directory)",
-             &s->listen);
-  flags->Add("--socket-group GROUP", "Let this group use the Unix socket", &s->socket_group);
-  flags->Add("--allowed-roots DIR", "Let clients add watches only below DIR", &s->allowed_roots);
-  flags->Add("--tls-cert FILE", "This daemon's certificate", &s->credentials.certificate_file);
-  flags->Add("--tls-key FILE", "Its private key", &s->credentials.key_file);
-  flags->Add("--tls-ca FILE", "Trust the clients and peers whose certificates this one signed",
-             &s->credentials.ca_file);
-  flags->Add("--token-file FILE", "Admit clients that send this token, and send it to peers",
-             &s->credentials.token_file);
-  flags->Add("--peers HOSTLIST", "Also answer for these daemons, such as 'gpu[01-64]'", &s->peers);
-  flags->Add("--metrics [HOST:]PORT", "Serve Prometheus metrics; a bare port is on loopback",
-             &s->metrics);
+  app.option_defaults()->group("Access");
+  AddList(app, "--listen", s->listen,
+          "unix:PATH, or HOST:PORT with TLS\n(default: tracectld.sock in the state directory)")
+      ->type_name("ADDRESS");
+  app.add_option("--socket-group", s->socket_group, "Let this group use the Unix socket")
+      ->type_name("GROUP");
+  AddList(app, "--allowed-roots", s->allowed_roots, "Let clients add watches only below DIR")
+      ->type_name("DIR");
+  app.add_option("--tls-cert", s->credentials.certificate_file, "This daemon's certificate")
+      ->type_name("FILE");
+  app.add_option("--tls-key", s->credentials.key_file, "Its private key")->type_name("FILE");
+  app.add_option("--tls-ca", s->credentials.ca_file,
+                 "Trust the clients and peers whose certificates this one signed")
+      ->type_name("FILE");
+  app.add_option("--token-file", s->credentials.token_file,
+                 "Admit clients that send this token, and send it to peers")
+      ->type_name("FILE");
+  AddList(app, "--peers", s->peers, "Also answer for these daemons, such as 'gpu[01-64]'")
+      ->type_name("HOSTLIST");
+  app.add_option("--metrics", s->metrics, "Serve Prometheus metrics; a bare port is on loopback")
+      ->type_name("[HOST:]PORT");
 }
 
-absl::StatusOr<std::string> ParseArguments(const std::vector<std::string>& arguments, Settings* s) {
-  Syntax syntax{
-      .name = "tracectld",
-      .summary = "Follows training logs and profiler traces, and answers queries about them",
-      .footer =
-          "Each flag from --watch on is also a key of the config file, such as state_dir for\n"
-          "--state-dir. SIGHUP applies changed watches, rules, zones, roots and threads.\n\n"
-          "Example:\n  tracectld --watch '/shared/jobs/slurm-*.out' --watch /shared/traces"};
-  syntax.flags.Add("--config FILE", "Read settings from this YAML file", &s->config_file);
-  syntax.flags.Add("--check-config", "Check the settings and rules, then exit", &s->check_config);
-  syntax.flags.AddInteger("--private-fd N", "Serve only the client on this inherited socket", 0,
-                          INT_MAX, &s->private_fd);
-  AddSettingFlags(s, &syntax.flags);
-  ASSIGN_OR_RETURN(ParsedCommandLine parsed, ParseCommandLine(syntax, arguments));
-  return std::move(parsed.reply);
-}
-
-absl::StatusOr<Settings> UnderArguments(const Settings& given,
-                                        const std::vector<std::string>& arguments) {
-  Settings settings;
-  Flags keys;
-  AddSettingFlags(&settings, &keys);
-  RETURN_IF_ERROR(SetFlagsFromFile(given.config_file, keys));
-  for (const auto list : {&Settings::watch, &Settings::runs, &Settings::run_timezones,
-                          &Settings::listen, &Settings::allowed_roots, &Settings::peers}) {
-    if (!(given.*list).empty()) (settings.*list).clear();
-  }
-  RETURN_IF_ERROR(ParseArguments(arguments, &settings).status());
-  return settings;
+std::unique_ptr<CLI::App> NewDaemonProgram(Settings* s) {
+  auto program = NewProgram(
+      "tracectld", "Follows training logs and profiler traces, and answers queries about them");
+  program->footer(
+      "Each flag from --watch on is also a key of the config file, such as state_dir for\n"
+      "--state-dir. SIGHUP applies changed watches, rules, zones, roots and threads.\n\n"
+      "Example:\n  tracectld --watch '/shared/jobs/slurm-*.out' --watch /shared/traces");
+  program->add_option("--config", s->config_file, "Read settings from this YAML file")
+      ->type_name("FILE")
+      ->configurable(false);
+  program->add_flag("--check-config", s->check_config, "Check the settings and rules, then exit")
+      ->configurable(false);
+  program
+      ->add_option("--private-fd", s->private_fd, "Serve only the client on this inherited socket")
+      ->type_name("N")
+      ->transform(WholeNumber(0))
+      ->configurable(false);
+  AddSettingFlags(s, *program);
+  return program;
 }
 
 std::string Absolute(const std::string& path) {
@@ -205,10 +211,11 @@ absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
 
 absl::StatusOr<DaemonConfig> LoadConfig(const std::vector<std::string>& arguments) {
   Settings settings;
-  ASSIGN_OR_RETURN(std::string reply, ParseArguments(arguments, &settings));
+  const auto program = NewDaemonProgram(&settings);
+  ASSIGN_OR_RETURN(std::string reply, ParseCommandLine(*program, arguments));
   if (!reply.empty()) return DaemonConfig{.reply = std::move(reply)};
   if (!settings.config_file.empty()) {
-    ASSIGN_OR_RETURN(settings, UnderArguments(settings, arguments));
+    RETURN_IF_ERROR(SetOptionsFromFile(settings.config_file, *program));
   }
   return Interpret(settings);
 }

@@ -18,7 +18,7 @@
 #include "daemon/app/config.h"
 #include "daemon/app/daemon.h"
 #include "grpc/support/log.h"
-#include "util/flags/flags.h"
+#include "util/flags/usage_error.h"
 #include "util/system/allocator.h"
 #include "util/system/file.h"
 #include "util/system/local_zone.h"

@@ -12,7 +12,7 @@ manual() {
   local page=${*} command
   page=${page// /-}
   help2man --no-info --locale C.UTF-8 --source "tracectl $version" --version-string "$version" \
-    --name "$("$@" --help | sed -n '2s/\.$//p')" --help-option "${*:2} --help" "$1" |
+    --name "$("$@" --help | sed -n '1,2{/^Usage:/!s/\.\?$//p}')" --help-option "${*:2} --help" "$1" |
     sed -E -e "s/^\.TH [^ ]+/.TH ${page^^}/; /^\.SH NAME/{n;s/^[^ ]+/$page/}" \
       -e '/^\.SH EXAMPLES/a .nf' \
       >"$prefix/share/man/man1/$page.1"
@@ -29,6 +29,6 @@ done
 completions=$prefix/share/bash-completion/completions
 tracectl completion >"$completions/tracectl"
 for program in tracectld tracectl-gui; do
-  options=$("$program" --help | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' | xargs)
+  options=$("$program" --help | sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p' | xargs)
   echo "complete -o default -W '$options' $program" >"$completions/$program"
 done

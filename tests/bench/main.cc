@@ -46,25 +46,29 @@ constexpr Workload kWorkloads[] = {
     {"restart", BenchRestart, "a restart with 100 M events stored"},
 };
 
-Syntax BenchSyntax(BenchOptions* options, std::vector<std::string>* chosen) {
-  Syntax syntax = {.name = "./dev bench",
-                   .summary = "Measures the built programs. Inputs take 5 GB in $TMPDIR",
-                   .footer = "Workloads:"};
+std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std::string>* chosen) {
+  auto program =
+      NewProgram("./dev bench", "Measures the built programs. Inputs take 5 GB in $TMPDIR");
+  std::string footer = "Workloads:";
   for (const Workload& workload : kWorkloads) {
-    absl::StrAppendFormat(&syntax.footer, "\n  %-10s %s", workload.name, workload.summary);
+    absl::StrAppendFormat(&footer, "\n  %-10s %s", workload.name, workload.summary);
   }
-  Flags& flags = syntax.flags;
-  flags.Add("WORKLOAD", "Run only these", chosen);
-  flags.Add("--scale FACTOR", "Multiply the inputs' sizes, such as by 0.05 for a quick look",
-            [options](const std::string& value) {
-              const bool valid = absl::SimpleAtod(value, &options->scale) && options->scale > 0;
-              return valid ? absl::OkStatus() : UsageError("give a number above 0");
-            });
-  flags.Add("--trace FILE", "Use this trace instead of the generated 1 GB", &options->trace);
-  flags.Add("--perfetto FILE", "Time this trace_processor_shell instead of estimating it",
-            &options->perfetto);
-  flags.Add("--perf-py FILE", "Time this perf.py beside convert", &options->perf_py);
-  return syntax;
+  CLI::App& app = *program->footer(footer);
+  AddList(app, "WORKLOAD", *chosen, "Run only these");
+  app.add_option("--scale", "Multiply the inputs' sizes, such as by 0.05 for a quick look")
+      ->type_name("FACTOR")
+      ->check(Into([options](const std::string& value) {
+        const bool valid = absl::SimpleAtod(value, &options->scale) && options->scale > 0;
+        return valid ? absl::OkStatus() : UsageError("give a number above 0");
+      }));
+  app.add_option("--trace", options->trace, "Use this trace instead of the generated 1 GB")
+      ->type_name("FILE");
+  app.add_option("--perfetto", options->perfetto,
+                 "Time this trace_processor_shell instead of estimating it")
+      ->type_name("FILE");
+  app.add_option("--perf-py", options->perf_py, "Time this perf.py beside convert")
+      ->type_name("FILE");
+  return program;
 }
 
 void PrintMachine() {
@@ -80,10 +84,10 @@ void PrintMachine() {
 void RunBench(const std::vector<std::string>& arguments) {
   BenchOptions options;
   std::vector<std::string> chosen;
-  const ParsedCommandLine parsed =
-      Require(ParseCommandLine(BenchSyntax(&options, &chosen), arguments));
-  std::cout << parsed.reply;
-  if (!parsed.reply.empty()) return;
+  const std::string reply =
+      Require(ParseCommandLine(*NewBenchProgram(&options, &chosen), arguments));
+  std::cout << reply;
+  if (!reply.empty()) return;
   for (const std::string& name : chosen) {
     if (std::ranges::count(kWorkloads, name, &Workload::name) > 0) continue;
     Require(UsageError(absl::StrCat("no workload is called '", name, "'; --help lists them")));

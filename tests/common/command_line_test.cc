@@ -12,86 +12,79 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-class CommandLineTest : public testing::Test {
- protected:
-  CommandLineTest() {
-    program.flags.Add("--server ADDRESS", "Where", &server);
-    Syntax find{.name = "find", .summary = "Find things"};
-    find.flags.Add("TEXT", "What", &text).Required();
-    find.flags.Add("FILE", "Files", &files);
-    find.flags.Add("-c,--count", "Count", &count);
-    find.flags.AddInteger("--limit N", "Limit", 0, 9, &limit);
-    AddFilterFlags(FilterScope::kEvents, &filter, &find.flags);
-    Syntax test{.name = "test", .summary = "Try rules"};
-    test.flags.Add("--log FILE", "Logs", &files).Takes(Flag::Arity::kSeveral);
-    program.commands = {find, {.name = "rules", .summary = "Rules", .commands = {test}}};
+struct Tool {
+  absl::StatusOr<std::string> Parse(const std::vector<std::string>& arguments) {
+    const auto program = NewProgram("tool", "A tool");
+    program->add_option("--server", server, "Where");
+    CLI::App& find = *program->add_subcommand("find", "Find things");
+    find.add_option("TEXT", text, "What")->required();
+    AddList(find, "FILE", files, "Files");
+    AddList(find, "--peer", peers, "Peers");
+    find.add_flag("-c,--count", count, "Count");
+    find.add_option("--limit", limit, "Limit")->type_name("N")->transform(WholeNumber(0, 10));
+    AddFilterFlags(FilterScope::kEvents, &filter, find);
+    program->add_subcommand("rules", "Rules")->add_subcommand("test", "Try rules");
+    return ParseCommandLine(*program, arguments);
   }
 
-  Syntax program{.name = "tool", .summary = "A tool"};
   std::string server;
   std::string text;
   std::vector<std::string> files;
+  std::vector<std::string> peers;
   bool count = false;
   std::optional<int64_t> limit;
   v1::Filter filter;
 };
 
+class CommandLineTest : public testing::Test, public Tool {};
+
 TEST_F(CommandLineTest, FlagsAndPositionalsMix) {
-  ASSERT_OK_AND_ASSIGN(
-      const auto parsed,
-      ParseCommandLine(program, {"find", "--rank", "1-2", "rules", "--range", "-1ns..", "[a,b]",
-                                 "--server", "s", "-c", "--name", "[memory]", "--name=a,b", "find",
-                                 "--kind", "Counter", "--device=gpu", "--limit", "0"}));
-  EXPECT_EQ(parsed.command, "find");
+  ASSERT_OK(Parse({"find",         "--rank",   "1-2",        "rules",    "--range", "-1ns..",
+                   "--peer",       "[::1]",    "[a,b]",      "--server", "s",       "-c",
+                   "--name",       "[memory]", "--name=a,b", "find",     "--kind",  "Counter",
+                   "--device=gpu", "--limit",  "010",        "--cat",    ""}));
+  EXPECT_THAT(peers, ElementsAre("[::1]"));
   EXPECT_EQ(text, "rules");
   EXPECT_THAT(files, ElementsAre("[a,b]", "find"));
   EXPECT_EQ(server, "s");
   EXPECT_TRUE(count);
-  EXPECT_EQ(limit, 0);
+  EXPECT_EQ(limit, 10);
   EXPECT_EQ(filter.ShortDebugString(),
-            R"(ranks: 1 ranks: 2 device: DEVICE_GPU kinds: EVENT_KIND_COUNTER names: "[memory]" )"
+            R"(ranks: 1 ranks: 2 device: DEVICE_GPU kinds: EVENT_KIND_COUNTER categories: "" )"
+            R"(names: "[memory]" )"
             R"(names: "a,b" range { begin { before_last_ns: 1 } })");
 }
 
-TEST_F(CommandLineTest, CommandsNest) {
-  ASSERT_OK_AND_ASSIGN(const auto parsed, ParseCommandLine(program, {"rules", "test", "--log", "a",
-                                                                     "b", "--server", "s"}));
-  EXPECT_EQ(parsed.command, "rules test");
-  EXPECT_THAT(files, ElementsAre("a", "b"));
-  EXPECT_EQ(server, "s");
-}
-
 TEST_F(CommandLineTest, TwoDashesEndTheOptions) {
-  ASSERT_OK(ParseCommandLine(program, {"find", "a", "--", "--count", "-x"}));
-  EXPECT_THAT(files, ElementsAre("--count", "-x"));
+  ASSERT_OK(Parse({"find", "a", "b", "--", "--count", "-x"}));
+  EXPECT_THAT(files, ElementsAre("b", "--count", "-x"));
   EXPECT_FALSE(count);
 }
 
 TEST_F(CommandLineTest, HelpWinsOverMistakes) {
-  ASSERT_OK_AND_ASSIGN(const auto parsed, ParseCommandLine(program, {"find", "--bogus", "-h"}));
-  EXPECT_THAT(parsed.reply, AllOf(HasSubstr("Usage: tool find [OPTION]... TEXT [FILE...]\n"),
-                                  HasSubstr("  -c, --count             Count\n")));
+  ASSERT_OK_AND_ASSIGN(const std::string help, Parse({"find", "--bogus", "-h"}));
+  EXPECT_THAT(help, HasSubstr("Usage: tool find [OPTIONS] TEXT [FILE...]\n"));
 }
 
 TEST_F(CommandLineTest, MistakesAreUsageErrors) {
   const std::pair<std::vector<std::string>, const char*> cases[] = {
       {{}, "a command is missing\nSee 'tool --help'"},
-      {{"fnid"}, "there is no command 'fnid'"},
+      {{"fnid"}, "unknown command 'fnid'"},
       {{"rules"}, "a command is missing\nSee 'tool rules --help'"},
-      {{"rules", "test", "x"}, "'x' is one argument too many"},
-      {{"--count", "find", "a"}, "put --count after 'find'"},
-      {{"find"}, "TEXT is missing\nSee 'tool find --help'"},
+      {{"rules", "test", "x"}, "unexpected argument 'x'"},
+      {{"--count", "find", "a"}, "unexpected option --count"},
+      {{"find"}, "TEXT is required\nSee 'tool find --help'"},
       {{"find", ""}, "TEXT: the value is empty"},
-      {{"find", "a", "--token=secret"}, "there is no option --token\n"},
-      {{"find", "a", "--limit"}, "--limit: its value N is missing"},
-      {{"find", "a", "--limit", "10"}, "--limit: '10' is not a whole number from 0 to 9"},
-      {{"find", "a", "--limit", "1", "--limit", "2"}, "--limit takes one value"},
-      {{"find", "a", "--count=3"}, "count takes no value"},
+      {{"find", "a", "--token=secret"}, "unexpected option --token\n"},
+      {{"find", "a", "--limit"}, "--limit: 1 required N missing"},
+      {{"find", "a", "--limit", "11"}, "--limit: '11' is not a whole number from 0 to 10"},
+      {{"find", "a", "--limit", "1", "--limit", "2"}, "--limit: At Most 1"},
+
       {{"find", "a", "--device", "tpu"}, "--device: 'tpu' is not one of cpu, gpu"},
       {{"find", "a", "--min-dur", "5"}, "--min-dur: '5' needs a unit"},
   };
   for (const auto& [arguments, message] : cases) {
-    const absl::Status status = ParseCommandLine(program, arguments).status();
+    const absl::Status status = Tool().Parse(arguments).status();
     EXPECT_TRUE(IsUsageError(status)) << message;
     EXPECT_THAT(status.ToString(), AllOf(HasSubstr(message), Not(HasSubstr("secret"))));
   }

@@ -70,8 +70,7 @@ TEST(ViewCommand, SurvivesAShellAndTheParser) {
   const Finished shell = RunProgram(
       {"sh", "-c", "tracectl() { shift; printf '%s\\n' \"$@\"; }; " + ViewCommand(sent)});
   GuiOptions parsed;
-  ASSERT_OK(
-      ParseCommandLine(GuiSyntax(&parsed), absl::StrSplit(shell.out, '\n', absl::SkipEmpty())));
+  ASSERT_OK(ParseGuiOptions(absl::StrSplit(shell.out, '\n', absl::SkipEmpty()), &parsed));
   EXPECT_EQ(parsed.view.filter.DebugString(), filter.DebugString());
   EXPECT_EQ(parsed.view.files, sent.files);
   EXPECT_EQ(parsed.view.search, sent.search);

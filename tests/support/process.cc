@@ -15,7 +15,7 @@
 #include "absl/time/clock.h"
 #include "gtest/gtest.h"
 #include "tests/support/paths.h"
-#include "util/flags/argument_vector.h"
+#include "util/system/argument_vector.h"
 
 namespace tracectl {
 namespace {

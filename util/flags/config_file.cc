@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "util/status_macros.h"
 #include "util/system/file.h"
 #include "yaml-cpp/yaml.h"
@@ -28,67 +29,66 @@ std::string ResolveFrom(const std::string& config_path, const std::string& file)
   return std::filesystem::path(config_path).parent_path() / file;
 }
 
-absl::Status SetFromScalar(const std::string& path, const YAML::Node& value, const Flag& flag) {
-  if (flag.arity == Flag::Arity::kSwitch) {
-    bool on = false;
-    if (!YAML::convert<bool>::decode(value, on)) {
-      return absl::InvalidArgumentError("expected true or false");
+std::string ConfigKeyOf(const CLI::Option* option) {
+  return absl::StrReplaceAll(option->get_single_name(), {{"-", "_"}});
+}
+
+// Returns what is wrong with `value`, if anything.
+std::string SetOption(const std::string& path, const YAML::Node& value, CLI::Option* option) {
+  const bool many = option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+  const std::string type = option->get_type_name();
+  const bool is_path = type == "FILE" || type == "DIR" || type == "PATH";
+  const bool is_list = many && (value.IsSequence() || value.IsNull());
+  for (const YAML::Node& item : is_list ? std::vector<YAML::Node>(value.begin(), value.end())
+                                        : std::vector<YAML::Node>{value}) {
+    if (!item.IsScalar() || item.Scalar().empty()) {
+      return absl::StrCat("expected one ", type, ", in quotes if it holds brackets or a colon");
     }
-    return on ? flag.set("") : absl::OkStatus();
+    option->add_result(is_path ? ResolveFrom(path, item.Scalar()) : item.Scalar());
   }
-  const std::string name = flag.value_name();
-  if (!value.IsScalar() || value.Scalar().empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("expected one ", name, ", in quotes if it holds brackets or a colon"));
+  try {
+    if (!option->empty()) option->run_callback();
+  } catch (const CLI::ParseError& error) {
+    return std::string(absl::StripPrefix(error.what(), option->get_name() + ": "));
   }
-  const bool is_path = name == "FILE" || name == "DIR" || name == "PATH";
-  return flag.set(is_path ? ResolveFrom(path, value.Scalar()) : value.Scalar());
+  return "";
 }
 
-absl::Status SetFromValue(const std::string& path, const YAML::Node& value, const Flag& flag) {
-  const bool many = flag.arity == Flag::Arity::kRepeated || flag.arity == Flag::Arity::kSeveral;
-  if (!many || value.IsScalar() || value.IsMap()) return SetFromScalar(path, value, flag);
-  for (const YAML::Node& item : value) RETURN_IF_ERROR(SetFromScalar(path, item, flag));
-  return absl::OkStatus();
-}
-
-absl::Status SetFromDocument(const std::string& path, const YAML::Node& root, const Flags& flags) {
+absl::Status SetFromDocument(const std::string& path, const YAML::Node& root, CLI::App& app,
+                             std::set<std::string>* seen) {
   if (!root.IsNull() && !root.IsMap()) {
     return ConfigError(path, root.Mark(),
                        "expected lines like 'key: value', with an ASCII colon and a space");
   }
-  std::set<std::string> seen;
+  const auto options = app.get_options([](CLI::Option* o) { return o->get_configurable(); });
   for (const auto& entry : root) {
     const std::string& key = entry.first.Scalar();
     const auto error = [&](const auto&... parts) {
       return ConfigError(path, entry.first.Mark(), absl::StrCat(parts...));
     };
-    const auto flag = std::ranges::find(flags.all(), key, ConfigKeyOf);
-    if (flag == flags.all().end()) {
-      const auto append = [](std::string* out, const Flag& known) { *out += ConfigKeyOf(known); };
-      return error("unknown key '", key, "'; use ", absl::StrJoin(flags.all(), ", ", append));
+    const auto option = std::ranges::find(options, key, ConfigKeyOf);
+    if (option == options.end()) {
+      const auto append = [](std::string* out, auto* known) { *out += ConfigKeyOf(known); };
+      return error("unknown key '", key, "'; use ", absl::StrJoin(options, ", ", append));
     }
-    if (!seen.insert(key).second) return error("'", key, "' is set twice; remove one");
-    const absl::Status status = SetFromValue(path, entry.second, *flag);
-    if (!status.ok()) return error(key, ": ", status.message());
+    if (!seen->insert(key).second) return error("'", key, "' is set twice; remove one");
+    const std::string problem = (*option)->empty() ? SetOption(path, entry.second, *option) : "";
+    if (!problem.empty()) return error(key, ": ", problem);
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-std::string ConfigKeyOf(const Flag& flag) {
-  return absl::StrReplaceAll(flag.names().back(), {{"--", ""}, {"-", "_"}});
-}
-
-absl::Status SetFlagsFromFile(const std::string& path, const Flags& flags) {
+absl::Status SetOptionsFromFile(const std::string& path, CLI::App& app) {
   ASSIGN_OR_RETURN(std::string text, ReadWholeFile(path, /*max_bytes=*/1 << 20));
   // YAML ends lines at a lone CR too, but to yaml-cpp such a file may be one long comment.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::set<std::string> seen;
   try {
     // A second document would otherwise be passed over in silence.
     for (const YAML::Node& document : YAML::LoadAll(text)) {
-      RETURN_IF_ERROR(SetFromDocument(path, document, flags));
+      RETURN_IF_ERROR(SetFromDocument(path, document, app, &seen));
     }
   } catch (const YAML::Exception& error) {
     return ConfigError(path, error.mark, absl::StrCat("not valid YAML: ", error.msg));

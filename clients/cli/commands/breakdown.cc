@@ -73,14 +73,15 @@ absl::Status WriteIdleGaps(CommandContext& context, const v1::Filter& filter,
 
 class BreakdownCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->AddChoice("--by", "One row per GPU (the default), or per GPU and profiler step",
-                     {"gpu", "step"}, [this](int index) { request_.set_by_step(index == 1); });
-    flags->AddInteger("--gaps N",
-                      "List the N longest idle gaps: 5 below a table, and for scripts instead of "
-                      "the GPUs",
-                      0, 1000, &gaps_);
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+  void DefineFlags(CLI::App& app) override {
+    AddChoice(app, "--by", "One row per GPU (the default), or per GPU and profiler step",
+              {"gpu", "step"}, [this](int index) { request_.set_by_step(index == 1); });
+    app.add_option("--gaps", gaps_,
+                   "List the N longest idle gaps: 5 below a table, and for scripts\n"
+                   "instead of the GPUs")
+        ->type_name("N")
+        ->transform(WholeNumber(0, 1000));
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {

@@ -28,25 +28,24 @@ _tracectl() {
 complete -o default -F _tracectl tracectl
 )sh";
 
-void AppendWordsOf(const Syntax& syntax, const std::string& key, std::string* out) {
+void AppendWordsOf(const CLI::App& app, const std::string& key, std::string* out) {
   const auto define = [out](absl::string_view name, absl::string_view words) {
     absl::StrAppend(out, "  words[", name, "]='", words, "'\n");
   };
-  std::string options = "--help";
-  for (const Flag& flag : syntax.flags.all()) {
-    if (flag.positional()) continue;
-    const std::string name = flag.names().back();
-    absl::StrAppend(&options, " ", name);
-    if (flag.arity == Flag::Arity::kSwitch || absl::StrContains(*out, "[" + name + "]")) continue;
-    const std::string values = flag.value_name();
+  std::vector<std::string> options;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional()) continue;
+    const std::string name = options.emplace_back(option->get_name());
+    if (option->get_expected() == 0 || absl::StrContains(*out, "[" + name + "]")) continue;
+    const std::string values = option->get_type_name();
     define(name, absl::StrContains(values, '|') ? absl::StrReplaceAll(values, {{"|", " "}}) : "");
   }
-  define(key + ":options", options);
+  define(key + ":options", absl::StrJoin(options, " "));
 
   std::vector<std::string> commands;
-  for (const Syntax& command : syntax.commands) {
-    commands.push_back(command.name);
-    AppendWordsOf(command, key + ":" + command.name, out);
+  for (const CLI::App* command : app.get_subcommands(/*filter=*/{})) {
+    commands.push_back(command->get_name());
+    AppendWordsOf(*command, key + ":" + commands.back(), out);
   }
   if (!commands.empty()) define(key + ":commands", absl::StrJoin(commands, " "));
 }
@@ -57,7 +56,7 @@ class CompletionCommand : public Command {
 
   absl::Status Run(CommandContext& /*context*/) override {
     std::string words;
-    AppendWordsOf(CliProgram().syntax, "tracectl", &words);
+    AppendWordsOf(*CliProgram(/*whole=*/true).app, "tracectl", &words);
     return Print(absl::StrReplaceAll(kCompletionScript, {{"@WORDS@", words}}));
   }
 };

@@ -17,16 +17,19 @@ constexpr char kDefaultConvertOutput[] = "trace.json";
 
 class ConvertCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("--log FILE", "The logs to convert, plain or gzipped", &input_.logs)
-        .Takes(Flag::Arity::kSeveral)
-        .Required();
-    flags->Add("--config FILE", "The rules. Default: ./perf.yaml if it exists, else the presets",
-               &input_.rules_file);
-    flags->Add("-o,--output FILE", "Where to write. Default: the rules' output, else trace.json",
-               &output_);
-    flags->Add("--verbose", "Print every warning, and every line that no rule matches", &verbose_);
-    input_.AddTimezoneFlag(flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("--log", input_.logs, "The logs to convert, plain or gzipped")
+        ->type_name("FILE")
+
+        ->required();
+    app.add_option("--config", input_.rules_file,
+                   "The rules. Default: ./perf.yaml if it exists, else the presets")
+        ->type_name("FILE");
+    app.add_option("-o,--output", output_,
+                   "Where to write. Default: the rules' output, else trace.json")
+        ->type_name("FILE");
+    app.add_flag("--verbose", verbose_, "Print every warning, and every line that no rule matches");
+    input_.AddTimezoneFlag(app);
   }
 
   std::string Examples() const override {

@@ -63,15 +63,20 @@ absl::Status CheckForRegression(const v1::DiffResponse& diff, double most_percen
 
 class DiffCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("BEFORE", "A trace, log or directory, or a run of the daemon", &before_).Required();
-    flags->Add("AFTER", "What to compare with it", &after_).Required();
-    flags->Add("--fail-above PERCENT",
-               "Exit with 1 if the step time or the GPU work grew by more than this, such as 5%",
-               [this](const std::string& text) { return SetGate(text); });
-    flags->AddInteger("--limit N", "Only the first N rows", 0, std::numeric_limits<int32_t>::max(),
-                      &limit_);
-    AddFilterFlags(FilterScope::kEvents, &filter_, flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("BEFORE", before_, "A trace, log or directory, or a run of the daemon")
+        ->type_name("")
+        ->required();
+    app.add_option("AFTER", after_, "What to compare with it")->type_name("")->required();
+    app.add_option(
+           "--fail-above",
+           "Exit with 1 if the step time or the GPU work grew by more than this, such as 5%")
+        ->type_name("PERCENT")
+        ->check(Into([this](const std::string& text) { return SetGate(text); }));
+    app.add_option("--limit", limit_, "Only the first N rows")
+        ->type_name("N")
+        ->transform(WholeNumber(0));
+    AddFilterFlags(FilterScope::kEvents, &filter_, app);
   }
 
   std::string Examples() const override {

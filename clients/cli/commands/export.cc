@@ -22,12 +22,12 @@ bool IsRotationOf(absl::string_view path, absl::string_view log) {
 
 class ExportCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags
-        ->Add("-o,--output FILE", "Where to write: gzipped if it ends in .gz; - is standard output",
-              &output_)
-        .Required();
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("-o,--output", output_,
+                   "Where to write: gzipped if it ends in .gz; - is standard output")
+        ->type_name("FILE")
+        ->required();
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {

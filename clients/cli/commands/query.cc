@@ -27,17 +27,18 @@ std::string NoEventsNote(const v1::Filter& filter) {
 
 class QueryCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("--count", "Print only how many there are", &count_);
-    flags->Add("-f,--follow",
-               "Go on to print each new event, and an open slice again when it closes", &follow_);
-    flags->AddInteger("--limit N", "Stop after this many", 0, std::numeric_limits<int64_t>::max(),
-                      &limit_);
-    flags->Add("--ids", "Show each event's id, for 'show', on a narrow terminal too", &ids_);
-    flags->Add("--args", "Show each event's args in a table too", &args_);
-    flags->Add("--no-args", "Leave the args out of jsonl and csv, which is faster", &no_args_);
-    flags->Add("--clock", "Show dates in a table, not times since the first event", &clock_);
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_flag("--count", count_, "Print only how many there are");
+    app.add_flag("-f,--follow", follow_,
+                 "Go on to print each new event, and an open slice again when it closes");
+    app.add_option("--limit", limit_, "Stop after this many")
+        ->type_name("N")
+        ->transform(WholeNumber(0, std::numeric_limits<int64_t>::max()));
+    app.add_flag("--ids", ids_, "Show each event's id, for 'show', on a narrow terminal too");
+    app.add_flag("--args", args_, "Show each event's args in a table too");
+    app.add_flag("--no-args", no_args_, "Leave the args out of jsonl and csv, which is faster");
+    app.add_flag("--clock", clock_, "Show dates in a table, not times since the first event");
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -128,12 +129,13 @@ class QueryCommand : public Command {
 
 class SearchCommand : public QueryCommand {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("TEXT", "What to look for in names and categories, ignoring case", &text_)
-        .Required();
-    flags->Add("--regex", "TEXT is a regular expression in Python's syntax", &regex_);
-    flags->Add("--in-args", "Look in the args too", &in_args_);
-    QueryCommand::DefineFlags(flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("TEXT", text_, "What to look for in names and categories, ignoring case")
+        ->type_name("")
+        ->required();
+    app.add_flag("--regex", regex_, "TEXT is a regular expression in Python's syntax");
+    app.add_flag("--in-args", in_args_, "Look in the args too");
+    QueryCommand::DefineFlags(app);
   }
 
   std::string Examples() const override {

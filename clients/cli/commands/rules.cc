@@ -41,12 +41,13 @@ absl::Status WriteLineShape(const v1::LineShape& shape, RowWriter& writer) {
 
 class RulesTestCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->AddInteger("--limit N", "How many shapes of unmatched line to show. Default: 10", 0,
-                      10'000, &limit_);
-    input_.AddTimezoneFlag(flags);
-    flags->Add("LOG", "Logs to try the rules of --rules on, or else the presets", &input_.logs)
-        .Required();
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("--limit", limit_, "How many shapes of unmatched line to show. Default: 10")
+        ->type_name("N")
+        ->transform(WholeNumber(0, 10'000));
+    input_.AddTimezoneFlag(app);
+    AddList(app, "LOG", input_.logs, "Logs to try the rules of --rules on, or else the presets")
+        ->required();
   }
 
   std::string Examples() const override {
@@ -106,8 +107,8 @@ class RulesListCommand : public Command {
 
 class RulesShowCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("PRESET", "A name from 'tracectl rules list'", &name_).Required();
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("PRESET", name_, "A name from 'tracectl rules list'")->type_name("")->required();
   }
 
   std::string Examples() const override {

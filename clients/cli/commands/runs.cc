@@ -40,7 +40,7 @@ absl::Status WriteRun(const v1::Run& run, RowWriter& writer) {
 
 class RunsCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kRuns, flags); }
+  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kRuns, app); }
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.Connect(selection_.files));

@@ -94,9 +94,11 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
 
 class ShowCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("ID", "An event's id, as 'query --ids' prints it", &id_).Required();
-    flags->Add("FILE", "The files that the id came from, if it came from no daemon", &files_);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("ID", id_, "An event's id, as 'query --ids' prints it")
+        ->type_name("")
+        ->required();
+    AddList(app, "FILE", files_, "The files that the id came from, if it came from no daemon");
   }
 
   absl::Status Run(CommandContext& context) override {

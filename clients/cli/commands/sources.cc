@@ -96,7 +96,7 @@ std::string RemarksOn(const v1::Source& source) {
 
 class SourcesCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kSources, flags); }
+  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kSources, app); }
 
   absl::Status Run(CommandContext& context) override {
     const bool table = context.format() == OutputFormat::kTable;

@@ -73,13 +73,15 @@ bool HasStall(const v1::StallsResponse& response) {
 
 class StallsCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("--wait", "Block until a run stalls or fails, then print only the suspects", &wait_);
-    flags->AddDuration("--patience DURATION",
-                       "The shortest silence that can be a stall, however quick the steps (10s; 5m "
-                       "if only whole steps are logged)",
-                       &patience_ns_);
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_flag("--wait", wait_,
+                 "Block until a run stalls or fails, then print only the suspects");
+    app.add_option("--patience", patience_ns_,
+                   "The shortest silence that can be a stall, however quick the steps\n"
+                   "(10s; 5m if only whole steps are logged)")
+        ->type_name("DURATION")
+        ->transform(DurationInNs());
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {

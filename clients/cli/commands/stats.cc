@@ -65,20 +65,21 @@ absl::Status WriteHistogram(const CommandContext& context, const v1::StatsRespon
 
 class StatsCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags
-        ->Add("--by KEYS", "What makes a row: name (the default), rank, track or step, or several",
-              [this](const std::string& keys) { return AddKeys(keys); })
-        .Takes(Flag::Arity::kRepeated);
-    flags->AddChoice(
-        "--sort", "Largest first, or in the order of the keys",
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("--by", "What makes a row: name (the default), rank, track or step, or several")
+        ->type_name("KEYS")
+        ->check(Into([this](const std::string& keys) { return AddKeys(keys); }))
+        ->take_all();
+    AddChoice(
+        app, "--sort", "Largest first, or in the order of the keys",
         {"total", "self", "count", "min", "p50", "p99", "max", "gpu", "name"}, [this](int index) {
           request_.set_order(static_cast<StatsRequest::Order>(StatsRequest::ORDER_TOTAL + index));
         });
-    flags->AddInteger("--limit N", "Only the first N rows", 0, std::numeric_limits<int32_t>::max(),
-                      &limit_);
-    flags->Add("--histogram", "Show how the durations spread; choose a --name", &histogram_);
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+    app.add_option("--limit", limit_, "Only the first N rows")
+        ->type_name("N")
+        ->transform(WholeNumber(0));
+    app.add_flag("--histogram", histogram_, "Show how the durations spread; choose a --name");
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {

@@ -36,7 +36,7 @@ absl::Status WriteStraggler(const v1::Straggler& row, bool several_runs, RowWrit
 
 class StragglersCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kEvents, flags); }
+  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
 
   std::string Examples() const override {
     return R"(It compares the same phase of the same step across the ranks' logs, and matches the collectives

@@ -124,7 +124,7 @@ absl::Status WriteSummary(const v1::RunSummary& summary, RowWriter& writer) {
 
 class SummaryCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kEvents, flags); }
+  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
 
   std::string Examples() const override {
     return R"(Without files or --run, it shows the daemon's newest run.

@@ -26,7 +26,7 @@ std::vector<OutputColumn> TrackListColumns() {
 
 class TracksCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override { selection_.DefineFlags(FilterScope::kEvents, flags); }
+  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.Connect(selection_.files));

@@ -49,10 +49,11 @@ absl::Status WriteLane(const v1::ViewportResponse& viewport, const v1::ViewportL
 
 class ViewportCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->AddInteger("--width PIXELS", "The width of the timeline (default: 1920)", 1, 32768,
-                      &width_px_);
-    selection_.DefineFlags(FilterScope::kEvents, flags);
+  void DefineFlags(CLI::App& app) override {
+    app.add_option("--width", width_px_, "The width of the timeline (default: 1920)")
+        ->type_name("PIXELS")
+        ->transform(WholeNumber(1, 32768));
+    selection_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {

@@ -15,12 +15,14 @@ namespace {
 
 class WatchCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("PATH", "A directory, a file, or a glob in quotes; it need not exist yet", &paths_)
-        .Required();
-    flags->Add("--run NAME", "Make one run of all the paths, with this name", &run_);
-    flags->Add("--timezone ZONE", "The zone of log times that have none, such as Asia/Shanghai",
-               &timezone_);
+  void DefineFlags(CLI::App& app) override {
+    AddList(app, "PATH", paths_, "A directory, a file, or a glob in quotes; it need not exist yet")
+        ->required();
+    app.add_option("--run", run_, "Make one run of all the paths, with this name")
+        ->type_name("NAME");
+    app.add_option("--timezone", timezone_,
+                   "The zone of log times that have none, such as Asia/Shanghai")
+        ->type_name("ZONE");
   }
 
   std::string Examples() const override {
@@ -56,8 +58,8 @@ Examples:
 
 class UnwatchCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("PATH", "A watched path, as 'tracectl status' lists it", &paths_).Required();
+  void DefineFlags(CLI::App& app) override {
+    AddList(app, "PATH", paths_, "A watched path, as 'tracectl status' lists it")->required();
   }
 
   std::string Examples() const override {
@@ -89,8 +91,8 @@ class WaitCommand : public Command {
 
 class ForgetCommand : public Command {
  public:
-  void DefineFlags(Flags* flags) override {
-    flags->Add("RUN", "The exact name of a run, as 'tracectl runs' lists it", &runs_).Required();
+  void DefineFlags(CLI::App& app) override {
+    AddList(app, "RUN", runs_, "The exact name of a run, as 'tracectl runs' lists it")->required();
   }
 
   std::string Examples() const override {

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "clients/gui/panels/panel.h"
+#include "util/flags/command_line.h"
 
 namespace tracectl::gui {
 namespace {
@@ -56,34 +57,36 @@ absl::Status SetScale(const std::string& text, GuiOptions* options) {
   return absl::OkStatus();
 }
 
-void AddPanelFlag(ViewOptions* view, Flags* flags) {
+void AddPanelFlag(ViewOptions* view, CLI::App& app) {
   std::vector<std::string> titles;
   std::vector<std::string> words;
   for (const std::unique_ptr<Panel>& panel : NewPanels()) {
     words.push_back(absl::AsciiStrToLower(titles.emplace_back(panel->title())));
   }
-  flags->AddChoice("--panel", "Start with this panel open", words,
-                   [view, titles](int index) { view->panel = titles[index]; });
+  AddChoice(app, "--panel", "Start with this panel open", words,
+            [view, titles](int index) { view->panel = titles[index]; });
 }
 
 }  // namespace
 
-Syntax GuiSyntax(GuiOptions* options) {
-  Syntax syntax{.name = "tracectl-gui",
-                .summary = "Show traces and training logs on one timeline",
-                .footer = kGuiFooter};
-  Flags& flags = syntax.flags;
-  flags.Add("--screenshot FILE.png", "Write a picture instead of opening a window",
-            [options](const std::string& path) { return SetScreenshot(path, options); });
-  flags.Add("--size WxH", "The size of the window or the picture, before --scale",
-            [options](const std::string& text) { return SetSize(text, options); });
-  flags.Add("--scale FACTOR", "Enlarge everything, as for a HiDPI display",
-            [options](const std::string& text) { return SetScale(text, options); });
-  flags.AddChoice("--theme", "The colours", {"dark", "light"},
-                  [options](int index) { options->dark = index == 0; });
-  AddPanelFlag(&options->view, &flags);
-  AddViewFlags(&options->view, &flags);
-  return syntax;
+absl::StatusOr<std::string> ParseGuiOptions(const std::vector<std::string>& arguments,
+                                            GuiOptions* options) {
+  const auto program = NewProgram("tracectl-gui", "Show traces and training logs on one timeline");
+  CLI::App& app = *program->footer(kGuiFooter);
+  app.add_option("--screenshot", "Write a picture instead of opening a window")
+      ->type_name("FILE.png")
+      ->check(Into([options](const std::string& path) { return SetScreenshot(path, options); }));
+  app.add_option("--size", "The size of the window or the picture, before --scale")
+      ->type_name("WxH")
+      ->check(Into([options](const std::string& text) { return SetSize(text, options); }));
+  app.add_option("--scale", "Enlarge everything, as for a HiDPI display")
+      ->type_name("FACTOR")
+      ->check(Into([options](const std::string& text) { return SetScale(text, options); }));
+  AddChoice(app, "--theme", "The colours", {"dark", "light"},
+            [options](int index) { options->dark = index == 0; });
+  AddPanelFlag(&options->view, app);
+  AddViewFlags(&options->view, app);
+  return ParseCommandLine(app, arguments);
 }
 
 }  // namespace tracectl::gui

@@ -2,10 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "absl/status/statusor.h"
 #include "clients/gui/platform/window.h"
 #include "clients/gui/state/view_options.h"
-#include "util/flags/command_line.h"
 
 namespace tracectl::gui {
 
@@ -19,7 +20,8 @@ struct GuiOptions {
   bool dark = true;
 };
 
-// Parsing by it fills in `options`.
-Syntax GuiSyntax(GuiOptions* options);
+// Fills in `options`. Returns what ParseCommandLine does.
+absl::StatusOr<std::string> ParseGuiOptions(const std::vector<std::string>& arguments,
+                                            GuiOptions* options);
 
 }  // namespace tracectl::gui

@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "clients/common/filter_flags.h"
 #include "clients/common/time_parsing.h"
+#include "util/flags/command_line.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
 #include "util/text/ranks.h"
@@ -70,25 +71,30 @@ void AppendFilter(const v1::Filter& filter, std::string* command) {
 
 }  // namespace
 
-void AddViewFlags(ViewOptions* options, Flags* flags) {
-  flags->SetHeading("View");
-  flags->Add("--select ID", "Select the event with this id", &options->selected_id);
-  flags->Add("--search TEXT", "Highlight the events whose name or category holds TEXT",
-             &options->search);
-  flags->Add("--measure A..B", "Mark a range and show its totals",
-             [options](const std::string& text) -> absl::Status {
-               ASSIGN_OR_RETURN(options->measured, ParseRange(text, LocalZone()));
-               return absl::OkStatus();
-             });
-  flags->Add("--show-tracks WORDS", "Start with WORDS in the track filter", &options->track_filter);
-  flags->Add("--pin PATH", "Pin a track or a group, such as 'rank 2'", &options->pinned);
-  flags->Add("--collapse", "Start with one row for each rank", &options->collapsed);
-  flags->Add("--flows", "Draw all the flow arrows in view", &options->all_flows);
-  flags->Add("--wall-time", "Label the ruler with the time of day", &options->wall_time);
-  flags->Add("FILE", "Traces, logs or directories to open, instead of asking a daemon",
-             &options->files);
-  AddFilterFlags(FilterScope::kEvents, &options->filter, flags);
-  AddConnectionFlags(&options->connection, flags);
+void AddViewFlags(ViewOptions* options, CLI::App& app) {
+  app.option_defaults()->group("View");
+  app.add_option("--select", options->selected_id, "Select the event with this id")
+      ->type_name("ID");
+  app.add_option("--search", options->search,
+                 "Highlight the events whose name or category holds TEXT")
+      ->type_name("TEXT");
+  app.add_option("--measure", "Mark a range and show its totals")
+      ->type_name("A..B")
+      ->check(Into([options](const std::string& text) -> absl::Status {
+        ASSIGN_OR_RETURN(options->measured, ParseRange(text, LocalZone()));
+        return absl::OkStatus();
+      }));
+  app.add_option("--show-tracks", options->track_filter, "Start with WORDS in the track filter")
+      ->type_name("WORDS");
+  AddList(app, "--pin", options->pinned, "Pin a track or a group, such as 'rank 2'")
+      ->type_name("PATH");
+  app.add_flag("--collapse", options->collapsed, "Start with one row for each rank");
+  app.add_flag("--flows", options->all_flows, "Draw all the flow arrows in view");
+  app.add_flag("--wall-time", options->wall_time, "Label the ruler with the time of day");
+  AddList(app, "FILE", options->files,
+          "Traces, logs or directories to open, instead of asking a daemon");
+  AddFilterFlags(FilterScope::kEvents, &options->filter, app);
+  AddConnectionFlags(&options->connection, app);
 }
 
 ViewOptions OptionsToOpenFiles(std::vector<std::string> files, const ViewOptions& before) {

@@ -7,7 +7,10 @@
 #include "absl/strings/string_view.h"
 #include "clients/common/connection_options.h"
 #include "tracectl/v1/common.pb.h"
-#include "util/flags/flags.h"
+
+namespace CLI {
+class App;
+}
 
 namespace tracectl::gui {
 
@@ -30,7 +33,7 @@ struct ViewOptions {
   bool collapsed = false;
 };
 
-void AddViewFlags(ViewOptions* options, Flags* flags);
+void AddViewFlags(ViewOptions* options, CLI::App& app);
 
 // These open something else with the rules and the credentials of `before`. `typed` is a file or a
 // directory, or else a daemon's address.
