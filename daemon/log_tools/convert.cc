@@ -39,7 +39,7 @@ class LogConverter {
   absl::Status Run(ReplyStream<v1::ConvertChunk> send) {
     const uint64_t events_before = trace_.events();
     trace_.BeginLog(&state_.writers.layout());
-    std::array<v1::ConvertChunk, kMaxScanSlots> chunks;  // Their buffers are used again and again.
+    std::array<v1::ConvertChunk, kPipelineSlots> chunks;  // Their buffers are used again and again.
     const auto apply = [&](std::span<const LineScanner> pieces, size_t slot) {
       chunks[slot].Clear();
       Apply(pieces, &chunks[slot]);

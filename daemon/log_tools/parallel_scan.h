@@ -8,14 +8,12 @@
 #include "daemon/formats/log/rules/compiled_rules.h"
 #include "daemon/formats/log/scan/line_scanner.h"
 #include "daemon/log_tools/log_input.h"
+#include "util/parallel.h"
 
 namespace tracectl {
 
-// At most this many blocks of a log are under way at once.
-inline constexpr size_t kMaxScanSlots = 16;
-
 // Each is called for one block at a time, in the order of the file. No two blocks that are under
-// way have the same `slot`.
+// way have the same `slot`, which is below kPipelineSlots.
 struct BlockHandlers {
   absl::FunctionRef<void(std::span<const LineScanner> pieces, size_t slot)> apply;
   // What is left to do once the next block may be applied, such as sending the events.

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "util/helper_pool.h"
+#include "util/parallel.h"
 
 namespace tracectl {
 namespace {
@@ -28,8 +28,7 @@ std::atomic<SteadyClock::time_point> urgent_until;
 
 void BecomeBackgroundThread() {
   setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kBackgroundNiceness);
-  static auto* const background = new HelperPool;
-  HelperPool::OfThisThread() = background;
+  UseBackgroundHelpers();
 }
 
 UrgentWork::UrgentWork() { ++urgent_jobs; }

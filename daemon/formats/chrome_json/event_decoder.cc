@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "daemon/formats/chrome_json/decimal.h"
 #include "daemon/formats/chrome_json/json_tokens.h"
+#include "util/text/decimal.h"
 
 namespace tracectl {
 namespace {

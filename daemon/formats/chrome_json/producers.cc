@@ -6,7 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/formats/chrome_json/decimal.h"
+#include "util/text/decimal.h"
 
 namespace tracectl {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "daemon/formats/chrome_json/decimal.h"
+#include "util/text/decimal.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {

@@ -1,6 +1,8 @@
 #include "daemon/formats/log/log_parser.h"
 
+#include <array>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -13,10 +15,33 @@
 namespace tracectl {
 namespace {
 
-// Its buffers grow to a megabyte or so, which is too much to keep for each of many quiet logs.
-LineScanner& ScannerOfThisThread() {
-  thread_local LineScanner scanner;
-  return scanner;
+// Their buffers grow to a megabyte or so, which is too much to keep for each of many quiet logs.
+std::span<LineScanner> ScannersOfThisThread() {
+  thread_local std::array<LineScanner, kPipelineSlots> scanners;
+  return scanners;
+}
+
+// Scans `pieces` on all cores, and applies them in order.
+void ScanAndApply(const CompiledRules& rules, std::span<const LinePiece> pieces,
+                  RuleInterpreter& interpreter) {
+  if (pieces.empty()) return;
+  const std::span<LineScanner> scanners = ScannersOfThisThread();
+  std::array<LinePiece, kPipelineSlots> in_slot;
+  const auto read = [&](size_t slot) -> absl::StatusOr<PipelineItem> {
+    in_slot[slot] = pieces.front();
+    pieces = pieces.subspan(1);
+    return PipelineItem{.last = pieces.empty()};
+  };
+  const auto scan = [&](size_t slot) {
+    scanners[slot].Scan(rules, in_slot[slot]);
+    return absl::OkStatus();
+  };
+  const auto apply = [&](size_t slot) {
+    interpreter.Apply(scanners[slot]);
+    return absl::OkStatus();
+  };
+  RunPipeline(read, {{PipelineStage::kAnyOrder, scan}, {PipelineStage::kInOrder, apply}})
+      .IgnoreError();  // No step can fail.
 }
 
 bool LacksZone(const Stamp& stamp) {
@@ -35,12 +60,7 @@ class LogParser::Impl {
     while (const auto piece = state.cutter.Next(&rest, file_ends)) pieces.push_back(*piece);
 
     RuleInterpreter interpreter(rules.compiled(), state, context, sink);
-    Turnstile in_file_order;
-    ParallelFor(pieces.size(), [&](size_t piece, int /*worker*/) {
-      LineScanner& scanner = ScannerOfThisThread();
-      scanner.Scan(rules.compiled(), pieces[piece]);
-      in_file_order.Pass(piece, [&] { interpreter.Apply(scanner); });
-    });
+    ScanAndApply(rules.compiled(), pieces, interpreter);
     if (file_ends) interpreter.EndFile();
     return bytes.size() - rest.size();
   }
@@ -76,7 +96,7 @@ bool LogParser::holds_back_events() const { return impl_->state.ledger.has_waiti
 void LogParser::LearnZone(absl::string_view last_bytes, int64_t written_ns) {
   LogClock& clock = impl_->state.clock;
   if (!clock.can_learn_zone()) return;
-  LineScanner& scanner = ScannerOfThisThread();
+  LineScanner& scanner = ScannersOfThisThread().front();
   Stamp newest;
   LineCutter cutter;
   while (const std::optional<LinePiece> piece = cutter.Next(&last_bytes, /*file_ends=*/false)) {

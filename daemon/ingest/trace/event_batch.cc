@@ -6,10 +6,10 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/chrome_json/decimal.h"
 #include "daemon/formats/chrome_json/producers.h"
 #include "daemon/formats/chrome_json/trace_diagnostics.h"
 #include "daemon/model/event.h"
+#include "util/text/decimal.h"
 
 namespace tracectl {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/formats/chrome_json/decimal.h"
 #include "daemon/formats/chrome_json/producers.h"
+#include "util/text/decimal.h"
 
 namespace tracectl {
 namespace {

@@ -1,4 +1,4 @@
-#include "daemon/formats/chrome_json/decimal.h"
+#include "util/text/decimal.h"
 
 #include <random>
 #include <utility>
