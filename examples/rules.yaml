@@ -13,7 +13,7 @@ rules:
   - match: 'step (?P<step>\d+) done: loss (?P<loss>\S+)'
     do:
       - {step: step, track: steps}
-      - {counter: loss, value: loss}
+      - {counter: loss, role: loss, value: loss}
 
   - match: '开始训练'
     start_steps: 0

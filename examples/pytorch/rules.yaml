@@ -2,7 +2,7 @@
 presets: [pytorch]  # Timeouts and out-of-memory errors.
 rules:
   - {match: 'training starts', start_steps: 0}
-  - {match: 'training finished', instant: finished}
+  - {match: 'training finished', instant: finished, role: finished}
 
   # 2024-04-01 09:44:06,500 INFO step 7 forward start
   - {match: 'step (?P<step>\d+) (?P<phase>\w+) start', begin: '{phase}', track: phases, args: [step]}
@@ -12,4 +12,4 @@ rules:
   - match: 'step (?P<step>\d+) done: loss (?P<loss>\S+)'
     do:
       - {step: step, track: phases}
-      - {counter: loss, value: loss}
+      - {counter: loss, role: loss, value: loss}

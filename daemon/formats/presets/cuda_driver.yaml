@@ -10,6 +10,7 @@ rules:
     process: {pid: pid}
     do:
       - slice: '{call}'
+        role: call
         track: '{tid}'
         fields: ', (\w+): ([^,]*[^,\s])'
       - allocate: device_memory_bytes

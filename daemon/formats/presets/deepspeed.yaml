@@ -56,19 +56,21 @@ rules:
     if: not under_megatron
     process: {rank: 0}
     do:
-      - {counter: loss, value: value}
+      - {counter: loss, role: loss, value: value}
       - {counter: samples_per_second, value: speed}
 
   - match: '\[Rank (?P<rank>\d+)\] \[Torch\] Checkpoint (?P<tag>\S+) is (?:about to be saved|begin to save)'
     process: {rank: rank}
     instant: checkpoint
+    role: pause
     args: [tag]
 
   - match: '\[launch\.py:\d+:\w+\] .* exits with return code = (?P<exit_code>-?\d+)'
     instant: launch_failed
-    category: failure
+    role: lost_peer
     args: [exit_code]
 
   - match: '\[launch\.py:\d+:main\] Process \d+ exits successfully'
     instant: finished
+    role: finished
     once: ''

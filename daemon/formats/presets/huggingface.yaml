@@ -48,7 +48,7 @@ rules:
   - match: '^(?:Val:)? *0%\|[^|]*\| 0/(?P<length>\d+) \['
     if: length != bar
     do:
-      - {instant: evaluation, if: trained}
+      - {instant: evaluation, role: pause, if: trained}
       - set: {period: period or bar}
 
   # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}
@@ -60,7 +60,7 @@ rules:
       - set:
           late: printed < logged or is_training and printed == logged
           at: round(epoch * (epoch_steps or trained / epochs)) or late and printed
-      - {slice: eval, seconds: runtime, at_step: at, track: eval, if: runtime}
+      - {slice: eval, role: pause, seconds: runtime, at_step: at, track: eval, if: runtime}
       - each: "'(?!epoch'|eval_\\w*runtime'|elapsed_time'|remaining_time'|global_step/)(?P<key>[^']+)': (?P<value>[^,}]+)"
         counter: '{key}'
         value: value
@@ -70,8 +70,10 @@ rules:
     do:
       - {slice: run, seconds: runtime, at_step: 0, args: [train_loss]}
       - instant: finished
+        role: finished
       - set: {trained: null}
 
   - match: 'Saving model checkpoint to (?P<path>.*\S)'
     instant: checkpoint
+    role: pause
     args: [path]

@@ -47,10 +47,11 @@ rules:
       - start_steps: resumed or 0
         if: stage == "before the start of training step"
       - set: {done: stage == "after training is done" or stage == "after training ends" or exiting}
-      - {instant: finished, if: done, once: ''}
+      - {instant: finished, role: finished, if: done, once: ''}
 
   - match: 'saving checkpoint at iteration +(?P<step>\d+) to '
     begin: checkpoint
+    role: pause
     id: step
     track: checkpoint
     args: [step]
@@ -71,7 +72,7 @@ rules:
   - match: '(?<!\S)(?P<timer>[\w/-]+) \.*\.\.\.: (?:\([\d.]+, )?(?P<slowest_ms>\d+\.\d\d)(?:\)|$)'
     do:
       - {counter: 'timer_ms/{timer}', value: slowest_ms}
-      - {slice: eval, seconds: slowest_ms / 1000, track: eval, if: timer == "evaluate"}
+      - {slice: eval, role: pause, seconds: slowest_ms / 1000, track: eval, if: timer == "evaluate"}
 
   - match: 'validation(?P<dataset>-\S+)? (?:loss|results) at (?:iteration +\d+|the end of training)(?![^|]*test)[^|]*\| lm[ _]loss value: (?P<value>\S+)'
     counter: 'eval_loss{dataset}'

@@ -9,7 +9,7 @@ rules:
     time_format: unix_ms
     do:
       # Every rank opens it, also where nothing tells their lines apart.
-      - {begin: init, once: '', if: interval == "init"}
+      - {begin: init, role: pause, once: '', if: interval == "init"}
       - begin: '{interval}'
         if: interval != "init"
         fields: '"(?!file|lineno|value)(\w+)": *+"?([^",{}]+)'
@@ -19,7 +19,7 @@ rules:
     time_format: unix_ms
     do:
       - {end: '{interval}', args: [status]}
-      - {instant: finished, args: [status], if: interval == "run"}
+      - {instant: finished, role: finished, args: [status], if: interval == "run"}
 
   - match: '"time_ms": *(?P<ms>[\d.]+), *"event_type": *"\w+", *"key": *"(?P<key>eval_accuracy|eval_loss|train_loss)", *"value": *(?P<value>"?[-+\w.]+)'
     time: ms

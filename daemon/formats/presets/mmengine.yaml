@@ -30,6 +30,7 @@ rules:
     if: not evaluation
     do:
       - instant: evaluation
+        role: pause
       - set: {evaluation: 1}
 
   # The last line of a pass holds its metrics.
@@ -37,11 +38,12 @@ rules:
     if: index == length
     do:
       - set: {evaluation: null}
-      - {slice: eval, seconds: length * mean, track: eval, args: [split], if: mean}
+      - {slice: eval, role: pause, seconds: length * mean, track: eval, args: [split], if: mean}
       - each: ' (?P<key>[^\s:]+): (?P<value>\S+)'
         counter: '{split}/{key}'
         value: value
 
   - match: ' - INFO - Saving checkpoint at (?P<at>\d+) (?P<unit>epochs|iterations)'
     instant: checkpoint
+    role: pause
     args: [at, unit]

@@ -15,4 +15,5 @@ rules:
 
   - match: '`Trainer\.fit` stopped: '
     instant: finished
+    role: finished
     once: ''

@@ -7,12 +7,13 @@ rules:
     process: {rank: rank}
     do:
       - slice: hung_collective
+        role: hung_collective
         seconds: ran_ms / 1000
         track: nccl
         args: [seq, op]
         once: '{seq} {op} {ran_ms}'
       - instant: nccl_timeout
-        category: failure
+        role: collective_timeout
         args: [seq, op, timeout_ms, ran_ms]
 
   # [PG ID 0 PG GUID 0(default_pg) Rank 0] ... last enqueued work: 3, ... last completed work: 2
@@ -20,6 +21,7 @@ rules:
   - match: '(?:\[PG (?:ID \d+ PG GUID )?(?P<group>\w+) ?(?:\((?P<group_name>[^)]*)\))? Rank (?P<rank>\d+)\].*?)?ast enqueued (?:NCCL )?work: (?P<last_enqueued>-?\d+),.*? last completed (?:NCCL )?work: (?P<last_completed>-?\d+)'
     process: {rank: group == 0 and rank}
     instant: nccl_status
+    role: collective_status
     category: nccl
     args: [last_enqueued, last_completed, group, group_name]
     once: '{group} {last_enqueued} {last_completed}'
@@ -29,54 +31,59 @@ rules:
 
   - match: '(?:NCCL error in: |NCCL error: )(?P<message>.{0,300}\S)'
     instant: nccl_error
-    category: failure
+    role: lost_peer
     args: [message]
     once: ''
 
   - match: 'Timed out waiting (?P<timeout_ms>\d+)ms for (?P<op>send|recv) operation'
     instant: gloo_timeout
-    category: failure
+    role: collective_timeout
     args: [op, timeout_ms]
     once: ''
 
   - match: '/gloo/transport/\S+\] (?P<message>Connection closed by peer|(?:Read|Write) error)'
     instant: gloo_error
-    category: failure
+    role: lost_peer
     args: [message]
     once: ''
 
   - match: '(?:OutOfMemoryError|RuntimeError): (?P<device>[A-Z]{3,4}) out of memory\.(?: Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?GPU (?P<gpu>\d+))?'
     instant: out_of_memory
-    category: failure
+    role: out_of_memory
     args: [device, wanted, gpu]
     once: ''
 
   - match: '(?:Error|what\(\)|exception): +(?:CUDA|HIP) error: (?P<message>.{0,300}\S)'
     do:
-      - {instant: out_of_memory, category: failure, once: '', if: message == "out of memory"}
+      - {instant: out_of_memory, role: out_of_memory, once: '', if: message == "out of memory"}
       - instant: cuda_error
+        role: cuda_error
         if: message != "out of memory"
-        category: failure
         args: [message]
         once: ''
 
   - match: 'srun: error: (?P<host>\S+): tasks? (?P<tasks>[\d,-]+): Out Of Memory'
     instant: out_of_memory
-    category: failure
+    role: host_out_of_memory
     args: {device: '"host"', host: host, tasks: tasks}
     once: '{host}'
 
-  - match: '\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>[A-Z ]*[A-Z]))?'
+  - match: '\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>(?P<late>TIME LIMIT)|(?P<preempted>PREEMPTION)|(?P<broken>NODE FAILURE)|[A-Z ]*[A-Z]))?'
     time: date
-    instant: cancelled
-    category: failure
-    args: [reason]
-    once: ''
+    do:
+      - {instant: cancelled, role: time_limit, args: [reason], once: '', if: late}
+      - {instant: cancelled, role: preempted, args: [reason], once: '', if: preempted}
+      - {instant: cancelled, role: node_failure, args: [reason], once: '', if: broken}
+      - instant: cancelled
+        if: not (late or preempted or broken)
+        role: cancelled
+        args: [reason]
+        once: ''
 
   - match: 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)\)'
     process: {local_rank: local_rank}
     instant: worker_failed
-    category: failure
+    role: worker_exit
     args: [exit_code, local_rank, pid]
 
   - match: 'Sending process (?P<pid>\d+) closing signal (?P<signal>\w+)'
@@ -106,7 +113,7 @@ rules:
     if: is_root
     process: *worker
     instant: root_cause
-    category: failure
+    role: worker_exit
     args: [exit_code, pid]
   - match: *exit
     set: {is_root: null}

@@ -25,23 +25,25 @@ rules:
   - match: '(?:Saving|Staging) the checkpoint(?: \(or staging|\.? *$)'
     do:
       - {end: checkpoint, seconds: 0, if: saving}  # Saving the last step prints no end.
-      - {begin: checkpoint, track: checkpoint}
+      - {begin: checkpoint, role: pause, track: checkpoint}
       - set: {saving: 1}
 
   - match: 'Finished (?:saving|staging) the checkpoint.*?in (?P<took>[\d.]+) seconds'
     do:
       - {end: checkpoint, if: saving}
-      - {slice: checkpoint, seconds: took, track: checkpoint, if: not saving}
+      - {slice: checkpoint, role: pause, seconds: took, track: checkpoint, if: not saving}
       - set: {saving: null}
 
   - match: '\[GC\] (?P<reason>.*?)\.? (?:took )?(?P<took>\d[\d.]*) seconds'
     slice: gc
+    role: phase
     seconds: took
     track: gc
     args: [reason]
 
   - match: 'Finished dumping (?:(?:profiler )?traces|memory snapshot) in (?P<took>[\d.]+) seconds'
     slice: profiler_dump
+    role: pause
     seconds: took
     track: profiler
 
@@ -49,4 +51,4 @@ rules:
     do:
       - {end: checkpoint, if: saving}
       - set: {saving: null}
-      - {instant: finished, once: ''}
+      - {instant: finished, role: finished, once: ''}

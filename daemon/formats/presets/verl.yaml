@@ -28,7 +28,7 @@ rules:
   - match: '^step:(?P<step>\d+)(?: - \S+)*? - train/loss:(?P<loss>\S+)(?=(?:.* train/time\(s\):(?P<took>\S+))?)'
     do:
       - {step: step, seconds: took}
-      - {counter: loss, value: loss}
+      - {counter: loss, role: loss, value: loss}
       - &metrics {each: ' - (?P<key>[^\s:]+):(?P<value>\S+)', counter: '{key}', value: value}
 
   # Validation on a line of its own.
@@ -37,4 +37,5 @@ rules:
 
   - match: '^\(?[''"]?Final validation metrics: '
     instant: finished
+    role: finished
     once: ''

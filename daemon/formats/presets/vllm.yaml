@@ -5,6 +5,7 @@ rules:
   # INFO 03-28 13:08:31 [default_loader.py:384] Loading weights took 2.46 seconds
   - match: 'INFO \d\d-\d\d [\d:.]+ \[?[\w./]+:\d+\] (?P<phase>.{3,80}?)(?: \(.*\))?(?: took | takes | finished in | completed in |(?<=bytecode transform) time: )(?:[\d.]+ Gi?B (?:memory )?and )?(?P<took>[\d.]+) ?s(?:ec(?:ond)?s)?\b'
     slice: '{phase}'
+    role: pause
     seconds: took
     track: start-up
 
@@ -32,3 +33,4 @@ rules:
 
   - match: 'INFO \d\d-\d\d [\d:.]+ \[?[\w./]+:\d+\] Shutdown complete'
     instant: finished
+    role: finished

@@ -32,6 +32,11 @@ class RoleNames {
   // Reads the list under `roles`. Errors start with "LINE:COLUMN: ".
   static absl::StatusOr<RoleNames> Parse(const YAML::Node& list);
 
+  // Puts the entries of `later` after this one's own.
+  void Append(const RoleNames& later) {
+    entries_.insert(entries_.end(), later.entries_.begin(), later.entries_.end());
+  }
+
   // The role of the first entry that matches, or kNone. It tries regular expressions, so ask once
   // for each distinct name. An object that was not parsed knows the built-in entries alone.
   Role Of(const EventNames& event) const;

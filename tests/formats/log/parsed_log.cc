@@ -15,7 +15,8 @@ RecordingLogSink::Entry CopyOfEvent(const Event& event) {
       .name = std::string(event.name),
       .category = std::string(event.category),
       .args = std::string(event.args),
-      .lines = std::string(event.lines)};
+      .lines = std::string(event.lines),
+      .role = event.role};
 }
 
 std::string SecondsOfLogDay(int64_t ns) {
@@ -65,7 +66,8 @@ std::vector<std::string> RecordingLogSink::Describe(const Layout& layout) const 
       absl::StrAppend(&line, "..", is_open ? "" : SecondsOfLogDay(event.start_ns + event.dur_ns));
     }
     if (entry.abandoned) line += " abandoned";
-    if (entry.category == "failure") line += " failure";
+    if (IsFailure(entry.role)) absl::StrAppend(&line, " ", RoleName(entry.role));
+    EXPECT_EQ(entry.category == "failure", IsFailure(entry.role)) << line;
     const Track& track = layout.tracks.at(event.track);
     EXPECT_EQ(track.kind, event.kind);
     const Process& process = layout.processes.at(track.process);
@@ -80,6 +82,15 @@ std::vector<std::string> RecordingLogSink::Describe(const Layout& layout) const 
 ParsedLog::ParsedLog(RuleSet rules, absl::string_view text, const LogContext& context)
     : parser(std::move(rules)) {
   parser.FeedLast(text, context, sink);
+}
+
+std::vector<std::string> ParsedLog::roles() const {
+  std::vector<std::string> roles;
+  roles.reserve(sink.entries.size());
+  for (const auto& [ordinal, entry] : sink.entries) {
+    roles.push_back(absl::StrCat(entry.name, ":", RoleName(entry.role)));
+  }
+  return roles;
 }
 
 std::vector<std::string> ProblemsOf(const LogParser& parser) {

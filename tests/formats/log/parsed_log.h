@@ -25,6 +25,7 @@ class RecordingLogSink : public LogSink {
   struct Entry {
     Event event;  // Without its text.
     std::string name, category, args, lines;
+    Role role = Role::kNone;
     bool abandoned = false;
   };
 
@@ -47,6 +48,7 @@ struct ParsedLog {
   ParsedLog(RuleSet rules, absl::string_view text, const LogContext& context = ContextOfLogDay());
 
   std::vector<std::string> events() const { return sink.Describe(parser.layout()); }
+  std::vector<std::string> roles() const;  // Each as "name:role".
   std::vector<std::string> problems() const { return ProblemsOf(parser); }
 
   LogParser parser;

@@ -42,7 +42,7 @@ finished @31 rank 0
 {"GlooLosesAPeer", R"(
 2024-06-20 00:00:05 RuntimeError: [/src/gloo/gloo/transport/tcp/pair.cc:545] Read error [10.0.0.2]:1209: Connection reset by peer
 )", R"(
-gloo_error @5 failure {"message":"Read error"}
+gloo_error @5 lost_peer {"message":"Read error"}
 )"},
 {"MegatronWithoutDates", R"(
   successfully loaded checkpoint from /ckpt at iteration 100
@@ -54,7 +54,7 @@ time (ms) | save-checkpoint: 5000.00
  iteration  120/  900 | elapsed time per iteration (ms): 300.0 |
 )", R"(
 step 10..12 {"total_steps":900,"step":110,"steps":10,~}
-nan_loss @12 failure {~}
+nan_loss @12 divergence {~}
 checkpoint 12..17 {"step":110,"id":"110","start_line":5,"end_line":7,~}
 step 17..20 {"total_steps":900,"step":120,"steps":10,~}
 )"},
@@ -167,7 +167,7 @@ optimizer 5..8 rank 0
 loss=2.5 @8 rank 0
 samples_per_second=4 @8 rank 0
 checkpoint @9 rank 0 {"tag":"global_step101"}
-launch_failed @10 failure {"exit_code":-9}
+launch_failed @10 lost_peer {"exit_code":-9}
 )"},
 {"DeepSpeed", R"(
 [2024-06-20 00:00:01,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
@@ -351,10 +351,10 @@ Root Cause (first observed failure):
   exitcode  : -6 (pid: 11)
 )", R"(
 hung_collective 1..601.5 rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE"}
-nccl_timeout @601.5 failure rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE","timeout_ms":600000,"ran_ms":600500}
+nccl_timeout @601.5 collective_timeout rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE","timeout_ms":600000,"ran_ms":600500}
 nccl_status @601.5 rank 9 local 1 on node2 {"last_enqueued":4,"last_completed":2,"group":5,"group_name":"tp"}
-worker_failed @605 failure rank 9 local 1 on node2 {"exit_code":-6,"local_rank":1,"pid":11}
-root_cause @605 failure rank 9 local 1 on node2 {"exit_code":-6,"pid":11,~}
+worker_failed @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"local_rank":1,"pid":11}
+root_cause @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"pid":11,~}
 )"},
 {"UndatedFailures", R"(
 2024-06-20 00:00:10 the last sign of life
@@ -367,13 +367,13 @@ srun: error: node7: task 5: Out Of Memory
 slurmstepd: error: *** JOB 1 ON node1 CANCELLED AT 2024-06-20T00:03:00 DUE TO TIME LIMIT ***
 )", R"(
 hung_collective 10..70 rank 1 {"seq":3,"op":"BROADCAST",~}
-nccl_timeout @70 failure rank 1 {"seq":3,"op":"BROADCAST","ran_ms":60000,~}
+nccl_timeout @70 collective_timeout rank 1 {"seq":3,"op":"BROADCAST","ran_ms":60000,~}
 hung_collective 10..71 rank 2 {"op":"BROADCAST",~}
-nccl_timeout @71 failure rank 2 {"op":"BROADCAST","ran_ms":61000,~}
-out_of_memory @120 failure rank 3 {"device":"CUDA","wanted":"2.00 GiB","gpu":3,~}
-cuda_error @120 failure rank 4 {"message":"an illegal memory access was encountered",~}
-out_of_memory @120 failure {"device":"host","host":"node7","tasks":5,~}
-cancelled @180 failure {"reason":"TIME LIMIT"}
+nccl_timeout @71 collective_timeout rank 2 {"op":"BROADCAST","ran_ms":61000,~}
+out_of_memory @120 out_of_memory rank 3 {"device":"CUDA","wanted":"2.00 GiB","gpu":3,~}
+cuda_error @120 cuda_error rank 4 {"message":"an illegal memory access was encountered",~}
+out_of_memory @120 host_out_of_memory {"device":"host","host":"node7","tasks":5,~}
+cancelled @180 time_limit {"reason":"TIME LIMIT"}
 )"},
 {"CudaCallsOutOfOrder", R"(
 2024-06-20 00:00:10,000 - [cuMemFree_v2] pid: 1, tid: 2, time_start: 4500000000, time_end: 5000000000, devPtr: 0xa0

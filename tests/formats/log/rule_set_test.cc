@@ -32,6 +32,10 @@ TEST(RuleSetTest, ErrorsGiveTheLineAndColumn) {
       {"rules:\n  - {match: a, counter: x, value: 1 + * 2}", "2:39: expected a name, a number"},
       {"rules:\n  - match: a\n    instant: {x}", "3:14: expected text; put it in single quotes"},
       {"rules:\n  - {match: a, time: t, instant: x}", "2:22: the pattern 'a' has no group t"},
+      {"rules:\n  - {match: a, begin: x, role: pauze}", "2:32: there is no role 'pauze'; use one"},
+      {"rules:\n  - {match: a, begin: x, role: crash}",
+       "2:32: this verb cannot give the role 'crash'; use 'instant'"},
+      {"roles: [{name: a}]", "1:9: an entry of `roles` needs 'role'"},
       {"presets: [megatorn]", "1:11: there is no preset 'megatorn'"},
       {"rules: &a [*a]", "1:8: the rules nest too deeply"},
       {"trace: {events: []}", "1:17: expected a list of events"},
@@ -43,6 +47,48 @@ TEST(RuleSetTest, ErrorsGiveTheLineAndColumn) {
     EXPECT_THAT(std::string(RuleSet::FromYaml(yaml, "f.yaml").status().message()),
                 StartsWith(absl::StrCat("f.yaml:", want)));
   }
+}
+
+TEST(RuleSetTest, ARoleIsTheRulesElseTheFilesElseTheNames) {
+  const ParsedLog log(CompileRulesOrFail(R"(
+roles: [{role: pause, name: 快照}]
+rules:
+  - {match: 'did (?P<n>\d)', step: n}
+  - {match: 'took (?P<what>\S+)', slice: '{what}', seconds: 1}
+  - {match: go, begin: validate, role: input}
+  - {match: stop, end: validate}
+  - {match: 'err=(?P<x>\S+)', counter: err, role: loss, value: x}
+  - {match: boom, instant: boom, role: crash}
+)"),
+                      "did 1\ntook 快照\ntook 前向\ntook 快照\ntook backward\ngo\nstop\n"
+                      "err=1\nerr=nan\nboom\n");
+  EXPECT_THAT(log.roles(),
+              ElementsAre("step:step", "快照:pause", "前向:phase", "快照:pause", "backward:wait",
+                          "validate:input", "err:loss", "nan_err:divergence", "boom:crash"));
+  EXPECT_TRUE(log.parser.layout().processes.at(0).logged);
+}
+
+TEST(RuleSetTest, TheDocumentedNamesImplyTheirRoles) {
+  const ParsedLog log(CompileRulesOrFail(R"(
+rules:
+  - {match: 'slice (?P<x>\w+)', slice: '{x}', seconds: 1}
+  - {match: 'instant (?P<x>\w+)', instant: '{x}'}
+  - {match: 'counter (?P<x>\w+)', counter: '{x}', value: 1}
+  - {match: 'failure (?P<x>\w+)', instant: '{x}', category: failure}
+)"),
+                      "slice step\nslice eval\ninstant checkpoint\ninstant finished\n"
+                      "instant nccl_status\ncounter loss\ncounter eval_loss\n"
+                      "failure gloo_timeout\nfailure root_cause\nfailure mine\n");
+  EXPECT_THAT(log.roles(), ElementsAre("step:step", "eval:pause", "checkpoint:pause",
+                                       "finished:finished", "nccl_status:collective_status",
+                                       "loss:loss", "eval_loss:", "gloo_timeout:collective_timeout",
+                                       "root_cause:worker_exit", "mine:exception"));
+}
+
+TEST(RuleSetTest, AFileOfRolesAloneKeepsThePresets) {
+  const ParsedLog log(CompileRulesOrFail("roles: [{role: loss, name: ^reward$}]"),
+                      "step:1 - val-x:1 - reward:2\n");
+  EXPECT_THAT(log.roles(), ElementsAre("val-x:", "reward:loss"));
 }
 
 TEST(RuleSetTest, PerfConfigsMayMergeKeysAndHoldOthers) {

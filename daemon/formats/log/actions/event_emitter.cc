@@ -63,6 +63,7 @@ void EventEmitter::Add(Event&& event, const EventDraft& draft, absl::string_view
   event.ordinal = state_.next_ordinal++;
   event.name = draft.name;
   event.category = draft.category;
+  event.role = draft.role;
   event.lines = AsQuote(draft.text);
   const bool estimated = time.estimated && event.kind != EventKind::kCounter;
   if (estimated || !args.empty()) {
@@ -99,6 +100,7 @@ void EventEmitter::Begin(const EventDraft& draft, uint32_t queue, const SliceId&
   slice.set_start_ns(start.ns);
   slice.set_estimated(start.estimated);
   slice.set_line(line());
+  slice.set_role(static_cast<uint32_t>(draft.role));
   AssignText(draft.category, slice.mutable_category());
 
   std::string& args = *slice.mutable_args();
@@ -153,7 +155,8 @@ void EventEmitter::End(OpenSlices::Slice& slice, const EventDraft& draft, const 
                .name = name,
                .category = slice.category(),
                .args = FinishArgs(slice.estimated() || end.estimated),
-               .lines = slice.text()});
+               .lines = slice.text(),
+               .role = static_cast<Role>(slice.role())});
 }
 
 void EventEmitter::Abandon(const OpenSlices::Slice& slice) {

@@ -17,6 +17,7 @@ struct EventDraft {
   uint32_t track = 0;
   absl::string_view name;
   absl::string_view category;
+  Role role = Role::kNone;
   absl::string_view args;  // JSON members, each followed by a comma.
   absl::string_view text;  // Of its line.
 };

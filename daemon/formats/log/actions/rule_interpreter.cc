@@ -230,6 +230,7 @@ EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
   draft_.track = *track;
   draft_.name = name;
   draft_.category = AsName(action.category.Render(scope_, &buffers_.category));
+  draft_.role = action.role ? *action.role : ImpliedRole(action, draft_);
   draft_.args = ArgsFor(action);
   draft_.text = quotes_field ? scope_.each_groups[0] : line;
   return &draft_;
@@ -262,6 +263,35 @@ std::optional<uint32_t> RuleInterpreter::TrackFor(const Action& action, EventKin
     habit.pid.assign(pid.data(), pid.size());
   }
   return habit.track;
+}
+
+Role RuleInterpreter::ImpliedRole(const Action& action, const EventDraft& draft) {
+  Habit& habit = HabitOf(action);
+  if (habit.role_track == draft.track && SameShortText(habit.role_name, draft.name) &&
+      SameShortText(habit.role_category, draft.category)) {
+    return habit.role;
+  }
+  if (implied_roles_.size() >= kMaxLogTracks) implied_roles_.clear();
+  std::string& key = buffers_.role_key;
+  key.clear();
+  absl::StrAppend(&key, draft.track, "\n", draft.category, "\n", draft.name);
+  const auto [entry, is_new] = implied_roles_.try_emplace(key);
+  if (is_new) {
+    const Layout& layout = state_.writers.layout();
+    const Track& track = layout.tracks[draft.track];
+    // A sample that is no number lies among the instants, but is still named as a counter.
+    entry->second = rules_.role_names.Of(
+        {.logged = true,
+         .kind = action.verb == Verb::kCounter ? EventKind::kCounter : track.kind,
+         .process = layout.processes[track.process].name,
+         .track = track.name,
+         .category = draft.category,
+         .name = draft.name});
+  }
+  habit.role_track = draft.track;
+  habit.role_name.assign(draft.name.data(), draft.name.size());
+  habit.role_category.assign(draft.category.data(), draft.category.size());
+  return habit.role = entry->second;
 }
 
 std::optional<uint32_t> RuleInterpreter::QueueFor(const Action& action, absl::string_view name) {

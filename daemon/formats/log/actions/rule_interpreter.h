@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/actions/event_emitter.h"
@@ -46,6 +47,11 @@ class RuleInterpreter {
     std::string track_key;
     std::string pid;
 
+    std::optional<uint32_t> role_track;
+    std::string role_name;
+    std::string role_category;
+    Role role = Role::kNone;
+
     std::optional<uint32_t> queue;
     uint32_t queue_writer = 0;
   };
@@ -65,6 +71,7 @@ class RuleInterpreter {
   EventDraft* Draft(const Action& action, EventKind kind);  // Null past the limit on tracks.
   absl::string_view NameFor(const Action& action);
   std::optional<uint32_t> TrackFor(const Action& action, EventKind kind, absl::string_view name);
+  Role ImpliedRole(const Action& action, const EventDraft& draft);
   std::optional<uint32_t> QueueFor(const Action& action, absl::string_view name);
   Habit& HabitOf(const Action& action);
   absl::string_view ArgsFor(const Action& action);
@@ -92,6 +99,7 @@ class RuleInterpreter {
   LogObserver* observer_;
   EventEmitter emitter_;
   std::vector<std::vector<Habit>> habits_;  // By action and field.
+  absl::flat_hash_map<std::string, Role> implied_roles_;  // By track, category and name.
 
   // The current line.
   const LineScanner* scanned_ = nullptr;
@@ -111,7 +119,7 @@ class RuleInterpreter {
 
   EventDraft draft_;
   struct {
-    std::string name, category, track, pid, id, host, args, once;
+    std::string name, category, track, pid, id, host, args, once, role_key;
   } buffers_;
 };
 

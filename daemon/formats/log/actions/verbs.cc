@@ -111,7 +111,8 @@ void RuleInterpreter::Counter(const Action& action) {
   if (is_finite) return emitter_.Counter(*draft, TimeFor(action), *value);
 
   // With loss scaling an infinite gradient is routine, but such a loss is the end of a run.
-  draft->category = draft->name == "loss" ? "failure" : "warning";
+  draft->role = draft->role == Role::kLoss ? Role::kDivergence : Role::kNone;
+  draft->category = IsFailure(draft->role) ? "failure" : "warning";
   const std::string name = absl::StrCat(std::isnan(*value) ? "nan_" : "infinite_", draft->name);
   draft->name = name;
   emitter_.Instant(*draft, TimeFor(action));

@@ -10,6 +10,7 @@
 #include "daemon/formats/log/rules/expression.h"
 #include "daemon/formats/log/scan/literal_index.h"
 #include "daemon/formats/log/time/time_format.h"
+#include "daemon/formats/roles/role_names.h"
 #include "daemon/formats/syntax/pattern.h"
 
 // Rules as the scanner and the interpreter use them. docs/log-rules.md says what each key means.
@@ -48,6 +49,7 @@ struct Action {
 
   TextTemplate name;
   TextTemplate category;
+  std::optional<Role> role;  // If unset, the one that the event's names imply.
   TextTemplate track;
   std::string track_title;  // For a track that is only a number.
   std::vector<RuleArg> args;
@@ -101,6 +103,7 @@ struct CompiledRules {
 
   std::vector<RuleFile> files;
   std::vector<Rule> rules;
+  RoleNames role_names;
   uint32_t action_count = 0;
   // Whether any rule leaves its time to the log's own stamps.
   bool reads_stamps = false;

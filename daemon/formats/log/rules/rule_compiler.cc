@@ -26,17 +26,34 @@ struct VerbSyntax {
 };
 
 constexpr VerbSyntax kVerbs[] = {
-    {"begin", Verb::kBegin, "", "id args fields track category once"},
+    {"begin", Verb::kBegin, "", "id args fields track category role once"},
     {"end", Verb::kEnd, "", "id seconds args fields once"},
-    {"slice", Verb::kSlice, "", "each seconds at_step args fields track category once"},
-    {"instant", Verb::kInstant, "", "each at_step args fields track category once"},
-    {"counter", Verb::kCounter, "value", "each at_step args category once"},
+    {"slice", Verb::kSlice, "", "each seconds at_step args fields track category role once"},
+    {"instant", Verb::kInstant, "", "each at_step args fields track category role once"},
+    {"counter", Verb::kCounter, "value", "each at_step args category role once"},
     {"step", Verb::kStep, "", "seconds back_to_back args fields track category"},
     {"start_steps", Verb::kStartSteps, "", ""},
     {"allocate", Verb::kAllocate, "id value", ""},
     {"free", Verb::kFree, "id", ""},
     {"set", Verb::kSet, "", "each"},
 };
+
+// Analyses look for most roles in only one kind of event.
+absl::Status CheckRoleSuitsVerb(Role role, Verb verb, const YAML::Node& node) {
+  if (role == Role::kNone || (role == Role::kPause && verb == Verb::kInstant)) {
+    return absl::OkStatus();
+  }
+  const auto need = [&](bool suits, absl::string_view verbs) {
+    return suits ? absl::OkStatus()
+                 : YamlError(node, absl::StrCat("this verb cannot give the role '", RoleName(role),
+                                                "'; use ", verbs));
+  };
+  if (role == Role::kLoss) return need(verb == Verb::kCounter, "'counter'");
+  if (IsFailure(role) || role == Role::kFinished || role == Role::kCollectiveStatus) {
+    return need(verb == Verb::kInstant, "'instant'");
+  }
+  return need(verb == Verb::kBegin || verb == Verb::kSlice, "'begin' or 'slice'");
+}
 
 class RuleCompiler {
  public:
@@ -172,6 +189,7 @@ class RuleCompiler {
                      .index = rules_.action_count++,
                      .category = TextTemplate(file_.name),
                      .track = TextTemplate(on_events_track ? "events" : file_.name)};
+    if (syntax.verb == Verb::kStep) action.role = Role::kStep;
     each_.reset();
     for (const absl::string_view key : absl::StrSplit(syntax.optional, ' ', absl::SkipEmpty())) {
       if (const auto node = keys.Get(key)) RETURN_IF_ERROR(ReadOption(key, *node, &action));
@@ -187,6 +205,9 @@ class RuleCompiler {
         (!rule().since_group || action.each)) {
       return YamlError(keys.node(),
                        "the slice has no length; add 'seconds', or 'since' and 'time'");
+    }
+    if (action.role && IsFailure(*action.role) && !keys.Get("category")) {
+      action.category = TextTemplate("failure");
     }
     file_.uses_at_step |= !action.at_step.empty();
     rule().actions.push_back(std::move(action));
@@ -224,6 +245,9 @@ class RuleCompiler {
     if (key == "args") return ReadArgs(node, action);
     if (key == "back_to_back") {
       ASSIGN_OR_RETURN(action->back_to_back, YamlBoolean(node));
+    } else if (key == "role") {
+      ASSIGN_OR_RETURN(action->role, YamlRole(node));
+      return CheckRoleSuitsVerb(*action->role, action->verb, node);
     } else if (key == "each") {
       ASSIGN_OR_RETURN(each_, YamlPattern(node));
       action->each = AddFieldPattern(*each_);

@@ -112,7 +112,9 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
   const std::optional<YAML::Node> list = keys.Get("rules");
   const std::optional<YAML::Node> trace = keys.Get("trace");
   const std::optional<YAML::Node> presets = keys.Get("presets");
-  if (!list && !trace && !presets) {
+  const std::optional<YAML::Node> roles = keys.Get("roles");
+  const bool only_extends = !list && !trace && !presets;
+  if (only_extends && !roles) {
     return YamlError(root, "the file has no rules; add 'rules:', 'trace:' or 'presets:'");
   }
   RuleFile& file = rules->files.emplace_back(RuleFile{.name = "rules"});
@@ -121,8 +123,13 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
     RETURN_IF_ERROR(ReadFileSettings(keys, &file));
     RETURN_IF_ERROR(keys.CheckKeys());
   }
+  if (roles) {
+    ASSIGN_OR_RETURN(const RoleNames names, RoleNames::Parse(*roles));
+    rules->role_names.Append(names);
+  }
   if (trace) RETURN_IF_ERROR(CompilePerfConfig(*trace, rules));
   if (list) RETURN_IF_ERROR(CompileRuleList(*list, rules));
+  if (only_extends) return CompileNamedPresets(YAML::Node("all"), rules);
   return presets ? CompileNamedPresets(*presets, rules) : absl::OkStatus();
 }
 
@@ -151,5 +158,6 @@ absl::StatusOr<RuleSet> RuleSet::FromYaml(absl::string_view yaml, absl::string_v
 }
 
 uint64_t RuleSet::fingerprint() const { return compiled_->fingerprint; }
+const RoleNames& RuleSet::role_names() const { return compiled_->role_names; }
 
 }  // namespace tracectl

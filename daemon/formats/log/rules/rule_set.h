@@ -10,6 +10,7 @@
 
 namespace tracectl {
 
+class RoleNames;
 struct CompiledRules;
 
 inline constexpr size_t kMaxRuleFileBytes = 1 << 20;
@@ -28,6 +29,9 @@ class RuleSet {
   // Differs if the rules, or the presets that they use, differ. Comments and layout do not count.
   // The same in every process.
   uint64_t fingerprint() const;
+
+  // The built-in names of roles, after those under the file's `roles`. Lives as long as any copy.
+  const RoleNames& role_names() const;
 
   // For this directory only.
   const CompiledRules& compiled() const { return *compiled_; }

@@ -244,7 +244,8 @@ Process WriterTable::DescribeProcess(const log_state::Process& process) const {
   Process described = {.pid = process.pid().empty() ? writer.pid() : process.pid(),
                        .name = writer.name(),
                        .host = ToValidUtf8(writer.host()),
-                       .sort_index = writer.has_rank() ? writer.rank() : writer.local_rank()};
+                       .sort_index = writer.has_rank() ? writer.rank() : writer.local_rank(),
+                       .logged = true};
   if (writer.has_rank()) described.rank = writer.rank();
   if (writer.has_local_rank()) described.local_rank = writer.local_rank();
   return described;
