@@ -15,6 +15,11 @@ namespace {
 constexpr absl::string_view kWatchSettingPrefix = "watch ";
 constexpr size_t kMaxWatches = 10'000;
 
+absl::Status SetByConfig(const std::string& path) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      path, " is watched by the daemon's config or flags; change or remove it there, and reload"));
+}
+
 }  // namespace
 
 WatchList::Key WatchList::KeyOf(const WatchedPath& watch) {
@@ -40,6 +45,13 @@ absl::Status WatchList::Add(std::vector<WatchedPath> watches, const std::string&
         "a daemon takes at most ", kMaxWatches, " paths; name their directory or a glob instead"));
   }
   for (WatchedPath& watch : watches) {
+    const auto known = jobs_.find(KeyOf(watch));
+    if (known == jobs_.end() || !known->second->watch().from_config) continue;
+    watch.from_config = true;
+    if (watch != known->second->watch()) return SetByConfig(watch.path);
+  }
+  for (WatchedPath& watch : watches) {
+    if (watch.from_config) continue;
     if (!watch.once && !watch.arguments) {
       stored::Watch record;
       record.set_run(watch.run);
@@ -59,10 +71,7 @@ absl::Status WatchList::Remove(const std::string& path) {
     return absl::NotFoundError(
         absl::StrCat(path, " is not watched; `tracectl status` lists the paths that are"));
   }
-  if (watch->second->watch().from_config) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        path, " is watched by the daemon's config or flags; remove it there, and reload"));
-  }
+  if (watch->second->watch().from_config) return SetByConfig(path);
   watch->second->Retire();
   jobs_.erase(watch);
   context_->store().SetSetting(absl::StrCat(kWatchSettingPrefix, path), std::nullopt);

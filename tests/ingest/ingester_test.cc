@@ -37,7 +37,7 @@ std::atomic<int> clock_ahead_seconds = 0;
 // These take the place of the C library's in this test program.
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pread(int fd, void* buffer, size_t size, off_t offset) {
-  struct stat info{};
+  struct stat info {};
   if ((reads_hang || read_error != 0) && fstat(fd, &info) == 0 &&
       (info.st_mode & 0777) == kTroubledMode) {
     while (reads_hang) usleep(1000);
@@ -324,12 +324,36 @@ TEST_F(IngesterTest, FollowsOnlyLinksThatAUserNames) {
               ElementsAre("latest.log: live", "run/planted: skipped", "run/planted.log: skipped"));
 }
 
+TEST_F(IngesterTest, ALinkThatIsNamedLikeTheGlobIsNotFollowed) {
+  dir.Write("private/secret.log", StepLines(1, 2));
+  dir.Write("run/a.log", StepLines(2, 3));
+  dir.Write("job[1]/a.log", StepLines(3, 4));
+  Link("private", "run/*.log");
+  options.config.watches = {{.paths = {dir.Path("run/*.log"), dir.Path("job[1]")}}};
+  Start();
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(2, 3));
+}
+
+TEST_F(IngesterTest, AClientCannotTakeOverTheConfigsWatch) {
+  dir.Write("run/train.log", StepLines(1, 2));
+  Start();
+  ASSERT_OK(Watch("run"));
+  EXPECT_EQ(Watch("run", {.once = true}).code(), absl::StatusCode::kFailedPrecondition);
+  EXPECT_EQ(ingester->Unwatch(dir.Path("run")).code(), absl::StatusCode::kFailedPrecondition);
+  ASSERT_OK(Watch("run/train.log", {.once = true}));
+  ASSERT_OK(Wait());
+  dir.Append("run/train.log", StepLines(2, 3));
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1, 2));
+}
+
 TEST_F(IngesterTest, KeepsClientsWithinTheAllowedRoots) {
   dir.Write("private/secret.log", StepLines(1, 2));
   Link("private", "run/planted");
+  Link("missing", "run/dangling");
   options.config.allowed_roots = {dir.Path("run")};
   StartIdle();
-  for (const char* path : {"private", "run/../private", "run/planted", "*", "run2", "missing"}) {
+  for (const char* path :
+       {"private", "run/../private", "run/planted", "run/dangling", "*", "run2", "missing"}) {
     EXPECT_EQ(Watch(path).code(), absl::StatusCode::kPermissionDenied) << path;
   }
   ASSERT_OK(Watch("run/later"));

@@ -15,6 +15,7 @@ namespace tracectl {
 namespace {
 
 constexpr char kWildcards[] = "*?[";
+constexpr int kMaxLinks = 40;  // As in the kernel.
 
 absl::StatusOr<PathMatch> ResolveNamed(const std::string& path) {
   std::error_code error;
@@ -29,6 +30,22 @@ absl::StatusOr<PathMatch> ResolveNamed(const std::string& path) {
       path};
 }
 
+// std::filesystem::weakly_canonical() follows a link only if its target exists.
+std::filesystem::path Resolve(std::filesystem::path real, const std::filesystem::path& rest,
+                              int& links_left) {
+  for (const std::filesystem::path& name : rest) {
+    if (name.empty() || name == ".") continue;
+    std::error_code not_a_link;
+    const std::filesystem::path target = std::filesystem::read_symlink(real / name, not_a_link);
+    if (!not_a_link && --links_left >= 0) {
+      real = Resolve(real, target, links_left);
+    } else {
+      real = name == ".." ? real.parent_path() : real / name;
+    }
+  }
+  return real;
+}
+
 // What cannot be entered or listed has no matches.
 void Descend(const Folder& folder, std::span<const std::string> patterns, int varying_names,
              std::vector<PathMatch>& matches) {
@@ -38,7 +55,9 @@ void Descend(const Folder& folder, std::span<const std::string> patterns, int va
   if (patterns.front().find_first_of(kWildcards) != std::string::npos) {
     names = ListDirectory(directory->get()).value_or(std::vector<std::string>());
     std::erase_if(names, [&](const std::string& name) {
-      return fnmatch(patterns.front().c_str(), name.c_str(), FNM_PERIOD) != 0;
+      // A directory may really be called "run[1]".
+      return name != patterns.front() &&
+             fnmatch(patterns.front().c_str(), name.c_str(), FNM_PERIOD) != 0;
     });
     std::ranges::sort(names);
   }
@@ -64,19 +83,15 @@ absl::string_view FixedPrefix(absl::string_view path) {
 }
 
 std::string ResolveLinks(const std::string& path) {
-  std::error_code error;
-  const std::string real = std::filesystem::weakly_canonical(path, error);
-  return error ? path : real;
+  int links_left = kMaxLinks;
+  return Resolve("/", path, links_left);
 }
 
 absl::StatusOr<std::vector<PathMatch>> ExpandPath(const std::string& path, bool literal) {
-  // A directory may really be called "run[1]".
-  const absl::StatusOr<PathMatch> named = ResolveNamed(path);
-  if (named.ok()) return std::vector{*named};
-  const std::string prefix(FixedPrefix(path));
-  if (literal || prefix == path) return named.status();
-
+  const std::string prefix(literal ? path : FixedPrefix(path));
   ASSIGN_OR_RETURN(const PathMatch start, ResolveNamed(prefix));
+  if (prefix == path) return std::vector{start};
+
   const std::vector<std::string> patterns =
       absl::StrSplit(path.substr(prefix.size()), '/', absl::SkipEmpty());
   std::vector<PathMatch> matches;

@@ -21,7 +21,7 @@ struct PathMatch {
 // The start of `path`, up to the first name that has one of `*?[`.
 absl::string_view FixedPrefix(absl::string_view path);
 
-// `path` with its symbolic links resolved, for as far as it exists.
+// The absolute `path` with its symbolic links resolved, whether or not their targets exist.
 std::string ResolveLinks(const std::string& path);
 
 // Finds what the absolute `path` names or, unless it is `literal`, matches as a shell's glob would.

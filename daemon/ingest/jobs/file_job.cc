@@ -22,7 +22,8 @@ constexpr int kListingTries = 10;
 // Of two watches that cover a file, whether `a` names it less closely.
 bool IsWider(const Offer& a, const Offer& b) {
   const auto key = [](const Origin& origin) {
-    return std::tuple(origin.root.size(), !origin.watch->run.empty(), origin.watch->path);
+    return std::tuple(!origin.watch->once, origin.root.size(), !origin.watch->run.empty(),
+                      origin.watch->path);
   };
   return key(a.place.origin) < key(b.place.origin);
 }

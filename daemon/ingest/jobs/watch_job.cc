@@ -16,7 +16,7 @@ constexpr absl::Duration kExpandEvery = absl::Milliseconds(500);
 constexpr absl::Duration kExpandPerMatch = absl::Milliseconds(2);
 
 uint64_t DeviceOf(const std::string& path) {
-  struct stat info{};
+  struct stat info {};
   return stat(path.c_str(), &info) == 0 ? info.st_dev : 0;
 }
 
@@ -47,9 +47,13 @@ void WatchJob::Retire() {
 }
 
 absl::StatusOr<std::vector<PathMatch>> WatchJob::Expand() const {
-  ASSIGN_OR_RETURN(std::vector<PathMatch> matches, ExpandPath(watch_->path, watch_->arguments));
   // Each time, because a link in the path may have come to point elsewhere.
   const std::shared_ptr<const IngestSettings> settings = context_->settings();
+  if (!watch_->from_config) {
+    const std::string fixed(watch_->arguments ? watch_->path : FixedPrefix(watch_->path));
+    RETURN_IF_ERROR(CheckAllowed(*settings, watch_->path, ResolveLinks(fixed)));
+  }
+  ASSIGN_OR_RETURN(std::vector<PathMatch> matches, ExpandPath(watch_->path, watch_->arguments));
   for (const PathMatch& match : matches) {
     if (watch_->from_config) break;
     RETURN_IF_ERROR(CheckAllowed(*settings, match.path, JoinPath(match.folder.real, match.file)));
