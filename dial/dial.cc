@@ -52,6 +52,12 @@ std::optional<std::string> SocketPath(absl::string_view address) {
   return std::string(absl::StripPrefix(address, "//"));
 }
 
+bool IsRemote(const std::string& address) {
+  const std::string target = WithDefaultPort(address);
+  return !SocketPath(address) && !target.starts_with("localhost:") && !target.starts_with("127.") &&
+         !target.starts_with("[::1]:");
+}
+
 std::string WithDefaultPort(const std::string& address) {
   const size_t colon = address.rfind(':');
   const bool has_port = colon != std::string::npos && address.find(']', colon) == std::string::npos;

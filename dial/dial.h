@@ -21,6 +21,12 @@ inline constexpr int kPeerPingTimeoutMs = 3000;
 // Marks the calls that a daemon makes for its cluster, which the callee answers for itself alone.
 inline constexpr char kPeerCallKey[] = "tracectl-peer-call";
 
+// Asks for a call's replies to be compressed.
+inline constexpr char kCompressKey[] = "tracectl-compress";
+
+// Whether `address` names another machine, where compressing is likely to save time.
+bool IsRemote(const std::string& address);
+
 // The path of "unix:PATH" or "unix://PATH". Unset for any other address.
 std::optional<std::string> SocketPath(absl::string_view address);
 

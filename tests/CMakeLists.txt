@@ -13,7 +13,7 @@ function(tracectl_test folder)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
-foreach(layer util formats index store ingest query analysis cluster rpc app cli)
+foreach(layer util formats index store ingest query analysis cluster app cli)
   tracectl_test(${layer} tracectl_${layer})
 endforeach()
 tracectl_test(common tracectl_client)

@@ -110,6 +110,9 @@ std::string ChooseSocket(const std::string& user_socket, const std::string& syst
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const ConnectionOptions& options,
                                                              Purpose purpose) {
   ASSIGN_OR_RETURN(const ConnectionOptions resolved, Resolve(options, purpose));
+  if (!resolved.compress.empty() && resolved.compress != "yes" && resolved.compress != "no") {
+    return UsageError(absl::StrCat("compress: write yes or no, not '", resolved.compress, "'"));
+  }
   // Explain tells what gRPC would log.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
   std::unique_ptr<Connection> connection(new Connection);
@@ -121,9 +124,18 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const ConnectionOpt
     connection->channel_ = DialSocket(connection->private_daemon_->ReleaseSocket());
   } else {
     connection->address_ = AddressOf(resolved.server);
+    connection->compress_ =
+        resolved.compress.empty() ? IsRemote(connection->address_) : resolved.compress == "yes";
     ASSIGN_OR_RETURN(connection->channel_, Dial(connection->address_, resolved.credentials));
   }
   return connection;
+}
+
+grpc::ClientContext* Connection::Prepare(grpc::ClientContext* given,
+                                         grpc::ClientContext* plain) const {
+  grpc::ClientContext* context = given != nullptr ? given : plain;
+  if (compress_) context->AddMetadata(kCompressKey, "gzip");
+  return context;
 }
 
 absl::Status Connection::Explain(const grpc::Status& status) const {

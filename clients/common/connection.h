@@ -45,7 +45,7 @@ class Connection {
     grpc::ClientContext plain;
     Response response;
     const grpc::Status status =
-        (Stub(channel_).*method)(context != nullptr ? context : &plain, request, &response);
+        (Stub(channel_).*method)(Prepare(context, &plain), request, &response);
     if (!status.ok()) return Explain(status);
     return response;
   }
@@ -58,7 +58,7 @@ class Connection {
                       const std::type_identity_t<Request>& request, OnReply on_reply,
                       grpc::ClientContext* context = nullptr) const {
     grpc::ClientContext plain;
-    if (context == nullptr) context = &plain;
+    context = Prepare(context, &plain);
     Stub stub(channel_);
     const auto reader = (stub.*method)(context, request);
     absl::Status handled;
@@ -79,7 +79,11 @@ class Connection {
  private:
   Connection() = default;
 
+  // Returns `given` if there is one, else `plain`, with what this connection adds to each call.
+  grpc::ClientContext* Prepare(grpc::ClientContext* given, grpc::ClientContext* plain) const;
+
   std::string address_;
+  bool compress_ = false;
   std::unique_ptr<PrivateDaemon> private_daemon_;
   std::shared_ptr<grpc::Channel> channel_;
 };

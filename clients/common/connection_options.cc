@@ -23,7 +23,7 @@ struct Setting {
   std::string* value;
 };
 
-std::array<Setting, 6> SettingsOf(ConnectionOptions* options) {
+std::array<Setting, 7> SettingsOf(ConnectionOptions* options) {
   Credentials& files = options->credentials;
   return {{
       {"--server", "ADDRESS", "The daemon to ask: unix:PATH or HOST[:PORT]", &options->server},
@@ -33,6 +33,8 @@ std::array<Setting, 6> SettingsOf(ConnectionOptions* options) {
       {"--tls-cert", "FILE", "Your certificate", &files.certificate_file},
       {"--tls-key", "FILE", "Its private key", &files.key_file},
       {"--token-file", "FILE", "A file that holds the daemons' token", &files.token_file},
+      {"--compress", "yes|no", "Have replies compressed (default: from another machine)",
+       &options->compress},
   }};
 }
 

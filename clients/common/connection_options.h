@@ -20,11 +20,13 @@ struct ConnectionOptions {
   std::string job;
 
   Credentials credentials;
+  // "yes" or "no": whether the daemon should compress its replies.
+  std::string compress;
   // For a private daemon.
   std::string rules_file;
 };
 
-// --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --rules
+// --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --compress --rules
 void AddConnectionFlags(ConnectionOptions* options, CLI::App& app);
 
 // The reverse: the arguments that set these options in another of our programs.

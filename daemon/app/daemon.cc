@@ -8,9 +8,7 @@
 
 #include "daemon/backend/local_backend.h"
 #include "daemon/cluster/cluster_backend.h"
-#include "daemon/rpc/analysis_service.h"
-#include "daemon/rpc/log_service.h"
-#include "daemon/rpc/trace_service.h"
+#include "daemon/rpc/services.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
 

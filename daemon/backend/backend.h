@@ -2,6 +2,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "daemon/analysis/answers.h"
 #include "daemon/query/reply_stream.h"
 #include "tracectl/v1/events.pb.h"
 #include "tracectl/v1/evidence.pb.h"
@@ -48,6 +49,40 @@ class Backend {
                                                 const Cancellation& cancellation);
   absl::Status Export(const v1::ExportRequest& request, const Cancellation& cancellation,
                       ReplyStream<v1::ExportChunk> reply);
+
+  // So are the analyses, which conclude from the evidence that CollectEvidence returns.
+  absl::StatusOr<v1::StatsResponse> Stats(const v1::StatsRequest& request,
+                                          const Cancellation& cancellation) {
+    return AnswerStats(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::BreakdownResponse> Breakdown(const v1::BreakdownRequest& request,
+                                                  const Cancellation& cancellation) {
+    return AnswerBreakdown(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::StragglersResponse> Stragglers(const v1::StragglersRequest& request,
+                                                    const Cancellation& cancellation) {
+    return AnswerStragglers(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::StallsResponse> Stalls(const v1::StallsRequest& request,
+                                            const Cancellation& cancellation) {
+    return AnswerStalls(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::DiffResponse> Diff(const v1::DiffRequest& request,
+                                        const Cancellation& cancellation) {
+    return AnswerDiff(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::SummaryResponse> Summary(const v1::SummaryRequest& request,
+                                              const Cancellation& cancellation);
+
+ private:
+  struct EvidenceOf {
+    absl::StatusOr<v1::Evidence> operator()(const v1::EvidenceRequest& request) const {
+      return backend->CollectEvidence(request, cancellation);
+    }
+
+    Backend* backend;
+    const Cancellation& cancellation;
+  };
 };
 
 }  // namespace tracectl

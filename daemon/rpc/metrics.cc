@@ -13,7 +13,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/analysis/answers.h"
 
 namespace tracectl {
 namespace {
@@ -91,10 +90,7 @@ class Collector final : public prometheus::Collectable {
     }
     v1::StallsRequest request;
     request.set_live_only(true);
-    const auto stalls = AnswerStalls(request, [&](const v1::EvidenceRequest& ask) {
-      return backend_->CollectEvidence(ask, {});
-    });
-    if (stalls.ok()) {
+    if (const auto stalls = backend_->Stalls(request, {}); stalls.ok()) {
       for (const v1::StallReport& report : stalls->reports()) AddRun(report, &gauges);
     }
     return gauges.Take();

@@ -66,6 +66,15 @@ TEST_F(ClientConfigTest, MistakesHaveAPosition) {
   }
 }
 
+TEST(IsRemote, GoesByTheKindOfAddress) {
+  for (const char* address : {"gpu01", "localhost2:1", "10.0.0.7:7437", "[fd00::1]"}) {
+    EXPECT_TRUE(IsRemote(address)) << address;
+  }
+  for (const char* address : {"unix:/run/s", "localhost", "127.0.0.1:9", "[::1]"}) {
+    EXPECT_FALSE(IsRemote(address)) << address;
+  }
+}
+
 UniqueFd ListenAt(const std::string& path) {
   UniqueFd listener(socket(AF_UNIX, SOCK_STREAM, 0));
   sockaddr_un address = {.sun_family = AF_UNIX};

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "dial/dial.h"
 #include "gmock/gmock.h"
+#include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "tests/support/test_daemon.h"
 #include "tracectl/v1/trace_service.grpc.pb.h"
@@ -25,7 +26,8 @@ class ApiTest : public testing::Test {
  protected:
   // Calls a method whose stubs this project does not have, and returns the bytes of its first
   // reply.
-  std::string CallRaw(const std::string& method, const std::string& request) {
+  std::string CallRaw(const std::string& method, const std::string& request,
+                      bool compress = false) {
     grpc::CompletionQueue queue;
     const auto completed = [&] {
       void* tag = nullptr;
@@ -33,6 +35,7 @@ class ApiTest : public testing::Test {
       return queue.Next(&tag, &ok) && ok;
     };
     grpc::ClientContext context;
+    if (compress) context.AddMetadata(kCompressKey, "gzip");
     const auto call = grpc::GenericStub(channel_).PrepareCall(&context, method, &queue);
     call->StartCall(this);
     EXPECT_TRUE(completed());
@@ -51,6 +54,21 @@ class ApiTest : public testing::Test {
   std::shared_ptr<grpc::Channel> channel_ = *Dial(daemon_.address(), {});
   v1::TraceService::Stub stub_{channel_};
 };
+
+TEST_F(ApiTest, CompressesOnlyWhenAsked) {
+  files_.Write("trace.json", TraceOfSlices(1000));
+  daemon_.WaitForFiles();
+  grpc::ChannelArguments as_sent;
+  as_sent.SetInt(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  channel_ =
+      grpc::CreateCustomChannel(daemon_.address(), grpc::InsecureChannelCredentials(), as_sent);
+  const std::string plain = CallRaw("/tracectl.v1.TraceService/Query", "");
+  EXPECT_TRUE(v1::EventBatch().ParseFromString(plain));
+  EXPECT_LT(CallRaw("/tracectl.v1.TraceService/Query", "", /*compress=*/true).size(),
+            plain.size() / 2);
+  EXPECT_EQ(TracectlOutput(daemon_.With({"query", "--compress", "yes"})),
+            TracectlOutput(daemon_.With({"query"})));
+}
 
 TEST_F(ApiTest, ServesHealthAndReflection) {
   EXPECT_EQ(CallRaw("/grpc.health.v1.Health/Check", ""), "\x08\x01");  // status: SERVING
