@@ -2,7 +2,7 @@
 
 #include "daemon/backend/exporter.h"
 #include "daemon/query/filter/timeline_extent.h"
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -11,7 +11,7 @@
 #include "daemon/query/events/range_query.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/filter/wildcards.h"
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 #include "daemon/query/viewport/viewport.h"
 #include "daemon/store/change_feed.h"
 #include "util/status_macros.h"

@@ -11,7 +11,7 @@
 #include "daemon/cluster/live_streams.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 #include "daemon/query/viewport/viewport.h"
 #include "util/status_macros.h"
 

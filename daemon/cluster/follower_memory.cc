@@ -20,15 +20,15 @@ FollowerMemory::FollowerMemory(SourceDirectory* directory, const Plan& plan,
 bool FollowerMemory::IsNews(size_t node, const v1::EventBatch& batch, int index) {
   const EventId id = ParseEventId(batch.ids(index)).value_or(EventId{});
   const Reading& reading = ReadingOf(node, id);
-  if (reading.node != reading.file->owner) return false;
-  const auto mark = [&](bool open) {
-    uint64_t& bits = (*reading.sent)[{id.key.track, open, id.key.ordinal / 64}];
-    const uint64_t bit = uint64_t{1} << id.key.ordinal % 64;
-    return (std::exchange(bits, bits | bit) & bit) == 0;
-  };
-  // A node that lags must not open a slice that another has closed.
-  const bool is_new = mark(/*open=*/true);
-  return batch.durs_ns(index) == kOpenDuration ? is_new : mark(/*open=*/false);
+  return reading.node == reading.file->owner &&
+         reading.sent->Add(id.key.ordinal, batch.durs_ns(index) == kOpenDuration);
+}
+
+void FollowerMemory::Settle(size_t node, const v1::FollowMark& mark) {
+  const auto known = readings_.find({mark.source(), mark.generation()});
+  if (known == readings_.end()) return;
+  const Reading& reading = known->second;
+  if (node == reading.node && node == reading.file->owner) reading.sent->Settle(mark);
 }
 
 FollowerMemory::Reading& FollowerMemory::ReadingOf(size_t node, const EventId& id) {

@@ -6,11 +6,11 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "daemon/cluster/sent_events.h"
 #include "daemon/cluster/source_directory.h"
 #include "daemon/query/keys.h"
 #include "tracectl/v1/events.pb.h"
@@ -27,14 +27,14 @@ class FollowerMemory {
                  const Cancellation& cancellation);
 
   bool IsNews(size_t node, const v1::EventBatch& batch, int index);
+  // Lets go of what `node` will not send again, unless it starts anew.
+  void Settle(size_t node, const v1::FollowMark& mark);
 
   // Gives the files of the nodes that are `lost` to others that have read them from the same point,
   // and so number their events alike. Returns those, which must send everything again.
   std::vector<size_t> FailOver(std::vector<bool> lost);
 
  private:
-  // One bit for each event, since ordinals are dense. By track, openness and ordinal / 64.
-  using Sent = absl::flat_hash_map<std::tuple<uint32_t, bool, uint64_t>, uint64_t>;
   struct File;
 
   // One generation of one node's source.
@@ -42,7 +42,7 @@ class FollowerMemory {
     size_t node = 0;
     File* file = nullptr;
     EventKey first;
-    std::shared_ptr<Sent> sent = std::make_shared<Sent>();
+    std::shared_ptr<SentEvents> sent = std::make_shared<SentEvents>();
   };
   struct File {
     size_t owner = 0;

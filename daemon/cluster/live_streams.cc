@@ -100,7 +100,10 @@ absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::Que
     for (const size_t heir : memory.FailOver(call.Lost())) call.Restart(heir);
     ASSIGN_OR_RETURN(auto news, call.Next());
     merger.gaps()->MergeFrom(news.gaps);
-    if (news.message) RETURN_IF_ERROR(merger.Forward(news.node, std::move(news.message)));
+    if (news.message) {
+      for (const v1::FollowMark& mark : news.message->marks()) memory.Settle(news.node, mark);
+      RETURN_IF_ERROR(merger.Forward(news.node, std::move(news.message)));
+    }
     RETURN_IF_ERROR(merger.Flush());
   }
   return absl::OkStatus();

@@ -4,7 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -70,25 +70,4 @@ void DescribeTrack(const Source& source, uint32_t index, v1::Track* out) {
   if (!info.extent.empty()) out->set_source_end_ns(info.extent.last_ns);
 }
 
-void DescribeEvent(const SelectedStrip& strip, const Row& row, v1::Event* out) {
-  DescribeEventBriefly(strip, row, out);
-  DescribeTrack(*strip.source, strip.entry->track, out->mutable_track());
-}
-
-void DescribeEventBriefly(const SelectedStrip& strip, const Row& row, v1::Event* out) {
-  const StripEntry& entry = *strip.entry;
-  FormatEventId(IdOf(strip.source->info, entry.track, row), out->mutable_id());
-  DescribeLabel(strip.segment->label(row.label), out->mutable_label());
-  out->mutable_track()->set_key(TrackKey(strip.source->info.id, entry.track));
-  out->mutable_track()->set_name(DisplayName(strip.track()));
-  out->set_lane(entry.lane);
-  out->set_start_ns(row.start_ns);
-  if (entry.kind == EventKind::kCounter) {
-    out->set_dur_ns(0);
-    out->set_value(row.value());
-  } else if (row.payload != kOpenDuration) {
-    out->set_dur_ns(row.payload);
-  }
-}
-
 }  // namespace tracectl

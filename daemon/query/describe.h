@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include "daemon/query/filter/selection.h"
 #include "daemon/store/snapshot.h"
 #include "tracectl/v1/common.pb.h"
 #include "tracectl/v1/events.pb.h"
@@ -25,8 +24,5 @@ bool IsGrowing(const SourceInfo& source);
 void DescribeLabel(Label label, v1::Label* out);
 // Sets all but the fields that only ListTracks sets.
 void DescribeTrack(const Source& source, uint32_t index, v1::Track* out);
-void DescribeEvent(const SelectedStrip& strip, const Row& row, v1::Event* out);
-// Of the event's track, sets only the key and the name.
-void DescribeEventBriefly(const SelectedStrip& strip, const Row& row, v1::Event* out);
 
 }  // namespace tracectl

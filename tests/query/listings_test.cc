@@ -1,4 +1,4 @@
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 
 #include "absl/strings/str_cat.h"
 #include "daemon/query/events/change_tracker.h"

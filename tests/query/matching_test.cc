@@ -2,10 +2,12 @@
 #include <regex>
 
 #include "absl/strings/str_replace.h"
+#include "daemon/query/events/scan.h"
 #include "daemon/query/filter/text_search.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/keys.h"
 #include "gmock/gmock.h"
+#include "tests/support/snapshot_builder.h"
 
 namespace tracectl {
 namespace {
@@ -27,6 +29,20 @@ TEST(WildcardsTest, AgreeWithARegularExpression) {
   EXPECT_TRUE(MatchesWildcards("[memory]", "[memory]"));
 }
 
+TEST(ShownNameTest, SelectsItsKernel) {
+  SnapshotBuilder builder;
+  SourceBuilder& source = builder.AddSource("trace.json");
+  const uint32_t track = source.AddTrack({});
+  source.Add({.track = track, .name = "void at::elementwise_kernel<4, at::Fill<float>>(int)"});
+  source.Add({.track = track, .name = "void at::elementwise_kernel<4, at::Add<float>>(int)"});
+  v1::Filter filter;
+  filter.add_names("elementwise_kernel<Fill>");
+  v1::Search search;
+  search.set_text("kernel<fill>");
+  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), filter), {}).value(), 1);
+  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), {}, &search), {}).value(), 1);
+}
+
 TEST(TextSearchTest, FindsText) {
   const struct {
     const char* text;
@@ -39,6 +55,7 @@ TEST(TextSearchTest, FindsText) {
       {"a.c", true, R"({"k":"abc"})", true},
       {"ÜBER", false, R"({"k":"über"})", true},
       {"数据", false, R"({"k":"\u6570\u636e"})", true},
+      {"数据", false, R"({"loss":NaN,"k":"\u6570\u636e"})", true},
       {R"(:\w{2}$)", true, "{:数据", true},
       {R"(f(a[0]\E)", false, R"(F(a[0]\E)", true},
       {R"(\u6570{,2}据)", true, "数据", true},

@@ -1,6 +1,5 @@
 #include "daemon/query/events/event_batcher.h"
 
-#include "daemon/formats/json_repair.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
 #include "util/status_macros.h"
@@ -26,7 +25,7 @@ absl::Status EventBatcher::Add(const SelectedStrip& strip, const Row& row) {
   batch_.add_values(is_counter ? row.value() : 0);
   if (with_args_) {
     std::string* args = batch_.add_args();
-    AppendCleanArgs(details_.Read(*strip.segment, row.ordinal).args, args);
+    args_.AppendJson({strip, row}, args);
     text_bytes_ += args->size();
   }
   return BatchIsFull(batch_.ids_size(), text_bytes_) ? SendInBackground() : absl::OkStatus();

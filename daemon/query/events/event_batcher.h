@@ -6,9 +6,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
+#include "daemon/query/events/args_reader.h"
 #include "daemon/query/filter/selection.h"
 #include "daemon/query/reply_stream.h"
-#include "daemon/store/segment/detail_reader.h"
 #include "tracectl/v1/events.pb.h"
 
 namespace tracectl {
@@ -37,7 +37,7 @@ class EventBatcher {
   const Selection& selection_;
   const bool with_args_;
   const ReplyStream<v1::EventBatch> reply_;
-  DetailReader details_;
+  ArgsReader args_;
   v1::EventBatch batch_;
   v1::EventBatch outgoing_;
   size_t text_bytes_ = 0;

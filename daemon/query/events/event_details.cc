@@ -4,22 +4,18 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_split.h"
-#include "daemon/formats/json_repair.h"
 #include "daemon/index/nesting.h"
 #include "daemon/index/row_merger.h"
-#include "daemon/query/describe.h"
+#include "daemon/query/events/args_reader.h"
 #include "daemon/query/events/flows.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/keys.h"
-#include "daemon/store/segment/detail_reader.h"
 #include "util/status_macros.h"
-#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
 
-constexpr int kMaxFlowsPerSide = 1000;
+constexpr size_t kMaxFlowsPerSide = 1000;
 
 // Calls `visit(strip, row)` for the events of a track that overlap `range`.
 template <typename Visit>
@@ -114,8 +110,7 @@ int64_t SelfTime(const Selection& all, const FoundEvent& slice, const Cancellati
   return self_ns;
 }
 
-void AddFlows(const FoundEvent& slice, FlowEnd end,
-              google::protobuf::RepeatedPtrField<v1::Flow>* out) {
+void AddFlows(const FoundEvent& slice, FlowEnd end, v1::GetEventResponse* response) {
   const Segment& segment = *slice.strip.segment;
   const EventKey key{slice.strip.entry->track, slice.row.start_ns, slice.row.ordinal};
   const bool outgoing = end == FlowEnd::kFrom;
@@ -126,8 +121,10 @@ void AddFlows(const FoundEvent& slice, FlowEnd end,
   });
   std::ranges::stable_sort(
       flows, {}, [&](const Flow& flow) { return (outgoing ? flow.to : flow.from).start_ns; });
-  for (const Flow& flow : flows) {
-    if (out->size() == kMaxFlowsPerSide) break;
+  const size_t listed = std::min(flows.size(), kMaxFlowsPerSide);
+  response->set_unlisted_flows(response->unlisted_flows() + flows.size() - listed);
+  auto* const out = outgoing ? response->mutable_outgoing() : response->mutable_incoming();
+  for (const Flow& flow : std::span(flows).first(listed)) {
     if (!DescribeFlow(*slice.strip.source, segment, flow, out->Add())) out->RemoveLast();
   }
 }
@@ -142,12 +139,9 @@ absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> sn
   v1::GetEventResponse response;
   DescribeEvent(event.strip, event.row, response.mutable_event());
 
-  DetailReader reader;
-  const Details details = reader.Read(*event.strip.segment, event.row.ordinal);
-  AppendCleanArgs(details.args, response.mutable_args());
-  for (const absl::string_view line : absl::StrSplit(details.lines, '\n', absl::SkipEmpty())) {
-    response.add_lines(ToValidUtf8(line));
-  }
+  ArgsReader args;
+  args.AppendJson(event, response.mutable_args());
+  for (std::string& line : args.Lines(event, SIZE_MAX)) response.add_lines(std::move(line));
 
   const std::optional<uint32_t> stack = StackTrackOf(event.strip);
   if (const auto parent = stack ? FindParent(*all, event, *stack) : std::nullopt) {
@@ -157,8 +151,8 @@ absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> sn
     if (event.row.payload != kOpenDuration) {
       response.set_self_ns(stack ? SelfTime(*all, event, cancellation) : event.row.payload);
     }
-    AddFlows(event, FlowEnd::kTo, response.mutable_incoming());
-    AddFlows(event, FlowEnd::kFrom, response.mutable_outgoing());
+    AddFlows(event, FlowEnd::kTo, &response);
+    AddFlows(event, FlowEnd::kFrom, &response);
   }
   RETURN_IF_ERROR(cancellation.Check());
   return response;

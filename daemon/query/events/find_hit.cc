@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "daemon/query/describe.h"
+#include "daemon/query/events/found_event.h"
 #include "daemon/query/filter/selection.h"
 #include "daemon/query/keys.h"
 #include "util/status_macros.h"

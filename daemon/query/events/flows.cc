@@ -121,16 +121,6 @@ class FlowLister {
 
 }  // namespace
 
-std::optional<FoundEvent> FindEvent(const Source& source, const EventKey& key) {
-  if (key.track >= source.layout->tracks.size()) return std::nullopt;
-  for (const Segment* segment : source.VisibleSegments()) {
-    if (const std::optional<Segment::Found> found = segment->Find(key)) {
-      return FoundEvent{{&source, segment, found->entry}, found->row};
-    }
-  }
-  return std::nullopt;
-}
-
 bool DescribeFlow(const Source& source, const Segment& segment, const Flow& flow, v1::Flow* out) {
   const std::optional<FoundEvent> from = FindEvent(source, flow.from);
   const std::optional<FoundEvent> to = FindEvent(source, flow.to);

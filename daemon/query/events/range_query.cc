@@ -13,6 +13,8 @@
 namespace tracectl {
 namespace {
 
+constexpr uint64_t kEventsPerMark = 4096;
+
 // Whether any of the sorted `keys` may be in the strip.
 bool MayHoldAny(const StripEntry& entry, std::span<const EventKey> keys) {
   const auto key = std::ranges::lower_bound(keys, EventKey{entry.track, entry.first_start_ns, 0});
@@ -30,7 +32,24 @@ absl::Status RangeQuery::SendNew(std::shared_ptr<const Snapshot> snapshot,
                                  ReplyStream<v1::EventBatch> reply) {
   Marks before;
   if (request_.follow()) snapshot = TakeChanges(*snapshot, &before);
-  return Send(std::move(snapshot), before, cancellation, reply);
+  RETURN_IF_ERROR(Send(std::move(snapshot), before, cancellation, reply));
+  if (!request_.follow() || reached_limit() || unmarked_events_ < kEventsPerMark + marks_.size()) {
+    return absl::OkStatus();
+  }
+  unmarked_events_ = 0;
+  return reply(DescribeMarks());
+}
+
+v1::EventBatch RangeQuery::DescribeMarks() const {
+  v1::EventBatch batch;
+  for (const auto& [id, mark] : marks_) {
+    v1::FollowMark& out = *batch.add_marks();
+    out.set_source(id);
+    out.set_generation(mark.generation);
+    out.set_next_ordinal(mark.next_ordinal);
+    for (const EventKey& key : mark.open) out.add_open(key.ordinal);
+  }
+  return batch;
 }
 
 RangeQuery::Mark RangeQuery::MarkOf(const std::shared_ptr<const Source>& source) {
@@ -105,6 +124,7 @@ absl::Status RangeQuery::Send(std::shared_ptr<const Snapshot> snapshot, const Ma
     if (!before.empty() && !is_new(scan.strip(), scan.row())) continue;
     RETURN_IF_ERROR(batcher.Add(scan.strip(), scan.row()));
     --left_;
+    ++unmarked_events_;
   }
   RETURN_IF_ERROR(cancellation.Check());
   return batcher.Finish();

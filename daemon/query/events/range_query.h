@@ -38,6 +38,7 @@ class RangeQuery {
   using Marks = absl::flat_hash_map<uint64_t, Mark>;
 
   static Mark MarkOf(const std::shared_ptr<const Source>& source);
+  v1::EventBatch DescribeMarks() const;
   std::shared_ptr<const Snapshot> TakeChanges(const Snapshot& snapshot, Marks* before);
   absl::Status Send(std::shared_ptr<const Snapshot> snapshot, const Marks& before,
                     const Cancellation& cancellation, ReplyStream<v1::EventBatch> reply);
@@ -45,6 +46,7 @@ class RangeQuery {
   v1::QueryRequest request_;
   uint64_t left_;
   Marks marks_;
+  uint64_t unmarked_events_ = 0;  // Sent since the follower was last told the marks.
 };
 
 }  // namespace tracectl

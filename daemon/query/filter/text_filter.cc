@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/query/filter/wildcards.h"
+#include "present/short_name.h"
 
 namespace tracectl {
 
@@ -16,8 +17,9 @@ TextFilter::TextFilter(const Segment& segment, const v1::Filter& filter, const T
 TextFilter::Verdict TextFilter::JudgeAfresh(uint32_t index) const {
   const Label label = segment_.label(index);
   Verdict verdict = Verdict::kYes;
-  if (!PassesWildcards(filter_.names(), label.name) ||
-      !PassesWildcards(filter_.categories(), label.category)) {
+  const bool named = PassesWildcards(filter_.names(), label.name) ||
+                     PassesWildcards(filter_.names(), ShortenName(label.name));
+  if (!named || !PassesWildcards(filter_.categories(), label.category)) {
     verdict = Verdict::kNo;
   } else if (search_ != nullptr && !search_->Finds(label)) {
     verdict = search_->in_args() ? Verdict::kDependsOnArgs : Verdict::kNo;

@@ -12,8 +12,9 @@
 
 namespace tracectl {
 
-// Applies a filter's names and categories, and a search, to the events of one segment. Each label
-// and each block of args is looked at once, when it is first needed. Thread-safe.
+// Applies a filter's names and categories, and a search, to the events of one segment. A name
+// counts both whole and as tables shorten it. Each label and each block of args is looked at once,
+// when it is first needed. Thread-safe.
 class TextFilter {
  public:
   enum class Verdict : uint8_t { kUnknown, kNo, kYes, kDependsOnArgs };

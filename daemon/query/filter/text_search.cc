@@ -9,6 +9,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/formats/json_repair.h"
+#include "present/short_name.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -48,14 +50,21 @@ bool TextSearch::Finds(absl::string_view text) const {
   return result == SearchResult::kMatch;
 }
 
+bool TextSearch::Finds(Label label) const {
+  if (Finds(label.name) || Finds(label.category)) return true;
+  const std::string shown = ShortenName(label.name);
+  return shown != label.name && Finds(shown);
+}
+
 bool TextSearch::FindsInArgs(absl::string_view args) const {
   if (Finds(args)) return true;
   // Python's json writes CJK as \u escapes, which simdjson writes back as characters.
   if (!absl::StrContains(args, "\\u")) return false;
   thread_local simdjson::dom::parser parser;
   simdjson::dom::element parsed;
-  return parser.parse(args.data(), args.size()).get(parsed) == simdjson::SUCCESS &&
-         Finds(simdjson::to_string(parsed));
+  std::string clean;
+  AppendCleanArgs(args, &clean);
+  return parser.parse(clean).get(parsed) == simdjson::SUCCESS && Finds(simdjson::to_string(parsed));
 }
 
 }  // namespace tracectl

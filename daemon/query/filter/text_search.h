@@ -21,7 +21,7 @@ class TextSearch {
   TextSearch(Pattern pattern, bool in_args) : pattern_(std::move(pattern)), in_args_(in_args) {}
 
   bool in_args() const { return in_args_; }
-  bool Finds(Label label) const { return Finds(label.name) || Finds(label.category); }
+  bool Finds(Label label) const;
   // `args` are as stored.
   bool FindsInArgs(absl::string_view args) const;
   // Whether some text was passed over, because the expression backtracked too much on it.

@@ -1,4 +1,4 @@
-#include "daemon/query/listings.h"
+#include "daemon/query/events/listings.h"
 
 #include <algorithm>
 #include <tuple>

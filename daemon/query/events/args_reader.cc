@@ -1,0 +1,68 @@
+#include "daemon/query/events/args_reader.h"
+
+#include <simdjson.h>
+
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "daemon/formats/json_repair.h"
+#include "util/text/utf8.h"
+
+namespace tracectl {
+
+Details ArgsReader::DetailsOf(const FoundEvent& event) {
+  return details_.Read(*event.strip.segment, event.row.ordinal);
+}
+
+void ArgsReader::AppendJson(const FoundEvent& event, std::string* out) {
+  AppendCleanArgs(DetailsOf(event).args, out);
+}
+
+std::optional<std::string> ArgsReader::Text(const FoundEvent& event, absl::string_view key) {
+  // Most events lack the key, which shows without parsing unless it may be written with escapes.
+  const absl::string_view args = DetailsOf(event).args;
+  if (!absl::StrContains(args, key) && !absl::StrContains(args, '\\')) return std::nullopt;
+  json_.clear();
+  AppendCleanArgs(args, &json_);
+  json_.reserve(json_.size() + simdjson::SIMDJSON_PADDING);
+
+  // This parser passes over the other values, so a number too large for a double does no harm.
+  thread_local simdjson::ondemand::parser parser;
+  auto document = parser.iterate(json_.data(), json_.size(), json_.capacity());
+  for (auto field : document.get_object()) {
+    std::string_view text;
+    if (field.unescaped_key().get(text) != simdjson::SUCCESS) break;
+    if (text != std::string_view(key.data(), key.size())) continue;
+    auto value = field.value();
+    if (value.get_string().get(text) == simdjson::SUCCESS) return std::string(text);
+    if (simdjson::to_json_string(value).get(text) != simdjson::SUCCESS) break;
+    return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
+  }
+  return std::nullopt;
+}
+
+std::optional<int64_t> ArgsReader::Integer(const FoundEvent& event, absl::string_view key) {
+  int64_t value = 0;
+  if (absl::SimpleAtoi(Text(event, key).value_or(""), &value)) return value;
+  return std::nullopt;
+}
+
+std::optional<double> ArgsReader::Number(const FoundEvent& event, absl::string_view key) {
+  double value = 0;
+  if (absl::SimpleAtod(Text(event, key).value_or(""), &value)) return value;
+  return std::nullopt;
+}
+
+std::vector<std::string> ArgsReader::Lines(const FoundEvent& event, size_t max_bytes) {
+  std::vector<std::string> lines;
+  for (const auto line : absl::StrSplit(DetailsOf(event).lines, '\n', absl::SkipEmpty())) {
+    lines.push_back(ToValidUtf8(Utf8Prefix(line, max_bytes)));
+    if (line.size() > max_bytes) lines.back() += "...";
+  }
+  return lines;
+}
+
+}  // namespace tracectl

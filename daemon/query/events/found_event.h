@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/query/filter/selection.h"
+#include "tracectl/v1/events.pb.h"
+
+namespace tracectl {
+
+// One stored event. It lasts as long as the snapshot that it was found in.
+struct FoundEvent {
+  SelectedStrip strip;
+  Row row;
+};
+
+// The result's strip has no text filter.
+std::optional<FoundEvent> FindEvent(const Source& source, const EventKey& key);
+
+void DescribeEvent(const SelectedStrip& strip, const Row& row, v1::Event* out);
+// Of the event's track, sets only the key and the name.
+void DescribeEventBriefly(const SelectedStrip& strip, const Row& row, v1::Event* out);
+
+}  // namespace tracectl
