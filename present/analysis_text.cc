@@ -9,13 +9,39 @@
 #include "util/text/units.h"
 
 namespace tracectl {
+namespace {
+
+template <typename Response, typename IsAlarming>
+std::vector<Finding> FindingsOfRuns(const Response& response, IsAlarming is_alarming) {
+  std::vector<Finding> findings;
+  for (const auto& report : response.reports()) {
+    const std::string run = response.reports_size() > 1 ? report.run() + ": " : "";
+    findings.push_back({run + report.finding(), report.advice(), is_alarming(report)});
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> FindingsOf(const v1::StragglersResponse& response) {
+  if (!response.reports().empty()) return FindingsOfRuns(response, HasCurrentStraggler);
+  return {
+      {"The evidence cannot tell which rank is slow: there are no steps. Log the start and end of "
+       "each phase on every rank, or record a profiler trace of the same steps on each."}};
+}
+
+std::vector<Finding> FindingsOf(const v1::StallsResponse& response) {
+  if (response.reports().empty())
+    return {{"No stall: there are no logs, which stalls are read from."}};
+  return FindingsOfRuns(response, [](const auto& report) { return !report.stalled().empty(); });
+}
 
 std::string DescribeStats(const v1::StatsResponse& stats) {
   const v1::StatsRow& all = stats.all();
   if (all.count() == 0) return "No slice that has ended starts in this selection.";
   const std::string total =
       absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
-  // Kineto's own span of the whole recording is no work.
+  // A profiler's own span of the whole recording is no work.
   const auto most = std::ranges::max_element(stats.rows(), {}, [](const v1::StatsRow& row) {
     return row.label().category() == "Trace" ? 0 : row.self_ns();
   });
@@ -47,6 +73,10 @@ bool HasCurrentStraggler(const v1::StragglerReport& report) {
   return !report.stragglers().empty() && !report.stragglers(0).before_restart();
 }
 
+std::string LinesHeading(const v1::StalledWorker& worker) {
+  return "Last lines of " + worker.worker().name();
+}
+
 std::vector<std::string> LinesToShow(const v1::StalledWorker& worker) {
   std::vector<std::string> lines;
   for (const v1::Failure& failure : worker.failures()) {
@@ -55,18 +85,6 @@ std::vector<std::string> LinesToShow(const v1::StalledWorker& worker) {
   }
   lines.insert(lines.end(), worker.last_lines().begin(), worker.last_lines().end());
   return lines;
-}
-
-DiffFigures FiguresOf(const v1::DiffResponse& diff, const v1::DiffRow& row) {
-  DiffFigures figures{row.total_ns_before(), row.total_ns_after()};
-  if (diff.per_step()) {
-    figures.before_ns /= static_cast<int64_t>(diff.steps_before());
-    figures.after_ns /= static_cast<int64_t>(diff.steps_after());
-  }
-  figures.change = row.count_before() == 0  ? "new"
-                   : row.count_after() == 0 ? "gone"
-                                            : FormatChange(figures.before_ns, figures.after_ns);
-  return figures;
 }
 
 }  // namespace tracectl

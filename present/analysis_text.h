@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,12 +9,17 @@
 
 namespace tracectl {
 
-// For a response with no reports.
-inline constexpr char kNoStepsFinding[] =
-    "The evidence cannot tell which rank is slow: there are no steps. Log the start and end of "
-    "each phase on "
-    "every rank, or record a profiler trace of the same steps on each.";
-inline constexpr char kNoLogsFinding[] = "No stall: there are no logs, which stalls are read from.";
+// What an answer leads with.
+struct Finding {
+  std::string text;
+  // What to do next. May be empty.
+  std::string advice;
+  bool alarming = false;
+};
+
+// One for each run, which it names if there are several; with no runs, one that says why.
+std::vector<Finding> FindingsOf(const v1::StragglersResponse& response);
+std::vector<Finding> FindingsOf(const v1::StallsResponse& response);
 
 // The finding of some stats.
 std::string DescribeStats(const v1::StatsResponse& stats);
@@ -29,15 +33,10 @@ std::string DescribeCpuDuring(const v1::IdleGap& gap);
 // Whether a rank is slow in the job's last attempt, and not only in earlier ones.
 bool HasCurrentStraggler(const v1::StragglerReport& report);
 
+// "Last lines of rank 3", for those of LinesToShow.
+std::string LinesHeading(const v1::StalledWorker& worker);
+
 // A worker's last lines, after those of its errors that came earlier.
 std::vector<std::string> LinesToShow(const v1::StalledWorker& worker);
-
-// What the change of a row is made of: per step, if that is.
-struct DiffFigures {
-  int64_t before_ns = 0;
-  int64_t after_ns = 0;
-  std::string change;  // "+12.5%", "new" or "gone".
-};
-DiffFigures FiguresOf(const v1::DiffResponse& diff, const v1::DiffRow& row);
 
 }  // namespace tracectl

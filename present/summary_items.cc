@@ -18,7 +18,9 @@ constexpr int kMostDetails = 3;
 
 SummaryItem StepsItem(const v1::RunSummary& summary) {
   const v1::Trend& trend = summary.step_ns();
-  SummaryItem item{.title = "Steps", .command = "stats --by step", .trend = &trend};
+  v1::StatsRequest by_step;
+  by_step.add_keys(v1::StatsRequest::KEY_STEP);
+  SummaryItem item{.title = "Steps", .follow_up = by_step, .trend = &trend};
   item.text = absl::StrCat(summary.first_step(), " to ", summary.last_step(), ", ",
                            FormatDuration(trend.median()), " each (median)");
   if (summary.stragglers().has_restart_ns()) item.text += "; restarted";
@@ -34,11 +36,14 @@ SummaryItem StepsItem(const v1::RunSummary& summary) {
 SummaryItem TopItem(const v1::RunSummary& summary) {
   const bool kernels = !summary.breakdown().rows().empty();
   const v1::StatsRow& all = summary.top().all();
+  v1::StatsRequest more;
+  if (kernels) more.mutable_filter()->set_device(v1::DEVICE_GPU);
+  if (!kernels) more.set_order(v1::StatsRequest::ORDER_SELF);
   SummaryItem item{.title = kernels ? "Kernels" : "Slices",
                    .text = absl::StrCat(FormatDuration(kernels ? all.total_ns() : all.self_ns()),
                                         kernels ? "" : " of self time", " under ",
                                         CountOf(summary.top().total_rows(), "name"), ", led by:"),
-                   .command = kernels ? "stats --device gpu" : "stats --sort self"};
+                   .follow_up = more};
   for (const v1::StatsRow& row : summary.top().rows()) {
     const v1::Label& label = row.label();
     const bool telling = !kernels && !label.category().empty() && label.category() != label.name();
@@ -54,7 +59,9 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
 
 SummaryItem FailuresItem(const v1::RunSummary& summary) {
   const v1::StallReport& report = summary.stalls();
-  SummaryItem item{.title = "Failures", .command = "query --cat failure", .alarming = true};
+  v1::QueryRequest all;
+  all.mutable_filter()->add_categories("failure");
+  SummaryItem item{.title = "Failures", .follow_up = all, .alarming = true};
   std::map<std::string, int> counts;
   for (const v1::Failure& failure : report.failures()) {
     if (counts[failure.name()]++ == 0 && item.details.size() < kMostDetails) {
@@ -77,7 +84,7 @@ SummaryItem FailuresItem(const v1::RunSummary& summary) {
 SummaryItem DamageItem(const v1::RunSummary& summary) {
   SummaryItem item{.title = "Damaged",
                    .text = CountOf(summary.damaged_size(), "file") + " could not be read in full:",
-                   .command = "sources",
+                   .follow_up = v1::ListSourcesRequest(),
                    .alarming = true};
   for (const v1::Source& source : summary.damaged()) {
     if (item.details.size() == kMostDetails) break;
@@ -114,27 +121,29 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
   std::vector<SummaryItem> items;
   if (summary.has_step_ns()) items.push_back(StepsItem(summary));
   if (summary.has_loss()) {
+    v1::QueryRequest samples;
+    samples.mutable_filter()->add_names("loss");
     items.push_back({.title = "Loss",
                      .text = absl::StrCat("from ", FormatValue(summary.loss().first()), " to ",
                                           FormatValue(summary.loss().last())),
-                     .command = "query --name loss",
+                     .follow_up = samples,
                      .trend = &summary.loss()});
   }
   if (!summary.breakdown().rows().empty()) {
-    items.push_back(
-        {"GPUs", summary.breakdown().finding(), "breakdown", &summary.breakdown().rows(0).spot()});
+    items.push_back({"GPUs", summary.breakdown().finding(), v1::BreakdownRequest(),
+                     &summary.breakdown().rows(0).spot()});
   }
 
   if (const v1::StallReport& report = summary.stalls(); summary.has_stalls()) {
     const bool found = !report.stalled().empty();
-    items.push_back({"Stalls", report.finding(), found ? "stalls" : "",
+    items.push_back({"Stalls", report.finding(), found ? v1::StallsRequest() : FollowUp(),
                      found ? &report.stalled(0).spot() : nullptr, found});
   }
   if (!summary.stalls().failures().empty()) items.push_back(FailuresItem(summary));
   if (const v1::StragglerReport& report = summary.stragglers(); summary.has_stragglers()) {
     const bool found = !report.stragglers().empty();
     items.push_back({"Stragglers", report.finding(),
-                     found || report.has_slowdown() ? "stragglers" : "",
+                     found || report.has_slowdown() ? v1::StragglersRequest() : FollowUp(),
                      found ? &report.stragglers(0).spot() : nullptr, HasCurrentStraggler(report)});
   }
   if (!summary.top().rows().empty()) items.push_back(TopItem(summary));

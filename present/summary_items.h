@@ -1,11 +1,18 @@
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "tracectl/v1/analysis.pb.h"
+#include "tracectl/v1/events.pb.h"
 
 namespace tracectl {
+
+// What digs further, as the request for it. Its filter is to be narrowed to the summary's own.
+using FollowUp =
+    std::variant<std::monostate, v1::StatsRequest, v1::BreakdownRequest, v1::StragglersRequest,
+                 v1::StallsRequest, v1::QueryRequest, v1::ListSourcesRequest>;
 
 // One headline of a run, as the CLI and the GUI both show it. It points into its summary, and
 // nothing is escaped.
@@ -17,8 +24,7 @@ struct SummaryItem {
 
   std::string title;
   std::string text;
-  // What digs further, such as "stats --device gpu". May be empty.
-  std::string command;
+  FollowUp follow_up;
   const v1::Spot* spot = nullptr;
   bool alarming = false;
   const v1::Trend* trend = nullptr;

@@ -38,6 +38,23 @@ absl::Status CommandContext::ConnectToOneDaemon() {
                                  "with --server unix:PATH if the hosts are configured"));
 }
 
+absl::Status CommandContext::ConnectToJudge(const std::vector<std::string>& files,
+                                            const v1::Filter& filter, const LoadOptions& load) {
+  RETURN_IF_ERROR(Connect(files, load));
+  if (!files.empty()) return absl::OkStatus();  // Load has warned.
+  ASSIGN_OR_RETURN(const std::vector<std::string> unread, UnreadFilesOf(filter));
+  for (const std::string& line : unread) PrintWarning(line);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::string>> CommandContext::UnreadFilesOf(const v1::Filter& filter) {
+  // The other filters are left out, since a file that was not read has no ranks or hosts.
+  v1::ListSourcesRequest request;
+  *request.mutable_filter()->mutable_runs() = filter.runs();
+  ASSIGN_OR_RETURN(const auto listed, Call(&TraceStub::ListSources, request));
+  return ListUnreadFiles(listed);
+}
+
 absl::Status CommandContext::Load(const std::vector<std::string>& files, const LoadOptions& load) {
   const std::string run = ToValidUtf8(load.run.empty() ? RunNameFor(files) : load.run);
   RETURN_IF_ERROR(AddFiles(*connection_, files, run, load.follow));

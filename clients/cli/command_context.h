@@ -51,6 +51,13 @@ class CommandContext {
   // Connects for a command that changes a daemon, which several hosts or files cannot stand in for.
   absl::Status ConnectToOneDaemon();
 
+  // Connects as above for a verdict, which warns of the files of `filter`'s runs that it will lack.
+  absl::Status ConnectToJudge(const std::vector<std::string>& files, const v1::Filter& filter,
+                              const LoadOptions& load = {});
+
+  // What ListUnreadFiles says of those runs.
+  absl::StatusOr<std::vector<std::string>> UnreadFilesOf(const v1::Filter& filter);
+
   // Shows progress until all that the daemon's files hold now can be queried.
   absl::Status Wait();
 

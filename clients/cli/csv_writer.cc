@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/output_buffer.h"
 #include "clients/cli/row_writer.h"
+#include "present/tables/json_members.h"
 
 namespace tracectl {
 namespace {

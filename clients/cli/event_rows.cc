@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "clients/cli/words.h"
+#include "present/words.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -12,10 +12,10 @@ namespace {
 // A row is an event's times, its label, its track, and then the rest.
 
 std::vector<OutputColumn> TimeColumns() {
-  return {{"start_ns", "START", ColumnType::kEventTime},
+  return {{"start_ns", "Start", ColumnType::kEventTime},
           {"dur_ns", "", ColumnType::kDuration},
-          {"", "DURATION", ColumnType::kDuration, /*optional=*/true},
-          {"value", "VALUE", ColumnType::kNumber, /*optional=*/true}};
+          {"", "Duration", ColumnType::kDuration, kIfAny},
+          {"value", "Value", ColumnType::kNumber, kIfAny}};
 }
 
 std::array<Cell, 4> TimeCells(const EventView& event) {
@@ -26,15 +26,15 @@ std::array<Cell, 4> TimeCells(const EventView& event) {
 }
 
 std::vector<OutputColumn> LabelColumns() {
-  return {{"name", "NAME", ColumnType::kName}, {"cat", ""}};
+  return {{"name", "Name", ColumnType::kName}, {"cat", ""}};
 }
 
 std::array<Cell, 2> LabelCells(const v1::Label& label) { return {label.name(), label.category()}; }
 
 std::vector<OutputColumn> TrackColumns() {
   return {{"kind", ""},    {"run", ""},
-          {"host", ""},    {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
-          {"process", ""}, {"track", "TRACK"},
+          {"host", ""},    {"rank", "Rank", ColumnType::kInteger, kIfAny},
+          {"process", ""}, {"track", "Track"},
           {"device", ""},  {"source", ""}};
 }
 
@@ -50,10 +50,12 @@ std::array<Cell, 8> TrackCells(const v1::Track& track) {
 }
 
 std::vector<OutputColumn> LastColumns() {
-  return {{"id", "ID", ColumnType::kWord}, {"args", "ARGS", ColumnType::kJson, /*optional=*/true}};
+  return {{"id", "ID", ColumnType::kWord}, {"args", "Args", ColumnType::kJson, kIfAny}, {"role"}};
 }
 
-std::array<Cell, 2> LastCells(const EventView& event) { return {event.id, event.args}; }
+std::array<Cell, 3> LastCells(const EventView& event) {
+  return {event.id, event.args, CellUnlessEmpty(event.label.role())};
+}
 
 // Each of `parts` as JSON members, with a comma after them.
 template <typename Parts, typename CellsOf>

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/output_buffer.h"
 #include "clients/cli/row_writer.h"
+#include "present/tables/json_members.h"
 #include "tracectl/v1/events.pb.h"
 
 namespace tracectl {

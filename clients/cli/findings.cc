@@ -30,43 +30,32 @@ std::string WrapText(absl::string_view text, absl::string_view lead) {
   return lines + "\n";
 }
 
-absl::Status PrintFinding(const CommandContext& context, absl::string_view finding) {
-  if (finding.empty()) return absl::OkStatus();
-  if (context.format() == OutputFormat::kTable) return Print(WrapText(finding));
-  PrintNote(finding);
+absl::Status PrintFindings(const CommandContext& context, absl::Span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    for (const std::string& text : {finding.text, finding.advice}) {
+      if (text.empty()) continue;
+      if (context.format() == OutputFormat::kTable) {
+        RETURN_IF_ERROR(Print(WrapText(text)));
+      } else {
+        PrintNote(text);
+      }
+    }
+  }
   return absl::OkStatus();
 }
 
-absl::Status PrintBlankLine(const CommandContext& context) {
-  return context.format() == OutputFormat::kTable ? Print("\n") : absl::OkStatus();
-}
-
-std::string InRun(absl::string_view run, bool several_runs, absl::string_view finding) {
-  return several_runs ? absl::StrCat(run, ": ", finding) : std::string(finding);
-}
-
-absl::StatusOr<std::unique_ptr<RowWriter>> NewWorkerRowWriter(CommandContext& context,
-                                                              const v1::Filter& filter,
-                                                              bool several_runs,
-                                                              absl::Span<const OutputColumn> rest) {
-  std::vector<OutputColumn> columns = {{"run"},
-                                       {"", "RUN", ColumnType::kText, /*optional=*/true},
-                                       {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
-                                       {"", "PROCESS", ColumnType::kPath, /*optional=*/true},
-                                       {"worker"},
-                                       {"host", "HOST", ColumnType::kText, /*optional=*/true}};
-  columns.insert(columns.end(), rest.begin(), rest.end());
-  if (several_runs) return context.NewRowWriter(std::move(columns));
-  return context.NewRowWriter(std::move(columns), filter);
-}
-
-std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
-                                 absl::Span<const Cell> rest) {
-  std::vector<Cell> cells = {worker.run(),     Cell::If(several_runs, worker.run()),
-                             RankCell(worker), Cell::If(!worker.has_rank(), worker.name()),
-                             worker.name(),    TextCell(worker.host())};
-  cells.insert(cells.end(), rest.begin(), rest.end());
-  return cells;
+absl::Status PrintTable(CommandContext& context, const OutputTable& table,
+                        const v1::Filter* filter) {
+  ASSIGN_OR_RETURN(const auto writer, filter != nullptr
+                                          ? context.NewRowWriter(table.columns, *filter)
+                                          : context.NewRowWriter(table.columns));
+  bool needs_blank_line = context.format() == OutputFormat::kTable;
+  absl::Status status;
+  table.for_each_row([&](const OutputRow& row) {
+    if (std::exchange(needs_blank_line, false)) status = Print("\n");
+    if (status.ok()) status = writer->Write(row.cells);
+  });
+  return status.ok() ? writer->Flush() : status;
 }
 
 absl::Status PrintLiveStalls(CommandContext& context) {
@@ -77,7 +66,7 @@ absl::Status PrintLiveStalls(CommandContext& context) {
     if (report.stalled().empty()) continue;
     const std::string line =
         absl::StrCat("Run ", report.run(), ": ", report.finding(), " See 'tracectl stalls'.");
-    RETURN_IF_ERROR(PrintFinding(context, line));
+    RETURN_IF_ERROR(PrintFindings(context, {{line}}));
   }
   return absl::OkStatus();
 }

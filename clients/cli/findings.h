@@ -1,15 +1,13 @@
 #pragma once
 
-#include <memory>
 #include <string>
-#include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "clients/cli/command_context.h"
-#include "clients/cli/row_writer.h"
+#include "present/analysis_text.h"
+#include "present/tables/table.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 
 // What the commands that print an analysis share.
@@ -25,29 +23,14 @@ inline constexpr absl::string_view kNoRunsNote =
 // `lead` or as many spaces.
 std::string WrapText(absl::string_view text, absl::string_view lead = "");
 
-// Prints a sentence above a table. Scripts, which get only rows, see it on standard error.
-absl::Status PrintFinding(const CommandContext& context, absl::string_view finding);
+// Prints sentences above a table. Scripts, which get only rows, see them on standard error.
+absl::Status PrintFindings(const CommandContext& context, absl::Span<const Finding> findings);
 
-// Sets off what follows from what came before, in a table only.
-absl::Status PrintBlankLine(const CommandContext& context);
-
-// `finding`, led by its run if there are several.
-std::string InRun(absl::string_view run, bool several_runs, absl::string_view finding);
-
-inline Cell RankCell(const v1::Worker& worker) {
-  return Cell::If(worker.has_rank(), worker.rank());
-}
-inline Cell TextCell(const std::string& text) { return Cell::If(!text.empty(), text); }
-
-// For rows about workers: the columns that say which one, followed by `rest`. Several runs have no
-// first event in common, so their table shows dates.
-absl::StatusOr<std::unique_ptr<RowWriter>> NewWorkerRowWriter(CommandContext& context,
-                                                              const v1::Filter& filter,
-                                                              bool several_runs,
-                                                              absl::Span<const OutputColumn> rest);
-// One such row.
-std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
-                                 absl::Span<const Cell> rest);
+// Prints `table` in the format that the user chose. For people, it is set off by a blank line from
+// what came before, and its times count from the first event of the runs of `filter`, or with none
+// are dates.
+absl::Status PrintTable(CommandContext& context, const OutputTable& table,
+                        const v1::Filter* filter = nullptr);
 
 // Prints a finding for each live run that is stalled or has failed.
 absl::Status PrintLiveStalls(CommandContext& context);

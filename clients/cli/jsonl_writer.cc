@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "clients/cli/json_members.h"
 #include "clients/cli/output_buffer.h"
 #include "clients/cli/row_writer.h"
+#include "present/tables/json_members.h"
 
 namespace tracectl {
 namespace {

@@ -3,13 +3,10 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/time/time.h"
+#include "absl/strings/ascii.h"
 #include "clients/cli/output_buffer.h"
 #include "clients/cli/row_writer.h"
 #include "present/display_text.h"
-#include "present/short_name.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
 #include "util/text/units.h"
@@ -24,15 +21,6 @@ constexpr int kMinCutWidth = 10;
 // With no terminal nothing is cut, but one enormous value must not pad all rows to its length.
 constexpr int kMaxPaddedWidth = 300;
 
-bool MayBeCut(ColumnType type) {
-  return type == ColumnType::kText || type == ColumnType::kName || type == ColumnType::kPath ||
-         type == ColumnType::kJson;
-}
-
-bool AlignsRight(ColumnType type) {
-  return !MayBeCut(type) && type != ColumnType::kWord && type != ColumnType::kBool;
-}
-
 // Lays out a page of rows at a time. Columns only ever grow, so pages line up as far as they can.
 class TableWriter : public RowWriter {
  public:
@@ -40,6 +28,7 @@ class TableWriter : public RowWriter {
       : options_(options), out_(fd) {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].title.empty()) continue;
+      absl::AsciiStrToUpper(&columns[i].title);
       const int width = DisplayWidth(columns[i].title);
       const bool shown = !columns[i].optional;
       columns_.push_back({std::move(columns[i]), i, width, width, shown});
@@ -83,47 +72,23 @@ class TableWriter : public RowWriter {
     bool shown;
   };
 
-  // A trace repeats few names very often.
-  const std::string& ShortName(absl::string_view name) {
-    const auto [entry, is_new] = short_names_.try_emplace(name);
-    if (is_new) entry->second = EscapeControls(ShortenName(name));
+  std::string TextOf(const Cell& cell, ColumnType type) {
+    const auto event_time = [this](int64_t unix_ns) { return EventTimeText(unix_ns); };
+    const auto* text = std::get_if<absl::string_view>(&cell.value);
+    if (type != ColumnType::kName || text == nullptr) return FormatCell(cell, type, event_time);
+    // A trace repeats few names very often.
+    const auto [entry, is_new] = short_names_.try_emplace(*text);
+    if (is_new) entry->second = FormatCell(cell, type, event_time);
     return entry->second;
   }
 
-  std::string TextOf(const Cell& cell, ColumnType type) {
-    if (const auto* text = std::get_if<absl::string_view>(&cell.value)) {
-      return type == ColumnType::kName ? ShortName(*text) : EscapeControls(*text);
+  std::string EventTimeText(int64_t unix_ns) const {
+    // A stray time before the origin has no offset that --range would read.
+    if (int64_t offset_ns = 0; options_.origin_ns && unix_ns >= *options_.origin_ns &&
+                               !__builtin_sub_overflow(unix_ns, *options_.origin_ns, &offset_ns)) {
+      return FormatOffset(offset_ns, /*decimals=*/6);
     }
-    if (const auto* integer = std::get_if<int64_t>(&cell.value)) return IntegerText(*integer, type);
-    if (const auto* truth = std::get_if<bool>(&cell.value)) return *truth ? "yes" : "no";
-    if (const auto* number = std::get_if<double>(&cell.value)) {
-      return type == ColumnType::kShare ? absl::StrFormat("%.1f%%", *number * 100)
-                                        : FormatValue(*number);
-    }
-    return "";
-  }
-
-  std::string IntegerText(int64_t integer, ColumnType type) const {
-    switch (type) {
-      case ColumnType::kCount:
-        return FormatCount(integer);
-      case ColumnType::kDuration:
-        return FormatDuration(integer);
-      case ColumnType::kBytes:
-        return FormatBytes(integer);
-      case ColumnType::kDate:
-        return FormatDateTime(integer, /*decimals=*/0, zone_);
-      case ColumnType::kEventTime:
-        // A stray time before the origin has no offset that --range would read.
-        if (int64_t offset_ns = 0;
-            options_.origin_ns && integer >= *options_.origin_ns &&
-            !__builtin_sub_overflow(integer, *options_.origin_ns, &offset_ns)) {
-          return FormatOffset(offset_ns, /*decimals=*/6);
-        }
-        return FormatDateTime(integer, /*decimals=*/6, zone_);
-      default:
-        return absl::StrCat(integer);
-    }
+    return FormatDateTime(unix_ns, /*decimals=*/6, LocalZone());
   }
 
   // Gives the columns that may be cut one limit, the greatest at which a line fits.
@@ -159,7 +124,7 @@ class TableWriter : public RowWriter {
   }
 
   const TableOptions options_;
-  const absl::TimeZone zone_ = LocalZone();
+
   std::vector<TableColumn> columns_;
   std::vector<std::vector<std::string>> page_;
   absl::flat_hash_map<std::string, std::string> short_names_;  // Of this page.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "present/tables/source_table.h"
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
@@ -18,6 +19,13 @@ constexpr size_t kMaxFileWarnings = 10;
 std::string ProblemOf(const v1::Source& source) {
   if (absl::StrContains(source.message(), source.path())) return source.message();
   return absl::StrCat(source.path(), ": ", source.message());
+}
+
+void CountTheRest(std::vector<std::string>* warnings) {
+  if (warnings->size() <= kMaxFileWarnings + 1) return;
+  const size_t more = warnings->size() - kMaxFileWarnings;
+  warnings->resize(kMaxFileWarnings);
+  warnings->push_back(absl::StrCat(more, " more like these; 'tracectl sources' lists all"));
 }
 
 void WarnOfLosses(const v1::Source& source, std::vector<std::string>* warnings) {
@@ -71,13 +79,18 @@ absl::Status AddFiles(const Connection& connection, const std::vector<std::strin
   return connection.Call(&TraceStub::Watch, request).status();
 }
 
-std::string DescribeDiagnostic(const v1::Diagnostic& diagnostic) {
-  const std::string position = diagnostic.first_line() > 0
-                                   ? absl::StrCat("line ", diagnostic.first_line())
-                                   : absl::StrCat("byte ", diagnostic.first_byte());
-  const std::string times =
-      diagnostic.count() > 1 ? absl::StrCat(CountOf(diagnostic.count(), "time"), ", first ") : "";
-  return absl::StrCat(diagnostic.meaning(), " (", times, "at ", position, ")");
+std::vector<std::string> ListUnreadFiles(const v1::ListSourcesResponse& listed) {
+  std::vector<std::string> lines;
+  for (const v1::Source& source : listed.sources()) {
+    if (source.state() == v1::Source::STATE_LOADING) {
+      lines.push_back(source.path() + " is still being read; 'tracectl wait' waits for it");
+    } else if (source.state() == v1::Source::STATE_REFUSED ||
+               source.state() == v1::Source::STATE_PARTIAL) {
+      lines.push_back(ProblemOf(source));
+    }
+  }
+  CountTheRest(&lines);
+  return lines;
 }
 
 FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
@@ -97,11 +110,7 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
       ++skipped;
     }
   }
-  if (report.warnings.size() > kMaxFileWarnings + 1) {
-    const size_t more = report.warnings.size() - kMaxFileWarnings;
-    report.warnings.resize(kMaxFileWarnings);
-    report.warnings.push_back(absl::StrCat(more, " more like these; 'tracectl sources' lists all"));
-  }
+  CountTheRest(&report.warnings);
   if (skipped > 0) {
     report.warnings.push_back(absl::StrCat("passed over ", CountOf(skipped, "other file"),
                                            "; 'tracectl sources' says why"));

@@ -22,8 +22,9 @@ std::string RunNameFor(const std::vector<std::string>& paths);
 absl::Status AddFiles(const Connection& connection, const std::vector<std::string>& paths,
                       absl::string_view run, bool follow);
 
-// Its meaning, count and first position.
-std::string DescribeDiagnostic(const v1::Diagnostic& diagnostic);
+// A line for each file that should have given events, and has not given all: it is refused, cut
+// short or still loading. Past the first few they are only counted.
+std::vector<std::string> ListUnreadFiles(const v1::ListSourcesResponse& listed);
 
 // What to tell the user about files that have been read. Each line names its file.
 struct FileReport {

@@ -99,7 +99,7 @@ TEST_F(CliOnDaemon, EachMistakeGetsItsExitCodeAndARemedy) {
       {{"query", "trace.json"}, 2, "leave out --server"},
       {{"query", "--rules", "rules.yaml"}, 2, "tracectld --rules"},
       {{"query", "--hosts", "127.0.0.1"}, 2, "only one of"},
-      {{"export"}, 2, "--output is missing"},
+      {{"export"}, 2, "--output is required"},
       {{"viewport", "--width", "0"}, 2, "from 1 to 32768"},
       {{"search", "--regex", "("}, 1, "parenthesis"},
       {{"query", "--run", "nope", "--format", "csv"}, 1, "nope"},

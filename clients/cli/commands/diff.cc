@@ -1,7 +1,6 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,36 +12,13 @@
 #include "absl/strings/strip.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "present/analysis_text.h"
+#include "clients/cli/terminal.h"
+#include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
-
-std::vector<OutputColumn> DiffColumns(bool per_step) {
-  const std::string unit = per_step ? "/STEP" : "";
-  return {{"name", "NAME", ColumnType::kName},
-          {"cat", "CAT", ColumnType::kText, /*optional=*/true},
-          {"change_ns", "CHANGE" + unit, ColumnType::kDuration},
-          {"", "BY", ColumnType::kInteger},
-          {"", "BEFORE" + unit, ColumnType::kDuration},
-          {"", "AFTER" + unit, ColumnType::kDuration},
-          {"count_before", "COUNT", ColumnType::kCount},
-          {"count_after", "NOW", ColumnType::kCount},
-          {"total_ns_before"},
-          {"total_ns_after"},
-          {"steps_before"},
-          {"steps_after"}};
-}
-
-absl::Status WriteDiffRow(const v1::DiffResponse& diff, const v1::DiffRow& row, RowWriter& writer) {
-  const DiffFigures figures = FiguresOf(diff, row);
-  return writer.Write({row.label().name(), row.label().category(), row.change_ns(), figures.change,
-                       figures.before_ns, figures.after_ns, row.count_before(), row.count_after(),
-                       row.total_ns_before(), row.total_ns_after(), diff.steps_before(),
-                       diff.steps_after()});
-}
 
 absl::Status CheckForRegression(const v1::DiffResponse& diff, double most_percent) {
   for (const v1::DiffResponse::Measure& measure : diff.measures()) {
@@ -81,6 +57,7 @@ class DiffCommand : public Command {
 
   std::string Examples() const override {
     return R"(Where there are no steps, or a filter chooses slices, --fail-above goes by their self time.
+It also fails if a file of either side could not be read in full.
 
 Examples:
   tracectl diff old.json.gz new.json.gz --device gpu --limit 20
@@ -93,6 +70,13 @@ Examples:
     if (!filter_.runs().empty())
       return UsageError("name the runs as BEFORE and AFTER, not with --run");
     RETURN_IF_ERROR(Connect(context));
+    v1::Filter both;
+    for (const std::string& run : {before_, after_}) both.add_runs(ToValidUtf8(run));
+    ASSIGN_OR_RETURN(const std::vector<std::string> unread, context.UnreadFilesOf(both));
+    // Load has warned of the files that it was given.
+    if (!context.connection().address().empty()) {
+      for (const std::string& line : unread) PrintWarning(line);
+    }
     v1::DiffRequest request;
     *request.mutable_before() = *request.mutable_after() = filter_;
     request.mutable_before()->add_runs(ToValidUtf8(before_));
@@ -100,13 +84,16 @@ Examples:
     if (limit_) request.set_limit(*limit_);
     ASSIGN_OR_RETURN(const auto diff, context.Call(&AnalysisStub::Diff, request));
 
-    if (context.format() == OutputFormat::kTable)
-      RETURN_IF_ERROR(PrintFinding(context, diff.finding()));
-    if (!diff.rows().empty()) RETURN_IF_ERROR(PrintBlankLine(context));
-    const auto writer = context.NewRowWriter(DiffColumns(diff.per_step()));
-    for (const v1::DiffRow& row : diff.rows()) RETURN_IF_ERROR(WriteDiffRow(diff, row, *writer));
-    RETURN_IF_ERROR(writer->Flush());
-    return most_percent_ ? CheckForRegression(diff, *most_percent_) : absl::OkStatus();
+    if (context.format() == OutputFormat::kTable) {
+      RETURN_IF_ERROR(PrintFindings(context, {{diff.finding()}}));
+    }
+    RETURN_IF_ERROR(PrintTable(context, DiffTable(diff)));
+    if (!most_percent_) return absl::OkStatus();
+    RETURN_IF_ERROR(CheckForRegression(diff, *most_percent_));
+    if (unread.empty()) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        "--fail-above cannot pass, because the files above were not read in full; mend them, or "
+        "leave them out");
   }
 
  private:

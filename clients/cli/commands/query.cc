@@ -91,7 +91,7 @@ class QueryCommand : public Command {
     const bool roomy = TerminalWidth(STDOUT_FILENO).value_or(kWidthForIds) >= kWidthForIds;
     std::vector<OutputColumn> columns = EventColumns();
     for (OutputColumn& column : columns) {
-      if (column.key == "run" && runs.runs_size() > 1) column.title = "RUN";
+      if (column.key == "run" && runs.runs_size() > 1) column.title = "Run";
       if (column.key == "id" && !ids_ && !roomy) column.title = "";
     }
     if (clock_ || !runs.has_extent()) return context.NewRowWriter(std::move(columns));

@@ -13,15 +13,15 @@ namespace {
 std::vector<OutputColumn> RuleTestColumns(bool for_rules) {
   const auto only_rules = [&](const char* title) { return for_rules ? title : ""; };
   return {{"kind"},
-          {"rule", only_rules("RULE"), ColumnType::kWord},
-          {"what", for_rules ? "DOES" : ""},
-          {"lines", "LINES", ColumnType::kCount},
-          {"events", only_rules("EVENTS"), ColumnType::kCount},
+          {"rule", only_rules("Rule"), ColumnType::kWord},
+          {"what", for_rules ? "Does" : ""},
+          {"lines", "Lines", ColumnType::kCount},
+          {"events", only_rules("Events"), ColumnType::kCount},
           {"first_path"},
-          {"first_line", "FIRST", ColumnType::kInteger},
+          {"first_line", "First", ColumnType::kInteger},
           {"first_text"},
-          {"first_event", only_rules("FIRST EVENT")},
-          {"", for_rules ? "" : "UNMATCHED"}};
+          {"first_event", only_rules("First event")},
+          {"", for_rules ? "" : "Unmatched"}};
 }
 
 absl::Status WriteRuleReport(const v1::RuleReport& rule, RowWriter& writer) {
@@ -97,7 +97,7 @@ class RulesListCommand : public Command {
   absl::Status Run(CommandContext& context) override {
     ASSIGN_OR_RETURN(const auto listed, AskForPresets(context, ""));
     const auto writer =
-        context.NewRowWriter({{"name", "PRESET", ColumnType::kWord}, {"summary", "READS"}});
+        context.NewRowWriter({{"name", "Preset", ColumnType::kWord}, {"summary", "Reads"}});
     for (const auto& preset : listed.presets()) {
       RETURN_IF_ERROR(writer->Write({preset.name(), preset.summary()}));
     }

@@ -1,8 +1,8 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
+#include "present/tables/json_members.h"
 #include "util/status_macros.h"
 #include "util/text/ranks.h"
 
@@ -10,18 +10,18 @@ namespace tracectl {
 namespace {
 
 std::vector<OutputColumn> RunColumns() {
-  return {{"run", "RUN"},
-          {"live", "LIVE", ColumnType::kBool},
-          {"", "STARTED", ColumnType::kDate},
-          {"", "SPAN", ColumnType::kDuration},
+  return {{"run", "Run"},
+          {"live", "Live", ColumnType::kBool},
+          {"", "Started", ColumnType::kDate},
+          {"", "Span", ColumnType::kDuration},
           {"first_ns"},
           {"last_ns"},
           {"relative_clock"},
           {"modified_ns"},
-          {"sources", "FILES", ColumnType::kCount},
-          {"events", "EVENTS", ColumnType::kCount},
-          {"", "RANKS", ColumnType::kText, /*optional=*/true},
-          {"", "HOSTS", ColumnType::kText, /*optional=*/true},
+          {"sources", "Files", ColumnType::kCount},
+          {"events", "Events", ColumnType::kCount},
+          {"", "Ranks", ColumnType::kText, kIfAny},
+          {"", "Hosts", ColumnType::kText, kIfAny},
           {"ranks", "", ColumnType::kJson},
           {"hosts", "", ColumnType::kJson}};
 }

@@ -5,12 +5,12 @@
 #include "absl/time/time.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/event_rows.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
-#include "clients/cli/words.h"
 #include "clients/common/event_args.h"
 #include "present/display_text.h"
 #include "present/short_name.h"
+#include "present/tables/json_members.h"
+#include "present/words.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
 #include "util/text/units.h"
@@ -67,6 +67,7 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   };
   add("Name", event.label().name());
   add("Category", event.label().category());
+  add("Role", event.label().role());
   add("Kind", WordFor(track.kind()));
   add("Start", absl::StrCat(FormatDateTime(event.start_ns(), 9, LocalZone()), "  (@",
                             event.start_ns(), ")"));

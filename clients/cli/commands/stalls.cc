@@ -9,47 +9,16 @@
 #include "absl/time/clock.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "present/analysis_text.h"
 #include "present/display_text.h"
+#include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 namespace {
 
 using v1::StallReport;
-
-std::vector<OutputColumn> StallColumns() {
-  return {{"suspect", "SUSPECT", ColumnType::kBool},
-          {"step", "STEP", ColumnType::kInteger, /*optional=*/true},
-          {"name", "IN", ColumnType::kName},
-          {"start_ns", "SINCE", ColumnType::kEventTime},
-          {"silent_ns", "SILENT", ColumnType::kDuration},
-          {"step_ns", "USUAL STEP", ColumnType::kDuration, /*optional=*/true},
-          {"reason", "WHY"},
-          {"failures", "", ColumnType::kJson},
-          {"nccl", "", ColumnType::kJson},
-          {"last_lines", "", ColumnType::kJson}};
-}
-
-absl::Status WriteStalled(const v1::StalledWorker& row, bool several_runs, RowWriter& writer) {
-  std::vector<std::string> failures;
-  for (const v1::Failure& failure : row.failures()) {
-    failures.push_back(JsonMembers({{"name"}, {"start_ns"}, {"line"}})
-                           .Object({failure.name(), failure.spot().start_ns(), failure.line()}));
-  }
-  std::vector<std::string> nccl;
-  for (const v1::NcclStatus& status : row.nccl()) {
-    nccl.push_back(JsonMembers({{"group"}, {"last_enqueued"}, {"last_completed"}})
-                       .Object({status.group(), status.last_enqueued(), status.last_completed()}));
-  }
-  return writer.Write(WorkerCellsAnd(
-      row.worker(), several_runs,
-      {row.suspect(), Cell::If(row.has_step(), row.step()), row.phase(), row.spot().start_ns(),
-       Cell::If(row.silent_ns() > 0, row.silent_ns()), Cell::If(row.step_ns() > 0, row.step_ns()),
-       row.reason(), JsonArray(failures), JsonArray(nccl), JsonArrayOfStrings(row.last_lines())}));
-}
 
 // Of the first few suspects or, if there are none, of the first worker.
 std::string LastWords(const StallReport& report) {
@@ -58,7 +27,7 @@ std::string LastWords(const StallReport& report) {
   for (int i = 0; i < std::min(report.stalled_size(), kMostWorkers); ++i) {
     const v1::StalledWorker& row = report.stalled(i);
     if ((i > 0 && !row.suspect()) || row.last_lines().empty()) continue;
-    absl::StrAppend(&text, "\nLast lines of ", EscapeControls(row.worker().name()), ":\n");
+    absl::StrAppend(&text, "\n", EscapeControls(LinesHeading(row)), ":\n");
     for (const std::string& line : LinesToShow(row)) {
       absl::StrAppend(&text, "  ", EscapeControls(line), "\n");
     }
@@ -69,6 +38,15 @@ std::string LastWords(const StallReport& report) {
 bool HasStall(const v1::StallsResponse& response) {
   return std::ranges::any_of(response.reports(),
                              [](const StallReport& report) { return !report.stalled().empty(); });
+}
+
+// A run with no suspect keeps all its workers.
+void KeepSuspects(v1::StallsResponse* response) {
+  for (StallReport& report : *response->mutable_reports()) {
+    auto& stalled = *report.mutable_stalled();
+    if (stalled.empty() || !stalled[0].suspect()) continue;
+    stalled.erase(std::ranges::find(stalled, false, &v1::StalledWorker::suspect), stalled.end());
+  }
 }
 
 class StallsCommand : public Command {
@@ -96,14 +74,18 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files, {.follow = wait_, .allow_nothing = wait_}));
+    RETURN_IF_ERROR(context.ConnectToJudge(selection_.files, selection_.filter,
+                                           {.follow = wait_, .allow_nothing = wait_}));
     v1::StallsRequest request;
     *request.mutable_filter() = selection_.filter;
     if (patience_ns_) request.set_patience_ns(*patience_ns_);
     // Among all of a daemon's runs, one that died last week is no news.
     request.set_live_only(wait_ && selection_.files.empty() && selection_.filter.runs().empty());
     ASSIGN_OR_RETURN(v1::StallsResponse response, context.Call(&AnalysisStub::Stalls, request));
-    if (wait_) RETURN_IF_ERROR(AwaitStall(context, request, &response));
+    if (wait_) {
+      RETURN_IF_ERROR(AwaitStall(context, request, &response));
+      KeepSuspects(&response);
+    }
     return Show(context, response);
   }
 
@@ -133,25 +115,17 @@ Examples:
   }
 
   absl::Status Show(CommandContext& context, const v1::StallsResponse& response) const {
-    if (response.reports().empty()) RETURN_IF_ERROR(PrintFinding(context, kNoLogsFinding));
-    const bool several_runs = response.reports_size() > 1 || (wait_ && selection_.files.empty());
-    for (const StallReport& report : response.reports()) {
-      if (wait_ && report.stalled().empty()) continue;
-      RETURN_IF_ERROR(PrintFinding(context, InRun(report.run(), several_runs, report.finding())));
-      RETURN_IF_ERROR(PrintFinding(context, report.advice()));
-    }
-    if (HasStall(response)) RETURN_IF_ERROR(PrintBlankLine(context));
-    ASSIGN_OR_RETURN(const auto writer,
-                     NewWorkerRowWriter(context, selection_.filter, several_runs, StallColumns()));
+    std::vector<Finding> findings = FindingsOf(response);
+    if (wait_) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
+    // Whoever is paged must learn which of the daemon's runs it is, even if there is just one.
+    const bool several_runs = response.reports_size() > 1;
+    if (wait_ && selection_.files.empty() && !several_runs)
+      findings[0].text.insert(0, response.reports(0).run() + ": ");
+    RETURN_IF_ERROR(PrintFindings(context, findings));
+    RETURN_IF_ERROR(
+        PrintTable(context, StallTable(response), several_runs ? nullptr : &selection_.filter));
     std::string last_words;
-    for (const StallReport& report : response.reports()) {
-      for (const v1::StalledWorker& row : report.stalled()) {
-        if (wait_ && report.stalled(0).suspect() && !row.suspect()) break;
-        RETURN_IF_ERROR(WriteStalled(row, several_runs, *writer));
-      }
-      last_words += LastWords(report);
-    }
-    RETURN_IF_ERROR(writer->Flush());
+    for (const StallReport& report : response.reports()) last_words += LastWords(report);
     return context.format() == OutputFormat::kTable ? Print(last_words) : absl::OkStatus();
   }
 

@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
 #include "present/display_text.h"
+#include "present/tables/json_members.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 
@@ -16,19 +16,19 @@ namespace {
 using Nodes = std::vector<v1::NodeStatus>;
 
 std::vector<OutputColumn> NodeColumns() {
-  return {{"", "NODE"},
+  return {{"", "Node"},
           {"host"},
           {"peer"},
           {"error"},
-          {"version", "VERSION"},
+          {"version", "Version"},
           {"started_ns"},
-          {"", "UP", ColumnType::kDuration},
-          {"sources", "FILES", ColumnType::kCount},
-          {"events", "EVENTS", ColumnType::kCount},
-          {"lag_bytes", "LAG", ColumnType::kBytes},
-          {"stored_bytes", "STORED", ColumnType::kBytes},
-          {"clock_offset_ns", "CLOCK OFFSET", ColumnType::kDuration, /*optional=*/true},
-          {"round_trip_ns", "ROUND TRIP", ColumnType::kDuration, /*optional=*/true},
+          {"", "Up", ColumnType::kDuration},
+          {"sources", "Files", ColumnType::kCount},
+          {"events", "Events", ColumnType::kCount},
+          {"lag_bytes", "Lag", ColumnType::kBytes},
+          {"stored_bytes", "Stored", ColumnType::kBytes},
+          {"clock_offset_ns", "Clock offset", ColumnType::kDuration, kIfAny},
+          {"round_trip_ns", "Round trip", ColumnType::kDuration, kIfAny},
           {"state_dir"},
           {"retention_bytes"},
           {"retention_ns"},

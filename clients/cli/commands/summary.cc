@@ -5,30 +5,62 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/cli/json_members.h"
 #include "clients/cli/terminal.h"
+#include "clients/common/shell_command.h"
 #include "present/display_text.h"
 #include "present/summary_items.h"
+#include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 
 namespace tracectl {
 namespace {
 
-std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return absl::ascii_isalnum(c) || c >= 0x80 ||
-           absl::string_view("%+,-./:=@_").find(c) != absl::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
+// Gives the words of the command that sends a request.
+struct CommandFor {
+  std::string operator()(std::monostate) const { return ""; }
+  std::string operator()(const v1::BreakdownRequest&) const { return With("breakdown", filter); }
+  std::string operator()(const v1::StragglersRequest&) const { return With("stragglers", filter); }
+  std::string operator()(const v1::StallsRequest&) const { return With("stalls", filter); }
+
+  std::string operator()(const v1::StatsRequest& request) const {
+    std::string command = "stats";
+    for (const int key : request.keys())
+      AppendFlag("--by", StatsKeyNames()[key - v1::StatsRequest::KEY_NAME], &command);
+    if (request.order() != v1::StatsRequest::ORDER_UNSPECIFIED) {
+      AppendFlag("--sort", StatsOrderNames()[request.order() - v1::StatsRequest::ORDER_TOTAL],
+                 &command);
+    }
+    v1::Filter narrowed = filter;
+    narrowed.MergeFrom(request.filter());
+    return With(command, narrowed);
+  }
+
+  std::string operator()(const v1::QueryRequest& request) const {
+    v1::Filter events = filter;
+    *events.mutable_names() = request.filter().names();
+    *events.mutable_categories() = request.filter().categories();
+    return With("query", events);
+  }
+
+  std::string operator()(const v1::ListSourcesRequest&) const {
+    v1::Filter runs;
+    *runs.mutable_runs() = filter.runs();
+    return With("sources", runs);
+  }
+
+  static std::string With(std::string command, const v1::Filter& filter) {
+    AppendFilter(filter, &command);
+    return command;
+  }
+
+  // The summary's.
+  const v1::Filter& filter;
+};
 
 std::string Sparkline(const v1::Trend& trend) {
   constexpr const char* kLevels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -39,8 +71,9 @@ std::string Sparkline(const v1::Trend& trend) {
   return line;
 }
 
-// `arguments` lead other commands to the same run.
-std::string FormatSummary(const v1::RunSummary& summary, const std::string& arguments) {
+// `filter` and `arguments` lead other commands to the same events.
+std::string FormatSummary(const v1::RunSummary& summary, const v1::Filter& filter,
+                          const std::string& arguments) {
   constexpr int kTitleWidth = 12;
   const std::string indent(kTitleWidth, ' ');
   const std::optional<int> width = TerminalWidth(STDOUT_FILENO);
@@ -53,73 +86,17 @@ std::string FormatSummary(const v1::RunSummary& summary, const std::string& argu
       const std::string line = indent + EscapeControls(detail.text);
       absl::StrAppend(&text, width ? FitToWidth(line, *width) : line, "\n");
     }
-    if (!item.command.empty()) {
-      absl::StrAppend(&text, indent, "$ tracectl ", item.command, EscapeControls(arguments), "\n");
-    }
+    const std::string command = std::visit(CommandFor{filter}, item.follow_up);
+    if (command.empty()) continue;
+    // A shell may have spelt out hundreds of files.
+    constexpr size_t kMostArgumentBytes = 1000;
+    absl::StrAppend(&text, indent,
+                    arguments.size() <= kMostArgumentBytes
+                        ? absl::StrCat("$ tracectl ", command, arguments)
+                        : absl::StrCat("See 'tracectl ", command, "' with the same files."),
+                    "\n");
   }
   return text;
-}
-
-std::vector<OutputColumn> SummaryColumns() {
-  return {{"run"},
-          {"live"},
-          {"ranks"},
-          {"first_step"},
-          {"last_step"},
-          {"step_ns"},
-          {"slowed_at_step"},
-          {"first_loss"},
-          {"last_loss"},
-          {"span_ns"},
-          {"idle_ns"},
-          {"compute_ns"},
-          {"comm_ns"},
-          {"overlap_ns"},
-          {"memory_ns"},
-          {"top", "", ColumnType::kJson},
-          {"straggler_rank"},
-          {"stragglers"},
-          {"stalled"},
-          {"stalls"},
-          {"failures"},
-          {"damaged", "", ColumnType::kJson}};
-}
-
-absl::Status WriteSummary(const v1::RunSummary& summary, RowWriter& writer) {
-  std::vector<std::string> top;
-  for (const v1::StatsRow& row : summary.top().rows()) {
-    top.push_back(
-        JsonMembers({{"name"}, {"cat"}, {"count"}, {"total_ns"}})
-            .Object({row.label().name(), row.label().category(), row.count(), row.total_ns()}));
-  }
-  google::protobuf::RepeatedPtrField<std::string> damaged;
-  for (const v1::Source& source : summary.damaged()) *damaged.Add() = source.path();
-  const bool steps = summary.has_step_ns();
-  const bool gpus = !summary.breakdown().rows().empty();
-  const v1::GpuTime& time = summary.breakdown().all();
-  const v1::StragglerReport& slow = summary.stragglers();
-  return writer.Write({summary.run().name(),
-                       summary.run().live(),
-                       summary.run().ranks_size(),
-                       Cell::If(steps, summary.first_step()),
-                       Cell::If(steps, summary.last_step()),
-                       Cell::If(steps, static_cast<int64_t>(summary.step_ns().median())),
-                       Cell::If(slow.has_slowdown(), slow.slowdown().since_step()),
-                       Cell::If(summary.has_loss(), summary.loss().first()),
-                       Cell::If(summary.has_loss(), summary.loss().last()),
-                       Cell::If(gpus, time.span_ns()),
-                       Cell::If(gpus, time.idle_ns()),
-                       Cell::If(gpus, time.compute_ns()),
-                       Cell::If(gpus, time.comm_ns()),
-                       Cell::If(gpus, time.overlap_ns()),
-                       Cell::If(gpus, time.memory_ns()),
-                       JsonArray(top),
-                       slow.stragglers().empty() ? Cell() : RankCell(slow.stragglers(0).worker()),
-                       TextCell(slow.finding()),
-                       !summary.stalls().stalled().empty(),
-                       TextCell(summary.stalls().finding()),
-                       summary.stalls().failures_size(),
-                       JsonArrayOfStrings(damaged)});
 }
 
 class SummaryCommand : public Command {
@@ -142,15 +119,17 @@ Examples:
     *request.mutable_filter() = selection_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Summary, request));
     if (response.runs().empty()) PrintNote(kNoRunsNote);
-    if (context.format() != OutputFormat::kTable) {
-      const auto writer = context.NewRowWriter(SummaryColumns());
-      for (const v1::RunSummary& run : response.runs()) RETURN_IF_ERROR(WriteSummary(run, *writer));
-      return writer->Flush();
-    }
+    if (context.format() != OutputFormat::kTable)
+      return PrintTable(context, SummaryTable(response));
+    std::string arguments;
+    for (const std::string& file : selection_.files) AppendPath(file, &arguments);
+    for (const std::string& word : ToArguments(context.options())) AppendWord(word, &arguments);
     std::string text;
     for (const v1::RunSummary& run : response.runs()) {
-      absl::StrAppend(&text, text.empty() ? "" : "\n",
-                      FormatSummary(run, ArgumentsFor(run.run(), context.options())));
+      v1::Filter filter = selection_.filter;
+      filter.clear_runs();
+      if (selection_.files.empty()) filter.add_runs(run.run().name());
+      absl::StrAppend(&text, text.empty() ? "" : "\n", FormatSummary(run, filter, arguments));
     }
     if (response.other_runs() > 0) {
       absl::StrAppend(&text, "\n", CountOf(response.other_runs(), "older run"),
@@ -160,17 +139,6 @@ Examples:
   }
 
  private:
-  std::string ArgumentsFor(const v1::Run& run, const ConnectionOptions& options) const {
-    constexpr size_t kMostFilesShown = 3;
-    std::vector<std::string> words = selection_.files;
-    if (words.empty()) words = {"--run", run.name()};
-    if (words.size() > kMostFilesShown) words = {"FILE..."};
-    for (const std::string& word : ToArguments(options)) words.push_back(word);
-    std::string text;
-    for (const std::string& word : words) absl::StrAppend(&text, " ", ShellWord(word));
-    return text;
-  }
-
   Selection selection_;
 };
 

@@ -1,21 +1,21 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
-#include "clients/cli/words.h"
+#include "present/words.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 namespace {
 
 std::vector<OutputColumn> TrackListColumns() {
-  return {{"run", "RUN"},
-          {"host", "HOST", ColumnType::kText, /*optional=*/true},
-          {"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
-          {"process", "PROCESS"},
-          {"track", "TRACK"},
-          {"kind", "KIND", ColumnType::kWord},
-          {"device", "DEVICE", ColumnType::kWord},
-          {"lanes", "LANES", ColumnType::kCount},
-          {"events", "EVENTS", ColumnType::kCount},
+  return {{"run", "Run"},
+          {"host", "Host", ColumnType::kText, kIfAny},
+          {"rank", "Rank", ColumnType::kInteger, kIfAny},
+          {"process", "Process"},
+          {"track", "Track"},
+          {"kind", "Kind", ColumnType::kWord},
+          {"device", "Device", ColumnType::kWord},
+          {"lanes", "Lanes", ColumnType::kCount},
+          {"events", "Events", ColumnType::kCount},
           {"first_ns"},
           {"last_ns"},
           {"pid"},

@@ -2,7 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "clients/cli/commands.h"
-#include "clients/cli/words.h"
+#include "present/words.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -111,6 +111,18 @@ void KeyCap(absl::string_view key) {
   DrawFittedText(FontRole::kSmall, {min.x, min.y + 1}, width, theme.text, key, 0.5F);
 }
 
+bool TableRow(int index) {
+  ImGui::TableNextRow();
+  ImGui::TableNextColumn();
+  const ImVec2 start = ImGui::GetCursorScreenPos();
+  ImGui::PushID(index);
+  const bool clicked = ImGui::Selectable(
+      "##row", false, ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowItemOverlap);
+  ImGui::PopID();
+  ImGui::SetCursorScreenPos(start);
+  return clicked;
+}
+
 bool Link(absl::string_view text) {
   const ImVec2 at = ImGui::GetCursorScreenPos();
   const float width =

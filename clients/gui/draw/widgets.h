@@ -38,6 +38,9 @@ bool IconButton(Icon icon, absl::string_view hint, absl::string_view key = "", b
 // A button with no frame until it is hovered or `on`.
 bool FlatButton(absl::string_view text, bool on = false, ImU32 color = 0);
 
+// Starts a table's row, in its first cell, and returns whether it was clicked.
+bool TableRow(int index);
+
 // A field with an icon at its left and `right_margin` kept free. Returns whether `text` changed.
 bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin = 0);
 

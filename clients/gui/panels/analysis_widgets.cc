@@ -1,6 +1,8 @@
 #include "clients/gui/panels/analysis_widgets.h"
 
+#include <algorithm>
 #include <optional>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "clients/gui/state/ranges.h"
@@ -15,12 +17,23 @@ v1::Filter InMeasuredRange(const Workspace& workspace, v1::Filter filter) {
   return filter;
 }
 
-void DrawFinding(absl::string_view finding, bool alarming, absl::string_view advice) {
-  {
-    const ScopedFont bold(FontRole::kBold);
-    WrappedText(EscapeControls(finding), alarming ? CurrentTheme().warning : 0);
+void DrawFindings(absl::Span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    {
+      const ScopedFont bold(FontRole::kBold);
+      WrappedText(EscapeControls(finding.text), finding.alarming ? CurrentTheme().warning : 0);
+    }
+    if (!finding.advice.empty())
+      WrappedText(EscapeControls(finding.advice), CurrentTheme().dim_text);
   }
-  if (!advice.empty()) WrappedText(EscapeControls(advice), CurrentTheme().dim_text);
+}
+
+v1::StatsRequest::Order StatsOrderFor(const std::string& sorted_by) {
+  const std::vector<std::string> names = StatsOrderNames();
+  const auto found = std::ranges::find(names, sorted_by);
+  if (found == names.end()) return v1::StatsRequest::ORDER_KEYS;
+  return static_cast<v1::StatsRequest::Order>(v1::StatsRequest::ORDER_TOTAL +
+                                              (found - names.begin()));
 }
 
 void DrawScope(const Workspace& workspace) {
@@ -33,11 +46,6 @@ void DrawScope(const Workspace& workspace) {
 
 void ShowWorkerSpot(Workspace& workspace, const v1::Worker& worker, const v1::Spot& spot) {
   workspace.ShowSpot(spot, worker.has_rank() ? std::optional(worker.rank()) : std::nullopt);
-}
-
-std::string WorkerText(const v1::Worker& worker) {
-  return EscapeControls(
-      absl::StrCat(worker.name(), worker.host().empty() ? "" : " on ", worker.host()));
 }
 
 }  // namespace tracectl::gui

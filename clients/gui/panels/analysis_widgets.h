@@ -2,12 +2,15 @@
 
 #include <string>
 
-#include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "clients/gui/control/workspace.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/fetch/call_scope.h"
 #include "clients/gui/fetch/remote.h"
+#include "clients/gui/panels/table_view.h"
+#include "present/analysis_text.h"
+#include "present/tables/analysis_tables.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 
 // What the panels that show an analysis share.
@@ -30,24 +33,24 @@ void AskUnlessDragging(Workspace& workspace, const Request& request, absl::Durat
 
 // Asks `remote`, and returns the latest answer. If there is none, shows why and returns null.
 template <typename Request, typename Reply>
-const Reply* LatestAnswer(Workspace& workspace, const Request& request,
-                          Remote<Request, Reply>* remote) {
+std::shared_ptr<const Reply> LatestAnswer(Workspace& workspace, const Request& request,
+                                          Remote<Request, Reply>* remote) {
   AskUnlessDragging(workspace, request, absl::Seconds(2), remote);
   if (ErrorText(remote->status())) return nullptr;
   if (remote->last_reply() == nullptr) DimText("Working…");
-  return remote->last_reply().get();
+  return remote->last_reply();
 }
 
-// The sentence that a panel leads with, and any advice under it. Both are escaped here.
-void DrawFinding(absl::string_view finding, bool alarming, absl::string_view advice = "");
+// The sentences that a panel leads with.
+void DrawFindings(absl::Span<const Finding> findings);
+
+// The order that a click on a heading of StatsTable asks for.
+v1::StatsRequest::Order StatsOrderFor(const std::string& sorted_by);
 
 // At the end of a line of controls, says what time the answer covers.
 void DrawScope(const Workspace& workspace);
 
 // Shows `spot` on the timeline, at `worker`'s rank if it names no track.
 void ShowWorkerSpot(Workspace& workspace, const v1::Worker& worker, const v1::Spot& spot);
-
-// "rank 3 on gpu07", escaped.
-std::string WorkerText(const v1::Worker& worker);
 
 }  // namespace tracectl::gui

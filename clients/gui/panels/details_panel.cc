@@ -94,6 +94,7 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   if (!BeginFacts("facts", 96)) return;
   const v1::Event& event = response.event();
   const TrackNode* track = workspace.catalog().tree->FindTrack(event.track().key());
+  Fact(workspace, "Role", event.label().role());
   if (event.has_value()) Fact(workspace, "Value", FormatValue(event.value()));
   Fact(workspace, "Duration", DurationText(workspace, response, track));
   if (response.has_self_ns() && response.self_ns() != event.dur_ns()) {

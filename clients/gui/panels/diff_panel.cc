@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -9,10 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
-#include "present/analysis_text.h"
 #include "present/display_text.h"
 #include "util/text/units.h"
 
@@ -82,44 +79,13 @@ void DrawChooser(Workspace& workspace, const char* side, std::optional<Comparand
   ImGui::PopID();
 }
 
-// Goes to the later side if the timeline shows it, else to the earlier one.
-void ShowDiffRow(Workspace& workspace, const v1::DiffRow& row) {
-  for (const v1::Spot* spot : {&row.spot_after(), &row.spot_before()}) {
-    if (workspace.catalog().tree->FindTrack(spot->track_key()) != nullptr) {
-      return workspace.ShowSpot(*spot);
-    }
-  }
+// The table has gone to the later side if the timeline shows it.
+void ShowEarlierSideIfNeeded(Workspace& workspace, const v1::DiffRow& row) {
+  const TrackTree& tree = *workspace.catalog().tree;
+  if (tree.FindTrack(row.spot_after().track_key()) != nullptr) return;
+  if (tree.FindTrack(row.spot_before().track_key()) != nullptr)
+    return workspace.ShowSpot(row.spot_before());
   workspace.Notify("That name occurs only in a run that is not shown.");
-}
-
-void DrawDiffRows(Workspace& workspace, const v1::DiffResponse& diff) {
-  if (!BeginDataTable("diff", {{"Name"},
-                               {"Category", 130},
-                               {"Change", 150, true},
-                               {"By", 70, true},
-                               {"Before", 76, true},
-                               {"After", 76, true},
-                               {"Count", 130, true}})) {
-    return;
-  }
-  ForVisibleRows(diff.rows_size(), [&](int i) {
-    const v1::DiffRow& row = diff.rows(i);
-    const DiffFigures figures = FiguresOf(diff, row);
-    const ImU32 color = row.change_ns() > 0 ? CurrentTheme().error : CurrentTheme().good;
-    if (TableRow(i)) ShowDiffRow(workspace, row);
-    EventNameText(row.label().name());
-    TextCell(row.label().category(), CurrentTheme().dim_text);
-    BarCell(
-        (row.change_ns() > 0 ? "+" : "") + FormatDuration(row.change_ns()),
-        std::abs(1.0F * row.change_ns()) / std::max<int64_t>(1, std::abs(diff.rows(0).change_ns())),
-        color);
-    NumberCell(figures.change, row.change_ns() != 0 ? color : 0);
-    NumberCell(FormatDuration(figures.before_ns));
-    NumberCell(FormatDuration(figures.after_ns));
-    NumberCell(
-        absl::StrCat(FormatCount(row.count_before()), " to ", FormatCount(row.count_after())));
-  });
-  ImGui::EndTable();
 }
 
 class DiffPanel : public Panel {
@@ -143,10 +109,11 @@ class DiffPanel : public Panel {
     request.mutable_before()->set_device(workspace.shown_filter().device());
     request.mutable_after()->set_device(workspace.shown_filter().device());
     request.set_limit(kMaxDiffRows);
-    const v1::DiffResponse* diff = LatestAnswer(workspace, request, &diff_);
+    const auto diff = LatestAnswer(workspace, request, &diff_);
     if (diff == nullptr) return;
-    DrawFinding(diff->finding(), /*alarming=*/false);
-    DrawDiffRows(workspace, *diff);
+    DrawFindings({{diff->finding()}});
+    if (const auto row = table_.Draw(workspace, diff, DiffTable))
+      ShowEarlierSideIfNeeded(workspace, diff->rows(*row));
   }
 
  private:
@@ -163,6 +130,7 @@ class DiffPanel : public Panel {
   Remote<v1::DiffRequest, v1::DiffResponse> diff_{&AnalysisStub::Diff};
   std::optional<Comparand> before_;
   std::optional<Comparand> after_;
+  TableView table_;
 };
 
 }  // namespace

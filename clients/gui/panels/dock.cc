@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/text.h"
@@ -65,6 +66,11 @@ void Dock::Draw(Workspace& workspace, float top) {
   ImGui::GetWindowDrawList()->AddRectFilled({0, top}, {window.x, top + 1}, CurrentTheme().border);
   const bool has_room = window.y - top > kTabBarHeight;
   if (has_room) Resize(top);
+  if (const auto follow_up = std::exchange(workspace.view().follow_up, std::nullopt)) {
+    for (const std::unique_ptr<Panel>& panel : panels_) {
+      if (panel->Take(workspace, *follow_up)) workspace.view().panel = panel->title();
+    }
+  }
   DrawTabs(workspace, top);
   for (const std::unique_ptr<Panel>& panel : panels_) {
     if (!has_room || workspace.view().panel != panel->title()) continue;

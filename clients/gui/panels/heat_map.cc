@@ -33,7 +33,9 @@ ImU32 HeatColor(const v1::HeatMap& map, HeatCell cell) {
 std::string DescribeCell(const v1::HeatMap& map, HeatCell cell) {
   const v1::HeatMap::Line& line = map.lines(cell.line);
   const std::string& phase = map.phases(line.phase_indexes(cell.column));
-  return absl::StrCat(WorkerText(line.worker()), ", step ", line.steps(cell.column), ": ",
+  const v1::Worker& worker = line.worker();
+  return absl::StrCat(EscapeControls(worker.name()), worker.host().empty() ? "" : " on ",
+                      EscapeControls(worker.host()), ", step ", line.steps(cell.column), ": ",
                       FormatDuration(DelayOf(map, cell)), " late", phase.empty() ? "" : " in ",
                       EscapeControls(phase));
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "clients/gui/control/workspace.h"
+#include "present/summary_items.h"
 
 namespace tracectl::gui {
 
@@ -11,7 +12,7 @@ namespace tracectl::gui {
 // list its factory below and in panel.cc. range_panel.cc is a short example.
 //
 // A panel asks the daemon through a Remote (fetch/remote.h), draws with draw/widgets.h and
-// draw/table.h, and jumps to its evidence with Workspace::ShowSpot or ShowEvent. To align ranks, it
+// table_view.h, and jumps to its evidence with Workspace::ShowSpot or ShowEvent. To align ranks, it
 // sets `workspace.view().rank_shifts`. It lives as long as its workspace.
 class Panel {
  public:
@@ -22,6 +23,9 @@ class Panel {
 
   // Called for each frame in which it is open, inside a window that scrolls.
   virtual void Draw(Workspace& workspace) = 0;
+
+  // Returns whether this is the panel that answers `follow_up`, and if so prepares to.
+  virtual bool Take(Workspace& /*workspace*/, const FollowUp& /*follow_up*/) { return false; }
 
   // Called for each frame with events to show, open or not. It may call Banner, under the toolbar.
   virtual void DrawBanner(Workspace& /*workspace*/) {}

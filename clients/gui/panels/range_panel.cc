@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/strings/str_cat.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
@@ -14,13 +13,6 @@ namespace tracectl::gui {
 namespace {
 
 constexpr uint32_t kMaxRangeRows = 200;
-constexpr int kRangeTotalColumn = 3;
-
-// For each column of the table.
-constexpr v1::StatsRequest::Order kRangeOrders[] = {
-    v1::StatsRequest::ORDER_KEYS,  v1::StatsRequest::ORDER_KEYS, v1::StatsRequest::ORDER_COUNT,
-    v1::StatsRequest::ORDER_TOTAL, v1::StatsRequest::ORDER_SELF, v1::StatsRequest::ORDER_P50,
-    v1::StatsRequest::ORDER_MAX};
 
 void DrawRangeHeading(Workspace& workspace, const TimeSpan& range,
                       const v1::StatsResponse* totals) {
@@ -48,47 +40,19 @@ class RangePanel : public Panel {
     if (!range) return DimText("Hold Shift and drag across the timeline to see a range's totals.");
     v1::StatsRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.shown_filter());
-    request.set_order(kRangeOrders[sorted_column_]);
+    request.set_order(StatsOrderFor(sorted_by_));
     request.set_limit(kMaxRangeRows);
     AskUnlessDragging(workspace, request, absl::Milliseconds(500), &totals_);
     DrawRangeHeading(workspace, *range, totals_.last_reply().get());
     ImGui::Spacing();
     if (ErrorText(totals_.status()) || totals_.last_reply() == nullptr) return;
-    DrawTable(workspace, *totals_.last_reply());
+    table_.Draw(workspace, totals_.last_reply(), StatsTable, &sorted_by_);
   }
 
  private:
-  void DrawTable(Workspace& workspace, const v1::StatsResponse& totals) {
-    if (!BeginDataTable("totals",
-                        {{"Name"},
-                         {"Category", 150},
-                         {"Count", 80, true},
-                         {"Total", 170, true},
-                         {"Self", 80, true},
-                         {"Median", 80, true},
-                         {"Longest", 80, true}},
-                        &sorted_column_)) {
-      return;
-    }
-    int64_t largest_ns = 1;
-    for (const v1::StatsRow& row : totals.rows()) largest_ns = std::max(largest_ns, row.total_ns());
-    ForVisibleRows(totals.rows_size(), [&](int i) {
-      const v1::StatsRow& row = totals.rows(i);
-      if (TableRow(i)) workspace.ShowSpot(row.longest());
-      EventNameText(row.label().name());
-      TextCell(row.label().category(), CurrentTheme().dim_text);
-      NumberCell(FormatCount(static_cast<int64_t>(row.count())));
-      BarCell(FormatDuration(row.total_ns()), static_cast<float>(row.total_ns()) / largest_ns,
-              CurrentTheme().accent);
-      NumberCell(FormatDuration(row.self_ns()));
-      NumberCell(FormatDuration(row.p50_ns()));
-      NumberCell(FormatDuration(row.max_ns()));
-    });
-    ImGui::EndTable();
-  }
-
   Remote<v1::StatsRequest, v1::StatsResponse> totals_{&AnalysisStub::Stats};
-  int sorted_column_ = kRangeTotalColumn;
+  TableView table_;
+  std::string sorted_by_ = "total";
 };
 
 }  // namespace

@@ -2,20 +2,18 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "present/analysis_text.h"
 #include "present/display_text.h"
-#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {
 
 void DrawLastLines(const v1::StalledWorker& row) {
-  DimText(absl::StrCat("Last lines of ", WorkerText(row.worker())));
+  DimText(EscapeControls(LinesHeading(row)));
   const ScopedFont mono(FontRole::kMono);
   for (const std::string& line : LinesToShow(row)) WrappedText(EscapeControls(line));
 }
@@ -23,6 +21,10 @@ void DrawLastLines(const v1::StalledWorker& row) {
 class StallsPanel : public Panel {
  public:
   const char* title() const override { return "Stalls"; }
+
+  bool Take(Workspace& /*workspace*/, const FollowUp& follow_up) override {
+    return std::holds_alternative<v1::StallsRequest>(follow_up);
+  }
 
   void DrawBanner(Workspace& workspace) override {
     // A stalled log stops counting as live after a while, but its stall goes on.
@@ -39,17 +41,19 @@ class StallsPanel : public Panel {
   void Draw(Workspace& workspace) override {
     Ask(workspace);
     if (ErrorText(stalls_.status()) || stalls_.reply() == nullptr) return;
-    const v1::StallReport* report = Report();
-    if (report == nullptr) return DrawFinding(kNoLogsFinding, /*alarming=*/false);
-    DrawFinding(report->finding(), !report->stalled().empty(), report->advice());
-    if (report->stalled().empty()) return;
-    chosen_ = std::min(chosen_, report->stalled_size() - 1);
-    if (ImGui::BeginChild("rows", {ImGui::GetContentRegionAvail().x * 0.58F, 0})) {
-      DrawTable(workspace, *report);
+    DrawFindings(FindingsOf(*stalls_.reply()));
+    std::vector<const v1::StalledWorker*> rows;
+    for (const v1::StallReport& report : stalls_.reply()->reports()) {
+      for (const v1::StalledWorker& row : report.stalled()) rows.push_back(&row);
+    }
+    if (rows.empty()) return;
+    if (ImGui::BeginChild("rows", {ImGui::GetContentRegionAvail().x * 0.66F, 0})) {
+      chosen_ = table_.Draw(workspace, stalls_.last_reply(), StallTable).value_or(chosen_);
     }
     ImGui::EndChild();
     ImGui::SameLine(0, 14);
-    if (ImGui::BeginChild("lines")) DrawLastLines(report->stalled(chosen_));
+    if (ImGui::BeginChild("lines"))
+      DrawLastLines(*rows[std::min<size_t>(chosen_, rows.size() - 1)]);
     ImGui::EndChild();
   }
 
@@ -74,34 +78,9 @@ class StallsPanel : public Panel {
     return &*std::ranges::max_element(response->reports(), {}, &v1::StallReport::stalled_size);
   }
 
-  void DrawTable(Workspace& workspace, const v1::StallReport& report) {
-    if (!BeginDataTable("stalled", {{"Rank", 150},
-                                    {"Step", 56, true},
-                                    {"In", 150},
-                                    {"Silent", 66, true},
-                                    {"Usual step", 76, true},
-                                    {"Why"}})) {
-      return;
-    }
-    ForVisibleRows(report.stalled_size(), [&](int i) {
-      const v1::StalledWorker& row = report.stalled(i);
-      const ImU32 color = row.suspect() ? CurrentTheme().error : CurrentTheme().dim_text;
-      if (TableRow(i)) {
-        chosen_ = i;
-        ShowWorkerSpot(workspace, row.worker(), row.spot());
-      }
-      Text(WorkerText(row.worker()), row.suspect() ? color : 0);
-      NumberCell(row.has_step() ? absl::StrCat(row.step()) : "");
-      TextCell(row.phase());
-      NumberCell(row.silent_ns() > 0 ? FormatDuration(row.silent_ns()) : "");
-      NumberCell(row.step_ns() > 0 ? FormatDuration(row.step_ns()) : "");
-      TextCell(row.reason(), color);
-    });
-    ImGui::EndTable();
-  }
-
   Remote<v1::StallsRequest, v1::StallsResponse> stalls_{&AnalysisStub::Stalls};
   uint64_t ticks_ = 0;
+  TableView table_;
   int chosen_ = 0;
 };
 

@@ -5,12 +5,10 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "present/analysis_text.h"
-#include "present/display_text.h"
 #include "util/text/units.h"
 
 namespace tracectl::gui {
@@ -19,15 +17,7 @@ namespace {
 using v1::StatsRequest;
 
 constexpr uint32_t kMaxStatsRows = 2000;
-constexpr int kStatsTotalColumn = 3;
 constexpr float kHistogramWidth = 300;
-
-// For each column of the table.
-constexpr StatsRequest::Order kStatsOrders[] = {
-    StatsRequest::ORDER_KEYS,  StatsRequest::ORDER_KEYS, StatsRequest::ORDER_COUNT,
-    StatsRequest::ORDER_TOTAL, StatsRequest::ORDER_SELF, StatsRequest::ORDER_MIN,
-    StatsRequest::ORDER_P50,   StatsRequest::ORDER_P99,  StatsRequest::ORDER_MAX,
-    StatsRequest::ORDER_GPU};
 
 void DrawHistogram(const v1::StatsResponse& stats) {
   if (stats.histogram().empty()) return;
@@ -59,6 +49,17 @@ class StatsPanel : public Panel {
  public:
   const char* title() const override { return "Stats"; }
 
+  bool Take(Workspace& workspace, const FollowUp& follow_up) override {
+    const auto* request = std::get_if<StatsRequest>(&follow_up);
+    if (request == nullptr) return false;
+    chosen_.reset();
+    SetKey(request->keys().empty() ? StatsRequest::KEY_NAME : request->keys(0));
+    if (request->order() != StatsRequest::ORDER_UNSPECIFIED)
+      sorted_by_ = StatsOrderNames()[request->order() - StatsRequest::ORDER_TOTAL];
+    workspace.view().tracks.SetDevice(request->filter().device());
+    return true;
+  }
+
   void Draw(Workspace& workspace) override {
     DrawKeys();
     DrawScope(workspace);
@@ -67,13 +68,14 @@ class StatsPanel : public Panel {
     // Another key splits the chosen name.
     if (chosen_ && key_ != StatsRequest::KEY_NAME) NarrowToChosen(request.mutable_filter());
     request.add_keys(key_);
-    request.set_order(kStatsOrders[sorted_column_]);
+    request.set_order(StatsOrderFor(sorted_by_));
     request.set_limit(kMaxStatsRows);
-    const v1::StatsResponse* stats = LatestAnswer(workspace, request, &stats_);
+    const auto stats = LatestAnswer(workspace, request, &stats_);
     if (stats == nullptr) return;
-    DrawFinding(DescribeStats(*stats), /*alarming=*/false);
+    DrawFindings({{DescribeStats(*stats)}});
     if (ImGui::BeginChild("rows", {chosen_ ? -kHistogramWidth - 14 : 0, 0})) {
-      DrawTable(workspace, *stats);
+      const std::optional<int> row = table_.Draw(workspace, stats, StatsTable, &sorted_by_);
+      if (row && stats->rows(*row).has_label()) chosen_ = stats->rows(*row).label();
     }
     ImGui::EndChild();
     if (!chosen_) return;
@@ -83,15 +85,18 @@ class StatsPanel : public Panel {
   }
 
  private:
+  void SetKey(StatsRequest::Key key) {
+    key_ = key;
+    sorted_by_ =
+        key == StatsRequest::KEY_NAME ? "total" : StatsKeyNames()[key - StatsRequest::KEY_NAME];
+  }
+
   void DrawKeys() {
-    constexpr const char* kKeys[] = {"By name", "By rank", "By track", "By step"};
-    for (size_t i = 0; i < std::size(kKeys); ++i) {
-      const auto key = static_cast<StatsRequest::Key>(StatsRequest::KEY_NAME + i);
-      if (FlatButton(kKeys[i], key_ == key)) {
-        key_ = key;
-        sorted_column_ = key == StatsRequest::KEY_NAME ? kStatsTotalColumn : 0;
-      }
+    auto key = StatsRequest::KEY_NAME;
+    for (const std::string& name : StatsKeyNames()) {
+      if (FlatButton("By " + name, key_ == key)) SetKey(key);
       ImGui::SameLine();
+      key = static_cast<StatsRequest::Key>(key + 1);
     }
   }
 
@@ -111,51 +116,14 @@ class StatsPanel : public Panel {
     if (Link("All names")) chosen_.reset();
     ImGui::SameLine(0, 12);
     EventNameText(name);
-    if (const auto* stats = LatestAnswer(workspace, request, &histogram_)) DrawHistogram(*stats);
-  }
-
-  void DrawTable(Workspace& workspace, const v1::StatsResponse& stats) {
-    if (!BeginDataTable("stats",
-                        {{key_ == StatsRequest::KEY_NAME ? "Name" : "Group"},
-                         {"Category", 120},
-                         {"Count", 70, true},
-                         {"Total", 130, true},
-                         {"Self", 66, true},
-                         {"Shortest", 66, true},
-                         {"Median", 66, true},
-                         {"99%", 66, true},
-                         {"Longest", 66, true},
-                         {"GPU time", 70, true}},
-                        &sorted_column_)) {
-      return;
-    }
-    int64_t largest_ns = 1;
-    for (const v1::StatsRow& row : stats.rows()) largest_ns = std::max(largest_ns, row.total_ns());
-    ForVisibleRows(stats.rows_size(), [&](int i) {
-      const v1::StatsRow& row = stats.rows(i);
-      if (TableRow(i)) {
-        workspace.ShowSpot(row.longest());
-        if (row.has_label()) chosen_ = row.label();
-      }
-      const std::string keys = EscapeControls(DescribeKeys(row));
-      row.has_label() ? EventNameText(row.label().name()) : Text(keys.empty() ? "none" : keys);
-      TextCell(row.label().category(), CurrentTheme().dim_text);
-      NumberCell(FormatCount(row.count()));
-      BarCell(FormatDuration(row.total_ns()), 1.0F * row.total_ns() / largest_ns,
-              CurrentTheme().accent);
-      for (const int64_t time_ns :
-           {row.self_ns(), row.min_ns(), row.p50_ns(), row.p99_ns(), row.max_ns()}) {
-        NumberCell(FormatDuration(time_ns));
-      }
-      NumberCell(row.has_label() && row.gpu_ns() > 0 ? FormatDuration(row.gpu_ns()) : "");
-    });
-    ImGui::EndTable();
+    if (const auto stats = LatestAnswer(workspace, request, &histogram_)) DrawHistogram(*stats);
   }
 
   Remote<StatsRequest, v1::StatsResponse> stats_{&AnalysisStub::Stats};
   Remote<StatsRequest, v1::StatsResponse> histogram_{&AnalysisStub::Stats};
   StatsRequest::Key key_ = StatsRequest::KEY_NAME;
-  int sorted_column_ = kStatsTotalColumn;
+  TableView table_;
+  std::string sorted_by_ = "total";
   std::optional<v1::Label> chosen_;
 };
 

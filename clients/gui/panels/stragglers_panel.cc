@@ -1,13 +1,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "absl/strings/str_cat.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/heat_map.h"
 #include "clients/gui/panels/panel.h"
 #include "present/analysis_text.h"
-#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {
@@ -25,45 +22,25 @@ void DrawAlignSwitch(Workspace& workspace, const v1::StragglerReport& report) {
   }
 }
 
-void DrawStragglers(Workspace& workspace, const v1::StragglerReport& report) {
-  if (!BeginDataTable("stragglers", {{"Rank"},
-                                     {"Phase"},
-                                     {"Lost", 90, true},
-                                     {"Late by", 66, true},
-                                     {"Steps", 50, true},
-                                     {"Since", 50, true}})) {
-    return;
-  }
-  ForVisibleRows(report.stragglers_size(), [&](int i) {
-    const v1::Straggler& row = report.stragglers(i);
-    if (TableRow(i)) ShowWorkerSpot(workspace, row.worker(), row.spot());
-    Text(WorkerText(row.worker()));
-    ImGui::TableNextColumn();
-    EventNameText(row.phase());
-    BarCell(FormatDuration(row.lost_ns()), 1.0F * row.lost_ns() / report.stragglers(0).lost_ns(),
-            CurrentTheme().error);
-    NumberCell(FormatDuration(row.delay_ns()));
-    NumberCell(FormatCount(row.slow_steps()));
-    NumberCell(row.has_since_step() ? absl::StrCat(row.since_step()) : "");
-  });
-  ImGui::EndTable();
-}
-
 class StragglersPanel : public Panel {
  public:
   const char* title() const override { return "Stragglers"; }
+
+  bool Take(Workspace& /*workspace*/, const FollowUp& follow_up) override {
+    return std::holds_alternative<v1::StragglersRequest>(follow_up);
+  }
 
   void Draw(Workspace& workspace) override {
     v1::StragglersRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
     request.set_heat_map(true);
-    const v1::StragglersResponse* response = LatestAnswer(workspace, request, &stragglers_);
+    const auto response = LatestAnswer(workspace, request, &stragglers_);
     if (response == nullptr) return;
     if (response->reports().empty()) {
       DrawScope(workspace);
-      return DrawFinding(kNoStepsFinding, /*alarming=*/false);
+      return DrawFindings(FindingsOf(*response));
     }
-    // Of several runs, the one with the most to tell.
+    // Of several runs, the heat map is of the one with the most to tell.
     const v1::StragglerReport& report =
         *std::ranges::max_element(response->reports(), {}, &v1::StragglerReport::stragglers_size);
     DrawAlignSwitch(workspace, report);
@@ -72,10 +49,10 @@ class StragglersPanel : public Panel {
       ImGui::SameLine();
     }
     DrawScope(workspace);
-    DrawFinding(report.finding(), HasCurrentStraggler(report), report.advice());
+    DrawFindings(FindingsOf(*response));
     if (!report.stragglers().empty()) {
-      const float width = std::min(580.0F, ImGui::GetContentRegionAvail().x / 2);
-      if (ImGui::BeginChild("rows", {width, 0})) DrawStragglers(workspace, report);
+      const float width = std::min(760.0F, ImGui::GetContentRegionAvail().x * 0.6F);
+      if (ImGui::BeginChild("rows", {width, 0})) table_.Draw(workspace, response, StragglerTable);
       ImGui::EndChild();
       ImGui::SameLine(0, 14);
     }
@@ -87,6 +64,7 @@ class StragglersPanel : public Panel {
 
  private:
   Remote<v1::StragglersRequest, v1::StragglersResponse> stragglers_{&AnalysisStub::Stragglers};
+  TableView table_;
 };
 
 }  // namespace

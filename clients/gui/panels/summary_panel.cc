@@ -2,7 +2,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "present/display_text.h"
@@ -27,15 +26,6 @@ void DrawTrend(const v1::Trend& trend) {
   }
 }
 
-// The panel that does what an item's command does; empty if none does.
-std::string PanelFor(const SummaryItem& item) {
-  if (item.command == "sources") return kFilesPanel;
-  for (const char* panel : {"Stats", "Breakdown", "Stragglers", "Stalls"}) {
-    if (absl::StartsWithIgnoreCase(item.command, panel)) return panel;
-  }
-  return "";
-}
-
 // A whole line that goes to `spot`, if there is one.
 void DrawSummaryLine(Workspace& workspace, const std::string& text, const v1::Spot* spot,
                      ImU32 color) {
@@ -46,10 +36,12 @@ void DrawSummaryLine(Workspace& workspace, const std::string& text, const v1::Sp
 }
 
 void DrawSummaryItem(Workspace& workspace, const SummaryItem& item) {
-  if (const std::string panel = PanelFor(item); panel.empty()) {
+  // No panel lists events: they are on the timeline.
+  if (std::holds_alternative<std::monostate>(item.follow_up) ||
+      std::holds_alternative<v1::QueryRequest>(item.follow_up)) {
     DimText(item.title);
   } else if (Link(item.title)) {
-    workspace.view().panel = panel;
+    workspace.view().follow_up = item.follow_up;
   }
   ImGui::SameLine(kSummaryTitleWidth);
   ImGui::BeginGroup();
@@ -72,7 +64,7 @@ class SummaryPanel : public Panel {
   void Draw(Workspace& workspace) override {
     v1::SummaryRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
-    const v1::SummaryResponse* response = LatestAnswer(workspace, request, &summary_);
+    const auto response = LatestAnswer(workspace, request, &summary_);
     if (response == nullptr) return;
     for (const v1::RunSummary& summary : response->runs()) {
       ImGui::PushID(summary.run().name().c_str());

@@ -8,7 +8,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "clients/gui/draw/table.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/state/keys.h"

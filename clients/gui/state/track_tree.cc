@@ -23,6 +23,11 @@ namespace {
 constexpr size_t kMaxRanksWithStacks = 2;
 constexpr size_t kMaxExpandedRanks = 8;
 constexpr char kOtherProcesses[] = "other";
+// A profiler writes a few events about itself, such as the start and the end of its recording,
+// under processes of their own. Those would push the real work off the first screen, so a process
+// goes under "other" if it has only a handful of events, and its file has many times as many.
+constexpr uint64_t kMaxBookkeepingEvents = 4;
+constexpr uint64_t kMinWorkPerBookkeepingEvent = 50;
 
 // The tracks of one rank, or those of one run and host that have no rank.
 struct Owner {
@@ -32,12 +37,11 @@ struct Owner {
 
 // What has to be known of all the tracks before any is placed.
 struct Census {
-  // A profiler writes a few events about itself, each under a process of its own. Those would push
-  // the real work off the first screen.
   bool IsBookkeeping(const v1::Track& track) const {
     return !track.from_log() && track.device() != v1::DEVICE_GPU &&
-           process_events.at(track.process_key()) <= 4 &&
-           source_events.at(track.source_key()) >= 200;
+           process_events.at(track.process_key()) <= kMaxBookkeepingEvents &&
+           source_events.at(track.source_key()) >=
+               kMaxBookkeepingEvents * kMinWorkPerBookkeepingEvent;
   }
 
   absl::flat_hash_map<std::string, Owner> owners;

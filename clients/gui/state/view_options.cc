@@ -1,6 +1,5 @@
 #include "clients/gui/state/view_options.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -11,62 +10,19 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/time/time.h"
 #include "clients/common/filter_flags.h"
+#include "clients/common/shell_command.h"
 #include "clients/common/time_parsing.h"
 #include "util/flags/command_line.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
-#include "util/text/ranks.h"
 
 namespace tracectl::gui {
 namespace {
 
-std::string ShellWord(absl::string_view text) {
-  const bool plain = std::ranges::all_of(
-      text, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("@%+=:,./_-", c); });
-  if (plain && !text.empty()) return std::string(text);
-  return absl::StrCat("'", absl::StrReplaceAll(text, {{"'", "'\\''"}}), "'");
-}
-
 std::string FullPath(const std::string& path) {
   std::error_code ignored;
   return std::filesystem::absolute(path, ignored).lexically_normal();
-}
-
-std::string RangeText(const v1::Range& range) {
-  return absl::StrCat("@", range.begin().unix_ns(), "..@", range.end().unix_ns());
-}
-
-// "EVENT_KIND_SLICE" is "slice" on a command line.
-std::string EnumWord(absl::string_view name) {
-  return absl::AsciiStrToLower(name.substr(name.rfind('_') + 1));
-}
-
-void AppendFlag(absl::string_view flag, absl::string_view value, std::string* command) {
-  if (value.empty()) return;
-  absl::StrAppend(command, " ", flag, absl::StartsWith(value, "-") ? "=" : " ", ShellWord(value));
-}
-
-void AppendFilter(const v1::Filter& filter, std::string* command) {
-  for (const std::string& run : filter.runs()) AppendFlag("--run", run, command);
-  for (const std::string& host : filter.hosts()) AppendFlag("--host", host, command);
-  AppendFlag("--rank", FormatRanks(filter.ranks()), command);
-  if (filter.device() != v1::DEVICE_UNSPECIFIED) {
-    AppendFlag("--device", EnumWord(v1::Device_Name(filter.device())), command);
-  }
-  for (const int kind : filter.kinds()) {
-    AppendFlag("--kind", EnumWord(v1::EventKind_Name(kind)), command);
-  }
-  for (const std::string& category : filter.categories()) AppendFlag("--cat", category, command);
-  for (const std::string& name : filter.names()) AppendFlag("--name", name, command);
-  for (const std::string& track : filter.tracks()) AppendFlag("--track", track, command);
-  if (filter.has_min_dur_ns()) {
-    AppendFlag("--min-dur", absl::StrCat(filter.min_dur_ns(), "ns"), command);
-  }
-  if (filter.has_range()) AppendFlag("--range", RangeText(filter.range()), command);
 }
 
 }  // namespace
@@ -121,9 +77,7 @@ ViewOptions OptionsToOpen(absl::string_view typed, const ViewOptions& before) {
 
 std::string ViewCommand(const ViewOptions& options) {
   std::string command = "tracectl view";
-  for (const std::string& file : options.files) {
-    absl::StrAppend(&command, " ", ShellWord(FullPath(file)));
-  }
+  for (const std::string& file : options.files) AppendPath(FullPath(file), &command);
   const ConnectionOptions& connection = options.connection;
   AppendFlag("--server", connection.server, &command);
   AppendFlag("--hosts", connection.hosts, &command);

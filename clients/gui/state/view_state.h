@@ -9,6 +9,7 @@
 #include "clients/gui/state/scroller.h"
 #include "clients/gui/state/time_span.h"
 #include "clients/gui/state/track_choices.h"
+#include "present/summary_items.h"
 
 namespace tracectl::gui {
 
@@ -34,6 +35,8 @@ struct ViewState {
   bool all_flows = false;
   // The title of the open panel; empty if none is.
   std::string panel;
+  // If set, the next frame opens the panel that answers it.
+  std::optional<FollowUp> follow_up;
 };
 
 }  // namespace tracectl::gui

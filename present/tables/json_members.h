@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/types/span.h"
-#include "clients/cli/row_writer.h"
 #include "google/protobuf/repeated_ptr_field.h"
+#include "present/tables/table.h"
 
 namespace tracectl {
 

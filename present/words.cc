@@ -1,4 +1,4 @@
-#include "clients/cli/words.h"
+#include "present/words.h"
 
 #include <initializer_list>
 

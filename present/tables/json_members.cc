@@ -1,4 +1,4 @@
-#include "clients/cli/json_members.h"
+#include "present/tables/json_members.h"
 
 #include "util/text/json_text.h"
 
