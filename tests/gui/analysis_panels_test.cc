@@ -6,7 +6,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/substitute.h"
 #include "clients/gui/app/app.h"
 #include "clients/gui/panels/heat_map.h"
 #include "gmock/gmock.h"
@@ -86,18 +85,10 @@ std::string SlowThenHungLog(int rank) {
   return log;
 }
 
-std::string SlowThenHungRules() {
-  std::string rules =
-      "trace:\n  timestamp_unit: datetime\n  timestamp_format: '%Y-%m-%d %H:%M:%S.%f'\n  events:\n";
-  for (const char* phase : {"data_load", "all_reduce"}) {
-    absl::SubstituteAndAppend(&rules, R"(    - name: $0
-      start_pattern: '^(\S+ \S+) rank (?P<rank>\d+) $0 begins (?P<step>\d+)'
-      end_pattern: '^(\S+ \S+) rank (?P<rank>\d+) $0 ends (?P<step>\d+)'
-)",
-                              phase);
-  }
-  return rules;
-}
+constexpr char kSlowThenHungRules[] = R"(rules:
+  - {match: '(?P<phase>\w+) begins (?P<step>\d+)', begin: '{phase}', args: [step]}
+  - {match: '(?P<phase>\w+) ends', end: '{phase}'}
+)";
 
 class AnalysisPanelsTest : public testing::Test {
  protected:
@@ -152,7 +143,7 @@ TEST_F(AnalysisPanelsTest, NameTheSlowAndTheStuckRank) {
   const TempDir rules;
   for (int rank = 0; rank < 4; ++rank)
     dir.Write(absl::StrCat("rank", rank, ".log"), SlowThenHungLog(rank));
-  Open({"--watch", dir.path(), "--rules", rules.Write("rules.yaml", SlowThenHungRules())});
+  Open({"--watch", dir.path(), "--rules", rules.Write("rules.yaml", kSlowThenHungRules)});
   EXPECT_THAT(TextOfPanel("Stragglers"),
               AllOf(Shows("Rank 2"), Shows("data_load 10.0 s 500 ms 20")));
   EXPECT_THAT(TextOfPanel("Stalls"), AllOf(Shows("yes 40 data_load"), Shows("no 40 all_reduce"),
