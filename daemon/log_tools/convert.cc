@@ -81,7 +81,7 @@ class LogConverter {
       if (record.match_count > 0) continue;
       chunk->add_notes(
           absl::StrCat(log_.name(), ":", state_.lines + record.line + 1, ": no rule matches: ",
-                       ToValidUtf8(Utf8Prefix(record.subject.text, kMaxQuotedLineBytes))));
+                       Utf8Prefix(record.subject.text, kMaxQuotedLineBytes)));
     }
   }
 

@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "daemon/formats/log/writers/launcher_prefix.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -33,31 +32,30 @@ void AppendShapeOfWord(absl::string_view word, std::string* shape) {
   }
 }
 
-}  // namespace
-
-std::string ShapeOfLine(absl::string_view line) {
-  Author author;
-  const absl::string_view message = StripLauncherPrefixes(line, &author);
+std::string ShapeOfLine(absl::string_view message) {
   std::string shape;
   for (const absl::string_view word :
-       absl::StrSplit(author.node_in_doubt ? line : message, ' ', absl::SkipWhitespace())) {
+       absl::StrSplit(message, ' ', absl::SkipWhitespace())) {
     if (shape.size() >= kMaxShapeBytes) break;
     if (!shape.empty()) shape.push_back(' ');
     AppendShapeOfWord(word, &shape);
   }
-  return ToValidUtf8(Utf8Prefix(shape, kMaxShapeBytes));
+  return std::string(Utf8Prefix(shape, kMaxShapeBytes));
 }
+
+}  // namespace
 
 v1::LogLine DescribeLine(absl::string_view path, uint64_t number, absl::string_view text) {
   v1::LogLine line;
   line.set_path(std::string(path));
   line.set_number(number);
-  line.set_text(ToValidUtf8(Utf8Prefix(text, kMaxExampleBytes)));
+  line.set_text(std::string(Utf8Prefix(text, kMaxExampleBytes)));
   return line;
 }
 
-void LineShapeCounter::Add(absl::string_view path, uint64_t number, absl::string_view line) {
-  const std::string shape = ShapeOfLine(line);
+void LineShapeCounter::Add(absl::string_view path, uint64_t number, const Record& record) {
+  const absl::string_view line = record.subject.text;
+  const std::string shape = ShapeOfLine(line.substr(record.prefix_bytes));
   if (shape.empty()) return;
   if (shapes_.size() >= kMaxShapes) {
     std::vector<v1::LineShape> kept = Top(kMaxShapes / 2);

@@ -107,7 +107,7 @@ class RuleTester {
       if (record.match_count > 0) {
         response_.set_lines_matched(response_.lines_matched() + 1);
       } else {
-        unmatched_.Add(path, first_line + record.line, record.subject.text);
+        unmatched_.Add(path, first_line + record.line, record);
       }
     }
   }

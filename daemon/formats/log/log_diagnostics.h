@@ -10,9 +10,6 @@ inline constexpr DiagnosticKind kLongLine = {"long_line", Severity::kSkipped,
 inline constexpr DiagnosticKind kNulBytes = {
     "nul_bytes", Severity::kRepaired,
     "NUL bytes, as NFS or a truncation leaves them, were passed over"};
-inline constexpr DiagnosticKind kUtf16 = {
-    "utf16", Severity::kSkipped,
-    "the log is in UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`"};
 inline constexpr DiagnosticKind kInvalidUtf8 = {"invalid_utf8", Severity::kRepaired,
                                                 "bytes that are not UTF-8 were read as U+FFFD"};
 inline constexpr DiagnosticKind kCostlyPattern = {

@@ -1,7 +1,6 @@
 #include "daemon/formats/log/log_parser.h"
 
 #include <array>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -44,10 +43,6 @@ void ScanAndApply(const CompiledRules& rules, std::span<const LinePiece> pieces,
       .IgnoreError();  // No step can fail.
 }
 
-bool LacksZone(const Stamp& stamp) {
-  return stamp.kind == Stamp::Kind::kLocal || stamp.kind == Stamp::Kind::kNoYear;
-}
-
 }  // namespace
 
 class LogParser::Impl {
@@ -61,6 +56,7 @@ class LogParser::Impl {
 
     RuleInterpreter interpreter(rules.compiled(), state, context, sink);
     ScanAndApply(rules.compiled(), pieces, interpreter);
+    state.clock.MeasureZone();
     if (file_ends) interpreter.EndFile();
     return bytes.size() - rest.size();
   }
@@ -93,24 +89,12 @@ void LogParser::FeedLast(absl::string_view bytes, const LogContext& context, Log
 
 bool LogParser::holds_back_events() const { return impl_->state.ledger.has_waiting(); }
 
-void LogParser::LearnZone(absl::string_view last_bytes, int64_t written_ns) {
-  LogClock& clock = impl_->state.clock;
-  if (!clock.can_learn_zone()) return;
-  LineScanner& scanner = ScannersOfThisThread().front();
-  Stamp newest;
-  LineCutter cutter;
-  while (const std::optional<LinePiece> piece = cutter.Next(&last_bytes, /*file_ends=*/false)) {
-    scanner.Scan(impl_->rules.compiled(), *piece);
-    for (const Record& record : scanner.records()) {
-      if (LacksZone(record.stamp)) newest = record.stamp;
-      for (const RuleMatch& match : scanner.MatchesOf(record)) {
-        if (LacksZone(match.time)) newest = match.time;
-      }
-    }
-  }
-  const LogContext context = {.modified_ns = written_ns};
-  clock.SetContext(context);
-  if (newest) clock.LearnZone(newest, written_ns);
+bool LogParser::misread_zone() const { return impl_->state.clock.misread_zone(); }
+
+LogParser LogParser::Anew() const {
+  LogParser parser(impl_->rules);
+  parser.impl_->state.clock = impl_->state.clock.Anew();
+  return parser;
 }
 
 const Layout& LogParser::layout() const { return impl_->state.writers.layout(); }

@@ -40,10 +40,12 @@ class LogParser {
   // Whether FeedLast would give events even with no more bytes: the last seconds of a memory curve.
   bool holds_back_events() const;
 
-  // Learns the writer's offset from UTC from the last bytes (a few KB) of a file that was written
-  // just now, at `written_ns`. Call it before Feed. It costs nothing once a stamp has been read,
-  // because a log keeps the zone that it began with.
-  void LearnZone(absl::string_view last_bytes, int64_t written_ns);
+  // Whether later lines have shown that the stamps are in another zone than they were read in. A
+  // parser keeps the zone that it began with, so that no time jumps. To put the times right, drop
+  // its events and read the log again with Anew(). That happens at most twice for a log.
+  bool misread_zone() const;
+  // A parser that has read nothing, but knows what this one found out about the zone.
+  LogParser Anew() const;
 
   // Holds an event's track by the time that the sink gets the event. Processes and tracks are only
   // appended, but a process may learn its rank or host later. Both are unset unless lines say them.

@@ -80,16 +80,22 @@ rules:
         args: [reason]
         once: ''
 
+  # torchrun stops its other workers, and then names the one that failed. That counts them, where
+  # the lines bear its pid and no other torchrun's come between.
+  - match: 'Sending process (?P<pid>\d+) closing signal (?P<signal>\w+)'
+    instant: signal_sent
+    category: signal
+    args: [signal, pid]
+  - match: ' (?P<agent>\d+) \S+:\d+\] Sending process \d+ closing signal '
+    set: {stopped: (agent == stopper and stopped or 0) + 1, stopper: agent}
+  - match: ' (?P<agent>\d+) \S+:\d+\] failed \(exitcode: .*\(pid: (?P<pid>\d+)\)'
+    set: {workers: agent == stopper and stopped + 1, failed_pid: pid, stopper: null}
+
   - match: 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)\)'
     process: {local_rank: local_rank}
     instant: worker_failed
     role: worker_exit
     args: [exit_code, local_rank, pid]
-
-  - match: 'Sending process (?P<pid>\d+) closing signal (?P<signal>\w+)'
-    instant: signal_sent
-    category: signal
-    args: [signal, pid]
 
   - match: 'Received (?:Signals\.)?(?P<signal>\w+) death signal, shutting down workers'
     instant: signal_received
@@ -105,7 +111,11 @@ rules:
     set: {rank: global, local_rank: local}
   - match: &exit '^ +exitcode  : (?P<exit_code>-?\d+) \(pid: (?P<pid>\d+)\)'
     if: not is_root
-    process: &worker {rank: rank, local_rank: local_rank, host: host}
+    process: &worker
+      rank: rank
+      local_rank: local_rank
+      host: host
+      workers: pid == failed_pid and workers or local_rank + 1
     instant: worker_exited
     category: signal
     args: [exit_code, pid]

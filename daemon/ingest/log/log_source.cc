@@ -131,11 +131,6 @@ absl::Status LogSource::ReadNew(Visit& visit, const TextFile& file) {
       !state_.log().unfinished_line().empty() &&
       (state_.parts().empty() || ContinuesLine(head.text, *state_.parts().rbegin()));
   if (!state_.parts().empty() && !starts_in_line) FinishLine(visit);
-  if (!file.gzipped() && file.stamp().JustWritten()) {
-    const uint64_t size = std::min<uint64_t>(file.stamp().size, 8 << 10);
-    ASSIGN_OR_RETURN(const std::string last, file.Read(file.stamp().size - size, size));
-    reading_->parser.LearnZone(last, file.stamp().modified_ns);
-  }
   stored::Part& part = *mutable_state().add_parts();
   part.set_path(visit.RealPath(file.name()));
   part.set_inode(file.stamp().inode);

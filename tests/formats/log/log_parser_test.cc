@@ -13,7 +13,6 @@ namespace tracectl {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
 using namespace std::string_literals;  // NOLINT(google-build-using-namespace)
 
 constexpr int64_t kOneSecondNs = 1'000'000'000;
@@ -28,8 +27,6 @@ trace:
     - {name: save, start_pattern: '^(\S+) saving', end_pattern: '^(\S+) sav', pid: 0, tid: 5}
 )");
 }
-
-RuleSet MarkRules() { return CompileRulesOrFail("rules: [{match: mark, instant: mark}]"); }
 
 TEST(LogParserTest, PairsByIdOrInOrder) {
   const ParsedLog log(PairingRules(), R"(1000 前向 一 go
@@ -116,44 +113,6 @@ trace: {timestamp_unit: relative_s, events: [{name: a, start_pattern: '(\d+): go
               ElementsAre(R"(a 1..2 {"id":"1","start_line":1,"end_line":2})"));
 }
 
-TEST(LogParserTest, LocalRanksNeitherMergeNorPassForGlobalOnes) {
-  const ParsedLog log(MarkRules(), R"(0: 2024-06-20 00:00:01 torchrun starts
-0: [default1]:2024-06-20 00:00:02 mark
-1: [default1]:2024-06-20 00:00:03 mark
-1: [default1]:[rank9]:[W620 00:00:04.0 a.cpp:1] now its rank is known
-0: 2024-06-20 00:00:05 mark
-[rank2]:W0620 00:00:06.0 1 a.py:1] mark
-[rank2]:so that was torchrun's prefix
-)");
-  EXPECT_THAT(log.events(), ElementsAre("mark @2 local 1", "mark @3 rank 9 local 1", "mark @5",
-                                        "mark @6 local 2"));
-}
-
-TEST(LogParserTest, EachNodeHasItsOwnLocalRanks) {
-  for (const absl::string_view prefix : {"gpu$0: ", "[pod/gpu$0/torch] "}) {
-    const auto line = [&](int node, absl::string_view text) {
-      return absl::StrCat(absl::Substitute(prefix, node), text, "\n");
-    };
-    const ParsedLog log(MarkRules(), line(1, "[default1]:2024-06-20 00:00:01 mark") +
-                                         line(2, "[default1]:2024-06-20 00:00:02 mark") +
-                                         line(2, "[default1]:[rank9]: its rank") +
-                                         line(2, "2024-06-20 00:00:03 mark"));
-    EXPECT_THAT(log.events(), ElementsAre("mark @1 local 1 on gpu1",
-                                          "mark @2 rank 9 local 1 on gpu2", "mark @3 on gpu2"))
-        << prefix;
-  }
-}
-
-TEST(LogParserTest, AWordIsANodeOnlyOnceALineProvesIt) {
-  const ParsedLog log(CompileRulesOrFail("rules: [{match: '^(?P<词>mark)', instant: '{词}'}]"),
-                      R"(gpu1: 2024-06-20 00:00:01 up
-eval1: mark
-eta: 2024-06-20 00:00:09
-gpu1: mark
-)");
-  EXPECT_THAT(log.events(), ElementsAre(R"(mark @1 on gpu1 {"time":"estimated"})"));
-}
-
 TEST(LogParserTest, FindsTheTimeAmongPrefixes) {
   const ParsedLog log(MarkRules(), R"(2024-06-20T08:00:01.5+08:00 stdout F mark
 some-pod container 2024-06-20 00:00:02,250 INFO mark
@@ -162,15 +121,6 @@ INFO eta 2024-06-20 00:00:09.123456 | mark
 )");
   EXPECT_THAT(log.events(),
               ElementsAre("mark @1.5", "mark @2.25", R"(mark @2.25 {"time":"estimated"})"));
-}
-
-TEST(LogParserTest, AProgramsOwnLabelsAreNoNodes) {
-  const ParsedLog log(MarkRules(), R"(fold0: 2024-06-20 00:00:01 INFO mark
-Thread-1 | 2024-06-20 00:00:02 | INFO | mark
-info: [2024-06-20 00:00:03] INFO mark
-)");
-  EXPECT_THAT(log.events(), ElementsAre("mark @1", "mark @2", "mark @3"));
-  EXPECT_EQ(log.parser.layout().processes.size(), 1);
 }
 
 TEST(LogParserTest, MarksTheFirstStepAfterARestart) {
@@ -187,12 +137,6 @@ TEST(LogParserTest, MarksTheFirstStepAfterARestart) {
   EXPECT_THAT(log.events(), ElementsAre(R"(step 2..3 {"step":1,"steps":1})",
                                         R"(step 9..10 {"step":1,"steps":1,"restarted":1})",
                                         R"(step 10..11 {"step":2,"steps":1})"));
-}
-
-TEST(LogParserTest, SilentRanksAreListedButNumberedListsAreNot) {
-  EXPECT_EQ(
-      ParsedLog(MarkRules(), "0: hello\n1: hello\n1: mark\n").parser.layout().processes.size(), 2);
-  EXPECT_EQ(ParsedLog(MarkRules(), "0: cat\n1: dog\nmark\n").parser.layout().processes.size(), 1);
 }
 
 std::vector<std::string> TimesOfMarks(LogParser parser, absl::string_view text,
@@ -224,25 +168,62 @@ TEST(LogParserTest, TimesOfDayRollOverAtMidnight) {
               ElementsAre("2024-06-19 23:59", "2024-06-20 00:01"));
 }
 
-TEST(LogParserTest, ZoneIsTheUsersElseTheOneSeenElseTheDefault) {
+// Appends a line stamped in UTC each `period_s`, while the stamps advance by `stamp_period_s`.
+LogParser AfterLiveAppends(int appends, int period_s, int stamp_period_s, LogContext context) {
+  LogParser parser(MarkRules());
+  RecordingLogSink sink;
+  for (int i = 0; i < appends; ++i) {
+    context.arrival_ns = kLogDayNs + i * period_s * kOneSecondNs + 200'000'000;
+    parser.Feed(absl::StrCat("2024-06-20 00:00:0", i * stamp_period_s, " mark\n"), context, sink);
+    parser = LogParser::Restore(MarkRules(), parser.Save()).value();
+  }
+  return parser;
+}
+
+TEST(LogParserTest, ZoneIsTheUsersElseTheOneMeasuredElseTheDefault) {
   const std::string line = "2024-06-20 08:00:00 mark\n";
   LogContext context = ContextOfLogDay();
   context.default_zone = absl::FixedTimeZone(3600);
-  LogParser parser(MarkRules());
-  parser.LearnZone(line, kLogDayNs + 600 * kOneSecondNs);  // Too late to be live.
+  const LogParser parser = AfterLiveAppends(3, 1, 1, context);
+  ASSERT_TRUE(parser.misread_zone());
   EXPECT_THAT(TimesOfMarks(parser, line, context), ElementsAre("2024-06-20 07:00"));
-  parser.LearnZone(line, kLogDayNs + kOneSecondNs);
-  EXPECT_THAT(TimesOfMarks(parser, line, context), ElementsAre("2024-06-20 00:00"));
+  const LogParser anew = LogParser::Restore(MarkRules(), parser.Anew().Save()).value();
+  EXPECT_FALSE(anew.misread_zone());
+  EXPECT_THAT(TimesOfMarks(anew, line, context), ElementsAre("2024-06-20 08:00"));
   context.zone = absl::FixedTimeZone(7200);
-  EXPECT_THAT(TimesOfMarks(parser, line, context), ElementsAre("2024-06-20 06:00"));
+  EXPECT_THAT(TimesOfMarks(anew, line, context), ElementsAre("2024-06-20 06:00"));
+  EXPECT_FALSE(AfterLiveAppends(3, 1, 1, context).misread_zone());
 }
 
-TEST(LogParserTest, TheRepeatedHourOfAutumnGoesForward) {
+TEST(LogParserTest, OnlyStampsThatKeepPaceWithTheClockShowAZone) {
+  LogContext context = ContextOfLogDay();
+  EXPECT_FALSE(AfterLiveAppends(5, 1, 1, context).misread_zone()) << "the default is right";
+  context.default_zone = absl::FixedTimeZone(3600);
+  EXPECT_FALSE(AfterLiveAppends(2, 4, 4, context).misread_zone()) << "too few";
+  EXPECT_FALSE(AfterLiveAppends(5, 0, 1, context).misread_zone()) << "a quick copy";
+  EXPECT_FALSE(AfterLiveAppends(5, 1, 2, context).misread_zone()) << "a slow copy";
+  EXPECT_FALSE(AfterLiveAppends(5, 1, 0, context).misread_zone()) << "one stamp again and again";
+}
+
+TEST(LogParserTest, LaterStampsTellWhichPassOfAutumnsRepeatedHourALogBeganIn) {
   LogContext context = ContextOfLogDay();
   ASSERT_TRUE(absl::LoadTimeZone("Europe/Berlin", &context.zone.emplace()));
-  EXPECT_THAT(TimesOfMarks(LogParser(MarkRules()),
-                           "2023-10-29 02:50:00 mark\n2023-10-29 02:10:00 mark\n", context),
-              ElementsAre("2023-10-29 00:50", "2023-10-29 01:10"));
+  const std::string first_pass =
+      "2023-10-29 02:50:00 mark\n2023-10-29 02:10:00 mark\n2023-10-29 03:10:00 mark\n";
+  EXPECT_FALSE(ParsedLog(MarkRules(), first_pass, context).parser.misread_zone());
+  EXPECT_THAT(TimesOfMarks(LogParser(MarkRules()), first_pass, context),
+              ElementsAre("2023-10-29 00:50", "2023-10-29 01:10", "2023-10-29 02:10"));
+
+  const std::string second_pass =
+      "2023-10-29 02:10:00 mark\n2023-10-29 02:50:00 mark\n2023-10-29 03:10:00 mark\n";
+  LogParser parser = ParsedLog(MarkRules(), second_pass, context).parser;
+  ASSERT_TRUE(parser.misread_zone());
+  parser = parser.Anew();
+  EXPECT_THAT(TimesOfMarks(parser, second_pass, context),
+              ElementsAre("2023-10-29 01:10", "2023-10-29 01:50", "2023-10-29 02:10"));
+  RecordingLogSink sink;
+  parser.Feed(second_pass, context, sink);
+  EXPECT_FALSE(parser.misread_zone());
 }
 
 TEST(LogParserTest, UndatedLinesTakeTheLastStampOrTheirArrival) {
@@ -311,13 +292,6 @@ TEST(LogParserTest, TracksAndFieldsAreLimited) {
   EXPECT_EQ(log.parser.layout().tracks.size(), kMaxLogTracks);
   EXPECT_THAT(log.problems(),
               ElementsAre("too_many_fields x70 at 1", "too_many_tracks x4464 at 66"));
-}
-
-TEST(LogParserTest, SaysWhyNothingMatchedInUtf16) {
-  const ParsedLog log(MarkRules(), "\xff\xfem\0a\0r\0k\0\n\0"s);
-  EXPECT_FALSE(log.parser.matched());
-  EXPECT_THAT(log.events(), IsEmpty());
-  EXPECT_EQ(log.problems().at(0), "utf16 x1 at 1");
 }
 
 }  // namespace

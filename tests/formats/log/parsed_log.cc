@@ -34,6 +34,8 @@ RuleSet CompileRulesOrFail(absl::string_view yaml) {
   return rules.ok() ? *rules : RuleSet::Presets();
 }
 
+RuleSet MarkRules() { return CompileRulesOrFail("rules: [{match: mark, instant: mark}]"); }
+
 void RecordingLogSink::Add(const Event& event) {
   EXPECT_TRUE(entries.empty() || event.ordinal > entries.rbegin()->first);
   EXPECT_GE(event.dur_ns, kOpenDuration);

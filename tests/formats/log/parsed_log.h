@@ -19,6 +19,9 @@ LogContext ContextOfLogDay();
 // Fails the test if the rules have an error.
 RuleSet CompileRulesOrFail(absl::string_view yaml);
 
+// Gives the instant "mark" for each line with that word.
+RuleSet MarkRules();
+
 // Keeps events, and fails the test if a parser breaks LogSink's contract.
 class RecordingLogSink : public LogSink {
  public:

@@ -36,6 +36,8 @@ TEST(RuleSetTest, ErrorsGiveTheLineAndColumn) {
       {"rules:\n  - {match: a, begin: x, role: crash}",
        "2:32: this verb cannot give the role 'crash'; use 'instant'"},
       {"roles: [{name: a}]", "1:9: an entry of `roles` needs 'role'"},
+      {"prefixes: ['(?P<rnak>a)']", "1:12: a group means nothing in a prefix"},
+      {"secrets: a", "1:10: expected a list"},
       {"presets: [megatorn]", "1:11: there is no preset 'megatorn'"},
       {"rules: &a [*a]", "1:8: the rules nest too deeply"},
       {"trace: {events: []}", "1:17: expected a list of events"},

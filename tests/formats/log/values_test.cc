@@ -8,7 +8,6 @@
 #include "daemon/formats/log/rules/expression.h"
 #include "daemon/formats/log/rules/printed_number.h"
 #include "daemon/formats/log/time/time_format.h"
-#include "daemon/formats/log/writers/launcher_prefix.h"
 #include "gtest/gtest.h"
 
 namespace tracectl {
@@ -106,36 +105,6 @@ TEST(TimeFormatTest, NumbersKeepEveryDigit) {
   EXPECT_EQ(TimeFormat::Named("relative_ms")->Parse("-.5").ns, -500'000);
   EXPECT_FALSE(TimeFormat::Named("unix_s")->Parse("1718897955123"));
   EXPECT_FALSE(TimeFormat::Named("unix_s")->Parse("12:30"));
-}
-
-TEST(LauncherPrefixTest, ReadsStackedPrefixes) {
-  const std::pair<const char*, Author> cases[] = {
-      {"x", {}},
-      {" 7: x", {.task = 7, .task_in_doubt = true}},
-      {"1: [default7]:[rank15]:x", {.task = 1, .local_rank = 7, .rank = 15, .task_in_doubt = true}},
-      {"[1,3]<stdout>:x", {.task = 3}},
-      {"[3]<stderr>: x", {.task = 3}},
-      {"[pod/w-0/torch] 2024-06-20T00:00:01.500000000Z [default1]:x",
-       {.local_rank = 1, .host = "w-0", .node = "w-0"}},
-      {"2024-06-20T08:00:01.5+08:00 stdout F x", {}},
-      {"10.0.0.2: [default1]:x", {.local_rank = 1, .host = "10.0.0.2", .node = "10.0.0.2"}},
-      {"head: (Worker pid=12) x", {.pid = 12, .name = "Worker", .host = "head", .node = "head"}},
-      {"gpu07: x", {.host = "gpu07", .node = "gpu07", .node_in_doubt = true}},
-      {"trainer-1  | [default1]:x", {.local_rank = 1, .node = "trainer-1"}},
-      {"[rank3]:x", {.local_rank = 3}},
-      {"[rank3]: x", {.rank = 3, .rank_may_be_local = true}},
-      {"(Worker pid=12, ip=10.0.0.2) x", {.pid = 12, .name = "Worker", .host = "10.0.0.2"}}};
-  for (const auto& [line, want] : cases) {
-    Author author;
-    EXPECT_EQ(StripLauncherPrefixes(line, &author), "x") << line;
-    EXPECT_TRUE(author == want) << line;
-  }
-  for (const char* line :
-       {"12:30:00 x", "1718897955: x", "[INFO]: x", "(see above) x", "INFO: x",
-        "2024-06-20T00:00:01.500+00:00 [epoch1]: x", "2024-06-20 | x", "[pod/x", "[a]<stdout>:x"}) {
-    Author author;
-    EXPECT_EQ(StripLauncherPrefixes(line, &author), line);
-  }
 }
 
 TEST(ExpressionTest, MissingValuesStandForFalse) {

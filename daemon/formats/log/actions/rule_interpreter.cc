@@ -89,7 +89,13 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   if (!EnterWriter(author)) return;
   const bool names_writer =
       !rule_->rank.empty() || !rule_->local_rank.empty() || !rule_->host.empty();
-  if (!Holds(rule_->condition) || (names_writer && !EnterWriter(AuthorByRule(author)))) return;
+  if (!Holds(rule_->condition)) return;
+  if (names_writer) {
+    const Author named = AuthorByRule(author);
+    const int32_t workers = ToRank(rule_->workers.Evaluate(scope_));
+    if (!EnterWriter(named)) return;
+    if (workers >= 0) state_.writers.LearnOfLaunch(named, workers);
+  }
   if (author.task >= 0) state_.writers.TrustLabels();
 
   if (observer_) observer_->OnRule(match.rule, emitter_.line(), record_->subject.text);
@@ -129,11 +135,11 @@ bool RuleInterpreter::EnterWriter(const Author& author) {
 Author RuleInterpreter::AuthorByRule(Author author) {
   author.by_rule = true;
   // A rule that gives a local rank too speaks of another process, as torchrun does of its workers.
-  if (!state_.writers.HasRank(writer_) || !rule_->local_rank.empty()) {
+  if (!state_.writers.RankOf(writer_) || !rule_->local_rank.empty()) {
     author.rank = ToRank(rule_->rank.Evaluate(scope_));
   }
   if (author.local_rank < 0) author.local_rank = ToRank(rule_->local_rank.Evaluate(scope_));
-  if (state_.writers.Disbelieves(author)) author.ForgetNode();
+  if (state_.writers.Disbelieves(author)) author.node = {};
   if (author.host.empty() && author.pid < 0) {
     author.host = AsName(rule_->host.Evaluate(scope_).ToText(&buffers_.host));
     if (author.host == "localhost") author.host = {};  // torchrun's name for its own node.

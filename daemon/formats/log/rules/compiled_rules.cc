@@ -5,9 +5,10 @@ namespace tracectl {
 const LiteralIndex& CompiledRules::literals() const {
   absl::call_once(indexed_, [&] {
     std::vector<std::string> regexes;
-    regexes.reserve(rules.size() + 1);
+    regexes.reserve(first_secret() + secrets.size());
     for (const Rule& rule : rules) regexes.push_back(rule.pattern.source());
     regexes.emplace_back(R"(%\|)");
+    for (const SecretPattern& secret : secrets) regexes.push_back(secret.pattern.source());
     literals_.emplace(regexes);
   });
   return *literals_;

@@ -9,7 +9,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "daemon/formats/log/rules/expression.h"
 #include "daemon/formats/log/scan/literal_index.h"
+#include "daemon/formats/log/scan/secret_pattern.h"
 #include "daemon/formats/log/time/time_format.h"
+#include "daemon/formats/log/writers/launcher_prefix.h"
 #include "daemon/formats/roles/role_names.h"
 #include "daemon/formats/syntax/pattern.h"
 
@@ -82,6 +84,7 @@ struct Rule {
   Expression rank;
   Expression local_rank;
   Expression host;
+  Expression workers;
   TextTemplate pid;
 
   std::vector<Action> actions;
@@ -94,16 +97,21 @@ struct RuleFile {
   bool shared_by_writers = false;  // `scope: log`.
   bool uses_at_step = false;
   absl::flat_hash_map<std::string, std::string> renames;
+  std::vector<Pattern> prefixes;
 };
 
 struct CompiledRules {
-  // Indexes the rules' patterns and then, under the number `rules.size()`, a progress bar. It is
+  // Indexes the rules' patterns, a progress bar, and the secrets, numbered in that order. It is
   // built on first use, which a daemon that only reads traces never makes.
   const LiteralIndex& literals() const;
+  uint32_t progress_bar() const { return rules.size(); }
+  uint32_t first_secret() const { return rules.size() + 1; }
 
   std::vector<RuleFile> files;
   std::vector<Rule> rules;
   RoleNames role_names;
+  std::vector<SecretPattern> secrets;
+  std::optional<LauncherPrefixes> prefixes;  // Set once all files are compiled.
   uint32_t action_count = 0;
   // Whether any rule leaves its time to the log's own stamps.
   bool reads_stamps = false;

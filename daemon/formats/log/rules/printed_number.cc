@@ -7,7 +7,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
@@ -79,34 +78,6 @@ std::optional<double> ParsePrintedNumber(absl::string_view text) {
   // Neither "info", "0x1f", "1.2.3" nor "2024-06-20" is a number with a unit.
   if (!std::isfinite(*value) && absl::ascii_isalnum(rest[0])) return std::nullopt;
   return rest.size() > 1 && absl::StrContains("x.-", rest[0]) ? std::nullopt : value;
-}
-
-std::optional<int64_t> ParseScaledDecimal(absl::string_view text, int shift) {
-  text = absl::StripAsciiWhitespace(text);
-  const bool negative = absl::ConsumePrefix(&text, "-");
-  if (!negative) absl::ConsumePrefix(&text, "+");
-  const absl::string_view whole = TakeDigitRun(&text);
-  const absl::string_view fraction = absl::ConsumePrefix(&text, ".") ? TakeDigitRun(&text) : "";
-  if (whole.empty() && fraction.empty()) return std::nullopt;
-  int exponent = 0;
-  if (!text.empty() && (absl::ascii_tolower(text[0]) != 'e' ||
-                        !absl::SimpleAtoi(text.substr(1), &exponent) || exponent > 99)) {
-    return std::nullopt;
-  }
-
-  int64_t value = 0;
-  const int64_t digits = static_cast<int64_t>(whole.size()) + shift + exponent;
-  for (int64_t i = 0; i < digits; ++i) {
-    const size_t at = i;
-    const char digit = at < whole.size()                     ? whole[at]
-                       : at - whole.size() < fraction.size() ? fraction[at - whole.size()]
-                                                             : '0';
-    if (__builtin_mul_overflow(value, 10, &value) ||
-        __builtin_add_overflow(value, digit - '0', &value)) {
-      return std::nullopt;
-    }
-  }
-  return negative ? -value : value;
 }
 
 bool IsJsonNumber(absl::string_view text) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "absl/strings/string_view.h"
@@ -10,10 +9,6 @@ namespace tracectl {
 // Reads a number as programs print it: 3.1E+00, 9,901, 37%, 169GiB, '0.5', [0.5], np.float64(0.5),
 // nan, or 1:05:54 as seconds. A unit is ignored. Other text, such as N/A, gives nothing.
 std::optional<double> ParsePrintedNumber(absl::string_view text);
-
-// Reads a decimal number times 10^`shift` exactly, dropping any fraction that is left. Gives
-// nothing for other text, or if the result does not fit.
-std::optional<int64_t> ParseScaledDecimal(absl::string_view text, int shift);
 
 // Whether JSON would read all of `text` as a number.
 bool IsJsonNumber(absl::string_view text);

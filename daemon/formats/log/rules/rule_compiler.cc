@@ -175,6 +175,7 @@ class RuleCompiler {
     RETURN_IF_ERROR(Read(keys.Get("rank"), &rule().rank));
     RETURN_IF_ERROR(Read(keys.Get("local_rank"), &rule().local_rank));
     RETURN_IF_ERROR(Read(keys.Get("host"), &rule().host));
+    RETURN_IF_ERROR(Read(keys.Get("workers"), &rule().workers));
     if (const std::optional<YAML::Node> pid = keys.Get("pid")) {
       Expression expression;
       RETURN_IF_ERROR(Read(pid, &expression));

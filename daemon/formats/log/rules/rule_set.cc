@@ -81,6 +81,18 @@ absl::Status ReadFileSettings(YamlMapping& keys, RuleFile* file) {
   return absl::OkStatus();
 }
 
+template <typename T>
+absl::Status AppendPatterns(const std::optional<YAML::Node>& list,
+                            absl::StatusOr<T> (*parse)(const YAML::Node&), std::vector<T>* out) {
+  if (!list) return absl::OkStatus();
+  if (!list->IsSequence()) return YamlError(*list, "expected a list, each item starting with '- '");
+  for (const YAML::Node& node : *list) {
+    ASSIGN_OR_RETURN(T parsed, parse(node));
+    out->push_back(std::move(parsed));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules);
 
 absl::Status CompilePreset(const Preset& preset, CompiledRules* rules) {
@@ -113,8 +125,10 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
   const std::optional<YAML::Node> trace = keys.Get("trace");
   const std::optional<YAML::Node> presets = keys.Get("presets");
   const std::optional<YAML::Node> roles = keys.Get("roles");
-  const bool only_extends = !list && !trace && !presets;
-  if (only_extends && !roles) {
+  const std::optional<YAML::Node> prefixes = keys.Get("prefixes");
+  const std::optional<YAML::Node> secrets = keys.Get("secrets");
+  const bool has_rules = list || trace || presets;
+  if (!has_rules && !roles && !prefixes && !secrets) {
     return YamlError(root, "the file has no rules; add 'rules:', 'trace:' or 'presets:'");
   }
   RuleFile& file = rules->files.emplace_back(RuleFile{.name = "rules"});
@@ -127,10 +141,33 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
     ASSIGN_OR_RETURN(const RoleNames names, RoleNames::Parse(*roles));
     rules->role_names.Append(names);
   }
+  RETURN_IF_ERROR(AppendPatterns(prefixes, LauncherPrefixes::Parse, &file.prefixes));
+  RETURN_IF_ERROR(AppendPatterns(secrets, SecretPattern::Parse, &rules->secrets));
   if (trace) RETURN_IF_ERROR(CompilePerfConfig(*trace, rules));
   if (list) RETURN_IF_ERROR(CompileRuleList(*list, rules));
-  if (only_extends) return CompileNamedPresets(YAML::Node("all"), rules);
+  if (!has_rules && rules->files.size() == 1) return CompileNamedPresets(YAML::Node("all"), rules);
   return presets ? CompileNamedPresets(*presets, rules) : absl::OkStatus();
+}
+
+absl::Status CompileUsersFile(absl::string_view yaml, CompiledRules* rules) {
+  RETURN_IF_ERROR(CompileRuleFile(yaml, rules));
+  for (const absl::string_view always : {"launchers", "secrets"}) {
+    RETURN_IF_ERROR(CompilePreset(*FindPreset(always), rules));
+  }
+  std::vector<Pattern> prefixes;
+  const auto add = [&](const RuleFile& file) {
+    prefixes.insert(prefixes.end(), file.prefixes.begin(), file.prefixes.end());
+  };
+  // The user's own may lie outside a launcher's or inside.
+  std::ranges::for_each(rules->files, add);
+  add(rules->files.front());
+  absl::StatusOr<LauncherPrefixes> joined = LauncherPrefixes::Join(prefixes);
+  if (!joined.ok()) {
+    return YamlError(YAML::Mark(), absl::StrCat("the prefixes cannot be joined into one pattern: ",
+                                                joined.status().message(), "; use fewer"));
+  }
+  rules->prefixes = *std::move(joined);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -150,7 +187,7 @@ absl::StatusOr<RuleSet> RuleSet::FromYaml(absl::string_view yaml, absl::string_v
     return absl::InvalidArgumentError(with_path("1:1: over 1 MiB; is this really a rule file?"));
   }
   auto rules = std::make_shared<CompiledRules>();
-  if (const absl::Status status = CompileRuleFile(yaml, rules.get()); !status.ok()) {
+  if (const absl::Status status = CompileUsersFile(yaml, rules.get()); !status.ok()) {
     return absl::InvalidArgumentError(with_path(status.message()));
   }
   for (std::string& warning : rules->warnings) warning = with_path(warning);

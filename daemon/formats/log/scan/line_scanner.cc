@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/log/log_diagnostics.h"
 #include "daemon/formats/log/log_limits.h"
@@ -52,12 +51,8 @@ void LineScanner::Scan(const CompiledRules& rules, const LinePiece& piece, bool 
   fields_.clear();
   groups_used_ = 0;
   problems_.clear();
-  repaired_lines_.clear();
+  rewritten_lines_.clear();
   if (piece.skips_long_line) Report(log_diagnostics::kLongLine);
-  if (piece.offset == 0 &&
-      (absl::StartsWith(piece.bytes, "\xFF\xFE") || absl::StartsWith(piece.bytes, "\xFE\xFF"))) {
-    Report(log_diagnostics::kUtf16);
-  }
 
   plain_.Assign(piece.bytes);
   const absl::string_view text = plain_.text();
@@ -102,55 +97,65 @@ void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
 
 void LineScanner::ScanLine(absl::string_view line) {
   absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
-  if (candidates_.empty()) return ScanRecord(line, /*ascii=*/false, /*is_glued=*/false);
   const bool ascii = IsAllAscii(line);
   if (!ascii) line = Repaired(line);
-  if (candidates_.back() != rules_->rules.size())
-    return ScanRecord(line, ascii, /*is_glued=*/false);
+  line = Masked({line, ascii});
+  has_bar_ = !candidates_.empty() && candidates_.back() == rules_->progress_bar();
+  if (!has_bar_) return ScanRecord({line, ascii}, /*is_glued=*/false);
 
   candidates_ = candidates_.first(candidates_.size() - 1);
-  bar_author_ = {};
-  StripLauncherPrefixes(line, &bar_author_);
   for (bool is_glued = false; !line.empty(); is_glued = true) {
     const size_t length = ProgressFrameLength(line);
-    ScanRecord(line.substr(0, length), ascii, is_glued);
+    ScanRecord({line.substr(0, length), ascii}, is_glued);
     line.remove_prefix(length);
   }
 }
 
 absl::string_view LineScanner::Repaired(absl::string_view line) {
   if (simdjson::validate_utf8(line.data(), line.size())) return line;
-  Report(log_diagnostics::kInvalidUtf8);
-  return repaired_lines_.emplace_back(ToValidUtf8(line));
+  if (!candidates_.empty()) Report(log_diagnostics::kInvalidUtf8);
+  return rewritten_lines_.emplace_back(ToValidUtf8(line));
+}
+
+// No rule sees a secret, so none can get into an event or the saved state.
+absl::string_view LineScanner::Masked(Subject line) {
+  const auto secrets = std::ranges::lower_bound(candidates_, rules_->first_secret());
+  for (const uint32_t regex : std::span(secrets, candidates_.end())) {
+    if (auto masked = rules_->secrets[regex - rules_->first_secret()].Mask(line)) {
+      line.text = rewritten_lines_.emplace_back(*std::move(masked));
+    }
+  }
+  candidates_ = {candidates_.begin(), secrets};
+  return line.text;
 }
 
 // Records and matches are filled in where they lie: copying them took a tenth of all the time.
-void LineScanner::ScanRecord(absl::string_view text, bool ascii, bool is_glued) {
+void LineScanner::ScanRecord(const Subject& subject, bool is_glued) {
   Record& record = records_.emplace_back();
   record.line = line_;
   record.first_match = matches_.size();
-  record.subject.text = text;
-  record.subject.ascii = ascii;
+  record.subject = subject;
   if (is_glued) record.author = bar_author_;
   Stamp relayed;
-  const absl::string_view message = StripLauncherPrefixes(text, &record.author, &relayed);
+  const absl::string_view message = rules_->prefixes->Strip(subject, &record.author, &relayed);
+  if (has_bar_ && !is_glued) bar_author_ = record.author;
+  if (!record.author.node_in_doubt) record.prefix_bytes = subject.text.size() - message.size();
   for (const uint32_t rule : candidates_) {
     const bool previous_matched = record.match_count > 0 && matches_.back().rule + 1 == rule;
     if (previous_matched && rules_->rules[rule].unless_previous_matched) continue;
     record.match_count += TryRule(rule, record, message);
   }
-  if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record, message);
+  if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record);
   if (record.match_count > 0 || record.stamp || keep_all_) return;
   const bool is_new_author = !record.author.unknown() && !record.author.node_in_doubt &&
                              (records_.size() == 1 || records_.end()[-2].author != record.author);
   if (!is_new_author) records_.pop_back();
 }
 
-Stamp LineScanner::StampOf(const Record& record, absl::string_view message) const {
-  // A date after a word that may be no label is one that the line merely mentions.
-  const Stamp leading = record.author.node_in_doubt ? Stamp() : FindLeadingStamp(message);
-  if (leading || record.match_count == 0) return leading;
+Stamp LineScanner::StampOf(const Record& record) const {
   const absl::string_view line = record.subject.text;
+  const Stamp leading = FindLeadingStamp(line.substr(record.prefix_bytes));
+  if (leading || record.match_count == 0) return leading;
   return FindStampInHeader(line, GroupsOf(MatchesOf(record)[0])->data() - line.data());
 }
 

@@ -21,7 +21,8 @@ struct Record {
   uint32_t line = 0;  // In its piece, from 0.
   uint32_t first_match = 0;
   uint32_t match_count = 0;
-  Subject subject;  // Valid UTF-8 only if something matched.
+  uint32_t prefix_bytes = 0;  // 0 if what looks like a node's label may be none.
+  Subject subject;  // With its secrets masked.
   Author author;
   Stamp stamp;
 };
@@ -80,8 +81,9 @@ class LineScanner {
   void CollectCandidates(std::span<const LiteralIndex::Hit> hits);
   void ScanLine(absl::string_view line);
   absl::string_view Repaired(absl::string_view line);
-  void ScanRecord(absl::string_view text, bool ascii, bool is_glued);
-  Stamp StampOf(const Record& record, absl::string_view message) const;
+  absl::string_view Masked(Subject line);  // Also takes the secrets off the candidates.
+  void ScanRecord(const Subject& subject, bool is_glued);
+  Stamp StampOf(const Record& record) const;
   bool TryRule(uint32_t index, const Record& record, absl::string_view message);
   void FindFields(const Pattern& pattern, const Subject& rest);
   absl::string_view* RoomForGroups();
@@ -98,6 +100,7 @@ class LineScanner {
   uint32_t line_ = 0;
   std::span<const uint32_t> candidates_;  // Ascending indexes of rules.
   std::vector<uint32_t> merged_candidates_;
+  bool has_bar_ = false;
   Author bar_author_;  // Of the frame that the current record is glued to.
 
   std::vector<Record> records_;
@@ -106,7 +109,7 @@ class LineScanner {
   std::vector<absl::string_view> groups_;  // Longer than `groups_used_`, to save filling it.
   size_t groups_used_ = 0;
   std::vector<Problem> problems_;
-  std::deque<std::string> repaired_lines_;
+  std::deque<std::string> rewritten_lines_;
 };
 
 }  // namespace tracectl

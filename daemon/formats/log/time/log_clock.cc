@@ -22,27 +22,54 @@ absl::CivilSecond ToCivilSecond(int64_t local_ns) { return kCivilEpoch + local_n
 
 void LogClock::SetContext(const LogContext& context) {
   context_ = &context;
-  zone_ = context.zone.value_or(state_.has_learnt_utc_offset_s()
-                                    ? absl::FixedTimeZone(state_.learnt_utc_offset_s())
+  zone_ = context.zone.value_or(state_.zone().has_utc_offset_s()
+                                    ? absl::FixedTimeZone(state_.zone().utc_offset_s())
                                     : context.default_zone);
+  local_ns_before_ = state_.last_local_ns();
   cached_quarter_.reset();
 }
 
-bool LogClock::can_learn_zone() const {
-  return !state_.has_last_local_ns() && !state_.has_learnt_utc_offset_s();
-}
-
-void LogClock::LearnZone(const Stamp& stamp, int64_t written_ns) {
-  int64_t local_ns = stamp.ns;
-  if (stamp.kind == Stamp::Kind::kNoYear) local_ns = WithYear(stamp.ns);
-  // The tolerance is narrow, or a copy of an old log would often look like a live one far away.
-  const absl::Duration ahead = absl::Nanoseconds(local_ns - written_ns);
-  const absl::Duration offset = absl::Floor(ahead + absl::Minutes(15), absl::Minutes(30));
-  if (absl::AbsDuration(ahead - offset) > absl::Seconds(10) ||
-      absl::AbsDuration(offset) > absl::Hours(14)) {
+// One stamp may lie whole hours from its arrival by chance, as in a log that is being copied. Only
+// a live writer's stamps keep that distance while time passes.
+void LogClock::MeasureZone() {
+  constexpr absl::Duration kZoneStep = absl::Minutes(30);
+  constexpr absl::Duration kMaxDelay = absl::Seconds(10);
+  constexpr absl::Duration kMinTrial = absl::Seconds(2);
+  constexpr uint32_t kMinAppends = 3;
+  const int64_t local_ns = state_.last_local_ns();
+  if (!live() || context_->zone || state_.zone().has_utc_offset_s() ||
+      local_ns <= local_ns_before_) {
     return;
   }
-  state_.set_learnt_utc_offset_s(static_cast<int32_t>(absl::ToInt64Seconds(offset)));
+  const int64_t arrival_ns = *context_->arrival_ns;
+  const absl::Duration ahead = absl::Nanoseconds(local_ns - arrival_ns);
+  const absl::Duration offset = absl::Floor(ahead + kZoneStep / 2, kZoneStep);
+  if (absl::AbsDuration(ahead - offset) > kMaxDelay || absl::AbsDuration(offset) > absl::Hours(14)) {
+    return state_.clear_trial();
+  }
+  const auto offset_s = static_cast<int32_t>(absl::ToInt64Seconds(offset));
+  log_state::ZoneTrial& trial = *state_.mutable_trial();
+  if (trial.appends() == 0 || trial.utc_offset_s() != offset_s) {
+    trial.Clear();
+    trial.set_utc_offset_s(offset_s);
+    trial.set_first_local_ns(local_ns);
+    trial.set_first_arrival_ns(arrival_ns);
+  }
+  trial.set_appends(trial.appends() + 1);
+  const absl::Duration passed = absl::Nanoseconds(arrival_ns - trial.first_arrival_ns());
+  const absl::Duration advanced = absl::Nanoseconds(local_ns - trial.first_local_ns());
+  if (trial.appends() >= kMinAppends && passed >= kMinTrial &&
+      absl::AbsDuration(advanced - passed) <= passed / 4 &&
+      zone_.At(absl::FromUnixNanos(arrival_ns)).offset != offset_s) {
+    state_.mutable_found_zone()->set_utc_offset_s(offset_s);
+  }
+}
+
+LogClock LogClock::Anew() const {
+  log_state::Clock state;
+  *state.mutable_zone() = state_.zone();
+  state.mutable_zone()->MergeFrom(state_.found_zone());
+  return LogClock(std::move(state));
 }
 
 Moment LogClock::Read(const Stamp& stamp, log_state::Memory* memory) {
@@ -111,15 +138,8 @@ int64_t LogClock::LocalModifiedNs() const {
 }
 
 int64_t LogClock::LocalToAbsolute(int64_t local_ns) {
-  if (!state_.has_last_local_ns() && state_.has_learnt_utc_offset_s()) {
-    // Where the default zone agrees, it also knows when summer time ends.
-    const absl::Time time =
-        absl::FromUnixNanos(local_ns - state_.learnt_utc_offset_s() * kSecondNs);
-    if (context_->default_zone.At(time).offset == state_.learnt_utc_offset_s()) {
-      state_.clear_learnt_utc_offset_s();
-      SetContext(*context_);
-    }
-  }
+  const bool is_first = !state_.has_last_local_ns();
+  const bool advances = local_ns > state_.last_local_ns();
   state_.set_last_local_ns(local_ns);
   const int64_t quarter = local_ns / (kHourNs / 4);
   if (cached_quarter_ == quarter) return local_ns - cached_offset_ns_;
@@ -128,7 +148,13 @@ int64_t LogClock::LocalToAbsolute(int64_t local_ns) {
   const absl::TimeZone::TimeInfo times = zone_.At(civil);
   const bool repeated = times.kind == absl::TimeZone::TimeInfo::REPEATED;
   // When clocks go back, an hour is stamped twice. It is the second if the first has passed.
-  const bool second_pass = repeated && absl::ToUnixNanos(times.pre) < now_ns() - kHourNs / 12;
+  const bool second_pass = repeated && (absl::ToUnixNanos(times.pre) < now_ns() - kHourNs / 12 ||
+                                        (is_first && state_.zone().begins_in_second_pass()));
+  // A log that begins in that hour, and leaves it without going back, began in the second.
+  if (state_.pass_in_doubt() && !repeated && advances) {
+    state_.mutable_found_zone()->set_begins_in_second_pass(true);
+  }
+  state_.set_pass_in_doubt((is_first || state_.pass_in_doubt()) && repeated && !second_pass);
   const absl::Time time = second_pass ? times.post : times.pre;
   cached_offset_ns_ = ((civil - kCivilEpoch) - absl::ToUnixSeconds(time)) * kSecondNs;
   cached_quarter_ = repeated ? std::nullopt : std::optional(quarter);

@@ -29,9 +29,11 @@ class LogClock {
   // Must precede the calls below, and outlive them.
   void SetContext(const LogContext& context);
 
-  bool can_learn_zone() const;
-  // `stamp` was written within seconds of `written_ns`, if it is live at all.
-  void LearnZone(const Stamp& stamp, int64_t written_ns);
+  // Compares the newest stamp since SetContext with its arrival, if there is either.
+  void MeasureZone();
+  // See LogParser.
+  bool misread_zone() const { return state_.has_found_zone(); }
+  LogClock Anew() const;
 
   // Places a stamp and makes it the present. `memory` holds the stopwatch, if it is from one.
   Moment Read(const Stamp& stamp, log_state::Memory* memory);
@@ -70,6 +72,7 @@ class LogClock {
   log_state::Clock state_;
   const LogContext* context_ = nullptr;
   absl::TimeZone zone_;
+  int64_t local_ns_before_ = 0;  // The last stamp with no zone, as of SetContext.
   // Zones change their offset on the quarter hour, so it is looked up once for each.
   std::optional<int64_t> cached_quarter_;
   int64_t cached_offset_ns_ = 0;

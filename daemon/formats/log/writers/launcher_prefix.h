@@ -1,9 +1,16 @@
 #pragma once
 
-#include <cstdint>
+#include <yaml-cpp/yaml.h>
 
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/time/stamp.h"
+#include "daemon/formats/syntax/pattern.h"
 
 namespace tracectl {
 
@@ -19,7 +26,7 @@ struct Author {
   int32_t pid = -1;      // Of a Ray actor or a vLLM process.
   absl::string_view name;
   absl::string_view host;
-  absl::string_view node;  // The host, pod or container, within which local ranks and pids count.
+  absl::string_view node;  // A label for a host, pod or container. It proves no host.
   // A bare "7: " or "gpu07: " may be the program's own text.
   bool task_in_doubt = false;
   bool node_in_doubt = false;
@@ -27,17 +34,32 @@ struct Author {
   bool unknown() const {
     return (task & local_rank & rank & pid) < 0 && host.empty() && node.empty();
   }
-  void ForgetNode() {
-    if (host == node) host = {};
-    node = {};
-    node_in_doubt = false;
-  }
   bool operator==(const Author&) const = default;
 };
 
-// Reads the prefixes that launchers stack on a line into `author`, and returns the rest. `relayed`
-// gets the time that a container runtime added, if one did. docs/log-rules.md lists the prefixes.
-absl::string_view StripLauncherPrefixes(absl::string_view line, Author* author,
-                                        Stamp* relayed = nullptr);
+// The patterns under the rule files' `prefixes`, joined into one so that a line costs one search.
+// Thread-safe.
+class LauncherPrefixes {
+ public:
+  // Reads one entry. Errors are YamlErrors.
+  static absl::StatusOr<Pattern> Parse(const YAML::Node& node);
+  // A line may have any of `prefixes`, in this order.
+  static absl::StatusOr<LauncherPrefixes> Join(std::span<const Pattern> prefixes);
+
+  // Reads the line's prefixes into `author`, and returns the rest. `relayed` gets the time that a
+  // container runtime added, if one did.
+  absl::string_view Strip(const Subject& line, Author* author, Stamp* relayed) const;
+
+ private:
+  struct Group {
+    int number;
+    int meaning;
+  };
+  LauncherPrefixes(Pattern joined, std::vector<Group> groups)
+      : joined_(std::move(joined)), groups_(std::move(groups)) {}
+
+  Pattern joined_;
+  std::vector<Group> groups_;
+};
 
 }  // namespace tracectl

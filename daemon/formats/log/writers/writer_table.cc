@@ -4,23 +4,33 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "daemon/formats/log/log_limits.h"
 #include "util/stable_hash.h"
-#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
 
 // A writer goes by several names, as its lines carry different prefixes.
-enum class WriterKey : uint8_t { kPid = 1, kLocalRank, kRank, kTask, kNode };
+enum class WriterKey : uint8_t { kPid = 1, kLocalRank, kRank, kLabel };
+
+// A launcher's report is believed for no more workers than this.
+constexpr int32_t kMaxWorkersOnHost = 1024;
 
 uint64_t PackKey(WriterKey kind, uint64_t scope, int32_t number) {
-  return uint64_t{static_cast<uint8_t>(kind)} << 60 | (scope & 0xFFF'FFFF) << 32 |
-         static_cast<uint32_t>(number);
+  return scope + (uint64_t{static_cast<uint8_t>(kind)} << 32 | static_cast<uint32_t>(number));
 }
 
-uint64_t NodeKey(absl::string_view node) {
-  return PackKey(WriterKey::kNode, 0, 0) | StableHash(node) >> 4;
+// Stands for the task or node within which local ranks and pids count, or is 0.
+uint64_t LabelOf(const Author& author) {
+  if (author.task >= 0) return (static_cast<uint64_t>(author.task) + 1) << 40;
+  return author.node.empty() ? 0 : StableHash(author.node);
+}
+
+// NCCL prints "gpu07" where torchrun prints "gpu07.cluster".
+bool IsSameHost(absl::string_view a, absl::string_view b) {
+  if (a.size() > b.size()) std::swap(a, b);
+  return absl::ConsumePrefix(&b, a) && (b.empty() || b.front() == '.');
 }
 
 bool HasOtherRank(const log_state::Writer& writer, const Author& author) {
@@ -28,8 +38,8 @@ bool HasOtherRank(const log_state::Writer& writer, const Author& author) {
 }
 
 std::string NameOfWriter(const Author& author) {
-  if (!author.name.empty()) return ToValidUtf8(author.name);
-  std::string node = ToValidUtf8(author.node);
+  if (!author.name.empty()) return std::string(author.name);
+  std::string node(author.node);
   if (author.local_rank < 0) return node;
   const std::string place = author.task < 0 ? node : absl::StrCat("task ", author.task);
   return absl::StrCat(place, place.empty() ? "" : ", ", "local rank ", author.local_rank);
@@ -46,6 +56,7 @@ std::optional<WriterTable> WriterTable::Restore(log_state::Writers state) {
   if (writers.empty()) return std::nullopt;
   for (int index = 0; index < writers.size(); ++index) {
     for (const uint64_t key : writers[index].keys()) table.writer_by_key_[key] = index;
+    if (const uint64_t label = writers[index].label()) table.writers_by_label_[label].push_back(index);
     for (const uint32_t process : writers[index].processes()) {
       if (std::cmp_greater_equal(process, table.state_.processes_size())) return std::nullopt;
     }
@@ -63,21 +74,18 @@ std::optional<WriterTable> WriterTable::Restore(log_state::Writers state) {
 }
 
 std::optional<uint32_t> WriterTable::Identify(Author author) {
-  if (Disbelieves(author)) author.ForgetNode();
-  // A node is a writer too, and its number scopes the local ranks.
-  const Author bare_node = {.host = author.host == author.node ? author.host : "",
-                            .node = author.node};
-  if (!author.node.empty() && author != bare_node &&
-      !writer_by_key_.contains(NodeKey(author.node)) && !Identify(bare_node)) {
-    return std::nullopt;
-  }
-  if (author.rank_may_be_local && writer_by_key_.contains(LocalRankKey(author, author.rank))) {
+  if (Disbelieves(author)) author.node = {};
+  if (author.rank_may_be_local &&
+      writer_by_key_.contains(PackKey(WriterKey::kLocalRank, LabelOf(author), author.rank))) {
     author.local_rank = std::exchange(author.rank, -1);
   }
   if (author.local_rank >= 0 && !author.by_rule) ReconsiderLoneRank(author);
   const bool task_is_no_rank =
       author.local_rank >= 0 || (author.rank >= 0 && author.rank != author.task);
-  if (author.task >= 0 && task_is_no_rank && !state_.tasks_are_nodes()) LearnThatTasksAreNodes();
+  if (author.task >= 0 && task_is_no_rank && !state_.tasks_are_nodes()) {
+    state_.set_tasks_are_nodes(true);
+    PublishAll();
+  }
 
   const Keys keys = KeysOf(author);
   std::optional<uint32_t> index = keys.empty() ? std::optional(kAnyone) : std::nullopt;
@@ -106,16 +114,7 @@ std::optional<uint32_t> WriterTable::Identify(Author author) {
 }
 
 bool WriterTable::Disbelieves(const Author& author) const {
-  return author.node_in_doubt && !writer_by_key_.contains(NodeKey(author.node));
-}
-
-uint64_t WriterTable::LocalRankKey(const Author& author, int32_t local_rank) const {
-  constexpr uint64_t kAboveAnyTask = 1 << 20;
-  const bool by_node = author.task < 0 && !author.node.empty();
-  return PackKey(
-      WriterKey::kLocalRank,
-      by_node ? kAboveAnyTask + writer_by_key_.at(NodeKey(author.node)) : author.task + 1,
-      local_rank);
+  return author.node_in_doubt && !writers_by_label_.contains(StableHash(author.node));
 }
 
 // The first line that shows torchrun's prefix for what it is corrects the earlier reading of it.
@@ -125,7 +124,7 @@ void WriterTable::ReconsiderLoneRank(const Author& author) {
   if (known == writer_by_key_.end()) return;
   const uint32_t index = known->second;
   log_state::Writer& writer = *state_.mutable_writers(index);
-  const uint64_t local_key = LocalRankKey(author, author.local_rank);
+  const uint64_t local_key = PackKey(WriterKey::kLocalRank, LabelOf(author), author.local_rank);
   if (!writer.rank_may_be_local() || !writer_by_key_.try_emplace(local_key, index).second) return;
   writer_by_key_.erase(rank_key);
   std::replace(writer.mutable_keys()->begin(), writer.mutable_keys()->end(), rank_key, local_key);
@@ -135,30 +134,28 @@ void WriterTable::ReconsiderLoneRank(const Author& author) {
 }
 
 WriterTable::Keys WriterTable::KeysOf(const Author& author) const {
+  const uint64_t label = LabelOf(author);
   // Ray's groups of workers each count their ranks from 0, so only the pid tells them apart.
-  if (author.pid >= 0) {
-    const absl::string_view place = author.host.empty() ? author.node : author.host;
-    return {PackKey(WriterKey::kPid, StableHash(place) + author.task, author.pid)};
-  }
+  if (author.pid >= 0) return {PackKey(WriterKey::kPid, label + StableHash(author.host), author.pid)};
   Keys keys;
-  if (author.local_rank >= 0) keys.push_back(LocalRankKey(author, author.local_rank));
+  if (author.local_rank >= 0) keys.push_back(PackKey(WriterKey::kLocalRank, label, author.local_rank));
   if (author.rank >= 0) keys.push_back(PackKey(WriterKey::kRank, 0, author.rank));
-  if (author.task >= 0 && (keys.empty() || !state_.tasks_are_nodes())) {
-    keys.push_back(PackKey(WriterKey::kTask, 0, author.task));
+  const bool task_is_rank = author.task >= 0 && !state_.tasks_are_nodes();
+  if (label != 0 && (keys.empty() || task_is_rank)) {
+    keys.push_back(PackKey(WriterKey::kLabel, label, 0));
   }
-  if (keys.empty() && !author.node.empty()) keys.push_back(NodeKey(author.node));
+  // A prefix of the user's own may give nothing but a host.
+  if (keys.empty() && !author.by_rule && !author.host.empty()) {
+    keys.push_back(PackKey(WriterKey::kLabel, StableHash(author.host), 0));
+  }
   return keys;
 }
 
 void WriterTable::Learn(uint32_t index, const Author& author) {
   log_state::Writer& writer = *state_.mutable_writers(index);
   bool changed = false;
-  const bool rank_is_task = author.rank < 0;
-  const bool tasks_are_ranks = !state_.tasks_are_nodes() && author.pid < 0;
-  const int32_t rank = rank_is_task && tasks_are_ranks ? author.task : author.rank;
-  if (rank >= 0 && (!writer.has_rank() || (writer.rank_is_task() && !rank_is_task))) {
-    writer.set_rank(rank);
-    writer.set_rank_is_task(rank_is_task);
+  if (author.rank >= 0 && !writer.has_rank()) {
+    writer.set_rank(author.rank);
     writer.set_rank_may_be_local(author.rank_may_be_local);
     changed = true;
   }
@@ -166,36 +163,67 @@ void WriterTable::Learn(uint32_t index, const Author& author) {
     writer.set_local_rank(author.local_rank);
     changed = true;
   }
-  if (!author.host.empty() && !writer.several_hosts() && writer.host() != author.host) {
-    writer.set_several_hosts(!writer.host().empty());
-    writer.set_host(writer.several_hosts() ? "" : std::string(author.host));
+  if (writer.label() == 0 && LabelOf(author) != 0) {
+    writer.set_label(LabelOf(author));
+    if (author.task >= 0 && author.pid < 0) writer.set_task(author.task);
+    writers_by_label_[writer.label()].push_back(index);
     changed = true;
   }
   if (changed) Publish(index);
+  // Writers under one label have one host, but for Ray's actors, whose lines a driver passes on.
+  if (!SetHost(index, author.host) || writer.label() == 0 || author.pid >= 0) return;
+  for (const uint32_t neighbour : writers_by_label_[writer.label()]) {
+    if (state_.writers(neighbour).pid().empty()) SetHost(neighbour, author.host);
+  }
 }
 
-void WriterTable::LearnThatTasksAreNodes() {
-  state_.set_tasks_are_nodes(true);
-  for (int index = 0; index < state_.writers_size(); ++index) {
-    log_state::Writer& writer = *state_.mutable_writers(index);
-    if (!writer.rank_is_task()) continue;
-    writer.set_name(absl::StrCat("task ", writer.rank()));
-    writer.clear_rank();
-    writer.clear_rank_is_task();
-    Publish(index);
+bool WriterTable::SetHost(uint32_t index, absl::string_view host) {
+  log_state::Writer& writer = *state_.mutable_writers(index);
+  if (host.empty() || writer.several_hosts() || IsSameHost(writer.host(), host)) return false;
+  writer.set_several_hosts(!writer.host().empty());
+  writer.set_host(writer.several_hosts() ? "" : std::string(host));
+  Publish(index);
+  return true;
+}
+
+void WriterTable::LearnOfLaunch(const Author& worker, int32_t workers) {
+  if (worker.local_rank < 0 || worker.rank < worker.local_rank) return;
+  const int32_t first_rank = worker.rank - worker.local_rank;
+  workers = std::min(std::max(workers, worker.local_rank + 1), kMaxWorkersOnHost);
+  for (int32_t local_rank = 0; local_rank < workers; ++local_rank) {
+    const auto known = writer_by_key_.find(PackKey(WriterKey::kRank, 0, first_rank + local_rank));
+    if (known == writer_by_key_.end()) continue;
+    Learn(known->second, {.local_rank = local_rank, .host = worker.host});
+  }
+  // With no label, a local rank may be another node's.
+  const auto neighbours = writers_by_label_.find(LabelOf(worker));
+  if (neighbours == writers_by_label_.end() || neighbours->second.size() > kMaxWorkersOnHost) return;
+  for (const uint32_t index : neighbours->second) {
+    const log_state::Writer& writer = state_.writers(index);
+    if (writer.has_local_rank()) Learn(index, {.rank = first_rank + writer.local_rank()});
   }
 }
 
 void WriterTable::TrustLabels() {
   if (state_.labels_are_real()) return;
   state_.set_labels_are_real(true);
+  PublishAll();
+}
+
+std::optional<int32_t> WriterTable::RankOf(uint32_t index) const {
+  const log_state::Writer& writer = state_.writers(index);
+  if (writer.has_rank()) return writer.rank();
+  if (writer.has_task() && !state_.tasks_are_nodes()) return writer.task();
+  return std::nullopt;
+}
+
+void WriterTable::PublishAll() {
   for (int index = 0; index < state_.writers_size(); ++index) Publish(index);
 }
 
 void WriterTable::Publish(uint32_t index) {
   const log_state::Writer& writer = state_.writers(index);
-  const bool has_sure_rank =
-      writer.has_rank() && (!writer.rank_is_task() || state_.labels_are_real());
+  const bool has_sure_rank = writer.has_rank() || (RankOf(index) && state_.labels_are_real());
   if (has_sure_rank && writer.processes().empty()) FindProcess(index, "");
   for (const uint32_t process : writer.processes()) {
     layout_.processes[process] = DescribeProcess(state_.processes(process));
@@ -243,10 +271,13 @@ Process WriterTable::DescribeProcess(const log_state::Process& process) const {
   const log_state::Writer& writer = state_.writers(process.writer());
   Process described = {.pid = process.pid().empty() ? writer.pid() : process.pid(),
                        .name = writer.name(),
-                       .host = ToValidUtf8(writer.host()),
-                       .sort_index = writer.has_rank() ? writer.rank() : writer.local_rank(),
+                       .host = writer.host(),
+                       .rank = RankOf(process.writer()),
                        .logged = true};
-  if (writer.has_rank()) described.rank = writer.rank();
+  described.sort_index = described.rank.value_or(writer.local_rank());
+  if (writer.has_task() && !described.rank && !writer.has_local_rank()) {
+    described.name = absl::StrCat("task ", writer.task());
+  }
   if (writer.has_local_rank()) described.local_rank = writer.local_rank();
   return described;
 }

@@ -32,7 +32,11 @@ class WriterTable {
   std::optional<uint32_t> Identify(Author author);
   // Whether what looks like its node's label has been seen on no line that proves it to be one.
   bool Disbelieves(const Author& author) const;
-  bool HasRank(uint32_t writer) const { return state_.writers(writer).has_rank(); }
+  // A task's number is its rank, unless a line has shown that each task is a node.
+  std::optional<int32_t> RankOf(uint32_t index) const;
+  // `worker` was started by a launcher with at least this many workers, which are consecutive ranks
+  // on its host. Tells those of them that have written so far.
+  void LearnOfLaunch(const Author& worker, int32_t workers);
   // A rule matched a line with srun's label, so such labels are no mere numbered lists.
   void TrustLabels();
 
@@ -49,11 +53,11 @@ class WriterTable {
  private:
   using Keys = absl::InlinedVector<uint64_t, 3>;
 
-  uint64_t LocalRankKey(const Author& author, int32_t local_rank) const;
   void ReconsiderLoneRank(const Author& author);
   Keys KeysOf(const Author& author) const;
   void Learn(uint32_t index, const Author& author);
-  void LearnThatTasksAreNodes();
+  bool SetHost(uint32_t index, absl::string_view host);  // Whether that was news.
+  void PublishAll();
   void Publish(uint32_t index);
   uint32_t FindProcess(uint32_t writer, absl::string_view pid);
   Process DescribeProcess(const log_state::Process& process) const;
@@ -64,6 +68,7 @@ class WriterTable {
   log_state::Writers state_;
   Layout layout_;
   absl::flat_hash_map<uint64_t, uint32_t> writer_by_key_;
+  absl::flat_hash_map<uint64_t, std::vector<uint32_t>> writers_by_label_;
   absl::flat_hash_map<std::pair<uint32_t, std::string>, uint32_t> process_by_pid_;
   absl::flat_hash_map<std::string, uint32_t> track_by_key_;
   std::string key_buffer_;
