@@ -112,6 +112,27 @@ absl::StatusOr<v1::ListRunsResponse> CommandContext::RunsOf(const v1::Filter& fi
   return Call(&TraceStub::ListRuns, request);
 }
 
+void CommandContext::WarnOfMixedClocks(const v1::Filter& filter) {
+  const bool ranged = filter.range().has_begin() || filter.range().has_end();
+  if (!ranged || std::exchange(checked_clocks_, true)) return;
+  v1::ListSourcesRequest request;
+  *request.mutable_filter()->mutable_runs() = filter.runs();
+  const auto listed = connection_->Call(&TraceStub::ListSources, request);
+  if (!listed.ok()) return;  // The call that follows says why.
+  std::vector<absl::string_view> undated;
+  bool any_dated = false;
+  for (const v1::Source& source : listed->sources()) {
+    if (!source.has_extent()) continue;
+    if (source.clock() == v1::Source::CLOCK_RELATIVE) undated.push_back(source.path());
+    any_dated |= source.clock() != v1::Source::CLOCK_RELATIVE;
+  }
+  if (!any_dated || undated.empty()) return;
+  PrintWarning(
+      absl::StrCat("the range goes by the wall clock, and so leaves out or takes in all of ",
+                   undated.front(), undated.size() > 1 ? " and other files" : "",
+                   ", whose clock has no date; read such a file alone to take a range of it"));
+}
+
 void CommandContext::ReportGap(const v1::Gap& gap) {
   if (!reported_gaps_.insert(gap.peer().empty() ? gap.message() : gap.peer()).second) return;
   const bool names_peer = absl::StrContains(gap.message(), gap.peer());

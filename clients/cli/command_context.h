@@ -61,15 +61,17 @@ class CommandContext {
   // Shows progress until all that the daemon's files hold now can be queried.
   absl::Status Wait();
 
-  // As in Connection, and they report the gaps in each reply.
+  // As in Connection, and they report the gaps in each reply, and a range that misleads.
   template <typename Method, typename Request>
   auto Call(Method method, const Request& request) {
+    CheckRangeIn(request);
     auto response = connection_->Call(method, request);
     if (response.ok()) ReportGapsIn(*response);
     return response;
   }
   template <typename Method, typename Request, typename OnReply>
   absl::Status Stream(Method method, const Request& request, OnReply on_reply) {
+    CheckRangeIn(request);
     return connection_->Stream(method, request, [&](auto& reply) {
       ReportGapsIn(reply);
       return on_reply(reply);
@@ -101,6 +103,12 @@ class CommandContext {
   ExitCode exit_code() const;
 
  private:
+  template <typename Request>
+  void CheckRangeIn(const Request& request) {
+    if constexpr (requires { request.filter(); }) WarnOfMixedClocks(request.filter());
+  }
+  void WarnOfMixedClocks(const v1::Filter& filter);
+
   template <typename Reply>
   void ReportGapsIn(const Reply& reply) {
     if constexpr (requires { reply.gaps(); }) {
@@ -112,6 +120,7 @@ class CommandContext {
   OutputFormat format_;
   std::unique_ptr<Connection> connection_;
   absl::flat_hash_set<std::string> reported_gaps_;
+  bool checked_clocks_ = false;
   bool failed_ = false;
 };
 

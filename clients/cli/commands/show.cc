@@ -86,6 +86,9 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   if (details.has_parent()) add("Parent", Mention(details.parent()));
   for (const v1::Flow& flow : details.incoming()) add("Flow from", Mention(flow.from()));
   for (const v1::Flow& flow : details.outgoing()) add("Flow to", Mention(flow.to()));
+  if (details.unlisted_flows() > 0) {
+    add("Flows", absl::StrCat(details.unlisted_flows(), " more, which 'tracectl export' includes"));
+  }
   for (const EventArg& arg : SplitArgs(details.args())) {
     add("Args", absl::StrCat(arg.key, ": ", arg.value));
   }

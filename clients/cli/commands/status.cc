@@ -27,6 +27,7 @@ std::vector<OutputColumn> NodeColumns() {
           {"events", "Events", ColumnType::kCount},
           {"lag_bytes", "Lag", ColumnType::kBytes},
           {"stored_bytes", "Stored", ColumnType::kBytes},
+          {"dropped_events", "Dropped", ColumnType::kCount},
           {"clock_offset_ns", "Clock offset", ColumnType::kDuration, kIfAny},
           {"round_trip_ns", "Round trip", ColumnType::kDuration, kIfAny},
           {"state_dir"},
@@ -52,12 +53,13 @@ absl::Status WriteNode(const v1::NodeStatus& node, RowWriter& writer) {
     watches.push_back(members.Object({watch.path(), watch.run(), watch.problem()}));
   }
   const bool is_peer = !node.peer().empty();
-  return writer.Write(
-      {NodeName(node), node.host(), Cell::If(is_peer, node.peer()), std::nullopt, node.version(),
-       node.started_ns(), node.now_ns() - node.started_ns(), node.sources(), node.events(),
-       node.lag_bytes(), node.stored_bytes(), Cell::If(is_peer, node.clock_offset_ns()),
-       Cell::If(is_peer, node.round_trip_ns()), node.state_dir(), node.retention_bytes(),
-       node.retention_ns(), JsonArray(watches), JsonArrayOfStrings(node.problems())});
+  return writer.Write({NodeName(node), node.host(), Cell::If(is_peer, node.peer()), std::nullopt,
+                       node.version(), node.started_ns(), node.now_ns() - node.started_ns(),
+                       node.sources(), node.events(), node.lag_bytes(), node.stored_bytes(),
+                       node.dropped_events(), Cell::If(is_peer, node.clock_offset_ns()),
+                       Cell::If(is_peer, node.round_trip_ns()), node.state_dir(),
+                       node.retention_bytes(), node.retention_ns(), JsonArray(watches),
+                       JsonArrayOfStrings(node.problems())});
 }
 
 std::string DescribeSettings(const v1::NodeStatus& node) {
@@ -107,7 +109,8 @@ void WarnOfClocks(Nodes nodes) {
 class StatusCommand : public Command {
  public:
   std::string Examples() const override {
-    return "LAG is what a node's files hold and its daemon has not read yet.\n";
+    return "LAG is what a node's files hold and its daemon has not read yet. DROPPED counts\n"
+           "the events that retention has dropped.\n";
   }
 
   absl::Status Run(CommandContext& context) override {

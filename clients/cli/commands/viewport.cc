@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "clients/cli/commands.h"
+#include "clients/common/viewport_lane.h"
 #include "present/words.h"
 #include "util/status_macros.h"
 
@@ -25,23 +26,20 @@ std::vector<OutputColumn> ViewportColumns() {
           {"cat"}};
 }
 
-// A lane has only the columns that its kind needs.
+// Only a counter's lane has values.
 Cell ItemCell(const auto& column, int item) { return item < column.size() ? column[item] : Cell(); }
 
 absl::Status WriteLane(const v1::ViewportResponse& viewport, const v1::ViewportLane& lane,
                        const v1::Track& track, RowWriter& writer) {
-  uint64_t start_ns = viewport.begin_ns();
-  for (int i = 0; i < lane.start_deltas_ns_size(); ++i) {
-    start_ns += lane.start_deltas_ns(i);
-    const bool labelled = i < lane.label_indexes_size() &&
-                          std::cmp_less(lane.label_indexes(i), viewport.labels_size());
-    const v1::Label& label =
-        labelled ? viewport.labels(lane.label_indexes(i)) : v1::Label::default_instance();
-    const int64_t dur_ns = i < lane.durs_ns_size() ? lane.durs_ns(i) : 0;
+  LaneColumns items;
+  RETURN_IF_ERROR(items.Decode(viewport, lane));
+  for (int i = 0; std::cmp_less(i, items.counts.size()); ++i) {
+    const v1::Label& label = viewport.labels(static_cast<int>(items.labels[i]));
+    const int64_t dur_ns = items.durs_ns[i];
     RETURN_IF_ERROR(writer.Write(
         {Cell::If(track.has_rank(), track.rank()), track.process(), track.name(), lane.track_key(),
-         WordFor(track.kind()), lane.lane(), start_ns, Cell::If(dur_ns >= 0, dur_ns),
-         ItemCell(lane.counts(), i), ItemCell(lane.values(), i), ItemCell(lane.minimums(), i),
+         WordFor(track.kind()), lane.lane(), items.starts_ns[i], Cell::If(dur_ns >= 0, dur_ns),
+         items.counts[i], ItemCell(lane.values(), i), ItemCell(lane.minimums(), i),
          ItemCell(lane.maximums(), i), label.name(), label.category()}));
   }
   return absl::OkStatus();
@@ -69,6 +67,7 @@ Examples:
     v1::ViewportRequest request;
     *request.mutable_filter() = selection_.filter;
     request.set_width_px(*width_px_);
+    request.set_compact(true);
     ASSIGN_OR_RETURN(const auto viewport, context.Call(&TraceStub::GetViewport, request));
 
     v1::ListTracksRequest all_tracks;
