@@ -16,9 +16,6 @@
 namespace tracectl {
 namespace {
 
-// The lower of the two peaks that Perfetto v58 reached: see docs/performance.md.
-constexpr double kPerfettoBytesPerTraceByte = 1.65;
-
 constexpr int kViewportPixels = 1920;
 constexpr uint32_t kViewportLanes = 60;
 
@@ -136,8 +133,6 @@ void BenchFootprint(Workbench& bench) {
                .value = peak_bytes / 1e6,
                .unit = "MB",
                .baseline = "idle: " + Amount(idle_bytes / 1e6, "MB")});
-  PrintFigure({"Perfetto's peak against that (estimated)",
-               kPerfettoBytesPerTraceByte * trace_bytes / peak_bytes, "times", 5, 10});
 
   const double events = daemon.Count({});
   daemon.daemon().Stop();

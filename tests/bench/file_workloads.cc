@@ -13,13 +13,6 @@
 namespace tracectl {
 namespace {
 
-// Perfetto's trace_processor_shell v58 on 1 GB of Kineto trace: see docs/performance.md.
-constexpr double kPerfettoSpeedOverPython = 1.35;
-
-constexpr char kPythonLoad[] =
-    "import gc, gzip, json, os, sys; gc.disable(); name = sys.argv[1]; "
-    "json.load((gzip.open if name.endswith('.gz') else open)(name, 'rb')); os._exit(0)";
-
 Arguments CountCommand(const std::string& path) {
   return {BuiltProgram("tracectl"), "query", path, "--count"};
 }
@@ -67,18 +60,14 @@ void BenchLoad(Workbench& bench) {
 
 void BenchPerfetto(Workbench& bench) {
   const std::string& perfetto = bench.options().perfetto;
+  if (perfetto.empty()) return;
   for (const std::string& path : {bench.trace(), bench.gzipped_trace()}) {
     const double ours = CommandSeconds(CountCommand(path));
     const double theirs =
-        perfetto.empty()
-            ? CommandSeconds({"python3", "-c", kPythonLoad, path}, 1)
-            : CommandSeconds({perfetto, "query", path, "select count(*) from slice"}, 1);
+        CommandSeconds({perfetto, "query", path, "select count(*) from slice"}, 1);
     PrintFigure(
-        {absl::StrCat("load against Perfetto, ", path == bench.trace() ? "plain" : "gzipped",
-                      perfetto.empty() ? " (estimated)" : ""),
-         theirs / (perfetto.empty() ? kPerfettoSpeedOverPython : 1) / ours, "times", 10, 20,
-         absl::StrCat(perfetto.empty() ? "Python's json.load: " : "Perfetto: ",
-                      Amount(theirs, "s"))});
+        {absl::StrCat("load against Perfetto, ", path == bench.trace() ? "plain" : "gzipped"),
+         theirs / ours, "times", 10, 20, "Perfetto: " + Amount(theirs, "s")});
   }
 }
 

@@ -27,7 +27,7 @@ struct Workload {
 
 constexpr Workload kWorkloads[] = {
     {"load", BenchLoad, "1 GB of trace, plain and gzipped, and how much of that is serial"},
-    {"perfetto", BenchPerfetto, "the same against Perfetto; estimating it takes 6 GB of memory"},
+    {"perfetto", BenchPerfetto, "the same against Perfetto, if --perfetto is given"},
     {"footprint", BenchFootprint, "peak memory and stored bytes for that trace"},
     {"zoom", BenchZoom, "viewports of that trace"},
     {"output", BenchOutput, "that trace as JSON lines and as an export"},
@@ -49,7 +49,7 @@ constexpr Workload kWorkloads[] = {
 std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std::string>* chosen) {
   auto program =
       NewProgram("./dev bench", "Measures the built programs. Inputs take 5 GB in $TMPDIR");
-  std::string footer = "Workloads:";
+  std::string footer = "Set $TRACECTL_BIN to measure the programs of another folder.\n\nWorkloads:";
   for (const Workload& workload : kWorkloads) {
     absl::StrAppendFormat(&footer, "\n  %-10s %s", workload.name, workload.summary);
   }
@@ -63,8 +63,7 @@ std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std
       }));
   app.add_option("--trace", options->trace, "Use this trace instead of the generated 1 GB")
       ->type_name("FILE");
-  app.add_option("--perfetto", options->perfetto,
-                 "Time this trace_processor_shell instead of estimating it")
+  app.add_option("--perfetto", options->perfetto, "Time this trace_processor_shell beside the load")
       ->type_name("FILE");
   app.add_option("--perf-py", options->perf_py, "Time this perf.py beside convert")
       ->type_name("FILE");

@@ -18,8 +18,8 @@ namespace tracectl {
 struct BenchOptions {
   double scale = 1;      // Of every input's size.
   std::string trace;     // Stands in for the generated Kineto trace.
-  std::string perfetto;  // trace_processor_shell. Empty: estimate it.
-  std::string perf_py;   // Empty: leave that comparison out.
+  std::string perfetto;  // trace_processor_shell. Empty: leave that comparison out.
+  std::string perf_py;   // Likewise.
 };
 
 // A real daemon, which reads logs by JobRules(), and a gRPC connection to it.

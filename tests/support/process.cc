@@ -43,7 +43,10 @@ Arguments operator+(Arguments first, const Arguments& rest) {
   return first;
 }
 
-std::string BuiltProgram(absl::string_view name) { return absl::StrCat(kBinDir, "/", name); }
+std::string BuiltProgram(absl::string_view name) {
+  const char* const chosen = std::getenv("TRACECTL_BIN");
+  return absl::StrCat(chosen != nullptr ? chosen : kBinDir, "/", name);
+}
 
 bool Eventually(absl::FunctionRef<bool()> holds, absl::Duration timeout) {
   const absl::Time deadline = absl::Now() + timeout;

@@ -20,7 +20,8 @@ using Arguments = std::vector<std::string>;
 // Returns `first` followed by `rest`.
 Arguments operator+(Arguments first, const Arguments& rest);
 
-// The path of one of the built programs, such as "tracectld".
+// The path of one of the built programs, such as "tracectld". $TRACECTL_BIN names another folder
+// to take them from.
 std::string BuiltProgram(absl::string_view name);
 
 // Polls until `holds` does, and returns false if it never did.
