@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Fails if a folder includes a header from a layer that it must not know. The linker alone would
-# miss inline code.
+# Fails if a folder includes a header from a layer that it must not know, or if any folders include
+# each other in a circle. The linker alone would miss inline code, and sees only whole layers.
 set -euo pipefail
 
 status=0
@@ -12,7 +12,7 @@ forbid() {
   fi
 }
 
-layers=(model formats index store ingest query analysis log_tools backend cluster rpc app)
+layers=(model formats index store ingest migration query analysis log_tools backend cluster rpc app)
 for i in "${!layers[@]}"; do
   for later in "${layers[@]:i+1}"; do
     forbid "daemon/${layers[i]}" "daemon/$later/"
@@ -27,4 +27,15 @@ forbid clients daemon/
 forbid dial 'clients/|daemon/'
 forbid present 'clients/|daemon/|dial/'
 forbid util 'clients/|daemon/|dial/|present/'
+
+# Inside a layer the order is not listed anywhere: it is enough that one exists.
+for layer in daemon/*/ clients/*/ dial/ present/ util/; do
+  circle=$(grep -rE --include='*.cc' --include='*.h' "^#include \"$layer" "$layer" |
+    grep -vE '\.(pb\.h|inc)"' | sed -E 's|/[^/]*:#include "| |; s|/[^/]*$||' | sort -u |
+    tsort 2>&1 >/dev/null | sed -n 's/^tsort: \([^ ]*\)$/\1/p' | sort -u | xargs) || true
+  if [[ -n $circle ]]; then
+    echo "error: these folders include each other in a circle: $circle" >&2
+    status=1
+  fi
+done
 exit "$status"

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests of the store, ingest and util, where the threads are, under ThreadSanitizer.
+# Cluster and rpc cannot be among them: gRPC keeps Abseil's locks inside its own classes, so the
+# stand-ins of tests/tsan would give those another layout than its libraries were built with.
 set -euo pipefail
 source scripts/packages.sh
 install_missing "${BUILD_PACKAGES[@]}" llvm-19 # Its symbolizer names the frames of a report.
