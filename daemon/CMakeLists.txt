@@ -7,6 +7,7 @@ tracectl_folder(index index LINKS tracectl_model PkgConfig::isal)
 tracectl_folder(store store
   LINKS tracectl_index PkgConfig::spdlog PkgConfig::sqlite PkgConfig::zstd)
 tracectl_folder(ingest ingest LINKS tracectl_formats tracectl_store)
+tracectl_folder(migration migration LINKS tracectl_ingest)
 tracectl_folder(query query LINKS tracectl_formats tracectl_present tracectl_store)
 tracectl_folder(analysis analysis LINKS tracectl_query)
 tracectl_folder(log_tools log_tools LINKS tracectl_ingest tracectl_query)
@@ -14,7 +15,7 @@ tracectl_folder(backend backend LINKS tracectl_analysis tracectl_log_tools)
 tracectl_folder(cluster cluster LINKS tracectl_backend tracectl_dial)
 tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto prometheus-cpp::pull
   ${GRPC_REFLECTION})
-tracectl_folder(app app LINKS tracectl_cluster tracectl_rpc PkgConfig::systemd)
+tracectl_folder(app app LINKS tracectl_cluster tracectl_migration tracectl_rpc PkgConfig::systemd)
 tracectl_program(tracectld app LINKS tracectl_app)
 # Only reflection uses the descriptors of the services, so the linker would leave them out.
 set_property(TARGET tracectld PROPERTY LINK_LIBRARY_OVERRIDE_tracectl_messages WHOLE_ARCHIVE)

@@ -3,11 +3,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "daemon/backend/local_backend.h"
 #include "daemon/cluster/cluster_backend.h"
+#include "daemon/migration/migration.h"
 #include "daemon/rpc/services.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
@@ -18,7 +20,9 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonConfig& config
   LimitWorkers(config.threads);
   auto daemon = std::make_unique<Daemon>();
   // The store comes first: it checks the directory in which the default socket lies.
-  ASSIGN_OR_RETURN(daemon->store_, Store::Open(config.store));
+  StoreOptions store = config.store;
+  store.migrate = std::bind_front(MigrateStateDirectory, config.host);
+  ASSIGN_OR_RETURN(daemon->store_, Store::Open(std::move(store)));
   ASSIGN_OR_RETURN(daemon->server_, Server::Claim(config.server));
   ASSIGN_OR_RETURN(
       daemon->ingester_,

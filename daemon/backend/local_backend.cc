@@ -8,10 +8,10 @@
 #include "daemon/query/events/event_details.h"
 #include "daemon/query/events/find_hit.h"
 #include "daemon/query/events/flows.h"
+#include "daemon/query/events/listings.h"
 #include "daemon/query/events/range_query.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/filter/wildcards.h"
-#include "daemon/query/events/listings.h"
 #include "daemon/query/viewport/viewport.h"
 #include "daemon/store/change_feed.h"
 #include "util/status_macros.h"
@@ -63,6 +63,7 @@ absl::StatusOr<v1::GetStatusResponse> LocalBackend::GetStatus(
   const StoreUsage usage = store_->usage();
   node.set_lag_bytes(ingester_->lag_bytes());
   node.set_stored_bytes(usage.stored_bytes);
+  node.set_dropped_events(usage.dropped_events);
   node.set_retention_bytes(store_->options().retention_bytes);
   node.set_retention_ns(absl::ToInt64Nanoseconds(store_->options().retention_time));
   for (const auto& problems : {usage.problems, ingester_->problems()}) {

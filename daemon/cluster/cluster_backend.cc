@@ -9,9 +9,9 @@
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/cluster_status.h"
 #include "daemon/cluster/live_streams.h"
+#include "daemon/query/events/listings.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/events/listings.h"
 #include "daemon/query/viewport/viewport.h"
 #include "util/status_macros.h"
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "daemon/query/keys.h"
 #include "daemon/query/events/listings.h"
+#include "daemon/query/keys.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

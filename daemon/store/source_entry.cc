@@ -3,7 +3,31 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 namespace tracectl {
+namespace {
+
+constexpr int64_t kListExpiredForNs = 7 * kDayNs;
+constexpr DiagnosticKind kDroppedByRetention = {
+    "dropped_by_retention", Severity::kSkipped,
+    "retention dropped the oldest events; raise --retention-size or --retention-time to keep more"};
+
+// What is left to show of a source that has lost all of its events.
+Source ExpiredSource(const SourceInfo& info, const SourceHistory& history) {
+  return {.info = {.id = info.id,
+                   .generation = info.generation,
+                   .run = info.run,
+                   .path = info.path,
+                   .format = info.format,
+                   .state = SourceState::kSkipped,
+                   .message = absl::StrCat(
+                       "retention dropped all of its ", history.expired_events,
+                       " events; give the file to a command to read it, or raise --retention-size "
+                       "or --retention-time to keep more")}};
+}
+
+}  // namespace
 
 SourceEntry::SourceEntry(DurableSource durable) : durable_(std::move(durable)) {
   head_.info = durable_.checkpoint->info;
@@ -50,26 +74,39 @@ bool SourceEntry::Replace(std::span<const StoredSegment> inputs, const StoredSeg
   return false;
 }
 
-bool SourceEntry::Expire(SegmentAge cutoff) {
-  if (!durable_.checkpoint || durable_.history.hidden) return false;
-  const auto expired = [&](const StoredSegment& stored) {
-    return SegmentAge::Of(stored) <= cutoff;
-  };
-  const bool dropped = std::erase_if(durable_.segments, expired) > 0;
-  if (dropped) {
-    durable_.history.trimmed = true;
-    view_ = nullptr;
+bool SourceEntry::Expire(const absl::flat_hash_set<uint64_t>& expired, int64_t stored_since_ns,
+                         int64_t now_ns) {
+  SourceHistory& history = durable_.history;
+  if (!durable_.checkpoint || !history.listed()) return false;
+  if (history.hidden) {
+    if (now_ns - history.expired_ns > kListExpiredForNs) Forget();
+    return !history.listed();
   }
+  const size_t dropped = std::erase_if(durable_.segments, [&](const StoredSegment& stored) {
+    if (!expired.contains(stored.id)) return false;
+    history.trimmed = true;
+    history.expired_events += stored.segment->events();
+    history.expired_ns = now_ns;
+    history.crowded_out = stored.last_stored_ns >= std::max(stored_since_ns, now_ns - kDayNs);
+    view_ = nullptr;
+    return true;
+  });
   const bool spent = durable_.segments.empty() && fresh_.empty() &&
                      info().state != SourceState::kLive &&
-                     (dropped || durable_.checkpoint->stored_ns < cutoff.stored_ns);
+                     (dropped > 0 || durable_.checkpoint->stored_ns < stored_since_ns);
   if (spent) Hide();
-  return dropped || spent;
+  return dropped > 0 || history.hidden;
+}
+
+void SourceEntry::Forget() {
+  durable_.history = {};
+  Hide();
 }
 
 void SourceEntry::Hide() {
   durable_.segments.clear();
-  durable_.history = {.hidden = true, .trimmed = true};
+  durable_.history.hidden = durable_.history.trimmed = true;
+  durable_.history.damaged = false;
   fresh_.clear();
   view_ = nullptr;
   // A log may grow again, and use its tracks again.
@@ -89,18 +126,21 @@ bool SourceEntry::DropDamaged() {
 
 const std::shared_ptr<const Source>& SourceEntry::view() const {
   if (view_) return view_;
+  const SourceHistory& history = durable_.history;
+  if (history.hidden) return view_ = std::make_shared<Source>(ExpiredSource(head_.info, history));
   auto source = std::make_shared<Source>(head_);
   Extent kept = head_.open ? head_.open->extent() : Extent{};
   for (const StoredSegments* segments : {&durable_.segments, &fresh_}) {
     for (const StoredSegment& stored : *segments) {
       source->segments.push_back(stored.segment);
-      if (durable_.history.trimmed) kept.Include(stored.segment->extent());
+      if (history.trimmed) kept.Include(stored.segment->extent());
     }
   }
   SourceInfo& info = source->info;
-  if (durable_.history.trimmed)
-    info.extent.first_ns = std::max(info.extent.first_ns, kept.first_ns);
-  if (durable_.history.damaged) {
+  if (history.trimmed) info.extent.first_ns = std::max(info.extent.first_ns, kept.first_ns);
+  if (history.expired_events > 0)
+    info.diagnostics.Add(kDroppedByRetention, {}, history.expired_events);
+  if (history.damaged) {
     info.state = SourceState::kPartial;
     info.message =
         "some stored events were damaged on disk; they come back if the file can be read again, "

@@ -3,30 +3,15 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 
+#include "absl/container/flat_hash_set.h"
 #include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/snapshot.h"
 #include "daemon/store/source_update.h"
-#include "daemon/store/upkeep.h"
 
 namespace tracectl {
 
-// A source at a moment from which reading can go on, less its segments.
-struct Checkpoint {
-  SourceInfo info;
-  std::shared_ptr<const Layout> layout;
-  std::shared_ptr<const Segment> open;
-  std::string resume_state;
-  int64_t stored_ns = 0;
-};
-
-// All that the catalog keeps of a source.
-struct DurableSource {
-  std::shared_ptr<const Checkpoint> checkpoint;  // Null if it has had none.
-  StoredSegments segments;                       // Oldest first.
-  SourceHistory history;
-};
+inline constexpr int64_t kDayNs = int64_t{24} * 3600 * 1'000'000'000;
 
 // One source in the store's memory:
 //
@@ -46,11 +31,12 @@ class SourceEntry {
   // Puts `merged` in the place of `inputs`, which are adjacent. Returns false if any has gone.
   bool Replace(std::span<const StoredSegment> inputs, const StoredSegment& merged);
 
-  // Drops the checkpointed segments up to `cutoff`, and hides the source if that leaves nothing
-  // newer. Returns whether anything changed.
-  bool Expire(SegmentAge cutoff);
-  // Drops every event, and hides the source.
-  void Hide();
+  // Drops the checkpointed segments that are `expired`, and hides the source if that leaves nothing
+  // that was stored since `stored_since_ns`. Returns whether anything changed.
+  bool Expire(const absl::flat_hash_set<uint64_t>& expired, int64_t stored_since_ns,
+              int64_t now_ns);
+  // Drops every event, and leaves the source out of snapshots.
+  void Forget();
   // Drops the segments whose checksums failed. Returns whether there were any.
   bool DropDamaged();
 
@@ -61,6 +47,8 @@ class SourceEntry {
   const SourceInfo& info() const { return head_.info; }
 
  private:
+  void Hide();
+
   Source head_;  // Has no segments.
   DurableSource durable_;
   StoredSegments fresh_;

@@ -7,6 +7,7 @@
 
 #include "daemon/model/source_info.h"
 #include "daemon/model/track.h"
+#include "daemon/store/catalog/durable_source.h"
 #include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/segment/segment.h"
 
@@ -29,16 +30,6 @@ struct SourceUpdate {
   // Makes this update a checkpoint: the store commits the source as it is now together with these
   // bytes, and after a crash it has exactly that. A source with no checkpoint is never stored.
   std::optional<std::string> resume_state;
-};
-
-// What has become of a source's events.
-struct SourceHistory {
-  // All were dropped, so snapshots leave the source out until it gains new ones.
-  bool hidden = false;
-  // Some were dropped on purpose, and must not be read in again.
-  bool trimmed = false;
-  // Some were lost to damage, and should be.
-  bool damaged = false;
 };
 
 struct SourceSummary {

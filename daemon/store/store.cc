@@ -45,6 +45,7 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(StoreOptions options) {
 }
 
 absl::Status Store::Load() {
+  if (options_.migrate) RETURN_IF_ERROR(options_.migrate(options_.file_system));
   auto catalog = std::make_unique<Catalog>(options_.file_system);
   ASSIGN_OR_RETURN(CatalogContents contents, catalog->Load());
   const absl::MutexLock lock(&mu_);
@@ -81,7 +82,7 @@ std::shared_ptr<const Snapshot> Store::snapshot() const {
     snapshot->version = changes_.version();
     snapshot->sources.reserve(sources_.size());
     for (const auto& [id, entry] : sources_) {
-      if (!entry.durable().history.hidden) snapshot->sources.push_back(entry.view());
+      if (entry.durable().history.listed()) snapshot->sources.push_back(entry.view());
     }
     snapshot_ = std::move(snapshot);
   }
@@ -112,12 +113,24 @@ StoreUsage Store::usage() const {
     usage.problems.emplace_back(status.message());
   }
   const absl::MutexLock lock(&mu_);
+  std::vector<absl::string_view> crowded_out;
   for (const auto& [id, entry] : sources_) {
+    const SourceHistory& history = entry.durable().history;
+    usage.dropped_events += history.expired_events;
+    if (history.crowded_out && NowNs() - history.expired_ns < kDayNs) {
+      crowded_out.push_back(entry.info().path);
+    }
     for (const auto& segment : entry.durable().segments) usage.stored_bytes += segment.bytes();
     for (const auto& segment : entry.fresh()) usage.stored_bytes += segment.bytes();
-    if (entry.durable().history.damaged) {
+    if (history.damaged) {
       usage.problems.push_back(absl::StrCat(entry.info().path, ": ", entry.view()->info.message));
     }
+  }
+  if (!crowded_out.empty()) {
+    usage.problems.push_back(absl::StrCat(
+        "for want of room, retention dropped events of ", crowded_out.front(),
+        crowded_out.size() > 1 ? " and of other files" : "",
+        " within a day of reading them; `tracectl sources` says how many. Raise --retention-size"));
   }
   if (catalog_was_damaged_) {
     usage.problems.push_back(absl::StrCat(
@@ -256,8 +269,9 @@ void Store::DropEvents(uint64_t id) {
   const absl::MutexLock lock(&mu_);
   const auto entry = sources_.find(id);
   if (entry == sources_.end()) return;
-  entry->second.Hide();
+  entry->second.Forget();
   uncommitted_.insert(id);
+  purge_due_ = true;
   Publish(id);
 }
 
@@ -302,10 +316,13 @@ std::map<std::string, std::string> Store::settings() const {
 absl::Status Store::Commit(bool thorough) {
   if (!catalog_) return absl::OkStatus();
   const absl::MutexLock commit_lock(&commit_mu_);
+  const bool purge = purge_due_.exchange(false);
   const CatalogChanges changes = TakeChanges(thorough);
   absl::Status status;
   if (!changes.sources.empty() || changes.settings) status = catalog_->Commit(changes);
   SetFailure(status.ok() ? CheckFreeSpace(*options_.file_system, options_.min_free_bytes) : status);
+  // It needs room, which the commit may just have made. A later commit tries again.
+  if (purge && !(writable().ok() && catalog_->Purge().ok())) purge_due_ = true;
 
   const absl::MutexLock lock(&mu_);
   catalog_was_damaged_ = catalog_->found_damage();
@@ -331,21 +348,32 @@ CatalogChanges Store::TakeChanges(bool thorough) {
 
 void Store::DropDamagedAndExpired() {
   std::vector<uint64_t> changed;
-  std::vector<const StoredSegment*> segments;
+  // A job that hangs writes nothing, so it counts as running for a day after its last line.
+  absl::flat_hash_set<absl::string_view> running;
+  const int64_t now_ns = NowNs();
   for (auto& [id, entry] : sources_) {
+    const SourceInfo& info = entry.info();
+    if (info.format == SourceFormat::kLog && now_ns - info.modified_ns < kDayNs) {
+      running.insert(info.run);
+    }
     if (entry.DropDamaged()) {
       spdlog::warn("{}: a stored segment is damaged", entry.info().path);
       changed.push_back(id);
     }
-    for (const StoredSegment& segment : entry.durable().segments) segments.push_back(&segment);
+  }
+  std::vector<RetainedSource> retained;
+  retained.reserve(sources_.size());
+  for (const auto& [id, entry] : sources_) {
+    const bool is_log = entry.info().format == SourceFormat::kLog;
+    retained.push_back({entry.durable().segments, is_log && running.contains(entry.info().run)});
   }
   const RetentionLimits limits =
       RetentionLimits::At(options_.now(), options_.retention_bytes, options_.retention_time);
   next_review_ = SteadyNow() + kReviewPerSource * sources_.size();
   bytes_until_review_ = limits.max_bytes / 100;
-  const SegmentAge cutoff = PickExpired(std::move(segments), limits);
+  const absl::flat_hash_set<uint64_t> expired = PickExpired(retained, limits);
   for (auto& [id, entry] : sources_) {
-    if (!entry.Expire(cutoff)) continue;
+    if (!entry.Expire(expired, limits.stored_since_ns, now_ns)) continue;
     spdlog::info("{}: retention dropped its oldest events", entry.info().path);
     changed.push_back(id);
   }
@@ -355,7 +383,7 @@ void Store::DropDamagedAndExpired() {
 
 void Store::Publish(uint64_t id) {
   const auto entry = sources_.find(id);
-  if (entry == sources_.end() || entry->second.durable().history.hidden) {
+  if (entry == sources_.end() || !entry->second.durable().history.listed()) {
     changes_.NoteRemoval(id);
   } else {
     changes_.NoteChange(id);

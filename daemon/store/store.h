@@ -40,6 +40,8 @@ struct StoreOptions {
   absl::Duration retention_time = absl::Hours(30 * 24);
   // Ingest pauses rather than leave the job less of the disk than this.
   uint64_t min_free_bytes = uint64_t{256} << 20;
+  // Brings a directory of an older format up to date, once it is locked. Unset: one is refused.
+  std::function<absl::Status(const std::shared_ptr<FileSystem>&)> migrate;
 
   // If infinite, the store starts no threads, and Commit() and Merge() are left to the caller.
   absl::Duration commit_interval = absl::Seconds(1);
@@ -50,6 +52,7 @@ struct StoreOptions {
 
 struct StoreUsage {
   uint64_t stored_bytes = 0;
+  uint64_t dropped_events = 0;  // By retention, from the sources that are listed.
   // What needs attention, such as a full disk, each with its remedy.
   std::vector<std::string> problems;
 };
@@ -99,7 +102,8 @@ class Store {
   std::optional<StoredSource> Find(uint64_t id) const;
   SourceHistory History(uint64_t id) const;
   std::vector<SourceSummary> Summaries() const;
-  // Drops a source's events and hides it until it gains new ones. Its resume state stays.
+  // Drops a source's events and hides it until it gains new ones. Its resume state stays. The next
+  // commit leaves nothing of those events in the directory.
   void DropEvents(uint64_t id);
   // Removes every trace of a source.
   void Erase(uint64_t id);
@@ -133,6 +137,7 @@ class Store {
 
   const StoreOptions options_;
   std::atomic<uint64_t> next_segment_id_ = 1;
+  std::atomic<bool> purge_due_ = false;  // Set after the change that calls for it.
 
   absl::Mutex commit_mu_ ABSL_ACQUIRED_BEFORE(mu_);
   std::unique_ptr<Catalog> catalog_;  // Used under `commit_mu_`. Null in a private store.

@@ -1,6 +1,8 @@
 #include "daemon/store/upkeep.h"
 
 #include <algorithm>
+#include <tuple>
+#include <vector>
 
 namespace tracectl {
 namespace {
@@ -10,6 +12,8 @@ constexpr uint64_t kMaxMergedBytes = 16 << 20;
 constexpr int kRetentionSteps = 16;
 // Linux allows a process 65,530 mappings.
 constexpr size_t kMaxSegmentFiles = 50'000;
+// Of each log of a running job, at least this much goes last: some thousands of events.
+constexpr uint64_t kLatestBytes = 256 << 10;
 
 }  // namespace
 
@@ -55,25 +59,36 @@ std::span<const StoredSegment> PickMerge(std::span<const StoredSegment> segments
   return {};
 }
 
-SegmentAge PickExpired(std::vector<const StoredSegment*> segments, const RetentionLimits& limits) {
+absl::flat_hash_set<uint64_t> PickExpired(std::span<const RetainedSource> sources,
+                                          const RetentionLimits& limits) {
+  enum class Goes : uint8_t { kAnyway, kByAge, kLast };
+  std::vector<std::tuple<Goes, int64_t, uint64_t, const StoredSegment*>> queue;
   uint64_t bytes = 0;
   size_t files = 0;
-  for (const StoredSegment* segment : segments) {
-    bytes += segment->bytes();
-    files += segment->file != nullptr;
+  for (const RetainedSource& source : sources) {
+    const uint64_t bytes_before = bytes;
+    for (size_t i = source.segments.size(); i-- > 0;) {
+      const StoredSegment& segment = source.segments[i];
+      Goes goes =
+          source.running && bytes - bytes_before < kLatestBytes ? Goes::kLast : Goes::kByAge;
+      if (segment.last_stored_ns < limits.stored_since_ns ||
+          (i == 0 && segment.bytes() > limits.max_bytes)) {
+        goes = Goes::kAnyway;
+      }
+      queue.emplace_back(goes, segment.last_stored_ns, i, &segment);
+      bytes += segment.bytes();
+      files += segment.file != nullptr;
+    }
   }
-  const auto within_limits = [&] { return bytes <= limits.max_bytes && files <= limits.max_files; };
-  SegmentAge cutoff{.stored_ns = limits.stored_since_ns};
-  if (within_limits()) return cutoff;
-
-  std::ranges::sort(segments, {}, [](const auto* segment) { return SegmentAge::Of(*segment); });
-  for (const StoredSegment* segment : segments) {
-    if (within_limits()) break;
+  std::ranges::sort(queue);
+  absl::flat_hash_set<uint64_t> expired;
+  for (const auto& [goes, stored_ns, place, segment] : queue) {
+    if (goes != Goes::kAnyway && bytes <= limits.max_bytes && files <= limits.max_files) break;
+    expired.insert(segment->id);
     bytes -= segment->bytes();
     files -= segment->file != nullptr;
-    cutoff = std::max(cutoff, SegmentAge::Of(*segment));
   }
-  return cutoff;
+  return expired;
 }
 
 }  // namespace tracectl

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "daemon/store/disk/stored_segment.h"
 
@@ -27,17 +27,6 @@ struct MergeLimits {
 std::span<const StoredSegment> PickMerge(std::span<const StoredSegment> segments,
                                          const MergeLimits& limits);
 
-// A segment's place in the order of storing.
-struct SegmentAge {
-  int64_t stored_ns = kMinTime;
-  uint64_t id = 0;
-
-  static SegmentAge Of(const StoredSegment& segment) {
-    return {segment.last_stored_ns, segment.id};
-  }
-  auto operator<=>(const SegmentAge&) const = default;
-};
-
 struct RetentionLimits {
   uint64_t max_bytes = 0;
   size_t max_files = 0;
@@ -48,7 +37,15 @@ struct RetentionLimits {
                             absl::Duration retention_time);
 };
 
-// Returns the age up to which, inclusive, segments must go for the rest to be within `limits`.
-SegmentAge PickExpired(std::vector<const StoredSegment*> segments, const RetentionLimits& limits);
+struct RetainedSource {
+  std::span<const StoredSegment> segments;  // Oldest first.
+  bool running = false;                     // It is a log of a job that may still be running.
+};
+
+// Returns the ids of the segments that must go for the rest to be within `limits`. Those that were
+// stored first go first. But a file too large to be kept goes before it can push others out, and
+// the latest events of running jobs, which tell whether they hang, go last.
+absl::flat_hash_set<uint64_t> PickExpired(std::span<const RetainedSource> sources,
+                                          const RetentionLimits& limits);
 
 }  // namespace tracectl

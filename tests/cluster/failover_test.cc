@@ -24,7 +24,8 @@ namespace {
 class SharedLogNode final : public v1::TraceService::Service {
  public:
   explicit SharedLogNode(uint64_t source_id)
-      : source_id_(source_id), server_(grpc::ServerBuilder().RegisterService(this).BuildAndStart()) {}
+      : source_id_(source_id),
+        server_(grpc::ServerBuilder().RegisterService(this).BuildAndStart()) {}
   ~SharedLogNode() override { server_->Shutdown(std::chrono::system_clock::now()); }
 
   std::shared_ptr<grpc::Channel> Channel() { return server_->InProcessChannel({}); }

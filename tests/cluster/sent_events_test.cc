@@ -24,7 +24,8 @@ TEST(SentEventsTest, AgreesWithRememberingEverythingAndStaysSmall) {
   for (uint64_t ordinal = 1; ordinal < 50'000; ++ordinal) {
     if (random() % 10 == 0) open.insert(ordinal);
     if (random() % 3 == 0) send(ordinal, open.contains(ordinal));
-    if (open.size() > 8) send(open.extract(std::next(open.begin(), 1 + random() % 8)).value(), false);
+    if (open.size() > 8)
+      send(open.extract(std::next(open.begin(), 1 + random() % 8)).value(), false);
     if (ordinal % 500 != 0) continue;
 
     const v1::FollowMark stale = std::exchange(mark, {});

@@ -5,10 +5,12 @@
 // train.log the steps 1 to 9 and the start of step 10.
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "daemon/ingest/source_registry.h"
+#include "daemon/migration/migration.h"
 #include "gtest/gtest.h"
 #include "tests/ingest/ingest_rig.h"
 #include "tests/support/paths.h"
@@ -30,6 +32,7 @@ void MoveLog(Store& store, const std::string& path) {
 
 TEST(StoredFixtureTest, OpensAndReadsOn) {
   IngestRig rig;
+  rig.store_options.migrate = std::bind_front(MigrateStateDirectory, "here");
   for (const auto& file :
        std::filesystem::directory_iterator(std::string(kSourceDir) + "/tests/ingest/format_1")) {
     rig.disk->SetContent(file.path().filename(), ReadWholeFile(file.path(), 1 << 20).value());

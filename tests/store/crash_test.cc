@@ -63,6 +63,10 @@ void RunWorkload(const std::shared_ptr<FaultyFileSystem>& disk,
       const Counts checkpointed = written;
       append(kSmallLog, 10, /*checkpoint=*/false);
       (*store)->Merge();
+      if (round == 1) {  // Forgetting a source writes the catalog anew.
+        (*store)->Update(CountingUpdate(5, 0, 1));
+        (*store)->DropEvents(5);
+      }
       const bool faulted = disk->fault_happened();
       if ((*store)->Commit().ok()) committed = checkpointed;
       if (disk->fault_happened() && !faulted) crash(committed);
@@ -115,7 +119,7 @@ TEST_P(CrashTest, EveryFaultInMendingTheCatalogKeepsTheIntactSources) {
       ASSERT_EQ(NumbersIn(*store, kLargeLog), NumbersFrom(0, 2)) << "fault in call " << call;
     }
     if (disk->fault_happened()) continue;
-    EXPECT_TRUE(disk->Contents().contains("damaged.db"));
+    EXPECT_EQ(disk->Contents().at("catalog.db").find("o be damaged"), std::string::npos);
     break;
   }
 }

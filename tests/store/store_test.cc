@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/store/change_feed.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/store/counting_source.h"
@@ -149,15 +150,78 @@ TEST_F(StoreTest, RetentionBySizeDropsWhatWasStoredFirst) {
   options_.retention_bytes = 7 * kLargeEventBytes;
   Reopen();
   store_->Update(CountingUpdate(9, 100, 102, kLargeEventBytes));  // The latest dates, stored first.
+  now_ += absl::Hours(1);
   for (int i = 0; i < 8; i += 2) store_->Update(CountingUpdate(1, i, i + 2, kLargeEventBytes));
   Reopen();
 
   EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(2, 8));
   EXPECT_EQ(SegmentFiles().size(), 3);
   EXPECT_LE(store_->usage().stored_bytes, options_.retention_bytes);
-  ASSERT_EQ(store_->snapshot()->sources.size(), 1);
-  EXPECT_EQ(store_->snapshot()->sources[0]->info.extent.first_ns, 20);
+  EXPECT_EQ(store_->snapshot()->sources.at(0)->info.extent.first_ns, 20);
   EXPECT_EQ(store_->Find(9)->resume_state, "102") << "so that its file is not read again";
+
+  const Diagnostic trimmed = store_->snapshot()->sources[0]->info.diagnostics.all().at(0);
+  EXPECT_EQ(trimmed.name, "dropped_by_retention");
+  EXPECT_EQ(trimmed.count, 2);
+  EXPECT_THAT(store_->snapshot()->sources.at(1)->info.message, HasSubstr("all of its 2 events"));
+  EXPECT_EQ(store_->usage().dropped_events, 4);
+  EXPECT_THAT(store_->usage().problems, ElementsAre(HasSubstr("--retention-size")));
+
+  now_ += absl::Hours(8 * 24);
+  ASSERT_OK(store_->Commit());
+  EXPECT_EQ(store_->snapshot()->sources.size(), 1);
+  EXPECT_THAT(store_->usage().problems, IsEmpty());
+}
+
+TEST_F(StoreTest, AFileTooLargeToKeepPushesNothingOut) {
+  options_.retention_bytes = 7 * kLargeEventBytes;
+  Reopen();
+  store_->Update(CountingUpdate(1, 0, 2, kLargeEventBytes));
+  now_ += absl::Hours(1);
+  store_->Update(CountingUpdate(2, 0, 8, kLargeEventBytes));
+  ASSERT_OK(store_->Commit());
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 2));
+  EXPECT_THAT(NumbersIn(*store_, 2), IsEmpty());
+}
+
+TEST_F(StoreTest, TheLatestEventsOfARunningJobGoLast) {
+  options_.retention_bytes = 40 * kLargeEventBytes;
+  Reopen();
+  const auto add = [&](uint64_t id, int first, const std::string& run, absl::Duration silence) {
+    SourceUpdate update = CountingUpdate(id, first, first + 10, kLargeEventBytes);
+    update.info.run = run;
+    update.info.modified_ns = absl::ToUnixNanos(now_ - silence);
+    store_->Update(std::move(update));
+    now_ += absl::Minutes(1);
+  };
+  add(1, 0, "hung", absl::Hours(30));  // The rank that hangs has long been silent.
+  for (const int first : {0, 10, 20}) add(2, first, "hung", absl::Hours(1));
+  for (const uint64_t id : {3, 4, 5}) add(id, 0, "archive", absl::Hours(1000));
+  ASSERT_OK(store_->Commit());
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 10));
+  EXPECT_EQ(NumbersIn(*store_, 2), NumbersFrom(10, 30));
+}
+
+TEST_F(StoreTest, ForgettingLeavesNoTextBehind) {
+  const auto on_disk = [&](absl::string_view text) {
+    return std::ranges::any_of(disk_->Contents(),
+                               [&](auto& file) { return absl::StrContains(file.second, text); });
+  };
+  for (int i = 0; i < 100; ++i) {
+    SourceUpdate update = CountingUpdate(1 + i % 2, i / 2, i / 2 + 1);
+    SegmentBuilder builder;
+    builder.Add({.ordinal = i / 2U, .name = i % 2 ? "stays" : "confidential", .lines = "line"}, 0);
+    update.added = builder.Build();
+    store_->Update(std::move(update));
+    ASSERT_OK(store_->Commit());
+  }
+  ASSERT_TRUE(on_disk("confidential"));
+  store_->DropEvents(1);
+  ASSERT_OK(store_->Commit());
+  EXPECT_FALSE(on_disk("confidential"));
+  EXPECT_THAT(store_->usage().problems, IsEmpty());
+  Reopen();
+  EXPECT_EQ(NumbersIn(*store_, 2), NumbersFrom(0, 50));
 }
 
 TEST_F(StoreTest, MergingDoesNotOutwitRetentionByTime) {
@@ -175,7 +239,8 @@ TEST_F(StoreTest, MergingDoesNotOutwitRetentionByTime) {
 
   now_ += absl::Hours(161);
   ASSERT_OK(store_->Commit());
-  EXPECT_THAT(store_->snapshot()->sources, IsEmpty());
+  EXPECT_EQ(store_->snapshot()->sources.at(0)->info.state, SourceState::kSkipped);
+  EXPECT_THAT(store_->usage().problems, IsEmpty()) << "it does only what it was told to";
   store_->Update(CountingUpdate(1, 400, 401));
   EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(400, 401));
 }
@@ -252,7 +317,7 @@ TEST_F(StoreTest, OpensOnAFullDisk) {
 TEST_F(StoreTest, ANewerFormatIsRefusedUntouched) {
   store_->Update(CountingUpdate(1, 0, 2));
   store_ = nullptr;
-  disk_->SetContent("VERSION", "tracectl store 2\n");
+  disk_->SetContent("VERSION", "tracectl store 3\n");
   disk_->SetContent("77.seg", "a file that this release would take for a stray");
   const auto before = disk_->Contents();
   EXPECT_THAT(Store::Open(options_).status().ToString(), HasSubstr("upgrade tracectld"));

@@ -1,49 +1,16 @@
 #include "daemon/store/catalog/catalog.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "daemon/store/catalog/record_tables.h"
 #include "daemon/store/catalog/records.h"
+#include "daemon/store/disk/format_version.h"
 #include "daemon/store/disk/mapped_segment.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 namespace {
-
-constexpr absl::string_view kVersionPrefix = "tracectl store ";
-
-absl::Status WriteVersion(FileSystem& file_system) {
-  const std::string draft = absl::StrCat(kVersionFile, ".new");
-  ASSIGN_OR_RETURN(const auto file, file_system.Open(draft, FileSystem::Mode::kCreateIfMissing));
-  RETURN_IF_ERROR(file->Write(0, absl::StrCat(kVersionPrefix, kStoreFormatVersion, "\n")));
-  RETURN_IF_ERROR(file->Sync());
-  RETURN_IF_ERROR(file_system.Rename(draft, kVersionFile));
-  return file_system.SyncNames();
-}
-
-// The version has a file of its own, because merely opening a database can change it.
-absl::Status CheckVersion(FileSystem& file_system) {
-  const auto file = file_system.Open(kVersionFile, FileSystem::Mode::kExisting);
-  if (absl::IsNotFound(file.status())) return WriteVersion(file_system);
-  RETURN_IF_ERROR(file.status());
-  std::array<char, 64> buffer;
-  ASSIGN_OR_RETURN(const size_t size, (*file)->Read(0, buffer));
-  absl::string_view text(buffer.data(), size);
-  int version = 0;
-  if (!absl::ConsumePrefix(&text, kVersionPrefix) || !absl::SimpleAtoi(text, &version)) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "its ", kVersionFile, " file is not tracectl's; name another directory with --state-dir"));
-  }
-  if (version <= kStoreFormatVersion) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "it has format ", version, ", and this release reads only up to ", kStoreFormatVersion,
-      "; upgrade tracectld, or name another directory with --state-dir"));
-}
 
 std::string EncodeSource(const DurableSource& source) {
   const Checkpoint& checkpoint = *source.checkpoint;
@@ -62,14 +29,10 @@ std::string EncodeSource(const DurableSource& source) {
   record.set_hidden(source.history.hidden);
   record.set_trimmed(source.history.trimmed);
   record.set_damaged(source.history.damaged);
+  record.set_expired_events(source.history.expired_events);
+  record.set_expired_ns(source.history.expired_ns);
+  record.set_crowded_out(source.history.crowded_out);
   return record.SerializeAsString();
-}
-
-absl::StatusOr<std::shared_ptr<const Segment>> OpenSegmentFile(FileSystem& file_system,
-                                                               uint64_t id) {
-  ASSIGN_OR_RETURN(const auto file,
-                   file_system.Open(SegmentFile::Name(id), FileSystem::Mode::kExisting));
-  return MapSegment(*file);
 }
 
 absl::flat_hash_set<uint64_t> SegmentIds(const DurableSource& source) {
@@ -122,24 +85,18 @@ absl::Status WriteChanges(RecordTables& tables,
 
 }  // namespace
 
-// The intact rows of each table. Assemble() takes out the layouts and segments that it uses.
-struct Catalog::Rows {
-  absl::flat_hash_map<uint64_t, std::string> sources, layouts, segments, settings;
-  uint64_t last_segment_id = 0;
-};
-
 Catalog::Catalog(std::shared_ptr<FileSystem> file_system) : file_system_(std::move(file_system)) {}
 Catalog::~Catalog() = default;
 
 absl::StatusOr<CatalogContents> Catalog::Load() {
-  RETURN_IF_ERROR(CheckVersion(*file_system_));
-  Rows rows;
-  RETURN_IF_ERROR(ReadRows(rows));
+  RETURN_IF_ERROR(RequirePresentFormat(*file_system_));
+  ASSIGN_OR_RETURN(RecordRows rows, RecordTables::OpenAndRead(file_system_.get(), &tables_));
+  found_damage_ = rows.damaged;
 
   CatalogContents contents;
   absl::flat_hash_set<uint64_t> referenced;
-  for (const auto& [id, bytes] : rows.sources) {
-    absl::StatusOr<DurableSource> source = Assemble(id, rows);
+  for (const auto& [id, bytes] : rows[RecordTable::kSources]) {
+    absl::StatusOr<DurableSource> source = Assemble(id, rows, &contents.next_segment_id);
     if (absl::IsDataLoss(source.status())) {
       found_damage_ = true;
       continue;
@@ -149,49 +106,33 @@ absl::StatusOr<CatalogContents> Catalog::Load() {
     committed_[id] = *source;
     contents.sources.push_back(*std::move(source));
   }
-  if (stored::Settings record; record.ParseFromString(rows.settings[0])) {
+  if (stored::Settings record; record.ParseFromString(rows[RecordTable::kSettings][0])) {
     contents.settings = settings_ = Settings(record.values().begin(), record.values().end());
   }
   if (found_damage_) RETURN_IF_ERROR(Rewrite({}));
   ASSIGN_OR_RETURN(const uint64_t last_file_id, RemoveStrayFiles(referenced));
-  contents.next_segment_id = std::max(last_file_id, rows.last_segment_id) + 1;
+  contents.next_segment_id = std::max(contents.next_segment_id, last_file_id + 1);
   return contents;
 }
 
-absl::Status Catalog::ReadRows(Rows& rows) {
-  const auto tolerate_damage = [this](const absl::Status& status) {
-    found_damage_ |= absl::IsDataLoss(status);
-    return absl::IsDataLoss(status) ? absl::OkStatus() : status;
-  };
-  auto tables = RecordTables::Open(file_system_.get());
-  if (!tables.ok()) return tolerate_damage(tables.status());
-  tables_ = *std::move(tables);
-  for (const auto& [table, intact] : {std::pair(RecordTable::kSources, &rows.sources),
-                                      std::pair(RecordTable::kLayouts, &rows.layouts),
-                                      std::pair(RecordTable::kSegments, &rows.segments),
-                                      std::pair(RecordTable::kSettings, &rows.settings)}) {
-    RETURN_IF_ERROR(tolerate_damage(
-        tables_->Scan(table, [&](uint64_t id, std::optional<absl::string_view> bytes) {
-          if (bytes) intact->emplace(id, *bytes);
-          found_damage_ |= !bytes;
-        })));
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, Rows& rows) {
+// Takes the layout and the segments that it uses out of `rows`.
+absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows,
+                                                uint64_t* next_segment_id) {
   stored::Source record;
   stored::Layout layout;
-  const auto layout_row = rows.layouts.extract(id);
-  if (!record.ParseFromString(rows.sources.at(id)) || !layout_row ||
+  const auto layout_row = rows[RecordTable::kLayouts].extract(id);
+  if (!record.ParseFromString(rows[RecordTable::kSources].at(id)) || !layout_row ||
       !layout.ParseFromString(layout_row.mapped())) {
     return absl::DataLossError("damaged record");
   }
-  DurableSource source{.history = {record.hidden(), record.trimmed(), record.damaged()}};
+  DurableSource source{.history = {record.hidden(), record.trimmed(), record.damaged(),
+                                   record.expired_events(), record.expired_ns(),
+                                   record.crowded_out()}};
   for (const stored::SegmentRef& ref : record.segments()) {
-    rows.last_segment_id = std::max(rows.last_segment_id, ref.id());
-    const auto segment = ref.in_file() ? OpenSegmentFile(*file_system_, ref.id())
-                                       : Segment::Open(std::move(rows.segments[ref.id()]));
+    *next_segment_id = std::max(*next_segment_id, ref.id() + 1);
+    const auto segment = ref.in_file()
+                             ? MapSegment(*file_system_, SegmentFile::Name(ref.id()))
+                             : Segment::Open(std::move(rows[RecordTable::kSegments][ref.id()]));
     if (!segment.ok()) {
       // Running out of descriptors, say, is no reason to give up a file.
       const bool lost = absl::IsDataLoss(segment.status()) || absl::IsNotFound(segment.status());
@@ -230,8 +171,12 @@ absl::StatusOr<uint64_t> Catalog::RemoveStrayFiles(
 absl::Status Catalog::Commit(const CatalogChanges& changes) {
   RETURN_IF_ERROR(SyncFiles(changes));
   const auto write = [&] { return WriteChanges(*tables_, committed_, changes); };
-  absl::Status status = tables_ ? tables_->Transact(write) : absl::DataLossError("no database");
-  if (absl::IsDataLoss(status)) status = Rewrite(changes);
+  absl::Status status = tables_ ? tables_->Transact(write) : Rewrite(changes);
+  if (absl::IsDataLoss(status)) {
+    found_damage_ = true;
+    tables_ = nullptr;
+    status = Rewrite(changes);
+  }
   if (status.ok()) Remember(changes);
   return status;
 }
@@ -252,15 +197,12 @@ absl::Status Catalog::SyncFiles(const CatalogChanges& changes) {
 
 // All that the database held is in memory too, so a corrupt one is simply replaced.
 absl::Status Catalog::Rewrite(const CatalogChanges& changes) {
-  found_damage_ = true;
-  tables_ = nullptr;
   CatalogChanges all = changes;
   if (!all.settings) all.settings = settings_;
   all.sources.insert(committed_.begin(), committed_.end());
-  RETURN_IF_ERROR(RecordTables::Replace(
-      file_system_.get(), [&](RecordTables& empty) { return WriteChanges(empty, {}, all); }));
-  ASSIGN_OR_RETURN(tables_, RecordTables::Open(file_system_.get()));
-  return absl::OkStatus();
+  return RecordTables::Replace(
+      file_system_.get(), [&](RecordTables& empty) { return WriteChanges(empty, {}, all); },
+      &tables_);
 }
 
 void Catalog::Remember(const CatalogChanges& changes) {

@@ -11,15 +11,13 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "daemon/store/catalog/durable_source.h"
 #include "daemon/store/disk/file_system.h"
-#include "daemon/store/source_entry.h"
 
 namespace tracectl {
 
 class RecordTables;
-
-// Rises when an older release could no longer read the state directory.
-inline constexpr int kStoreFormatVersion = 1;
+struct RecordRows;
 
 using Settings = std::map<std::string, std::string>;
 
@@ -42,21 +40,21 @@ class Catalog {
   ~Catalog();
 
   // Reads all that is intact, opens its segments, and removes what nothing refers to. A source that
-  // lacks a segment comes back as damaged. A newer format fails, and nothing is changed. Call once.
+  // lacks a segment comes back as damaged. Another format fails, and nothing is changed. Call once.
   absl::StatusOr<CatalogContents> Load();
 
   // Syncs the new segment files, applies `changes` in one transaction, and removes the files that
   // it made obsolete. After a failure, the next call must include the same sources again.
   absl::Status Commit(const CatalogChanges& changes);
 
+  // Writes the database anew, so that nothing of what was deleted from it stays in its files.
+  absl::Status Purge() { return Rewrite({}); }
+
   // Whether records were lost to damage, or the whole database had to be written anew.
   bool found_damage() const { return found_damage_; }
 
  private:
-  struct Rows;
-
-  absl::Status ReadRows(Rows& rows);
-  absl::StatusOr<DurableSource> Assemble(uint64_t id, Rows& rows);
+  absl::StatusOr<DurableSource> Assemble(uint64_t id, RecordRows& rows, uint64_t* next_segment_id);
   absl::StatusOr<uint64_t> RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced);
   absl::Status SyncFiles(const CatalogChanges& changes);
   absl::Status Rewrite(const CatalogChanges& changes);

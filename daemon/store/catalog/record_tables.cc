@@ -2,6 +2,9 @@
 
 #include <isa-l/crc.h>
 
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "util/status_macros.h"
@@ -21,20 +24,13 @@ uint32_t RowChecksum(uint64_t id, absl::string_view bytes) {
                          bytes.size());
 }
 
-absl::Status OkIfMissing(const absl::Status& status) {
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
-}
-
 // May be cut off at any point, and run again.
 absl::Status InstallSuccessor(FileSystem& file_system) {
   const auto successor = file_system.Open(kSuccessorFile, FileSystem::Mode::kExisting);
   if (!successor.ok()) return OkIfMissing(successor.status());
   RETURN_IF_ERROR(file_system.SyncNames());
   // The write-ahead log must never be replayed into the new database.
-  for (const char* suffix : {"-wal", ""}) {
-    RETURN_IF_ERROR(OkIfMissing(file_system.Rename(absl::StrCat(kDatabaseFile, suffix),
-                                                   absl::StrCat("damaged.db", suffix))));
-  }
+  RETURN_IF_ERROR(OkIfMissing(file_system.Remove(absl::StrCat(kDatabaseFile, "-wal"))));
   RETURN_IF_ERROR(file_system.SyncNames());
   RETURN_IF_ERROR(file_system.Rename(kSuccessorFile, kDatabaseFile));
   return file_system.SyncNames();
@@ -49,15 +45,34 @@ absl::StatusOr<std::unique_ptr<RecordTables>> RecordTables::Open(FileSystem* fil
   return tables;
 }
 
+absl::StatusOr<RecordRows> RecordTables::OpenAndRead(FileSystem* file_system,
+                                                     std::unique_ptr<RecordTables>* tables) {
+  auto opened = Open(file_system);
+  if (absl::IsDataLoss(opened.status())) return RecordRows{.damaged = true};
+  ASSIGN_OR_RETURN(*tables, std::move(opened));
+  RecordRows rows;
+  for (size_t table = 0; table < rows.tables.size(); ++table) {
+    const absl::Status status = (*tables)->Read(static_cast<RecordTable>(table), rows);
+    if (!status.ok() && !absl::IsDataLoss(status)) return status;
+    rows.damaged |= !status.ok();
+  }
+  return rows;
+}
+
 absl::Status RecordTables::Replace(FileSystem* file_system,
-                                   absl::FunctionRef<absl::Status(RecordTables&)> fill) {
+                                   absl::FunctionRef<absl::Status(RecordTables&)> fill,
+                                   std::unique_ptr<RecordTables>* tables) {
   RETURN_IF_ERROR(OkIfMissing(file_system->Remove(kDraftFile)));
+  const absl::Cleanup free_space = [&] { file_system->Remove(kDraftFile).IgnoreError(); };
   {
     RecordTables draft(file_system);
     RETURN_IF_ERROR(draft.Connect(kDraftFile, "MEMORY"));  // So that it is a single file.
     RETURN_IF_ERROR(draft.Transact([&] { return fill(draft); }));
   }
-  return file_system->Rename(kDraftFile, kSuccessorFile);
+  *tables = nullptr;
+  RETURN_IF_ERROR(file_system->Rename(kDraftFile, kSuccessorFile));
+  ASSIGN_OR_RETURN(*tables, Open(file_system));
+  return absl::OkStatus();
 }
 
 RecordTables::~RecordTables() {
@@ -95,15 +110,15 @@ absl::StatusOr<bool> RecordTables::IsNew() {
   return none;
 }
 
-absl::Status RecordTables::Scan(
-    RecordTable table, absl::FunctionRef<void(uint64_t, std::optional<absl::string_view>)> visit) {
+absl::Status RecordTables::Read(RecordTable table, RecordRows& rows) {
   sqlite3_stmt* scan = StatementsOf(table).scan.get();
   while (sqlite3_step(scan) == SQLITE_ROW) {
     const uint64_t id = sqlite3_column_int64(scan, 0);
     const auto* data = static_cast<const char*>(sqlite3_column_blob(scan, 2));
     const absl::string_view bytes(data, sqlite3_column_bytes(scan, 2));
     const bool intact = sqlite3_column_int64(scan, 1) == RowChecksum(id, bytes);
-    visit(id, intact ? std::optional(bytes) : std::nullopt);
+    if (intact) rows[table].emplace(id, bytes);
+    rows.damaged |= !intact;
   }
   return Check(sqlite3_reset(scan));
 }

@@ -3,9 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -17,24 +17,33 @@ namespace tracectl {
 
 enum class RecordTable : uint8_t { kSources, kLayouts, kSegments, kSettings };
 
+struct RecordRows {
+  absl::flat_hash_map<uint64_t, std::string>& operator[](RecordTable table) {
+    return tables[static_cast<size_t>(table)];
+  }
+
+  std::array<absl::flat_hash_map<uint64_t, std::string>, 4> tables;
+  bool damaged = false;  // Whether any row may be missing.
+};
+
 // A SQLite database whose tables each map a number to some bytes. SQLite trusts its disk, so every
 // row carries a checksum. DataLoss means that the database itself is corrupt. Not thread-safe.
 class RecordTables {
  public:
-  // Makes the database if it is missing.
-  static absl::StatusOr<std::unique_ptr<RecordTables>> Open(FileSystem* file_system);
-  // Replaces the database, which must not be open, with one in which `fill` has called Put(). After
-  // a failure or a crash, Open() finds all of the old one or all of the new.
+  // Opens the database as `tables`, making it if it is missing, and returns all that is intact.
+  // `tables` stays null if it is too corrupt to open.
+  static absl::StatusOr<RecordRows> OpenAndRead(FileSystem* file_system,
+                                                std::unique_ptr<RecordTables>* tables);
+  // Replaces the database with one in which `fill` has called Put(), and deletes the old one's
+  // files. After a crash there is all of the old one or all of the new. After a failure, `tables`
+  // is either as it was or null.
   static absl::Status Replace(FileSystem* file_system,
-                              absl::FunctionRef<absl::Status(RecordTables&)> fill);
+                              absl::FunctionRef<absl::Status(RecordTables&)> fill,
+                              std::unique_ptr<RecordTables>* tables);
   ~RecordTables();
 
-  // Visits every row. `bytes` is unset if they are damaged.
-  absl::Status Scan(RecordTable table,
-                    absl::FunctionRef<void(uint64_t id, std::optional<absl::string_view> bytes)>);
-
   // Runs `changes`, which calls Put() and Delete(). On success all that it did is durable; on
-  // failure a later Open() finds all of it or none.
+  // failure a later start finds all of it or none.
   absl::Status Transact(absl::FunctionRef<absl::Status()> changes);
   absl::Status Put(RecordTable table, uint64_t id, absl::string_view bytes);
   absl::Status Delete(RecordTable table, uint64_t id);
@@ -52,6 +61,8 @@ class RecordTables {
 
   explicit RecordTables(FileSystem* file_system) : vfs_(file_system) {}
 
+  static absl::StatusOr<std::unique_ptr<RecordTables>> Open(FileSystem* file_system);
+  absl::Status Read(RecordTable table, RecordRows& rows);
   absl::Status Connect(const char* name, absl::string_view journal_mode);
   absl::StatusOr<bool> IsNew();
   absl::StatusOr<Statement> Prepare(const std::string& sql);

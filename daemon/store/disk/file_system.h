@@ -56,6 +56,10 @@ class FileSystem {
   virtual absl::StatusOr<uint64_t> FreeBytes() = 0;
 };
 
+inline absl::Status OkIfMissing(const absl::Status& status) {
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+}
+
 // Refuses a network file system, with the remedy.
 absl::Status CheckStateMount(const Mount& mount);
 

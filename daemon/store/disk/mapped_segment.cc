@@ -85,4 +85,10 @@ absl::StatusOr<std::shared_ptr<const Segment>> MapSegment(StoreFile& file) {
   return segment;
 }
 
+absl::StatusOr<std::shared_ptr<const Segment>> MapSegment(FileSystem& file_system,
+                                                          const std::string& name) {
+  ASSIGN_OR_RETURN(const auto file, file_system.Open(name, FileSystem::Mode::kExisting));
+  return MapSegment(*file);
+}
+
 }  // namespace tracectl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "daemon/store/disk/file_system.h"
@@ -14,5 +15,7 @@ namespace tracectl {
 // thread is reading. The handler that this installs puts zeros there, and the segment becomes
 // damaged(), as it would by a bad checksum.
 absl::StatusOr<std::shared_ptr<const Segment>> MapSegment(StoreFile& file);
+absl::StatusOr<std::shared_ptr<const Segment>> MapSegment(FileSystem& file_system,
+                                                          const std::string& name);
 
 }  // namespace tracectl
