@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "daemon/log_tools/log_input.h"
 #include "daemon/log_tools/log_warnings.h"
 #include "daemon/log_tools/parallel_scan.h"
@@ -79,9 +79,9 @@ class LogConverter {
   void NoteUnmatched(const LineScanner& scanned, v1::ConvertChunk* chunk) const {
     for (const Record& record : scanned.records()) {
       if (record.match_count > 0) continue;
-      chunk->add_notes(
-          absl::StrCat(log_.name(), ":", state_.lines + record.line + 1, ": no rule matches: ",
-                       Utf8Prefix(record.subject.text, kMaxQuotedLineBytes)));
+      chunk->add_notes(absl::StrCat(
+          log_.name(), ":", state_.lines + record.line + 1,
+          ": no rule matches: ", Utf8Prefix(record.subject.text, kMaxQuotedLineBytes)));
     }
   }
 

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/formats/log/rules/line_scanner.h"
 #include "tracectl/v1/log_service.pb.h"
 
 namespace tracectl {

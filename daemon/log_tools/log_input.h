@@ -6,8 +6,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/formats/log/log_context.h"
 #include "daemon/formats/log/rules/rule_set.h"
+#include "daemon/formats/log/time/log_context.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "tracectl/v1/log_service.pb.h"
 #include "util/system/file.h"

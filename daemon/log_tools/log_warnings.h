@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/log_observer.h"
-#include "daemon/formats/log/parser_state.h"
+#include "daemon/formats/log/actions/log_observer.h"
+#include "daemon/formats/log/actions/parser_state.h"
 
 namespace tracectl {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/formats/log/log_limits.h"
-#include "daemon/formats/log/scan/line_cutter.h"
+#include "daemon/formats/log/text/line_cutter.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

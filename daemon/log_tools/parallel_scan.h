@@ -6,7 +6,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
-#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/formats/log/rules/line_scanner.h"
 #include "daemon/log_tools/log_input.h"
 #include "util/parallel.h"
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/formats/log/actions/parser_state.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
-#include "daemon/formats/log/parser_state.h"
-#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/formats/log/rules/line_scanner.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
 

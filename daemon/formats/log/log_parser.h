@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/log_context.h"
-#include "daemon/formats/log/log_limits.h"
 #include "daemon/formats/log/rules/rule_set.h"
+#include "daemon/formats/log/text/log_limits.h"
+#include "daemon/formats/log/time/log_context.h"
 #include "daemon/formats/log_sink.h"
 #include "daemon/model/diagnostics.h"
 #include "daemon/model/source_info.h"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "daemon/formats/log/log_context.h"
+#include "daemon/formats/log/time/log_context.h"
 #include "daemon/ingest/files/folder.h"
 #include "daemon/ingest/visit.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/literal_index.h"
+#include "daemon/formats/log/text/literal_index.h"
 
 #include <algorithm>
 #include <random>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/formats/log/scan/required_literals.h"
+#include "daemon/formats/log/text/required_literals.h"
 #include "daemon/formats/syntax/pattern.h"
 #include "gtest/gtest.h"
 

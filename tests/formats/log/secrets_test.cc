@@ -18,14 +18,27 @@ std::string AsJsonArgs(absl::string_view text) {
 }
 
 TEST(SecretsTest, MasksTheValueAndNothingElseAlsoWithinJson) {
-  for (const char* form :
-       {"train.py --hub_token $ --lr 1", "--api-key=$ -v", "--token $", "--password '$'",
-        "['python', '--hub_token', '$', '--x']", R"(["--wandb_key", "$"])", "{'token': '$', 'a': 1}",
-        R"({"accessToken": "$"})", "HF_TOKEN=$ python", R"(export WANDB_API_KEY="$")",
-        "AWS_SECRET_ACCESS_KEY=$", "Namespace(hub_token='$', lr=1)", "  hub_token: $",
-        "  wandb_api_key ........ $", "os.environ['HF_TOKEN'] = '$'", "https://me:$@git.example/a",
-        "redis://:$@cache:6379", "Authorization: Bearer $", "'Authorization': 'Basic $'",
-        "数据库密码：$", "a --token $ --api-key $"}) {
+  for (const char* form : {"train.py --hub_token $ --lr 1",
+                           "--api-key=$ -v",
+                           "--token $",
+                           "--password '$'",
+                           "['python', '--hub_token', '$', '--x']",
+                           R"(["--wandb_key", "$"])",
+                           "{'token': '$', 'a': 1}",
+                           R"({"accessToken": "$"})",
+                           "HF_TOKEN=$ python",
+                           R"(export WANDB_API_KEY="$")",
+                           "AWS_SECRET_ACCESS_KEY=$",
+                           "Namespace(hub_token='$', lr=1)",
+                           "  hub_token: $",
+                           "  wandb_api_key ........ $",
+                           "os.environ['HF_TOKEN'] = '$'",
+                           "https://me:$@git.example/a",
+                           "redis://:$@cache:6379",
+                           "Authorization: Bearer $",
+                           "'Authorization': 'Basic $'",
+                           "数据库密码：$",
+                           "a --token $ --api-key $"}) {
     for (const char* secret : {"x7Qp", "0f3a9c1d2b4e5f60718293a4b5c6d7e8f9012345"}) {
       const std::string line = absl::StrReplaceAll(form, {{"$", secret}});
       const std::string want = absl::StrReplaceAll(form, {{"$", "***"}});
@@ -37,21 +50,38 @@ TEST(SecretsTest, MasksTheValueAndNothingElseAlsoWithinJson) {
 }
 
 TEST(SecretsTest, KnowsTokensByTheirShape) {
-  for (const char* start : {"hf_", "ghp_", "glpat-", "sk-", "sk-proj-", "eyJhbGciOiJI.eyJzdWIiOi."}) {
+  for (const char* start :
+       {"hf_", "ghp_", "glpat-", "sk-", "sk-proj-", "eyJhbGciOiJI.eyJzdWIiOi."}) {
     EXPECT_EQ(MaskSecrets(absl::StrCat("using ", start, std::string(34, 'x'), " now")),
               "using *** now");
   }
 }
 
 TEST(SecretsTest, LeavesInnocentTextAlone) {
-  for (const char* line :
-       {"tokens: 4096", "--tokenizer gpt2", "--max_tokens 100", "pad_token=endoftext",
-        "'video_token': '<|video_pad|>'", "--eos_token END", "image_token=[IMG]", "eos_token_id=2",
-        "hub_token=None", "use_auth_token=True", "--use_auth_token --lr 1", "#new-token: 12, x",
-        "first_token=23.5ms", "ms/token: 0.25", "loss_token:np.float64(0.5)", "Unexpected token: else",
-        "token usage: 0.1", "sort_key=name", "num_key_value_heads=8", "https://example.org:443/a@b",
-        "hf_hub_download(x)", "task-0123456789abcdefghijklmnop", "Bearer of news",
-        R"({"password":1,"text":"no password=","token":2})"}) {
+  for (const char* line : {"tokens: 4096",
+                           "--tokenizer gpt2",
+                           "--max_tokens 100",
+                           "pad_token=endoftext",
+                           "'video_token': '<|video_pad|>'",
+                           "--eos_token END",
+                           "image_token=[IMG]",
+                           "eos_token_id=2",
+                           "hub_token=None",
+                           "use_auth_token=True",
+                           "--use_auth_token --lr 1",
+                           "#new-token: 12, x",
+                           "first_token=23.5ms",
+                           "ms/token: 0.25",
+                           "loss_token:np.float64(0.5)",
+                           "Unexpected token: else",
+                           "token usage: 0.1",
+                           "sort_key=name",
+                           "num_key_value_heads=8",
+                           "https://example.org:443/a@b",
+                           "hf_hub_download(x)",
+                           "task-0123456789abcdefghijklmnop",
+                           "Bearer of news",
+                           R"({"password":1,"text":"no password=","token":2})"}) {
     EXPECT_EQ(MaskSecrets(line), line);
   }
 }

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "daemon/formats/log/rules/expression.h"
-#include "daemon/formats/log/rules/printed_number.h"
+#include "daemon/formats/log/text/printed_number.h"
 #include "daemon/formats/log/time/time_format.h"
 #include "gtest/gtest.h"
 

@@ -22,9 +22,8 @@ absl::string_view WithoutPrefixes(absl::string_view line, Author* author) {
 std::vector<std::string> WritersOf(const ParsedLog& log) {
   std::vector<std::string> writers;
   for (const Process& process : log.parser.layout().processes) {
-    writers.push_back(absl::StrCat(process.name, "/",
-                                   process.rank ? absl::StrCat(*process.rank) : "", "@",
-                                   process.host));
+    writers.push_back(absl::StrCat(
+        process.name, "/", process.rank ? absl::StrCat(*process.rank) : "", "@", process.host));
   }
   return writers;
 }
@@ -52,16 +51,17 @@ TEST(WritersTest, ReadsStackedPrefixes) {
     EXPECT_EQ(WithoutPrefixes(line, &author), "x") << line;
     EXPECT_TRUE(author == want) << line;
   }
-  for (const char* line :
-       {"12:30:00 x", "1718897955: x", "[INFO]: x", "(see above) x", "INFO: x", "[epoch1]: x",
-        "2024-06-20T00:00:01.500+00:00 [default1]: x", "2024-06-20 | x", "[pod/x", "[a]<stdout>:x"}) {
+  for (const char* line : {"12:30:00 x", "1718897955: x", "[INFO]: x", "(see above) x", "INFO: x",
+                           "[epoch1]: x", "2024-06-20T00:00:01.500+00:00 [default1]: x",
+                           "2024-06-20 | x", "[pod/x", "[a]<stdout>:x"}) {
     Author author;
     EXPECT_EQ(WithoutPrefixes(line, &author), line);
   }
 }
 
 TEST(WritersTest, ALabelTellsWritersApartWhateverItsNameButProvesNoHost) {
-  for (const std::string name : {"gpu01", "nid001", "alpha", "Kestrel-B", "10.0.0.2", "4090-a.lab"}) {
+  for (const std::string name :
+       {"gpu01", "nid001", "alpha", "Kestrel-B", "10.0.0.2", "4090-a.lab"}) {
     for (const char* opening :
          {"2024-06-20 00:00:01,000 step", "2024-06-20 00:00:01 [INFO]", " [2024-06-20 00:00:01.5]",
           "[INFO|trainer.py:1] 2024-06-20 00:00:01,000 >>", "W0620 00:00:01.0 7 api.py:1]"}) {
@@ -74,9 +74,10 @@ TEST(WritersTest, ALabelTellsWritersApartWhateverItsNameButProvesNoHost) {
 
 TEST(WritersTest, AProgramsOwnWordsAreNoLabels) {
   for (const char* opening :
-       {"loss: 2.3", "top1: 76.3", "Epoch 3: 2024-06-20 00:00:01,000", "eval1:",
-        "INFO: 2024-06-20 00:00:01,000", "info: [2024-06-20 00:00:01]", "RuntimeError: [rank0]:",
-        "time: 2024-06-20 00:00:01,000", "deadline: 2024-06-20 00:00:01 at the latest"}) {
+       {"loss: 2.3", "top1: 76.3", "Epoch 3: 2024-06-20 00:00:01,000",
+        "eval1:", "INFO: 2024-06-20 00:00:01,000", "info: [2024-06-20 00:00:01]",
+        "RuntimeError: [rank0]:", "time: 2024-06-20 00:00:01,000",
+        "deadline: 2024-06-20 00:00:01 at the latest"}) {
     EXPECT_THAT(WritersOf(ParsedLog(MarkRules(), absl::StrCat(opening, " mark\n"))),
                 ElementsAre("/@"))
         << opening;
@@ -125,8 +126,7 @@ TEST(WritersTest, EachNodeHasItsOwnLocalRanks) {
                                          line(2, "[default1]:2024-06-20 00:00:02 mark") +
                                          line(2, "[default1]:[rank9]: its rank") +
                                          line(2, "2024-06-20 00:00:03 mark"));
-    EXPECT_THAT(log.events(), ElementsAre("mark @1 local 1",
-                                          "mark @2 rank 9 local 1", "mark @3"))
+    EXPECT_THAT(log.events(), ElementsAre("mark @1 local 1", "mark @2 rank 9 local 1", "mark @3"))
         << prefix;
   }
 }

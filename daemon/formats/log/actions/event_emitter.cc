@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/log_diagnostics.h"
-#include "daemon/formats/log/log_limits.h"
-#include "daemon/formats/log/scan/clipped_text.h"
-#include "daemon/formats/log/scan/plain_text.h"
+#include "daemon/formats/log/text/clipped_text.h"
+#include "daemon/formats/log/text/log_diagnostics.h"
+#include "daemon/formats/log/text/log_limits.h"
+#include "daemon/formats/log/text/plain_text.h"
 #include "util/text/json_text.h"
 
 namespace tracectl {

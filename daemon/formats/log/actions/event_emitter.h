@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/log_observer.h"
-#include "daemon/formats/log/parser_state.h"
-#include "daemon/formats/log/scan/line_cutter.h"
+#include "daemon/formats/log/actions/log_observer.h"
+#include "daemon/formats/log/actions/parser_state.h"
+#include "daemon/formats/log/text/line_cutter.h"
 #include "daemon/formats/log_sink.h"
 
 namespace tracectl {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "daemon/formats/log/log_diagnostics.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_diagnostics.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "daemon/formats/log/time/stamp.h"
 #include "daemon/model/time.h"
 

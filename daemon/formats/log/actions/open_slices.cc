@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/text/json_text.h"
 
 namespace tracectl {

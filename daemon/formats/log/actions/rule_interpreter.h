@@ -10,11 +10,11 @@
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/actions/event_emitter.h"
 #include "daemon/formats/log/actions/line_scope.h"
+#include "daemon/formats/log/actions/parser_state.h"
 #include "daemon/formats/log/actions/step_timeline.h"
-#include "daemon/formats/log/log_context.h"
-#include "daemon/formats/log/parser_state.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
-#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/formats/log/rules/line_scanner.h"
+#include "daemon/formats/log/time/log_context.h"
 
 namespace tracectl {
 
@@ -98,7 +98,7 @@ class RuleInterpreter {
   ParserState& state_;
   LogObserver* observer_;
   EventEmitter emitter_;
-  std::vector<std::vector<Habit>> habits_;  // By action and field.
+  std::vector<std::vector<Habit>> habits_;                // By action and field.
   absl::flat_hash_map<std::string, Role> implied_roles_;  // By track, category and name.
 
   // The current line.

@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/formats/log/rules/printed_number.h"
+#include "daemon/formats/log/text/printed_number.h"
 #include "util/status_macros.h"
 #include "util/text/json_text.h"
 #include "util/text/utf8.h"

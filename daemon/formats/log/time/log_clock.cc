@@ -44,7 +44,8 @@ void LogClock::MeasureZone() {
   const int64_t arrival_ns = *context_->arrival_ns;
   const absl::Duration ahead = absl::Nanoseconds(local_ns - arrival_ns);
   const absl::Duration offset = absl::Floor(ahead + kZoneStep / 2, kZoneStep);
-  if (absl::AbsDuration(ahead - offset) > kMaxDelay || absl::AbsDuration(offset) > absl::Hours(14)) {
+  if (absl::AbsDuration(ahead - offset) > kMaxDelay ||
+      absl::AbsDuration(offset) > absl::Hours(14)) {
     return state_.clear_trial();
   }
   const auto offset_s = static_cast<int32_t>(absl::ToInt64Seconds(offset));

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/time/time.h"
-#include "daemon/formats/log/log_context.h"
 #include "daemon/formats/log/log_state.pb.h"
+#include "daemon/formats/log/time/log_context.h"
 #include "daemon/formats/log/time/stamp.h"
 #include "daemon/model/source_info.h"
 

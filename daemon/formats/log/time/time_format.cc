@@ -12,7 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "absl/time/civil_time.h"
-#include "daemon/formats/log/rules/printed_number.h"
+#include "daemon/formats/log/text/printed_number.h"
 #include "util/text/decimal.h"
 
 namespace tracectl {
@@ -241,7 +241,8 @@ Stamp TimeFormat::Parse(absl::string_view text) const {
       if (const Stamp stamp = fixed_ ? fixed_->Read(text) : Stamp()) return stamp;
       return StrptimeReader(text).Read(format_);
     case Style::kNumber: {
-      const std::optional<int64_t> ns = ParseDecimal(absl::StripPrefix(absl::StripAsciiWhitespace(text), "+"), digits_to_ns_);
+      const std::optional<int64_t> ns =
+          ParseDecimal(absl::StripPrefix(absl::StripAsciiWhitespace(text), "+"), digits_to_ns_);
       if (!ns || *ns > kMaxStampNs || *ns < -kMaxStampNs) return {};
       return Stamp{.ns = *ns, .kind = kind_};
     }

@@ -5,7 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/stable_hash.h"
 
 namespace tracectl {
@@ -56,7 +56,8 @@ std::optional<WriterTable> WriterTable::Restore(log_state::Writers state) {
   if (writers.empty()) return std::nullopt;
   for (int index = 0; index < writers.size(); ++index) {
     for (const uint64_t key : writers[index].keys()) table.writer_by_key_[key] = index;
-    if (const uint64_t label = writers[index].label()) table.writers_by_label_[label].push_back(index);
+    if (const uint64_t label = writers[index].label())
+      table.writers_by_label_[label].push_back(index);
     for (const uint32_t process : writers[index].processes()) {
       if (std::cmp_greater_equal(process, table.state_.processes_size())) return std::nullopt;
     }
@@ -136,9 +137,11 @@ void WriterTable::ReconsiderLoneRank(const Author& author) {
 WriterTable::Keys WriterTable::KeysOf(const Author& author) const {
   const uint64_t label = LabelOf(author);
   // Ray's groups of workers each count their ranks from 0, so only the pid tells them apart.
-  if (author.pid >= 0) return {PackKey(WriterKey::kPid, label + StableHash(author.host), author.pid)};
+  if (author.pid >= 0)
+    return {PackKey(WriterKey::kPid, label + StableHash(author.host), author.pid)};
   Keys keys;
-  if (author.local_rank >= 0) keys.push_back(PackKey(WriterKey::kLocalRank, label, author.local_rank));
+  if (author.local_rank >= 0)
+    keys.push_back(PackKey(WriterKey::kLocalRank, label, author.local_rank));
   if (author.rank >= 0) keys.push_back(PackKey(WriterKey::kRank, 0, author.rank));
   const bool task_is_rank = author.task >= 0 && !state_.tasks_are_nodes();
   if (label != 0 && (keys.empty() || task_is_rank)) {
@@ -197,7 +200,8 @@ void WriterTable::LearnOfLaunch(const Author& worker, int32_t workers) {
   }
   // With no label, a local rank may be another node's.
   const auto neighbours = writers_by_label_.find(LabelOf(worker));
-  if (neighbours == writers_by_label_.end() || neighbours->second.size() > kMaxWorkersOnHost) return;
+  if (neighbours == writers_by_label_.end() || neighbours->second.size() > kMaxWorkersOnHost)
+    return;
   for (const uint32_t index : neighbours->second) {
     const log_state::Writer& writer = state_.writers(index);
     if (writer.has_local_rank()) Learn(index, {.rank = first_rank + writer.local_rank()});

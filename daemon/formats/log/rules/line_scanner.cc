@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/line_scanner.h"
+#include "daemon/formats/log/rules/line_scanner.h"
 
 #include <simdjson.h>
 
@@ -8,8 +8,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "daemon/formats/log/log_diagnostics.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_diagnostics.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {

@@ -9,7 +9,7 @@
 #include "daemon/formats/log/actions/memory_ledger.h"
 #include "daemon/formats/log/actions/open_slices.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
-#include "daemon/formats/log/scan/line_cutter.h"
+#include "daemon/formats/log/text/line_cutter.h"
 #include "daemon/formats/log/time/log_clock.h"
 #include "daemon/formats/log/writers/writer_table.h"
 #include "daemon/model/diagnostics.h"

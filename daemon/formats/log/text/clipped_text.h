@@ -1,7 +1,7 @@
 #pragma once
 
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {

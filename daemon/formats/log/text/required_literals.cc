@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/required_literals.h"
+#include "daemon/formats/log/text/required_literals.h"
 
 #include <algorithm>
 #include <utility>

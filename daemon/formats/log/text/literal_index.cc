@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/literal_index.h"
+#include "daemon/formats/log/text/literal_index.h"
 
 #include <hs/hs.h>
 
@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "daemon/formats/log/scan/required_literals.h"
+#include "daemon/formats/log/text/required_literals.h"
 
 namespace tracectl {
 namespace {

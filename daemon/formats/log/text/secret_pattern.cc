@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/secret_pattern.h"
+#include "daemon/formats/log/text/secret_pattern.h"
 
 #include <array>
 

@@ -1,8 +1,8 @@
-#include "daemon/formats/log/scan/line_cutter.h"
+#include "daemon/formats/log/text/line_cutter.h"
 
 #include <algorithm>
 
-#include "daemon/formats/log/log_limits.h"
+#include "daemon/formats/log/text/log_limits.h"
 
 namespace tracectl {
 namespace {

@@ -1,4 +1,4 @@
-#include "daemon/formats/log/parser_state.h"
+#include "daemon/formats/log/actions/parser_state.h"
 
 #include <optional>
 #include <utility>

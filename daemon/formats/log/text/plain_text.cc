@@ -1,4 +1,4 @@
-#include "daemon/formats/log/scan/plain_text.h"
+#include "daemon/formats/log/text/plain_text.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "daemon/formats/log/rules/printed_number.h"
+#include "daemon/formats/log/text/printed_number.h"
 
 #include <algorithm>
 #include <charconv>

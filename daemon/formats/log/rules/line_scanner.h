@@ -9,8 +9,8 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
-#include "daemon/formats/log/scan/line_cutter.h"
-#include "daemon/formats/log/scan/plain_text.h"
+#include "daemon/formats/log/text/line_cutter.h"
+#include "daemon/formats/log/text/plain_text.h"
 #include "daemon/formats/log/writers/launcher_prefix.h"
 #include "daemon/model/diagnostics.h"
 
@@ -22,7 +22,7 @@ struct Record {
   uint32_t first_match = 0;
   uint32_t match_count = 0;
   uint32_t prefix_bytes = 0;  // 0 if what looks like a node's label may be none.
-  Subject subject;  // With its secrets masked.
+  Subject subject;            // With its secrets masked.
   Author author;
   Stamp stamp;
 };
