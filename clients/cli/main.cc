@@ -53,4 +53,5 @@ void OccupyStandardDescriptors() {
 }  // namespace
 }  // namespace tracectl
 
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only if options are declared wrongly.
 int main(int argc, char** argv) { tracectl::RunCli({argv + 1, argv + argc}); }

@@ -137,4 +137,5 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
 }  // namespace
 }  // namespace tracectl
 
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only if options are declared wrongly.
 int main(int argc, char** argv) { tracectl::RunDaemon({argv + 1, argv + argc}); }

@@ -53,7 +53,8 @@ def log_of(rank: int, job: argparse.Namespace) -> str:
     for phase in phases_of(rank, job):
         lines.append(line(phase.start, f"step {phase.step} {phase.name} begins"))
         last_step = phase.step == job.first_step + job.steps - 1
-        if job.hung is not None and last_step and phase.name == names[0 if rank == job.hung else -1]:
+        hangs_in = names[0] if rank == job.hung else names[-1]
+        if job.hung is not None and last_step and phase.name == hangs_in:
             break
         lines.append(line(phase.end, f"step {phase.step} {phase.name} ends"))
         if phase.name == names[-1]:
@@ -68,7 +69,8 @@ def trace_of(rank: int, job: argparse.Namespace) -> str:
     events: list[dict[str, Any]] = []
 
     def add_slice(thread: dict[str, int], cat: str, name: str, start: int, end: int) -> None:
-        events.append({"ph": "X", "cat": cat, "name": name, "ts": start, "dur": end - start} | thread)
+        events.append({"ph": "X", "cat": cat, "name": name, "ts": start, "dur": end - start}
+                      | thread)
 
     step_start = 0
     for flow, phase in enumerate(phases_of(rank, job)):
@@ -80,7 +82,8 @@ def trace_of(rank: int, job: argparse.Namespace) -> str:
         if last:
             add_slice(cpu, "user_annotation", f"ProfilerStep#{phase.step}", step_start, phase.end)
         add_slice(cpu, "cuda_runtime", "cudaLaunchKernel", phase.start + 10, phase.start + 20)
-        add_slice(gpu, "kernel", job.collective if last else job.kernel, phase.start + 50, phase.end)
+        kernel = job.collective if last else job.kernel
+        add_slice(gpu, "kernel", kernel, phase.start + 50, phase.end)
         arrow = {"cat": "ac2g", "name": "ac2g", "id": flow}
         events.append({"ph": "s", "ts": phase.start + 10} | arrow | cpu)
         events.append({"ph": "f", "ts": phase.start + 50, "bp": "e"} | arrow | gpu)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
@@ -13,12 +14,22 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
+#include "clients/common/file_arguments.h"
 #include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
+
+bool MayHideEvents(const v1::Source& source) {
+  // A log that was read to its end, and in which no rule found anything, hides nothing.
+  const bool seen_whole = source.format() == v1::Source::FORMAT_LOG && source.bytes_read() > 0 &&
+                          source.bytes_read() == source.bytes_total();
+  return source.state() == v1::Source::STATE_LOADING ||
+         source.state() == v1::Source::STATE_PARTIAL ||
+         (source.state() == v1::Source::STATE_REFUSED && !seen_whole);
+}
 
 absl::Status CheckForRegression(const v1::DiffResponse& diff, double most_percent) {
   for (const v1::DiffResponse::Measure& measure : diff.measures()) {
@@ -70,13 +81,7 @@ Examples:
     if (!filter_.runs().empty())
       return UsageError("name the runs as BEFORE and AFTER, not with --run");
     RETURN_IF_ERROR(Connect(context));
-    v1::Filter both;
-    for (const std::string& run : {before_, after_}) both.add_runs(ToValidUtf8(run));
-    ASSIGN_OR_RETURN(const std::vector<std::string> unread, context.UnreadFilesOf(both));
-    // Load has warned of the files that it was given.
-    if (!context.connection().address().empty()) {
-      for (const std::string& line : unread) PrintWarning(line);
-    }
+    ASSIGN_OR_RETURN(const bool all_read, CheckFiles(context));
     v1::DiffRequest request;
     *request.mutable_before() = *request.mutable_after() = filter_;
     request.mutable_before()->add_runs(ToValidUtf8(before_));
@@ -90,7 +95,7 @@ Examples:
     RETURN_IF_ERROR(PrintTable(context, DiffTable(diff)));
     if (!most_percent_) return absl::OkStatus();
     RETURN_IF_ERROR(CheckForRegression(diff, *most_percent_));
-    if (unread.empty()) return absl::OkStatus();
+    if (all_read) return absl::OkStatus();
     return absl::FailedPreconditionError(
         "--fail-above cannot pass, because the files above were not read in full; mend them, or "
         "leave them out");
@@ -105,6 +110,19 @@ Examples:
     }
     most_percent_ = percent;
     return absl::OkStatus();
+  }
+
+  // Returns whether the files of both runs were read in full.
+  absl::StatusOr<bool> CheckFiles(CommandContext& context) const {
+    v1::ListSourcesRequest request;
+    for (const std::string& run : {before_, after_})
+      request.mutable_filter()->add_runs(ToValidUtf8(run));
+    ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListSources, request));
+    // Load has warned of the files that it was given.
+    if (!context.connection().address().empty()) {
+      for (const std::string& line : ListUnreadFiles(listed)) PrintWarning(line);
+    }
+    return std::ranges::none_of(listed.sources(), MayHideEvents);
   }
 
   // Leaves the names of the two runs in `before_` and `after_`.

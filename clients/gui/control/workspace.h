@@ -10,7 +10,7 @@
 #include "absl/time/time.h"
 #include "clients/gui/control/flows_in_view.h"
 #include "clients/gui/control/searcher.h"
-#include "clients/gui/control/selection.h"
+#include "clients/gui/control/selected_event.h"
 #include "clients/gui/fetch/calls.h"
 #include "clients/gui/fetch/frame_clock.h"
 #include "clients/gui/fetch/overview.h"
@@ -83,7 +83,7 @@ class Workspace {
   const Session& session() const { return session_; }
   const Catalog& catalog() const { return *catalog_; }
   const RowLayout& rows() const { return rows_; }
-  Selection& selection() { return selection_; }
+  SelectedEvent& selection() { return selection_; }
   Searcher& searcher() { return searcher_; }
   const FlowsInView& flows() const { return flows_; }
   const Overview* overview() const { return overview_.last_reply().get(); }
@@ -142,7 +142,7 @@ class Workspace {
   TileCache cache_;
   TileFetcher fetcher_;
   int level_ = 0;
-  Selection selection_;
+  SelectedEvent selection_;
   Searcher searcher_;
   FlowsInView flows_;
   Remote<v1::ViewportRequest, Overview> overview_{FetchOverview};

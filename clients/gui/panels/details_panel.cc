@@ -148,7 +148,7 @@ class DetailsPanel : public Panel {
   const char* title() const override { return kDetailsPanel; }
 
   void Draw(Workspace& workspace) override {
-    Selection& selection = workspace.selection();
+    SelectedEvent& selection = workspace.selection();
     if (selection.empty()) return DimText("Click an event to see its duration and args.");
     const EventDetails* details = selection.details_to_show();
     if (ErrorText(selection.status()) || details == nullptr) return;

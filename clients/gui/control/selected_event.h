@@ -14,7 +14,7 @@
 namespace tracectl::gui {
 
 // The selected event. Its spot is known at once where the caller knows it; the details follow.
-class Selection {
+class SelectedEvent {
  public:
   void SelectSpot(const EventSpot& spot);
   void SelectEvent(const v1::Event& event);

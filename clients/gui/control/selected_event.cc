@@ -1,11 +1,11 @@
-#include "clients/gui/control/selection.h"
+#include "clients/gui/control/selected_event.h"
 
 #include <cstdint>
 #include <string>
 
 namespace tracectl::gui {
 
-void Selection::SelectSpot(const EventSpot& spot) {
+void SelectedEvent::SelectSpot(const EventSpot& spot) {
   v1::GetEventRequest::Place* place = request_.mutable_place();
   place->set_track_key(spot.track_key);
   place->set_lane(spot.lane);
@@ -14,24 +14,24 @@ void Selection::SelectSpot(const EventSpot& spot) {
   spot_ = spot;
 }
 
-void Selection::SelectEvent(const v1::Event& event) {
+void SelectedEvent::SelectEvent(const v1::Event& event) {
   SelectId(event.id());
   spot_ = EventSpot::Of(event);
 }
 
-void Selection::SelectId(const std::string& id) {
+void SelectedEvent::SelectId(const std::string& id) {
   request_.set_id(id);
   requested_ = false;
   spot_.reset();
 }
 
-void Selection::Clear() {
+void SelectedEvent::Clear() {
   request_.Clear();
   spot_.reset();
   details_.Reset();
 }
 
-void Selection::Update(Calls& calls, uint64_t version) {
+void SelectedEvent::Update(Calls& calls, uint64_t version) {
   if (empty()) return;
   details_.Want(calls, request_, version);
   requested_ = true;
@@ -42,15 +42,15 @@ void Selection::Update(Calls& calls, uint64_t version) {
   }
 }
 
-std::string Selection::id() const {
+std::string SelectedEvent::id() const {
   return details() != nullptr ? details()->response.event().id() : request_.id();
 }
 
-const EventDetails* Selection::details() const {
+const EventDetails* SelectedEvent::details() const {
   return requested_ && !absl::IsNotFound(status()) ? details_.reply() : nullptr;
 }
 
-const EventDetails* Selection::details_to_show() const {
+const EventDetails* SelectedEvent::details_to_show() const {
   return absl::IsNotFound(status()) ? nullptr : details_.last_reply().get();
 }
 
