@@ -29,11 +29,11 @@ class Command {
 };
 
 // What most commands are asked about: files or else a daemon, and a filter.
-struct Selection {
+struct Scope {
   // Adds FILE... and the filters. Call it last, after the command's own flags.
-  void DefineFlags(FilterScope scope, CLI::App& app) {
+  void DefineFlags(FilterScope filters, CLI::App& app) {
     AddList(app, "FILE", files, "Traces, logs or directories to read, instead of asking a daemon");
-    AddFilterFlags(scope, &filter, app);
+    AddFilterFlags(filters, &filter, app);
   }
 
   std::vector<std::string> files;

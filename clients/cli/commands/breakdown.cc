@@ -20,7 +20,7 @@ class BreakdownCommand : public Command {
                    "instead of the GPUs")
         ->type_name("N")
         ->transform(WholeNumber(0, 1000));
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -36,8 +36,8 @@ Examples:
   absl::Status Run(CommandContext& context) override {
     constexpr int64_t kGapsBelowTable = 5;
     const bool table = context.format() == OutputFormat::kTable;
-    RETURN_IF_ERROR(context.ConnectToJudge(selection_.files, selection_.filter));
-    *request_.mutable_filter() = selection_.filter;
+    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter));
+    *request_.mutable_filter() = scope_.filter;
     request_.set_idle_gaps(gaps_.value_or(table ? kGapsBelowTable : 0));
     ASSIGN_OR_RETURN(const auto breakdown, context.Call(&AnalysisStub::Breakdown, request_));
     if (table || breakdown.rows().empty()) {
@@ -46,11 +46,11 @@ Examples:
     if (table || request_.idle_gaps() == 0)
       RETURN_IF_ERROR(PrintTable(context, BreakdownTable(breakdown)));
     if (breakdown.idle_gaps().empty()) return absl::OkStatus();
-    return PrintTable(context, IdleGapTable(breakdown), &selection_.filter);
+    return PrintTable(context, IdleGapTable(breakdown), &scope_.filter);
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
   v1::BreakdownRequest request_;
   std::optional<int64_t> gaps_;
 };

@@ -27,7 +27,7 @@ class ExportCommand : public Command {
                    "Where to write: gzipped if it ends in .gz; - is standard output")
         ->type_name("FILE")
         ->required();
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -38,12 +38,12 @@ class ExportCommand : public Command {
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files));
+    RETURN_IF_ERROR(context.Connect(scope_.files));
     ASSIGN_OR_RETURN(const std::vector<std::string> inputs, Inputs(context));
     ASSIGN_OR_RETURN(const auto file, OutputFile::Create(output_, inputs));
 
     v1::ExportRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     ProgressLine progress;
     uint64_t events = 0;
     RETURN_IF_ERROR(context.Stream(&TraceStub::Export, request, [&](const v1::ExportChunk& chunk) {
@@ -63,7 +63,7 @@ class ExportCommand : public Command {
     ASSIGN_OR_RETURN(const auto listed,
                      context.Call(&TraceStub::ListSources, v1::ListSourcesRequest()));
     const std::string output = PathForDaemon(output_).value_or("");
-    std::vector<std::string> inputs = selection_.files;
+    std::vector<std::string> inputs = scope_.files;
     inputs.push_back(context.options().rules_file);
     for (const v1::Source& source : listed.sources()) {
       if (source.state() != v1::Source::STATE_SKIPPED) inputs.push_back(source.path());
@@ -75,7 +75,7 @@ class ExportCommand : public Command {
   }
 
   std::string output_;
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ class QueryCommand : public Command {
     app.add_flag("--args", args_, "Show each event's args in a table too");
     app.add_flag("--no-args", no_args_, "Leave the args out of jsonl and csv, which is faster");
     app.add_flag("--clock", clock_, "Show dates in a table, not times since the first event");
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -52,9 +52,8 @@ class QueryCommand : public Command {
   absl::Status Run(CommandContext& context) override {
     if (count_ && follow_) return UsageError("--count cannot be used with --follow; drop one");
     if (args_ && no_args_) return UsageError("--args cannot be used with --no-args; drop one");
-    RETURN_IF_ERROR(
-        context.Connect(selection_.files, {.follow = follow_, .allow_nothing = follow_}));
-    *request_.mutable_filter() = selection_.filter;
+    RETURN_IF_ERROR(context.Connect(scope_.files, {.follow = follow_, .allow_nothing = follow_}));
+    *request_.mutable_filter() = scope_.filter;
     if (count_) return PrintCount(context);
 
     const bool table = context.format() == OutputFormat::kTable;
@@ -87,7 +86,7 @@ class QueryCommand : public Command {
 
   std::unique_ptr<RowWriter> NewTable(CommandContext& context) const {
     // A run that does not exist yet may be followed; any other failure recurs in the query.
-    const auto runs = context.RunsOf(selection_.filter).value_or(v1::ListRunsResponse());
+    const auto runs = context.RunsOf(scope_.filter).value_or(v1::ListRunsResponse());
     const bool roomy = TerminalWidth(STDOUT_FILENO).value_or(kWidthForIds) >= kWidthForIds;
     std::vector<OutputColumn> columns = EventColumns();
     for (OutputColumn& column : columns) {
@@ -112,11 +111,11 @@ class QueryCommand : public Command {
       }
       return follow_ ? writer->Flush() : absl::OkStatus();
     }));
-    if (table && row.empty()) PrintNote(NoEventsNote(selection_.filter));
+    if (table && row.empty()) PrintNote(NoEventsNote(scope_.filter));
     return writer->Flush();
   }
 
-  Selection selection_;
+  Scope scope_;
   bool count_ = false;
   bool follow_ = false;
   std::optional<int64_t> limit_;

@@ -40,11 +40,11 @@ absl::Status WriteRun(const v1::Run& run, RowWriter& writer) {
 
 class RunsCommand : public Command {
  public:
-  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kRuns, app); }
+  void DefineFlags(CLI::App& app) override { scope_.DefineFlags(FilterScope::kRuns, app); }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files));
-    ASSIGN_OR_RETURN(const auto listed, context.RunsOf(selection_.filter));
+    RETURN_IF_ERROR(context.Connect(scope_.files));
+    ASSIGN_OR_RETURN(const auto listed, context.RunsOf(scope_.filter));
     if (listed.runs().empty() && context.format() == OutputFormat::kTable) {
       PrintNote(kNoRunsNote);
     }
@@ -54,7 +54,7 @@ class RunsCommand : public Command {
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

@@ -10,13 +10,13 @@ namespace {
 
 class SourcesCommand : public Command {
  public:
-  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kSources, app); }
+  void DefineFlags(CLI::App& app) override { scope_.DefineFlags(FilterScope::kSources, app); }
 
   absl::Status Run(CommandContext& context) override {
     const bool table = context.format() == OutputFormat::kTable;
-    RETURN_IF_ERROR(context.Connect(selection_.files, {.allow_nothing = true, .warn = false}));
+    RETURN_IF_ERROR(context.Connect(scope_.files, {.allow_nothing = true, .warn = false}));
     v1::ListSourcesRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListSources, request));
     if (table && listed.sources().empty()) PrintNote("No files match.");
 
@@ -38,7 +38,7 @@ class SourcesCommand : public Command {
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

@@ -59,7 +59,7 @@ class StallsCommand : public Command {
                    "(10s; 5m if only whole steps are logged)")
         ->type_name("DURATION")
         ->transform(DurationInNs());
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -74,13 +74,13 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.ConnectToJudge(selection_.files, selection_.filter,
+    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter,
                                            {.follow = wait_, .allow_nothing = wait_}));
     v1::StallsRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     if (patience_ns_) request.set_patience_ns(*patience_ns_);
     // Among all of a daemon's runs, one that died last week is no news.
-    request.set_live_only(wait_ && selection_.files.empty() && selection_.filter.runs().empty());
+    request.set_live_only(wait_ && scope_.files.empty() && scope_.filter.runs().empty());
     ASSIGN_OR_RETURN(v1::StallsResponse response, context.Call(&AnalysisStub::Stalls, request));
     if (wait_) {
       RETURN_IF_ERROR(AwaitStall(context, request, &response));
@@ -119,17 +119,17 @@ Examples:
     if (wait_) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
     // Whoever is paged must learn which of the daemon's runs it is, even if there is just one.
     const bool several_runs = response.reports_size() > 1;
-    if (wait_ && selection_.files.empty() && !several_runs)
+    if (wait_ && scope_.files.empty() && !several_runs)
       findings[0].text.insert(0, response.reports(0).run() + ": ");
     RETURN_IF_ERROR(PrintFindings(context, findings));
     RETURN_IF_ERROR(
-        PrintTable(context, StallTable(response), several_runs ? nullptr : &selection_.filter));
+        PrintTable(context, StallTable(response), several_runs ? nullptr : &scope_.filter));
     std::string last_words;
     for (const StallReport& report : response.reports()) last_words += LastWords(report);
     return context.format() == OutputFormat::kTable ? Print(last_words) : absl::OkStatus();
   }
 
-  Selection selection_;
+  Scope scope_;
   bool wait_ = false;
   std::optional<int64_t> patience_ns_;
 };

@@ -33,7 +33,7 @@ class StatsCommand : public Command {
         ->type_name("N")
         ->transform(WholeNumber(0));
     app.add_flag("--histogram", histogram_, "Show how the durations spread; choose a --name");
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -49,8 +49,8 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.ConnectToJudge(selection_.files, selection_.filter));
-    *request_.mutable_filter() = selection_.filter;
+    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter));
+    *request_.mutable_filter() = scope_.filter;
     if (limit_) request_.set_limit(*limit_);
     request_.set_histogram(histogram_);
     ASSIGN_OR_RETURN(const auto stats, context.Call(&AnalysisStub::Stats, request_));
@@ -75,7 +75,7 @@ Examples:
     return absl::OkStatus();
   }
 
-  Selection selection_;
+  Scope scope_;
   StatsRequest request_;
   std::optional<int64_t> limit_;
   bool histogram_ = false;

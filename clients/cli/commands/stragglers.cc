@@ -11,7 +11,7 @@ namespace {
 
 class StragglersCommand : public Command {
  public:
-  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
+  void DefineFlags(CLI::App& app) override { scope_.DefineFlags(FilterScope::kEvents, app); }
 
   std::string Examples() const override {
     return R"(It compares the same phase of the same step across the ranks' logs, and matches the collectives
@@ -25,18 +25,18 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.ConnectToJudge(selection_.files, selection_.filter));
+    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter));
     v1::StragglersRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Stragglers, request));
     RETURN_IF_ERROR(PrintFindings(context, FindingsOf(response)));
     // Several runs have no first event in common.
     return PrintTable(context, StragglerTable(response),
-                      response.reports_size() > 1 ? nullptr : &selection_.filter);
+                      response.reports_size() > 1 ? nullptr : &scope_.filter);
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

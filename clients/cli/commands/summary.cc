@@ -101,7 +101,7 @@ std::string FormatSummary(const v1::RunSummary& summary, const v1::Filter& filte
 
 class SummaryCommand : public Command {
  public:
-  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
+  void DefineFlags(CLI::App& app) override { scope_.DefineFlags(FilterScope::kEvents, app); }
 
   std::string Examples() const override {
     return R"(Without files or --run, it shows the daemon's newest run.
@@ -114,21 +114,21 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files));
+    RETURN_IF_ERROR(context.Connect(scope_.files));
     v1::SummaryRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Summary, request));
     if (response.runs().empty()) PrintNote(kNoRunsNote);
     if (context.format() != OutputFormat::kTable)
       return PrintTable(context, SummaryTable(response));
     std::string arguments;
-    for (const std::string& file : selection_.files) AppendPath(file, &arguments);
+    for (const std::string& file : scope_.files) AppendPath(file, &arguments);
     for (const std::string& word : ToArguments(context.options())) AppendWord(word, &arguments);
     std::string text;
     for (const v1::RunSummary& run : response.runs()) {
-      v1::Filter filter = selection_.filter;
+      v1::Filter filter = scope_.filter;
       filter.clear_runs();
-      if (selection_.files.empty()) filter.add_runs(run.run().name());
+      if (scope_.files.empty()) filter.add_runs(run.run().name());
       absl::StrAppend(&text, text.empty() ? "" : "\n", FormatSummary(run, filter, arguments));
     }
     if (response.other_runs() > 0) {
@@ -139,7 +139,7 @@ Examples:
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

@@ -26,12 +26,12 @@ std::vector<OutputColumn> TrackListColumns() {
 
 class TracksCommand : public Command {
  public:
-  void DefineFlags(CLI::App& app) override { selection_.DefineFlags(FilterScope::kEvents, app); }
+  void DefineFlags(CLI::App& app) override { scope_.DefineFlags(FilterScope::kEvents, app); }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files));
+    RETURN_IF_ERROR(context.Connect(scope_.files));
     v1::ListTracksRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, request));
     if (listed.tracks().empty() && context.format() == OutputFormat::kTable) {
       PrintNote("No tracks match.");
@@ -48,7 +48,7 @@ class TracksCommand : public Command {
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ class ViewportCommand : public Command {
     app.add_option("--width", width_px_, "The width of the timeline (default: 1920)")
         ->type_name("PIXELS")
         ->transform(WholeNumber(1, 32768));
-    selection_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags(FilterScope::kEvents, app);
   }
 
   std::string Examples() const override {
@@ -63,20 +63,20 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect(selection_.files));
+    RETURN_IF_ERROR(context.Connect(scope_.files));
     v1::ViewportRequest request;
-    *request.mutable_filter() = selection_.filter;
+    *request.mutable_filter() = scope_.filter;
     request.set_width_px(*width_px_);
     request.set_compact(true);
     ASSIGN_OR_RETURN(const auto viewport, context.Call(&TraceStub::GetViewport, request));
 
     v1::ListTracksRequest all_tracks;
-    *all_tracks.mutable_filter()->mutable_runs() = selection_.filter.runs();
+    *all_tracks.mutable_filter()->mutable_runs() = scope_.filter.runs();
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, all_tracks));
     absl::flat_hash_map<std::string, v1::Track> tracks;
     for (const v1::Track& track : listed.tracks()) tracks[track.key()] = track;
 
-    ASSIGN_OR_RETURN(const auto writer, context.NewRowWriter(ViewportColumns(), selection_.filter));
+    ASSIGN_OR_RETURN(const auto writer, context.NewRowWriter(ViewportColumns(), scope_.filter));
     for (const v1::ViewportLane& lane : viewport.lanes()) {
       RETURN_IF_ERROR(WriteLane(viewport, lane, tracks[lane.track_key()], *writer));
     }
@@ -84,7 +84,7 @@ Examples:
   }
 
  private:
-  Selection selection_;
+  Scope scope_;
   std::optional<int64_t> width_px_ = 1920;
 };
 
