@@ -1,6 +1,5 @@
 # shellcheck shell=bash
 # What the commands of a transcript may call. run.py describes transcripts.
-set -o pipefail
 corpus=$(dirname "${BASH_SOURCE[0]}")
 daemon=
 
