@@ -20,8 +20,9 @@ tracectl_program(tracectld app LINKS tracectl_app)
 # Only reflection uses the descriptors of the services, so the linker would leave them out.
 set_property(TARGET tracectld PROPERTY LINK_LIBRARY_OVERRIDE_tracectl_messages WHOLE_ARCHIVE)
 
-# A layer that keeps state in Protocol Buffers, or embeds files, says so in its own layer.cmake.
-file(GLOB extras CONFIGURE_DEPENDS */layer.cmake)
+# A layer or an importer that has Protocol Buffers, embedded files or libraries of its own says so
+# in its own layer.cmake.
+file(GLOB extras CONFIGURE_DEPENDS */layer.cmake formats/*/layer.cmake)
 foreach(extra IN LISTS extras)
   include(${extra})
 endforeach()

@@ -1,8 +1,8 @@
 #include "daemon/backend/backend.h"
 
 #include "daemon/backend/exporter.h"
-#include "daemon/query/filter/timeline_extent.h"
 #include "daemon/query/events/listings.h"
+#include "daemon/query/filter/timeline_extent.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -46,6 +46,7 @@ absl::Status Backend::Export(const v1::ExportRequest& request, const Cancellatio
 
   v1::QueryRequest query;
   *query.mutable_filter() = filter;
+  query.set_with_lines(true);
   RETURN_IF_ERROR(Query(query, cancellation,
                         [&](const v1::EventBatch& events) { return exporter.AddEvents(events); }));
   return exporter.Finish();

@@ -22,6 +22,11 @@ int64_t ClaimNumber(const std::string& written, int64_t scope,
   return number;
 }
 
+EventKind KindOf(const v1::Track& track) {
+  if (track.kind() == v1::EVENT_KIND_COUNTER) return EventKind::kCounter;
+  return track.kind() == v1::EVENT_KIND_INSTANT ? EventKind::kInstant : EventKind::kSlice;
+}
+
 }  // namespace
 
 void Exporter::AddTracks(const v1::ListTracksResponse& tracks) {
@@ -31,9 +36,13 @@ void Exporter::AddTracks(const v1::ListTracksResponse& tracks) {
 int64_t Exporter::PidOf(const v1::Track& track) {
   const auto [known, is_new] = pids_.try_emplace(track.process_key());
   if (!is_new) return known->second;
-  Process process{.name = track.process(),
+  Process process{.pid = track.pid(),
+                  .name = track.process(),
                   .host = track.host(),
-                  .sort_index = static_cast<int64_t>(pids_.size())};
+                  .sort_index = static_cast<int64_t>(pids_.size()),
+                  .logged = track.from_log(),
+                  .origin = track.origin().empty() ? track.source() : track.origin()};
+  if (track.has_local_rank()) process.local_rank = track.local_rank();
   if (track.has_rank()) {
     process.rank = track.rank();
     // Other viewers know no ranks, and would show many processes of one name.
@@ -54,6 +63,7 @@ ChromeTraceWriter::Thread Exporter::ThreadOf(const v1::Track& track) {
     known->second = ClaimNumber(track.tid(), pid, &taken_, &next_spare_);
     writer_.NameThread({pid, known->second},
                        {.device = track.device() == v1::DEVICE_GPU ? Device::kGpu : Device::kCpu,
+                        .tid = track.tid(),
                         .name = track.name(),
                         .sort_index = static_cast<int64_t>(tids_.size())});
   }
@@ -81,11 +91,7 @@ void Exporter::WriteFlowMarks(const std::string& id, int64_t start_ns,
   for (; !marks_.empty() && marks_.back().slice <= slice; marks_.pop_back()) {
     const FlowMark& mark = marks_.back();
     if (mark.slice != slice) continue;
-    if (mark.is_start) {
-      writer_.AddFlowStart(thread, flow_labels_[mark.label], mark.flow, start_ns);
-    } else {
-      writer_.AddFlowFinish(thread, flow_labels_[mark.label], mark.flow, start_ns);
-    }
+    writer_.AddFlowPoint(thread, flow_labels_[mark.label], mark.flow, start_ns, mark.is_start);
   }
 }
 
@@ -97,23 +103,31 @@ absl::Status Exporter::AddEvents(const v1::EventBatch& events) {
   std::vector<ChromeTraceWriter::Thread> threads;
   threads.reserve(events.tracks_size());
   for (const v1::Track& track : events.tracks()) threads.push_back(ThreadOf(track));
+  std::vector<Role> roles;
+  roles.reserve(events.labels_size());
+  for (const v1::Label& label : events.labels()) {
+    roles.push_back(ParseRole(label.role()).value_or(Role::kNone));
+  }
 
   for (int i = 0; i < events.ids_size(); ++i) {
     const v1::Track& track = events.tracks(events.track_indexes(i));
     const ChromeTraceWriter::Thread thread = threads[events.track_indexes(i)];
-    const v1::Label& text = events.labels(events.label_indexes(i));
-    const Label label{text.name(), text.category()};
-    const int64_t start_ns = events.starts_ns(i);
+    const v1::Label& label = events.labels(events.label_indexes(i));
+    const Event event = {.kind = KindOf(track),
+                         .start_ns = events.starts_ns(i),
+                         .dur_ns = events.durs_ns(i),
+                         .value = events.values(i),
+                         .name = label.name(),
+                         .category = label.category(),
+                         .args = events.args(i),
+                         .lines = i < events.lines_size() ? events.lines(i) : absl::string_view(),
+                         .role = roles[events.label_indexes(i)]};
     ++events_;
-    if (track.kind() == v1::EVENT_KIND_COUNTER) {
-      writer_.AddCounter(thread.pid, label, start_ns, events.values(i));
-    } else if (track.kind() == v1::EVENT_KIND_INSTANT) {
-      writer_.AddInstant(thread, label, start_ns, events.args(i));
-    } else if (track.async()) {
-      writer_.AddAsyncSlice(thread, label, events_, start_ns, events.durs_ns(i), events.args(i));
+    if (track.async()) {
+      writer_.AddAsyncSlice(thread, event, events_);
     } else {
-      writer_.AddSlice(thread, label, start_ns, events.durs_ns(i), events.args(i));
-      WriteFlowMarks(events.ids(i), start_ns, thread);
+      writer_.Add(thread, event);
+      WriteFlowMarks(events.ids(i), event.start_ns, thread);
     }
   }
   chunk_.mutable_gaps()->MergeFrom(events.gaps());

@@ -112,6 +112,10 @@ absl::Status BatchMerger::CopyNext(Input* input) {
     text_bytes_ += in.args(i).size();
     out_.add_args(in.args(i));
   }
+  if (i < in.lines_size()) {
+    text_bytes_ += in.lines(i).size();
+    SetLinesOfLast(in.lines(i), &out_);
+  }
   --left_;
   return BatchIsFull(out_.ids_size(), text_bytes_) ? Flush() : absl::OkStatus();
 }

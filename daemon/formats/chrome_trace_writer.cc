@@ -9,11 +9,17 @@
 namespace tracectl {
 namespace {
 
+// Nothing if `text` is empty. `key` has a comma before it and a colon after it.
+void AppendTextMember(absl::string_view key, absl::string_view text, std::string* out) {
+  if (!text.empty()) AppendJsonString(text, &out->append(key.data(), key.size()));
+}
+
 void AppendEventHead(absl::string_view phase, ChromeTraceWriter::Thread thread, Label label,
                      std::string* out) {
   out->append("\n{\"ph\":\"").append(phase.data(), phase.size()).append(R"(","name":)");
   AppendJsonString(label.name, out);
-  if (!label.category.empty()) AppendJsonString(label.category, &out->append(R"(,"cat":)"));
+  AppendTextMember(R"(,"cat":)", label.category, out);
+  if (label.role != Role::kNone) AppendTextMember(R"(,"role":)", RoleName(label.role), out);
   AppendJsonInteger(thread.pid, &out->append(R"(,"pid":)"));
   AppendJsonInteger(thread.tid, &out->append(R"(,"tid":)"));
 }
@@ -28,35 +34,51 @@ ChromeTraceWriter::ChromeTraceWriter(int64_t base_ns) : base_ns_(base_ns) {
 }
 
 void ChromeTraceWriter::NameProcess(int64_t pid, const Process& process) {
-  std::string args = R"({"name":)";
-  AppendJsonString(process.name, &args);
-  if (process.rank) absl::StrAppend(&args, R"(,"rank":)", *process.rank);
-  if (!process.host.empty()) AppendJsonString(process.host, &args.append(R"(,"host":)"));
-  Begin("M", {pid, 0}, {"process_name"});
-  End(args + "}");
-  AddSortIndex("process_sort_index", {pid, 0}, process.sort_index);
+  std::string members = R"("name":)";
+  AppendJsonString(process.name, &members);
+  if (process.pid != absl::StrCat(pid)) AppendTextMember(R"(,"pid":)", process.pid, &members);
+  if (process.rank) absl::StrAppend(&members, R"(,"rank":)", *process.rank);
+  if (process.local_rank) absl::StrAppend(&members, R"(,"local_rank":)", *process.local_rank);
+  AppendTextMember(R"(,"host":)", process.host, &members);
+  AppendTextMember(R"(,"origin":)", process.origin, &members);
+  if (process.logged) members += R"(,"logged":true)";
+  AddMetadata("process_name", {pid, 0}, members);
+  AddMetadata("process_sort_index", {pid, 0}, absl::StrCat(R"("sort_index":)", process.sort_index));
 }
 
 void ChromeTraceWriter::NameThread(Thread thread, const Track& track) {
-  std::string args = R"({"name":)";
-  AppendJsonString(track.name, &args);
-  args += track.device == Device::kGpu ? R"(,"device":"gpu"})" : R"(,"device":"cpu"})";
-  Begin("M", thread, {"thread_name"});
-  End(args);
-  AddSortIndex("thread_sort_index", thread, track.sort_index);
+  std::string members = R"("name":)";
+  AppendJsonString(track.name, &members);
+  if (track.tid != absl::StrCat(thread.tid)) AppendTextMember(R"(,"tid":)", track.tid, &members);
+  members += track.device == Device::kGpu ? R"(,"device":"gpu")" : R"(,"device":"cpu")";
+  AddMetadata("thread_name", thread, members);
+  AddMetadata("thread_sort_index", thread, absl::StrCat(R"("sort_index":)", track.sort_index));
 }
 
-void ChromeTraceWriter::AddSortIndex(absl::string_view name, Thread thread, int64_t sort_index) {
+void ChromeTraceWriter::AddMetadata(absl::string_view name, Thread thread,
+                                    absl::string_view members) {
   Begin("M", thread, {name});
-  End(absl::StrCat(R"({"sort_index":)", sort_index, "}"));
+  End(absl::StrCat("{", members, "}"));
 }
 
-void ChromeTraceWriter::AddSlice(Thread thread, Label label, int64_t start_ns, int64_t dur_ns,
-                                 absl::string_view args) {
-  Begin(dur_ns == kOpenDuration ? "B" : "X", thread, label);
-  AddTime(start_ns);
-  if (dur_ns != kOpenDuration) AddMicroseconds(R"(,"dur":)", dur_ns);
-  End(args);
+void ChromeTraceWriter::Add(Thread thread, const Event& event) {
+  if (event.kind == EventKind::kCounter) {
+    BeginEvent("C", {thread.pid, 0}, event);
+    // A series with no key of its own takes the event's name.
+    AppendJsonNumber(event.value, &text_.append(R"(,"args":{"":)"));
+    text_ += "}}";
+    return;
+  }
+  if (event.kind == EventKind::kInstant) {
+    BeginEvent("i", thread, event);
+    text_ += R"(,"s":"t")";
+  } else if (event.dur_ns == kOpenDuration) {
+    BeginEvent("B", thread, event);
+  } else {
+    BeginEvent("X", thread, event);
+    AddMicroseconds(R"(,"dur":)", event.dur_ns);
+  }
+  End(event.args);
 }
 
 std::string ChromeTraceWriter::SliceHead(Thread thread, Label label) {
@@ -74,48 +96,23 @@ void ChromeTraceWriter::AddSlice(absl::string_view head, int64_t start_ns, int64
   End(args);
 }
 
-void ChromeTraceWriter::AddAsyncSlice(Thread thread, Label label, uint64_t id, int64_t start_ns,
-                                      int64_t dur_ns, absl::string_view args) {
-  Begin("b", thread, label);
-  AddTime(start_ns);
+void ChromeTraceWriter::AddAsyncSlice(Thread thread, const Event& slice, uint64_t id) {
+  BeginEvent("b", thread, slice);
   AddId(id);
-  End(args);
-  if (dur_ns == kOpenDuration) return;
-  Begin("e", thread, label);
-  AddTime(SaturatingAdd(start_ns, dur_ns));
+  End(slice.args);
+  if (slice.dur_ns == kOpenDuration) return;
+  Begin("e", thread, {slice.name, slice.category});
+  AddTime(SaturatingAdd(slice.start_ns, slice.dur_ns));
   AddId(id);
   End("");
 }
 
-void ChromeTraceWriter::AddInstant(Thread thread, Label label, int64_t time_ns,
-                                   absl::string_view args) {
-  Begin("i", thread, label);
-  AddTime(time_ns);
-  text_ += R"(,"s":"t")";
-  End(args);
-}
-
-void ChromeTraceWriter::AddCounter(int64_t pid, Label label, int64_t time_ns, double value) {
-  Begin("C", {pid, 0}, label);
-  AddTime(time_ns);
-  // A series with no key of its own takes the event's name.
-  text_ += R"(,"args":{"":)";
-  AppendJsonNumber(value, &text_);
-  text_ += "}}";
-}
-
-void ChromeTraceWriter::AddFlowStart(Thread thread, Label label, uint64_t id, int64_t time_ns) {
-  Begin("s", thread, label);
+void ChromeTraceWriter::AddFlowPoint(Thread thread, Label label, uint64_t id, int64_t time_ns,
+                                     bool is_start) {
+  Begin(is_start ? "s" : "f", thread, label);
   AddTime(time_ns);
   AddId(id);
-  End("");
-}
-
-void ChromeTraceWriter::AddFlowFinish(Thread thread, Label label, uint64_t id, int64_t time_ns) {
-  Begin("f", thread, label);
-  AddTime(time_ns);
-  AddId(id);
-  text_ += R"(,"bp":"e"})";
+  text_ += is_start ? "}" : R"(,"bp":"e"})";
 }
 
 void ChromeTraceWriter::Finish() { text_ += "\n]}\n"; }
@@ -123,6 +120,12 @@ void ChromeTraceWriter::Finish() { text_ += "\n]}\n"; }
 void ChromeTraceWriter::Begin(absl::string_view phase, Thread thread, Label label) {
   if (!std::exchange(first_, false)) text_ += ',';
   AppendEventHead(phase, thread, label, &text_);
+}
+
+void ChromeTraceWriter::BeginEvent(absl::string_view phase, Thread thread, const Event& event) {
+  Begin(phase, thread, {event.name, event.category, event.role});
+  AppendTextMember(R"(,"lines":)", event.lines, &text_);
+  AddTime(event.start_ns);
 }
 
 void ChromeTraceWriter::AddTime(int64_t time_ns) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
@@ -40,6 +41,8 @@ void TraceSink::EndLog(absl::string_view path) {
     if (process.rank) process.name = absl::StrCat("rank ", *process.rank);
     if (process.name.empty() && !AsInteger(process.pid)) process.name = process.pid;
     process.name = process.name.empty() ? file : absl::StrCat(file, ": ", process.name);
+    process.logged = true;
+    process.origin = ToValidUtf8(path);
     process.sort_index = process.rank.value_or(*pids_[index]);
     writer_->NameProcess(*pids_[index], process);
   }
@@ -55,22 +58,16 @@ void TraceSink::Add(const Event& event) {
   ++events_;
   ChromeTraceWriter& writer = Writer(event.start_ns);
   const ChromeTraceWriter::Thread thread = ThreadOf(event.track);
-  const Label label = {event.name, event.category};
-  switch (event.kind) {
-    case EventKind::kSlice:
-      return writer.AddSlice(HeadOf(event, thread), event.start_ns, event.dur_ns, event.args);
-    case EventKind::kInstant:
-      return writer.AddInstant(thread, label, event.start_ns, event.args);
-    case EventKind::kCounter:
-      return writer.AddCounter(thread.pid, label, event.start_ns, event.value);
-  }
+  if (event.kind != EventKind::kSlice) return writer.Add(thread, event);
+  writer.AddSlice(HeadOf(event, thread), event.start_ns, event.dur_ns, event.args);
 }
 
 const std::string& TraceSink::HeadOf(const Event& slice, ChromeTraceWriter::Thread thread) {
   Head& head = heads_[slice.track];
-  if (head.text.empty() || head.name != slice.name || head.category != slice.category) {
-    head = {std::string(slice.name), std::string(slice.category),
-            ChromeTraceWriter::SliceHead(thread, {slice.name, slice.category})};
+  const Label label = {slice.name, slice.category, slice.role};
+  if (head.text.empty() || label != Label{head.name, head.category, head.role}) {
+    head = {std::string(slice.name), std::string(slice.category), slice.role,
+            ChromeTraceWriter::SliceHead(thread, label)};
   }
   return head.text;
 }

@@ -39,6 +39,7 @@ class TraceSink : public LogSink {
   struct Head {
     std::string name;
     std::string category;
+    Role role = Role::kNone;
     std::string text;
   };
 

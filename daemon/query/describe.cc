@@ -65,7 +65,8 @@ void DescribeTrack(const Source& source, uint32_t index, v1::Track* out) {
   out->set_tid(track.tid);
   out->set_source_key(SourceKey(info.id));
   out->set_source(info.path);
-  out->set_from_log(info.format == SourceFormat::kLog);
+  out->set_origin(process.origin);
+  out->set_from_log(process.logged);
   out->set_live(IsGrowing(info));
   if (!info.extent.empty()) out->set_source_end_ns(info.extent.last_ns);
 }

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/chrome_json/sniff.h"
+#include "daemon/formats/importers.h"
 #include "daemon/formats/json_repair.h"
 #include "daemon/ingest/trace/trace_loader.h"
 #include "daemon/store/segment/segment.h"
@@ -83,7 +83,7 @@ void CheckLoad(absl::string_view bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const absl::string_view bytes(reinterpret_cast<const char*>(data), size);
   tracectl::LimitWorkers(1);
-  tracectl::SniffJson(bytes);
+  tracectl::RecogniseTrace(bytes, "trace");
   tracectl::CheckArgs(bytes);
   tracectl::CheckObject(tracectl::MergeArgs(bytes.substr(0, size / 2), bytes));
   tracectl::CheckLoad(bytes);

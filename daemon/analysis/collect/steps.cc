@@ -9,7 +9,6 @@
 
 #include "absl/strings/match.h"
 #include "daemon/analysis/names.h"
-#include "daemon/formats/chrome_json/producers.h"
 
 namespace tracectl {
 namespace {
@@ -104,7 +103,7 @@ std::string ChooseXlaAnchor(std::span<const SourceTrack> threads) {
 // For a worker with no profiler steps.
 std::string ChooseAnyAnchor(const WorkerTracks& worker) {
   if (worker.from_log) return ChooseAnchor(worker);
-  const bool from_xla = worker.sources.front()->info.reader == kXlaProducer;
+  const bool from_xla = worker.sources.front()->info.reader == "xla";
   const std::string name = from_xla ? ChooseXlaAnchor(worker.Of(EventKind::kSlice)) : "";
   return name.empty() ? std::string(kStepName) : name;
 }

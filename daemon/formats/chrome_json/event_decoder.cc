@@ -140,6 +140,8 @@ class EventDecoder::Walk {
     if (!ReadText(text)) return false;
     if (IsKey(key, R"("id")")) event.id = text;
     if (IsKey(key, R"("bp")")) event.binds_enclosing = text == "e";
+    if (IsKey(key, R"("role")")) event.role = text;
+    if (IsKey(key, R"("lines")")) event.lines = text;
     return true;
   }
 

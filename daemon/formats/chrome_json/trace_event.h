@@ -38,6 +38,8 @@ struct TraceEvent {
   absl::string_view tid = "0";
   absl::string_view id;
   absl::string_view args;  // Unchecked JSON; empty if it is absent, null or has no content.
+  absl::string_view role;  // These two are keys of our own: see ChromeTraceWriter.
+  absl::string_view lines;
   // Only for the events whose args are data: counters, metadata and memory instants.
   std::span<const ArgField> fields;
 

@@ -33,8 +33,7 @@ void TraceNotes::AddMember(absl::string_view key, absl::string_view value) {
   if (key == "baseTimeNanoseconds") {
     base_ns = ParseDecimal(ScalarAt(value, ""), 0);
   } else if (key == "distributedInfo") {
-    int32_t number = 0;
-    if (absl::SimpleAtoi(ScalarAt(value, "/rank"), &number) && number >= 0) rank = number;
+    rank = ParseRank(ScalarAt(value, "/rank"));
   } else if (key == "host_name" && absl::StartsWith(value, "\"")) {
     host = std::string(Utf8Prefix(ScalarAt(value, ""), kMaxHostBytes));
   }
@@ -50,10 +49,22 @@ void TraceNotes::Merge(const TraceNotes& later) {
   execution_trace |= later.execution_trace;
   events += later.events;
   strangers += later.strangers;
+  if (profiler.empty()) profiler = later.profiler;
   if (later.base_ns) base_ns = later.base_ns;
   if (later.rank) rank = later.rank;
   if (!later.host.empty()) host = later.host;
   diagnostics.Merge(later.diagnostics);
+}
+
+absl::string_view TraceNotes::Reader() const {
+  if (own_output) return "chrome";
+  if (kineto) return "kineto";
+  return profiler.empty() ? "chrome" : profiler;
+}
+
+std::optional<int32_t> ParseRank(absl::string_view text) {
+  int32_t rank = 0;
+  return absl::SimpleAtoi(text, &rank) && rank >= 0 ? std::optional(rank) : std::nullopt;
 }
 
 bool OpensWithTopLevelKey(absl::string_view text) {

@@ -4,9 +4,10 @@
 #include <cstring>
 
 #include "absl/strings/match.h"
+#include "daemon/formats/chrome_json/chrome_diagnostics.h"
 #include "daemon/formats/chrome_json/json_mender.h"
 #include "daemon/formats/chrome_json/json_tokens.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
 
 namespace tracectl {
 namespace {
@@ -22,8 +23,8 @@ constexpr size_t kMaxWindowBytes = 64 << 10;
 constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 const DiagnosticKind& KindOfLoss(Fault fault) {
-  return fault == Fault::kHugeEvent ? trace_diagnostics::kEventTooLarge
-                                    : trace_diagnostics::kDamagedText;
+  return fault == Fault::kHugeEvent ? chrome_diagnostics::kEventTooLarge
+                                    : chrome_diagnostics::kDamagedText;
 }
 
 void ConcludeLost(const TraceCursor& cursor, TraceNotes& notes) {
@@ -33,9 +34,9 @@ void ConcludeLost(const TraceCursor& cursor, TraceNotes& notes) {
   } else if (cursor.fault == Fault::kBadEvent || cursor.fault == Fault::kHugeEvent) {
     notes.diagnostics.Add(KindOfLoss(cursor.fault), position);
   } else if (cursor.fault == Fault::kTrailingText || notes.bare_array) {
-    notes.diagnostics.Add(trace_diagnostics::kTrailingText, position);
+    notes.diagnostics.Add(chrome_diagnostics::kTrailingText, position);
   } else if (cursor.fault == Fault::kBadMember && cursor.after_brace) {
-    notes.diagnostics.Add(trace_diagnostics::kBadTopLevelValue, position);
+    notes.diagnostics.Add(chrome_diagnostics::kBadTopLevelValue, position);
   } else {
     notes.diagnostics.Add(trace_diagnostics::kCutShort, {cursor.offset});
   }
@@ -196,7 +197,7 @@ class TraceParser::Stretch {
         visit_(event);
       } else {
         ++notes_.strangers;
-        notes_.diagnostics.Add(trace_diagnostics::kMissingPhase, {event.offset});
+        notes_.diagnostics.Add(chrome_diagnostics::kMissingPhase, {event.offset});
       }
     });
   }
@@ -217,10 +218,10 @@ class TraceParser::Stretch {
     const auto note = [&](bool repaired, const DiagnosticKind& kind) {
       if (repaired) notes_.diagnostics.Add(kind, {cursor_.offset});
     };
-    note(event.invalid_utf8, trace_diagnostics::kInvalidUtf8);
-    note(event.control_byte, trace_diagnostics::kControlByte);
-    note(event.invalid_escape, trace_diagnostics::kInvalidEscape);
-    note(event.unescaped_quote, trace_diagnostics::kUnescapedQuote);
+    note(event.invalid_utf8, chrome_diagnostics::kInvalidUtf8);
+    note(event.control_byte, chrome_diagnostics::kControlByte);
+    note(event.invalid_escape, chrome_diagnostics::kInvalidEscape);
+    note(event.unescaped_quote, chrome_diagnostics::kUnescapedQuote);
     return Advance(event.size);
   }
 
@@ -244,7 +245,7 @@ class TraceParser::Stretch {
     const bool only_member = place == Place::kMembers && (cursor_.fault == Fault::kBadMember ||
                                                           cursor_.fault == Fault::kCutMember);
     notes_.diagnostics.Add(
-        only_member ? trace_diagnostics::kBadTopLevelValue : KindOfLoss(cursor_.fault),
+        only_member ? chrome_diagnostics::kBadTopLevelValue : KindOfLoss(cursor_.fault),
         {cursor_.fault_offset});
     return Enter(place, 0);
   }

@@ -2,31 +2,52 @@
 roles:
   - {role: loss, kind: counter, name: '^loss$'}
   - {role: none, kind: counter}
+  - {role: recording, kind: instant, name: '^Record Window End$'}
   - {role: none, kind: instant}
 
+  # Kernels, as Kineto reports them. NCCL and RCCL name the operation. The second pattern has, in
+  # turn: those two and MSCCL; DeepEP; the all-reduces of vLLM, SGLang, AITER, TensorRT-LLM,
+  # FlashInfer and PyTorch's symmetric memory; NVSHMEM's collectives; and oneCCL.
   - {role: copy, device: gpu, category: '(?i)memcpy|memset'}
-  - {role: point_to_point, device: gpu, category: '(?i)^kernel$', name: '(?i)[nr]ccl.*(?:send|recv)'}
-  - {role: communication, device: gpu, category: '(?i)^kernel$', name: '(?i)[nr]ccl'}
-  - {role: compute, device: gpu, category: '(?i)^kernel$'}
+  - role: point_to_point
+    device: gpu
+    category: &kernel '(?i)^kernel$'
+    name: &point_to_point '(?i:[nr]ccl.*(?:send|recv))|nvshmemi_(?:proxy_rma|signal|wait)'
+  - role: communication
+    device: gpu
+    category: *kernel
+    name: &collective '(?i:[nr]ccl|msccl)|deep_ep::(?!.*get_dispatch_layout)|cross_device_reduce_|^[^<(]*(?i:all_?reduce)|nvshmem|_on_stream_kernel|oneccl_'
+  - {role: compute, device: gpu, category: *kernel}
+
+  # Ascend lists each of HCCL's operations in a process of its own, above the tasks that it is made
+  # of. On the streams, those tasks, waits and markers are named after their types, and are no work.
+  - {role: point_to_point, device: gpu, process: &hccl '^(?:HCCL|Communication)\b', name: '(?i)^hcom_?(?:send|receive|batchsendrecv)'}
+  - {role: communication, device: gpu, process: *hccl, name: '(?i)^hcom'}
+  - {role: copy, device: gpu, process: &ascend '^Ascend Hardware', name: '^(?:MEMCPY|MEMSET|PCIE_DMA)'}
+  - {role: none, device: gpu, process: *ascend, name: '(?i:^hcom|^hccl|AicpuKernel$)|^(?!AI_C|AIV|MIX_AI)[A-Z]+(?:_[A-Z0-9]+)+$'}
+  - {role: compute, device: gpu, process: *ascend}
+
   # XLA gives no categories, and repeats its streams' work on tracks of other names.
   - {role: copy, device: gpu, category: '^$', track: &stream '^(?!XLA).*(?i:stream)', name: '(?i)^mem(?:cpy|set)'}
-  - {role: point_to_point, device: gpu, category: '^$', track: *stream, name: '(?i)[nr]ccl.*(?:send|recv)'}
-  - {role: communication, device: gpu, category: '^$', track: *stream, name: '(?i)[nr]ccl'}
+  - {role: point_to_point, device: gpu, category: '^$', track: *stream, name: *point_to_point}
+  - {role: communication, device: gpu, category: '^$', track: *stream, name: *collective}
   - {role: compute, device: gpu, category: '^$', track: *stream}
   - {role: none, device: gpu}
 
+  # What is left runs on a CPU.
   - {role: none, category: '^python_function$'}
   - {role: recording, category: '^Trace$'}
   - {role: step, name: '^(?:ProfilerStep#\d+|step)$'}
-  - {role: point_to_point, name: '^gloo:(?:send|recv)'}
-  - {role: communication, name: '^gloo:'}
+  - {role: point_to_point, name: '^(?:gloo:|oneccl_bindings_for_pytorch::cpu_work::)(?:send|recv)'}
+  - {role: communication, name: '^(?:gloo:|oneccl_bindings_for_pytorch::cpu_work::)'}
+
+  # The user's own annotations are phases. The look-behinds find the start of a word, so that
+  # "retrieval" is no "eval".
+  - {role: none, category: '^(?!user_annotation$)'}
   - role: pause
-    category: &annotation '^user_annotation$'
     name: '(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:checkpoint|ckpt|sav(?:e|ing)|eval|valid|test|compil|init|setup|startup|warmup)|保存|检查点|评估|验证|编译|初始化'
   - role: wait
-    category: *annotation
     name: '(?i:backward|bwd|reduce|gather|all_?to_?all|broadcast|barrier|sync|nccl|recv)|(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:comm|wait|bubble|idle)|反向|同步|通信|等待'
   - role: input
-    category: *annotation
     name: '(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:data|load|read|fetch|batch|input)|数据'
-  - {role: phase, category: *annotation}
+  - {role: phase}

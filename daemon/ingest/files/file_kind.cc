@@ -8,16 +8,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/chrome_json/sniff.h"
+#include "daemon/formats/importers.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 namespace {
-
-// Enough to tell text from a checkpoint, which is all that most files need.
-constexpr size_t kFirstLookBytes = 512;
 
 FileKind Unread(std::string reason, bool disappoints = false) {
   return {.reason = std::move(reason), .disappoints = disappoints};
@@ -52,31 +49,31 @@ bool OpensWithText(absl::string_view head) {
   });
 }
 
-FileKind KindOfText(absl::string_view head, const std::string& name, bool named) {
-  switch (SniffJson(head)) {
-    case JsonKind::kBlank:
-      if (head.size() >= kSniffBytes) break;
+// Unset if no importer knows it.
+std::optional<FileKind> KindOfTrace(absl::string_view head, const std::string& name, bool named) {
+  Recognition recognition = RecogniseTrace(head, name);
+  switch (recognition.verdict) {
+    case Recognition::kBlank:
+      if (head.size() >= kRecognitionBytes) break;
       if (!IsNamedLikeJson(name))
-        return {.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
-      return {.type = FileKind::Type::kEmpty,
-              .reason =
-                  "the file is empty; if it is to be a trace, see whether its export was killed or "
-                  "the disk is full",
-              .disappoints = true};
-    case JsonKind::kNotJson:
+        return FileKind{.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
+      return FileKind{
+          .type = FileKind::Type::kEmpty,
+          .reason =
+              "the file is empty; if it is to be a trace, see whether its export was killed or "
+              "the disk is full",
+          .disappoints = true};
+    case Recognition::kNo:
       break;
-    case JsonKind::kOtherJson:
-      return Unread(
-          "it is JSON, but not a Chrome trace: it has no \"traceEvents\" and is no array of "
-          "events. PyTorch writes one with export_chrome_trace()",
-          PromisesEvents(name));
-    case JsonKind::kOwnOutput:
+    case Recognition::kRefused:
+      return Unread(std::move(recognition.reason), PromisesEvents(name));
+    case Recognition::kOwnOutput:
       if (!named) return Unread("tracectl wrote it from other files; name it to read it anyway");
       [[fallthrough]];
-    case JsonKind::kTrace:
-      return {.type = FileKind::Type::kTrace};
+    case Recognition::kTrace:
+      return FileKind{.type = FileKind::Type::kTrace};
   }
-  return {.type = FileKind::Type::kLog};
+  return std::nullopt;
 }
 
 absl::Status ReadUpTo(FileReader& reader, size_t size, std::string& text) {
@@ -90,25 +87,20 @@ absl::Status ReadUpTo(FileReader& reader, size_t size, std::string& text) {
 absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& name,
                                        SniffHints hints) {
   std::string head;
-  RETURN_IF_ERROR(ReadUpTo(reader, kFirstLookBytes, head));
-  if (const auto reason = ForeignFormat(head)) return Unread(*reason, PromisesEvents(name));
-  if (!OpensWithText(head)) {
-    // Truncation under its writer leaves a log that starts with NULs.
-    if (IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0')) {
-      return FileKind{.type = FileKind::Type::kLog};
-    }
-    if (!absl::StartsWith(head, "{\"") && !absl::StartsWith(head, "[{")) {
-      return Unread("it is binary, and so neither a Chrome trace in JSON nor a log",
-                    IsNamedLikeJson(name));
-    }
-  }
-  if (head.size() == kFirstLookBytes) RETURN_IF_ERROR(ReadUpTo(reader, kSniffBytes, head));
+  RETURN_IF_ERROR(ReadUpTo(reader, kRecognitionBytes, head));
   if (head.empty() && !reader.damage().ok()) {
     return FileKind{.type = FileKind::Type::kEmpty,
                     .reason = absl::StrCat(reader.damage().message(), "; copy the file again"),
                     .disappoints = true};
   }
-  return KindOfText(head, name, hints.named);
+  if (auto kind = KindOfTrace(head, name, hints.named)) return *std::move(kind);
+  if (const auto reason = ForeignFormat(head)) return Unread(*reason, PromisesEvents(name));
+  // Truncation under its writer leaves a log that starts with NULs.
+  if (OpensWithText(head) || IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0')) {
+    return FileKind{.type = FileKind::Type::kLog};
+  }
+  return Unread("it is binary, and so neither a Chrome trace in JSON nor a log",
+                IsNamedLikeJson(name));
 }
 
 }  // namespace

@@ -4,21 +4,39 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/chrome_json/producers.h"
+#include "daemon/formats/trace/profilers.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 
-absl::Status TraceCollector::Add(EventBatch& batch, const TraceNotes& notes) {
-  trace_.notes.Merge(notes);
-  trace_.notes.diagnostics.Merge(batch.diagnostics);
-  for (const TrackMetadata& metadata : batch.metadata) trace_.tracks.AddMetadata(metadata);
+TraceEvents& TraceCollector::events() {
+  constexpr size_t kUsualEventBytes = 128;
+  if (++own_events_ * kUsualEventBytes > batch_bytes()) Flush();
+  return *own_batch_;
+}
+
+void TraceCollector::Flush() {
+  own_batch_->Finish();
+  status_.Update(options_.cancellation.Check());
+  if (status_.ok() && Append(*own_batch_).ok()) status_ = Spill();
+  own_batch_->Start();
+  own_events_ = 0;
+}
+
+// This is serial, so it does little per event.
+absl::Status TraceCollector::Append(TraceBatch& finished) {
+  EventBatch& batch = static_cast<EventBatchBuilder&>(finished).batch();  // From NewBatch().
+  trace_.diagnostics.Merge(batch.diagnostics);
+  for (const auto& [pid, tid, description] : batch.descriptions) {
+    trace_.tracks.Describe(pid, tid, description);
+  }
   AddRows(batch);
   AddFlowPoints(batch);
-  RETURN_IF_ERROR(AddMarksAndDetails(batch));
+  status_.Update(AddMarksAndDetails(batch));
   if (!batch.rows.empty()) last_row_ = batch.rows.back();
   ordinals_ += batch.ordinals;
-  return CheckLimits();
+  status_.Update(CheckLimits());
+  return status_;
 }
 
 absl::Status TraceCollector::Spill() {
@@ -44,7 +62,7 @@ void TraceCollector::AddFlowPoints(EventBatch& batch) {
   for (FlowPoint& point : batch.points) {
     point.label = TraceLabel(batch, point.label);
     point.track = TraceTrack(batch, point.track);
-    if (point.role == FlowPoint::kEnd && evidence_[point.label].flow_ends_on_device) {
+    if (point.part == FlowPart::kEnd && evidence_[point.label].flow_ends_on_device) {
       trace_.tracks.AddEvidence(point.track, Device::kGpu);
     }
     // Kineto writes a point right after its slice, at that slice's start. Other slices may start
@@ -112,8 +130,9 @@ inline uint32_t TraceCollector::TraceLabel(EventBatch& batch, uint32_t label) {
 inline uint32_t TraceCollector::TraceTrack(EventBatch& batch, uint32_t track) {
   uint32_t& known = batch.trace_tracks[track];
   if (known != EventBatch::kUnknown) return known;
-  const auto [name, pid, no_role] = batch.track_owners[track / kTrackRoles];
-  return known = trace_.tracks.Intern(static_cast<TrackRole>(track % kTrackRoles), pid, name);
+  const Label owner = batch.track_owners[track / kTrackTypes];
+  const auto type = static_cast<TrackType>(track % kTrackTypes);
+  return known = trace_.tracks.Intern(type, owner.category, owner.name);
 }
 
 }  // namespace tracectl

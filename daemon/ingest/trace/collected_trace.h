@@ -2,11 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "daemon/formats/chrome_json/trace_notes.h"
+#include "daemon/formats/trace/trace_builder.h"
 #include "daemon/ingest/trace/event_batch.h"
 #include "daemon/ingest/trace/held_details.h"
 #include "daemon/ingest/trace/records.h"
@@ -31,7 +32,8 @@ struct CollectedTrace {
         flow_points(options),
         held_details(options) {}
 
-  TraceNotes notes;
+  TraceFacts facts;
+  Diagnostics diagnostics;
   LabelTable labels;
   TrackTable tracks;
   RowSorter rows;
@@ -41,16 +43,22 @@ struct CollectedTrace {
   HeldDetails held_details;
 };
 
-// Gives the events of one batch after another their numbers within the trace.
-class TraceCollector {
+// The first pass. It gives the events of one batch after another their numbers within the trace.
+class TraceCollector final : public TraceBuilder {
  public:
-  TraceCollector(CollectedTrace& trace, SegmentWriter& writer) : trace_(trace), writer_(writer) {}
+  TraceCollector(CollectedTrace& trace, const TraceLoadOptions& options, SegmentWriter& writer)
+      : trace_(trace), options_(options), writer_(writer) {}
 
-  // Call for one chunk at a time, in file order. This is serial, so it does little per event.
-  absl::Status Add(EventBatch& batch, const TraceNotes& notes);
+  TraceFacts& facts() override { return trace_.facts; }
+  TraceEvents& events() override;
+  absl::Status status() const override { return status_; }
+  std::unique_ptr<TraceBatch> NewBatch() override { return std::make_unique<EventBatchBuilder>(); }
+  absl::Status Append(TraceBatch& finished) override;
+  absl::Status Spill() override;
+  size_t batch_bytes() const override { return options_.chunk_bytes; }
 
-  // Sorts and writes what Add() has piled up. Call often, from any thread.
-  absl::Status Spill();
+  // Passes on what was added through events().
+  void Flush();
 
  private:
   void AddRows(EventBatch& batch);
@@ -67,7 +75,11 @@ class TraceCollector {
   };
 
   CollectedTrace& trace_;
+  const TraceLoadOptions& options_;
   SegmentWriter& writer_;
+  absl::Status status_;
+  const std::unique_ptr<TraceBatch> own_batch_ = NewBatch();
+  size_t own_events_ = 0;
   uint64_t ordinals_ = 0;
   size_t name_bytes_ = 0;
   std::vector<LabelEvidence> evidence_;  // By label.

@@ -1,33 +1,21 @@
 #include "daemon/ingest/trace/event_batch.h"
 
-#include <charconv>
 #include <utility>
 
 #include "absl/hash/hash.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/chrome_json/producers.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/model/event.h"
-#include "util/text/decimal.h"
+#include "util/system/priority.h"
 
 namespace tracectl {
 namespace {
 
 // A batch forgets its names past this many, as it does not pay to keep them if most are new.
 constexpr uint32_t kMaxKeptNames = 16 << 10;
-
-// Each series of a counter repeats its name, so one event could otherwise fill the heap.
-constexpr size_t kMaxSeriesBytes = 1 << 20;
-
-// Two numeric ids of one scope never share a key, and rising ones stay in order. For any other two
-// ids the chance is 2^-64.
-uint64_t KeyOfId(const TraceEvent& event, absl::string_view scope = "") {
-  uint64_t id = 0;
-  const auto [end, error] = std::from_chars(event.id.begin(), event.id.end(), id);
-  if (error != std::errc() || end != event.id.end()) id = absl::HashOf(event.id);
-  return id + absl::HashOf(event.category, scope, event.id_is_local ? event.pid : "");
-}
+constexpr uint32_t kEventsBetweenPauses = 256;
+// Keeps small async ids apart from the keys of threads.
+constexpr uint64_t kFirstAsyncKey = 0x9E3779B97F4A7C15;
 
 }  // namespace
 
@@ -40,7 +28,7 @@ void EventBatchBuilder::Start() {
   batch_.rows.clear();
   batch_.marks.clear();
   batch_.points.clear();
-  batch_.metadata.clear();
+  batch_.descriptions.clear();
   batch_.end_args.clear();
   batch_.ordinals = 0;
   batch_.diagnostics = {};
@@ -49,149 +37,92 @@ void EventBatchBuilder::Start() {
 void EventBatchBuilder::Finish() {
   batch_.details = details_.Take();
   batch_.trace_labels.resize(batch_.labels.size(), EventBatch::kUnknown);
-  batch_.trace_tracks.resize(batch_.track_owners.size() * kTrackRoles, EventBatch::kUnknown);
+  batch_.trace_tracks.resize(batch_.track_owners.size() * kTrackTypes, EventBatch::kUnknown);
 }
 
-void EventBatchBuilder::Add(const TraceEvent& event) {
-  if (event.phase == 'M') {
-    if (auto metadata = TrackMetadata::From(event)) batch_.metadata.push_back(*std::move(metadata));
-    return;
-  }
-  if (!event.start_ns && absl::StrContains("XiIRnCBEbeSFstf", event.phase)) {
-    return batch_.diagnostics.Add(trace_diagnostics::kBadTime, {event.offset});
-  }
-  switch (event.phase) {
-    case 'X':
-      return event.category == kInstantCategory ? AddInstant(event) : AddSlice(event);
-    case 'i':
-    case 'I':
-    case 'R':
-    case 'n':
-      return AddInstant(event);
-    case 'C':
-      return AddCounter(event);
-    case 'B':
-    case 'E':
-      return AddMark(event, event.phase == 'E', std::nullopt);
-    case 'b':
-    case 'e':
-      return AddMark(event, event.phase == 'e', KeyOfId(event));
-    case 'S':
-    case 'F':
-      return AddMark(event, event.phase == 'F', KeyOfId(event, absl::StrCat("S", event.name)));
-    case 'T':  // Steps between S and F.
-    case 'p':
-      return;
-    case 's':
-      return AddFlowPoint(event, FlowPoint::kStart);
-    case 't':
-      return AddFlowPoint(event, FlowPoint::kStep);
-    case 'f':
-      return AddFlowPoint(event, FlowPoint::kEnd);
-    default:
-      return batch_.diagnostics.Add(trace_diagnostics::kUnknownPhase, {event.offset});
-  }
-}
-
-void EventBatchBuilder::AddSlice(const TraceEvent& event) {
-  int64_t dur_ns = event.dur_ns.value_or(kOpenDuration);
-  if (int64_t end_ns = 0; dur_ns < 0 || __builtin_add_overflow(*event.start_ns, dur_ns, &end_ns)) {
+void EventBatchBuilder::AddSlice(const ImportedEvent& event, int64_t dur_ns) {
+  if (int64_t end_ns = 0; dur_ns != kOpenDuration &&
+                          (dur_ns < 0 || __builtin_add_overflow(event.time_ns, dur_ns, &end_ns))) {
     batch_.diagnostics.Add(trace_diagnostics::kNoDuration, {event.offset});
     dur_ns = kOpenDuration;
   }
-  batch_.rows.emplace_back(*event.start_ns, dur_ns, TakeOrdinal(event.args), LabelOf(event),
-                           ThreadTrack(TrackRole::kSlices, event));
+  AddRow(event, dur_ns, SliceTrackOf(event));
 }
 
-void EventBatchBuilder::AddInstant(const TraceEvent& event) {
-  batch_.rows.emplace_back(*event.start_ns, 0, TakeOrdinal(event.args), LabelOf(event),
-                           ThreadTrack(TrackRole::kInstants, event));
-  const std::optional<MemorySample> memory = ReadMemorySample(event);
-  if (!memory) return;
-  for (const auto& [bytes, suffix] : {std::pair(memory->allocated_bytes, " allocated"),
-                                      std::pair(memory->reserved_bytes, " reserved")}) {
-    series_.assign(memory->device).append(suffix);
-    if (bytes) AddSample(event, TrackRole::kMemory, *bytes);
-  }
+void EventBatchBuilder::AddInstant(const ImportedEvent& event) {
+  AddRow(event, 0, TrackOf(TrackType::kInstants, event.pid, event.tid));
 }
 
-void EventBatchBuilder::AddCounter(const TraceEvent& event) {
-  const size_t series_bytes =
-      16 + event.name.size() + event.id.size() + event.category.size() + event.pid.size();
-  if (event.fields.size() > 1 && event.fields.size() * series_bytes > kMaxSeriesBytes) {
-    return batch_.diagnostics.Add(trace_diagnostics::kTooManySeries, {event.offset});
-  }
-  for (const auto& [key, text] : event.fields) {
-    const std::optional<double> value = ParseFiniteNumber(text);
-    if (!value) {
-      batch_.diagnostics.Add(trace_diagnostics::kCounterNotNumber, {event.offset});
-      continue;
-    }
-    series_.assign(event.name.data(), event.name.size());
-    if (!event.id.empty()) absl::StrAppend(&series_, "[", event.id, "]");
-    if (!key.empty() && key != event.name && key != "value") {
-      absl::StrAppend(&series_, series_.empty() ? "" : " ", key);
-    }
-    AddSample(event, TrackRole::kCounter, *value);
-  }
+void EventBatchBuilder::AddSample(const ImportedEvent& event, double value) {
+  AddRow(event, CounterPayload(value), TrackOf(TrackType::kCounter, event.pid, event.label.name));
 }
 
-void EventBatchBuilder::AddSample(const TraceEvent& event, TrackRole role, double value) {
-  const absl::string_view category = role == TrackRole::kMemory ? "memory" : event.category;
-  batch_.rows.emplace_back(*event.start_ns, CounterPayload(value), batch_.ordinals++,
-                           labels_.Intern({series_, category}, batch_.labels),
-                           TrackOf(role, event.pid, series_));
+void EventBatchBuilder::AddBegin(const ImportedEvent& event, uint64_t id) {
+  SliceMark& mark = AddMark(event, id);
+  mark.ordinal = TakeOrdinal(event);
+  mark.label = labels_.Intern(event.label, batch_.labels);
 }
 
-void EventBatchBuilder::AddMark(const TraceEvent& event, bool is_end,
-                                std::optional<uint64_t> async_key) {
-  SliceMark mark = {.key = async_key.value_or(0),
-                    .time_ns = *event.start_ns,
-                    .offset = event.offset,
-                    .track = async_key ? TrackOf(TrackRole::kAsync, event.pid, event.category)
-                                       : ThreadTrack(TrackRole::kSlices, event),
-                    .name_hash = event.name.empty() ? 0 : absl::HashOf(event.name) >> 2 | 1,
-                    .is_end = is_end,
-                    .async = async_key.has_value()};
-  if (is_end) {
-    mark.args_offset = batch_.end_args.size();
-    mark.args_size = event.args.size();
-    absl::StrAppend(&batch_.end_args, event.args);
-  } else {
-    mark.ordinal = TakeOrdinal(event.args);
-    mark.label = LabelOf(event);
-  }
-  batch_.marks.push_back(mark);
+void EventBatchBuilder::AddEnd(const ImportedEvent& event, uint64_t id) {
+  SliceMark& mark = AddMark(event, id);
+  mark.is_end = true;
+  mark.args_offset = batch_.end_args.size();
+  mark.args_size = event.args.size();
+  absl::StrAppend(&batch_.end_args, event.args);
 }
 
-void EventBatchBuilder::AddFlowPoint(const TraceEvent& event, FlowPoint::Role role) {
-  const bool enclosing = role != FlowPoint::kEnd || event.binds_enclosing;
+void EventBatchBuilder::AddFlowPoint(const ImportedEvent& event, uint64_t id, FlowPart part,
+                                     FlowSlice slice) {
   batch_.points.push_back(
-      {.key = KeyOfId(event),
-       .time_ns = *event.start_ns,
+      {.key = id,
+       .time_ns = event.time_ns,
        .offset = event.offset,
        .slice_ordinal = batch_.rows.size(),
-       .label = LabelOf(event),
-       .track = ThreadTrack(TrackRole::kSlices, event),
-       .role = role,
-       .binding = enclosing ? FlowPoint::kEnclosingSlice : FlowPoint::kNextSlice});
+       .label = labels_.Intern(event.label, batch_.labels),
+       .track = SliceTrackOf(event),
+       .part = part,
+       .binding = slice == FlowSlice::kNext ? FlowPoint::kNextSlice : FlowPoint::kEnclosingSlice});
 }
 
-uint32_t EventBatchBuilder::TrackOf(TrackRole role, absl::string_view pid, absl::string_view name) {
+void EventBatchBuilder::DescribeProcess(absl::string_view pid, Description description) {
+  batch_.descriptions.push_back({std::string(pid), std::nullopt, std::move(description)});
+}
+
+void EventBatchBuilder::DescribeThread(absl::string_view pid, absl::string_view tid,
+                                       Description description) {
+  batch_.descriptions.push_back({std::string(pid), std::string(tid), std::move(description)});
+}
+
+inline void EventBatchBuilder::AddRow(const ImportedEvent& event, int64_t payload, uint32_t track) {
+  batch_.rows.emplace_back(event.time_ns, payload, TakeOrdinal(event),
+                           labels_.Intern(event.label, batch_.labels), track);
+}
+
+SliceMark& EventBatchBuilder::AddMark(const ImportedEvent& event, uint64_t id) {
+  const absl::string_view name = event.label.name;
+  return batch_.marks.emplace_back(
+      SliceMark{.key = kFirstAsyncKey + id,
+                .time_ns = event.time_ns,
+                .offset = event.offset,
+                .track = SliceTrackOf(event),
+                .name_hash = name.empty() ? 0 : absl::HashOf(name) >> 2 | 1,
+                .async = event.async});
+}
+
+uint32_t EventBatchBuilder::TrackOf(TrackType type, absl::string_view pid, absl::string_view name) {
+  if (++events_ % kEventsBetweenPauses == 0) GiveWayToUrgentWork();
   const uint32_t owner = track_owners_.Intern({name, pid}, batch_.track_owners);
-  return owner * kTrackRoles + static_cast<uint32_t>(role);
+  return owner * kTrackTypes + static_cast<uint32_t>(type);
 }
 
-inline uint32_t EventBatchBuilder::ThreadTrack(TrackRole role, const TraceEvent& event) {
-  return TrackOf(role, event.pid, event.tid);
+inline uint32_t EventBatchBuilder::SliceTrackOf(const ImportedEvent& event) {
+  return TrackOf(event.async ? TrackType::kAsync : TrackType::kSlices, event.pid, event.tid);
 }
 
-inline uint32_t EventBatchBuilder::LabelOf(const TraceEvent& event) {
-  return labels_.Intern({event.name, event.category}, batch_.labels);
-}
-
-uint64_t EventBatchBuilder::TakeOrdinal(absl::string_view args) {
-  if (!args.empty()) details_.Add(batch_.ordinals, args);
+inline uint64_t EventBatchBuilder::TakeOrdinal(const ImportedEvent& event) {
+  if (!event.args.empty() || !event.lines.empty()) {
+    details_.Add(batch_.ordinals, event.args, event.lines);
+  }
   return batch_.ordinals++;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "daemon/formats/chrome_json/trace_event.h"
+#include "daemon/formats/trace/trace_builder.h"
 #include "daemon/ingest/trace/label_cache.h"
 #include "daemon/ingest/trace/records.h"
 #include "daemon/ingest/trace/track_table.h"
@@ -20,10 +20,16 @@ namespace tracectl {
 struct EventBatch {
   static constexpr uint32_t kUnknown = UINT32_MAX;
 
+  struct Described {
+    std::string pid;
+    std::optional<std::string> tid;
+    Description description;
+  };
+
   std::vector<TrackRow> rows;
   std::vector<SliceMark> marks;
   std::vector<FlowPoint> points;  // Until bound, slice_ordinal is the number of rows before it.
-  std::vector<TrackMetadata> metadata;
+  std::vector<Described> descriptions;
   std::vector<DetailBlock> details;
   std::string end_args;
   uint64_t ordinals = 0;
@@ -31,38 +37,42 @@ struct EventBatch {
 
   // These outlast a chunk, so that a name that comes again costs the collector nothing.
   LabelTable labels;
-  // A name, and the pid as its category. Track t belongs to owner t / kTrackRoles.
+  // A name, and the pid as its category. Track t belongs to owner t / kTrackTypes.
   LabelTable track_owners;
   // What the collector calls each label and track, or kUnknown.
   std::vector<uint32_t> trace_labels;
   std::vector<uint32_t> trace_tracks;
 };
 
-// Fills one EventBatch after another. Not thread-safe, and costly to make.
-class EventBatchBuilder {
+// Fills one EventBatch after another.
+class EventBatchBuilder final : public TraceBatch {
  public:
-  void Start();
-  void Add(const TraceEvent& event);
-  void Finish();
+  void Start() override;
+  void AddSlice(const ImportedEvent& event, int64_t dur_ns) override;
+  void AddInstant(const ImportedEvent& event) override;
+  void AddSample(const ImportedEvent& event, double value) override;
+  void AddBegin(const ImportedEvent& event, uint64_t id) override;
+  void AddEnd(const ImportedEvent& event, uint64_t id) override;
+  void AddFlowPoint(const ImportedEvent& event, uint64_t id, FlowPart part,
+                    FlowSlice slice) override;
+  void DescribeProcess(absl::string_view pid, Description description) override;
+  void DescribeThread(absl::string_view pid, absl::string_view tid,
+                      Description description) override;
+  Diagnostics& diagnostics() override { return batch_.diagnostics; }
+  void Finish() override;
 
   EventBatch& batch() { return batch_; }
 
  private:
-  void AddSlice(const TraceEvent& event);
-  void AddInstant(const TraceEvent& event);
-  void AddCounter(const TraceEvent& event);
-  void AddSample(const TraceEvent& event, TrackRole role, double value);
-  void AddMark(const TraceEvent& event, bool is_end, std::optional<uint64_t> async_key);
-  void AddFlowPoint(const TraceEvent& event, FlowPoint::Role role);
-
-  uint32_t TrackOf(TrackRole role, absl::string_view pid, absl::string_view name);
-  uint32_t ThreadTrack(TrackRole role, const TraceEvent& event);
-  uint32_t LabelOf(const TraceEvent& event);
-  uint64_t TakeOrdinal(absl::string_view args);
+  void AddRow(const ImportedEvent& event, int64_t payload, uint32_t track);
+  SliceMark& AddMark(const ImportedEvent& event, uint64_t id);
+  uint32_t TrackOf(TrackType type, absl::string_view pid, absl::string_view name);
+  uint32_t SliceTrackOf(const ImportedEvent& event);
+  uint64_t TakeOrdinal(const ImportedEvent& event);
 
   EventBatch batch_;
   DetailBlockBuilder details_;
-  std::string series_;  // The name of the counter series that is being added to.
+  uint32_t events_ = 0;
   LabelCache labels_;
   LabelCache track_owners_;
 };

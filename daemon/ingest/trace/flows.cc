@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/ingest/trace/partitions.h"
 #include "util/status_macros.h"
 
@@ -61,7 +61,7 @@ class FlowLinker {
     const uint64_t key = points.Peek()->key;
     for (; points.Peek() != nullptr && points.Peek()->key == key; points.Pop()) {
       const FlowPoint& point = *points.Peek();
-      if (point.role == FlowPoint::kStart) {
+      if (point.part == FlowPart::kStart) {
         start = point;
         ++starts;
       } else if (latest) {
@@ -71,7 +71,7 @@ class FlowLinker {
       } else {
         Draw(std::nullopt, point);
       }
-      if (point.role != FlowPoint::kEnd) latest = point;
+      if (point.part != FlowPart::kEnd) latest = point;
     }
     // A GPU's clock can put a kernel before its launch.
     if (starts != 1) start.reset();
@@ -148,12 +148,12 @@ absl::Status WriteFlows(CollectedTrace& trace, const TrackPlan& plan, SegmentWri
   FlowTables tables(writer);
   const auto link = [&](uint32_t partition, Diagnostics& diagnostics) {
     FlowSorter::Reader points(trace.flow_points, partition);
-    FlowLinker(plan, trace.notes.base_ns.value_or(0), tables, diagnostics).Link(points);
+    FlowLinker(plan, trace.facts.base_ns, tables, diagnostics).Link(points);
     return points.status();
   };
   RETURN_IF_ERROR(
       ForEachPartition([&](uint32_t partition) { return trace.flow_points.Count(partition); }, link,
-                       trace.notes.diagnostics));
+                       trace.diagnostics));
   tables.Finish();
   return absl::OkStatus();
 }

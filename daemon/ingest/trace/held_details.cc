@@ -62,25 +62,24 @@ absl::StatusOr<std::vector<DetailBlock>> HeldDetails::ReadBlocks(const Chunk& ch
 absl::Status HeldDetails::Rebuild(const Chunk& chunk, std::span<const DetailBlock> blocks,
                                   Sorter::Reader& additions, DetailBlockBuilder& rebuilt) const {
   std::vector<std::unique_ptr<InflatedDetails>> inflated;
-  std::vector<absl::string_view> args(chunk.ordinal_end - chunk.ordinal_base);
+  std::vector<Details> all(chunk.ordinal_end - chunk.ordinal_base);
   for (const DetailBlock& block : blocks) {
     inflated.push_back(InflatedDetails::Inflate(block.first_ordinal, block.compressed));
     if (inflated.back() == nullptr) return absl::DataLossError("a scratch file is damaged");
-    for (const auto& [ordinal, details] : inflated.back()->entries()) args[ordinal] = details.args;
+    for (const auto& [ordinal, details] : inflated.back()->entries()) all[ordinal] = details;
   }
   ScratchWindow end_args(file_);
   std::string merged;
-  for (uint64_t ordinal = 0; ordinal < args.size(); ++ordinal) {
+  for (uint64_t ordinal = 0; ordinal < all.size(); ++ordinal) {
+    auto [args, lines] = all[ordinal];
     const Addition* addition = additions.Peek();
     if (addition != nullptr && addition->ordinal == chunk.ordinal_base + ordinal) {
       ASSIGN_OR_RETURN(absl::string_view added, end_args.Read(addition->offset, addition->size));
       additions.Pop();
-      if (!args[ordinal].empty() && args[ordinal] != added) {
-        added = merged = MergeArgs(args[ordinal], added);
-      }
-      args[ordinal] = added;
+      if (!args.empty() && args != added) added = merged = MergeArgs(args, added);
+      args = added;
     }
-    rebuilt.Add(ordinal, args[ordinal]);
+    rebuilt.Add(ordinal, args, lines);
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "daemon/formats/trace/trace_builder.h"
 #include "daemon/ingest/trace/external_sorter.h"
 
 // What waits between the passes over a trace, and the orders that it is sorted in. Times are still
@@ -28,7 +29,7 @@ struct TrackRow {
 struct SliceMark {
   uint64_t key;  // Of its thread, or of its async id.
   int64_t time_ns;
-  uint64_t offset;  // In the text.
+  uint64_t offset;  // In the file.
   union {
     uint64_t ordinal;      // Of a begin.
     uint64_t args_offset;  // Of an end, as HeldDetails counts.
@@ -43,9 +44,17 @@ struct SliceMark {
   bool async : 1;
 };
 
+// One of the async slices of an id that lie within each other.
+struct NestedRow {
+  TrackRow row;
+  int64_t end_ns;
+  // Of the first of them to begin.
+  int64_t first_start_ns;
+  uint64_t first_ordinal;
+};
+
 // The start, a step or an end of a flow.
 struct FlowPoint {
-  enum Role : uint8_t { kStart, kStep, kEnd };
   enum Binding : uint8_t { kNextSlice, kEnclosingSlice, kBound };
 
   void Bind(int64_t start_ns, uint64_t ordinal) {
@@ -54,14 +63,14 @@ struct FlowPoint {
     binding = kBound;
   }
 
-  uint64_t key;  // Of its category and id.
+  uint64_t key;  // Its id.
   int64_t time_ns;
-  uint64_t offset;  // In the text.
+  uint64_t offset;  // In the file.
   int64_t slice_start_ns;
   uint64_t slice_ordinal;
   uint32_t label;
   uint32_t track;
-  Role role;
+  FlowPart part;
   Binding binding;
 };
 
@@ -88,6 +97,16 @@ struct MarksByKey {
   }
 };
 
+struct NestsByTrack {
+  using Record = NestedRow;
+  static uint64_t Partition(const NestedRow& nested) { return nested.row.track; }
+  // Within a nest, the slice that ends last comes first.
+  static bool Before(const NestedRow& a, const NestedRow& b) {
+    return std::tie(a.row.track, a.first_start_ns, a.first_ordinal, b.end_ns, a.row.ordinal) <
+           std::tie(b.row.track, b.first_start_ns, b.first_ordinal, a.end_ns, b.row.ordinal);
+  }
+};
+
 struct PointsByTrack {
   using Record = FlowPoint;
   static uint64_t Partition(const FlowPoint& point) { return point.track; }
@@ -101,13 +120,14 @@ struct PointsByFlow {
   using Record = FlowPoint;
   static uint64_t Partition(const FlowPoint& point) { return point.key >> kNeighbourKeyBits; }
   static bool Before(const FlowPoint& a, const FlowPoint& b) {
-    return std::tie(a.key, a.time_ns, a.role, a.offset) <
-           std::tie(b.key, b.time_ns, b.role, b.offset);
+    return std::tie(a.key, a.time_ns, a.part, a.offset) <
+           std::tie(b.key, b.time_ns, b.part, b.offset);
   }
 };
 
 using RowSorter = ExternalSorter<RowsByTrack>;
 using MarkSorter = ExternalSorter<MarksByKey>;
+using NestSorter = ExternalSorter<NestsByTrack>;
 using UnboundPointSorter = ExternalSorter<PointsByTrack>;
 using FlowSorter = ExternalSorter<PointsByFlow>;
 

@@ -27,6 +27,8 @@ class ScratchFile {
   absl::Status Read(uint64_t offset, std::span<char> buffer) const;
 
   uint64_t size() const { return size_; }
+  // Only once something has been appended.
+  int fd() const { return file_->get(); }
 
  private:
   const std::string directory_;

@@ -7,7 +7,8 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
+#include "daemon/index/lane_assigner.h"
 #include "daemon/ingest/trace/partitions.h"
 #include "util/status_macros.h"
 
@@ -64,9 +65,10 @@ class OpenBegins {
 
 class SlicePairer {
  public:
-  SlicePairer(CollectedTrace& trace, Diagnostics& diagnostics)
+  SlicePairer(CollectedTrace& trace, NestSorter& nests, Diagnostics& diagnostics)
       : held_details_(trace.held_details),
         rows_(trace.rows),
+        nests_(nests),
         additions_(trace.held_details.additions()),
         diagnostics_(diagnostics) {}
 
@@ -82,6 +84,8 @@ class SlicePairer {
   void Add(const SliceMark& mark) {
     if (!mark.is_end) {
       if (open_.size() == kMaxOpenSlices) LeaveOpen(open_.TakeOutermost());
+      nested_ = open_.size() > 0;
+      if (!nested_) first_ = mark;
       open_.Push(mark);
     } else if (const std::optional<SliceMark> begin = open_.TakeInnermost(mark.name_hash)) {
       Close(*begin, mark);
@@ -104,27 +108,61 @@ class SlicePairer {
   }
 
   void AddRow(const SliceMark& begin, int64_t dur_ns) {
-    rows_.Add({begin.time_ns, dur_ns, begin.ordinal, begin.label, begin.track});
+    const TrackRow row = {begin.time_ns, dur_ns, begin.ordinal, begin.label, begin.track};
+    if (!begin.async || !nested_) return rows_.Add(row);
+    const int64_t end_ns = dur_ns == kOpenDuration ? kMaxTime : begin.time_ns + dur_ns;
+    nests_.Add({row, end_ns, first_.time_ns, first_.ordinal});
   }
 
   const HeldDetails& held_details_;
   RowSorter::Feeder rows_;
+  NestSorter::Feeder nests_;
   HeldDetails::Sorter::Feeder additions_;
   Diagnostics& diagnostics_;
   OpenBegins open_;
+  // Since `open_` was last empty: the first begin, and whether there has been another.
+  SliceMark first_ = {};
+  bool nested_ = false;
 };
+
+// Parents come from containment within a track, so each nest takes the first stack that is free.
+absl::Status StackNests(const NestSorter& nests, uint32_t partition, CollectedTrace& trace) {
+  NestSorter::Reader nested(nests, partition);
+  RowSorter::Feeder rows(trace.rows);
+  LaneAssigner stacks;
+  uint32_t stack = 0;
+  for (std::optional<NestedRow> previous; nested.Peek() != nullptr; nested.Pop()) {
+    const NestedRow& next = *nested.Peek();
+    const bool same_track = previous && previous->row.track == next.row.track;
+    if (!same_track) stacks = {};
+    if (!same_track || previous->first_ordinal != next.first_ordinal) {
+      stack = stacks.Assign(next.first_start_ns, next.end_ns);
+    }
+    previous = next;
+    TrackRow row = next.row;
+    row.track = trace.tracks.MoveToStack(row.track, stack, row.ordinal);
+    rows.Add(row);
+  }
+  return nested.status();
+}
 
 }  // namespace
 
-absl::Status PairSlices(CollectedTrace& trace) {
+absl::Status PairSlices(CollectedTrace& trace, const TraceLoadOptions& options) {
   RETURN_IF_ERROR(trace.marks.Finish());
-  return ForEachPartition([&](uint32_t partition) { return trace.marks.Count(partition); },
-                          [&](uint32_t partition, Diagnostics& diagnostics) {
-                            MarkSorter::Reader marks(trace.marks, partition);
-                            SlicePairer(trace, diagnostics).Pair(marks);
-                            return marks.status();
-                          },
-                          trace.notes.diagnostics);
+  NestSorter nests(options);
+  const auto pair = [&](uint32_t partition, Diagnostics& diagnostics) {
+    MarkSorter::Reader marks(trace.marks, partition);
+    SlicePairer(trace, nests, diagnostics).Pair(marks);
+    return marks.status();
+  };
+  RETURN_IF_ERROR(ForEachPartition([&](uint32_t partition) { return trace.marks.Count(partition); },
+                                   pair, trace.diagnostics));
+  RETURN_IF_ERROR(nests.Finish());
+  for (uint32_t partition = 0; partition < kSortPartitions; ++partition) {
+    RETURN_IF_ERROR(StackNests(nests, partition, trace));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tracectl

@@ -9,6 +9,7 @@ namespace tracectl {
 //
 // Per thread or async id, in time order with ties in file order: an end closes the innermost open
 // begin of its name, or of any name if it has none. A begin that is never closed stays open.
-absl::Status PairSlices(CollectedTrace& trace);
+// Async slices of one id that lie within each other move to tracks that are call stacks.
+absl::Status PairSlices(CollectedTrace& trace, const TraceLoadOptions& options);
 
 }  // namespace tracectl

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
-#include "daemon/formats/chrome_json/trace_parser.h"
+#include "daemon/formats/importers.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/flows.h"
-#include "daemon/ingest/trace/parallel_parser.h"
+#include "daemon/ingest/trace/opened_trace.h"
 #include "daemon/ingest/trace/slice_pairing.h"
 #include "daemon/ingest/trace/track_writer.h"
 #include "util/status_macros.h"
@@ -22,27 +22,29 @@ namespace {
 // September 2001. No machine has been up for that long, so later times count from the epoch.
 constexpr int64_t kEarliestWallClockNs = 1'000'000'000'000'000'000;
 
-absl::Status CollectTrace(int fd, const TraceLoadOptions& options, CollectedTrace& trace,
-                          SegmentWriter& writer) {
-  ASSIGN_OR_RETURN(FileReader file, FileReader::Open(fd));
-  TraceCollector collector(trace, writer);
-  const absl::StatusOr<TraceCursor> end = ParseInParallel(file, options, collector);
-  if (file.expands_too_much()) return absl::InvalidArgumentError(end.status().message());
-  RETURN_IF_ERROR(end.status());
+absl::StatusOr<std::string> ReadHead(int fd) {
+  ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(fd));
+  std::string head(kRecognitionBytes, '\0');
+  ASSIGN_OR_RETURN(const size_t size, reader.Read(head));
+  head.resize(size);
+  return head;
+}
 
+// Adds what was wrong with the gzip stream to what the importer made of its content.
+absl::Status JudgeImport(const absl::Status& imported, const FileReader& file,
+                         Diagnostics& diagnostics) {
+  if (file.expands_too_much()) return absl::InvalidArgumentError(imported.message());
   const absl::Status damage = file.damage();
-  if (absl::Status refusal = ConcludeTrace(*end, trace.notes); !refusal.ok()) {
-    if (damage.ok() || end->place == TraceCursor::Place::kNotJson) return refusal;
+  if (absl::IsInvalidArgument(imported) && !damage.ok()) {
     return absl::InvalidArgumentError(absl::StrCat("byte ", file.offset(), ": ", damage.message(),
                                                    " before any event; copy the file again"));
   }
-  Diagnostics& diagnostics = trace.notes.diagnostics;
   if (absl::IsDataLoss(damage)) {
     diagnostics.Add(trace_diagnostics::kCorruptGzip, {file.offset()});
   } else if (!damage.ok() && diagnostics.Count(trace_diagnostics::kCutShort) == 0) {
     diagnostics.Add(trace_diagnostics::kCutShort, {file.offset()});
   }
-  return absl::OkStatus();
+  return imported;
 }
 
 // In file order, whichever thread found them first.
@@ -56,11 +58,14 @@ Diagnostics InFileOrder(const Diagnostics& diagnostics) {
 }
 
 // Empty if it is whole. Corrupt gzip also cuts or garbles the text, so it explains the rest.
-std::string WhyPartial(const Diagnostics& diagnostics) {
+std::string WhyPartial(const Diagnostics& diagnostics, const TraceImporter& importer) {
   namespace kinds = trace_diagnostics;
   const bool corrupt = diagnostics.Count(kinds::kCorruptGzip) > 0;
   for (const Diagnostic& loss : diagnostics.all()) {
-    if (std::ranges::count(kinds::kLosses, loss.name, &DiagnosticKind::name) == 0) continue;
+    if (std::ranges::count(kinds::kLosses, loss.name, &DiagnosticKind::name) == 0 &&
+        std::ranges::count(importer.losses, loss.name, &DiagnosticKind::name) == 0) {
+      continue;
+    }
     return absl::StrCat("byte ", loss.first.byte,
                         loss.count > 1 ? absl::StrCat(" (first of ", loss.count, ")") : "", ": ",
                         corrupt ? kinds::kCorruptGzip.meaning : loss.meaning);
@@ -68,31 +73,35 @@ std::string WhyPartial(const Diagnostics& diagnostics) {
   return "";
 }
 
-absl::string_view ReaderName(const TraceNotes& notes, const TrackPlan& plan) {
-  if (notes.own_output) return "chrome";
-  if (notes.kineto) return "kineto";
-  return plan.producer.empty() ? "chrome" : plan.producer;
-}
-
 }  // namespace
 
 absl::StatusOr<LoadedTrace> LoadTrace(int fd, const TraceLoadOptions& options,
                                       SegmentWriter& writer) {
-  CollectedTrace trace(options);
-  RETURN_IF_ERROR(CollectTrace(fd, options, trace, writer));
+  ASSIGN_OR_RETURN(std::string head, ReadHead(fd));
+  ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(fd));
+  OpenedTrace file(std::move(reader), std::move(head), options);
+  const TraceImporter& importer =
+      options.importer != nullptr ? *options.importer : ImporterOf(file.head(), file.name());
 
-  TrackPlan plan = trace.tracks.Plan(trace.notes);
-  RETURN_IF_ERROR(PairSlices(trace));
+  CollectedTrace trace(options);
+  TraceCollector collector(trace, options, writer);
+  const absl::Status imported = importer.import(file, collector);
+  collector.Flush();
+  RETURN_IF_ERROR(collector.status());
+  RETURN_IF_ERROR(JudgeImport(imported, file.reader(), trace.diagnostics));
+
+  RETURN_IF_ERROR(PairSlices(trace, options));
+  TrackPlan plan = trace.tracks.Plan(trace.facts);
   RETURN_IF_ERROR(trace.held_details.Write(writer));
   LoadedTrace loaded;
-  ASSIGN_OR_RETURN(loaded.extent, WriteTracks(trace, plan, writer));
+  ASSIGN_OR_RETURN(loaded.extent, WriteTracks(trace, plan, options.role_names, writer));
   RETURN_IF_ERROR(WriteFlows(trace, plan, writer));
   RETURN_IF_ERROR(writer.Finish(trace.labels));
 
-  loaded.reader = std::string(ReaderName(trace.notes, plan));
+  loaded.reader = std::move(trace.facts.reader);
   loaded.layout = std::move(plan.layout);
-  loaded.diagnostics = InFileOrder(trace.notes.diagnostics);
-  loaded.message = WhyPartial(loaded.diagnostics);
+  loaded.diagnostics = InFileOrder(trace.diagnostics);
+  loaded.message = WhyPartial(loaded.diagnostics, importer);
   loaded.state = loaded.message.empty() ? SourceState::kComplete : SourceState::kPartial;
   loaded.clock = loaded.extent.last_ns >= kEarliestWallClockNs ? Clock::kWall : Clock::kRelative;
   return loaded;

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "daemon/formats/roles/role_names.h"
+#include "daemon/formats/trace/trace_importer.h"
 #include "daemon/model/diagnostics.h"
 #include "daemon/model/source_info.h"
 #include "daemon/model/time.h"
@@ -16,12 +18,16 @@
 namespace tracectl {
 
 struct TraceLoadOptions {
+  std::string file_name;  // Without its directory. Some formats have a rank or a host only there.
+  RoleNames role_names;
   // Where unnamed files hold what does not fit the heap.
   std::string scratch_dir;
   // Told how many bytes of the file itself have been read: often, from any thread, one at a time.
   std::function<void(uint64_t file_bytes)> progress;
   Cancellation cancellation;
 
+  // Null: the one that recognises the file.
+  const TraceImporter* importer = nullptr;
   // How much text one thread parses at a time.
   size_t chunk_bytes = 512 << 10;
   // How many bytes of events are sorted at a time. A trace with more goes through `scratch_dir`.
@@ -34,12 +40,12 @@ struct LoadedTrace {
   Diagnostics diagnostics;
   SourceState state = SourceState::kComplete;  // Or kPartial.
   std::string message;                         // Why it is partial; does not name the file.
-  std::string reader;                          // "kineto", "xla", "ascend" or "chrome".
+  std::string reader;                          // Such as "kineto".
   Clock clock = Clock::kWall;
   Extent extent;  // Leaves out stray times.
 };
 
-// Reads the Chrome trace in `fd`, plain or gzipped, into one segment, and finishes `writer`. It
+// Reads the trace in `fd`, plain or gzipped, into one segment, and finishes `writer`. It
 // uses all cores, and a heap that does not grow with the number of events. The same file always
 // gives the same tracks, lanes and ordinals.
 //

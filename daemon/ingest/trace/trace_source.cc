@@ -114,7 +114,9 @@ absl::Status TraceSource::Load(Visit& visit, const TextFile& file, bool same_con
   stored::ResumeState state;
   RETURN_IF_ERROR(Identify(file, state));
   SteadyTime shown_at = SteadyNow();
-  const TraceLoadOptions options{.scratch_dir = store.scratch_dir(),
+  const TraceLoadOptions options{.file_name = file.name(),
+                                 .role_names = visit.settings.rules().role_names(),
+                                 .scratch_dir = store.scratch_dir(),
                                  .progress =
                                      [&](uint64_t bytes) {
                                        if (SteadyNow() - shown_at < absl::Milliseconds(50)) return;

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "daemon/formats/chrome_json/producers.h"
-#include "daemon/formats/chrome_json/trace_diagnostics.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/index/lane_assigner.h"
 #include "daemon/index/strip.h"
 #include "daemon/ingest/trace/flows.h"
@@ -41,8 +42,8 @@ struct SuspectExtents {
   }
 
   Extent sure;
-  Extent at_zero;  // Profilers write a `ts` of 0 where they have none.
-  Extent window_end;
+  Extent at_zero;     // Profilers write a `ts` of 0 where they have none.
+  Extent window_end;  // Kineto's mark of it can be more than a day late.
 };
 
 // Gathers one track's rows by lane, and writes them a strip at a time.
@@ -82,13 +83,50 @@ class LaneBuffers {
   size_t buffered_ = 0;
 };
 
+// Gives labels the roles that their names imply on a track. Thread-safe.
+class LabelRoles {
+ public:
+  struct Resolved {
+    uint32_t label;
+    Role role;
+  };
+
+  LabelRoles(LabelTable& labels, const RoleNames& names) : labels_(labels), names_(names) {}
+
+  Resolved Resolve(const Process& process, const Track& track, uint32_t index) {
+    Label label = Text(index);
+    // An export's roles were settled when it was first read.
+    if (label.role != Role::kNone || !process.origin.empty()) return {index, label.role};
+    label.role = names_.Of({.logged = process.logged,
+                            .kind = track.kind,
+                            .device = track.device,
+                            .process = process.name.empty() ? process.pid : process.name,
+                            .track = track.name.empty() ? track.tid : track.name,
+                            .category = label.category,
+                            .name = label.name});
+    if (label.role == Role::kNone) return {index, Role::kNone};
+    const absl::MutexLock lock(&mu_);
+    return {labels_.Intern(label), label.role};
+  }
+
+ private:
+  Label Text(uint32_t index) {
+    const absl::MutexLock lock(&mu_);
+    return labels_[index];
+  }
+
+  absl::Mutex mu_;
+  LabelTable& labels_ ABSL_GUARDED_BY(mu_);
+  const RoleNames& names_;
+};
+
 // Writes the tracks of one partition.
 class PartitionWriter {
  public:
-  PartitionWriter(CollectedTrace& trace, const TrackPlan& plan, uint32_t partition,
-                  SegmentWriter& writer, Diagnostics& diagnostics)
-      : labels_(trace.labels),
-        base_ns_(trace.notes.base_ns.value_or(0)),
+  PartitionWriter(CollectedTrace& trace, const TrackPlan& plan, LabelRoles& roles,
+                  uint32_t partition, SegmentWriter& writer, Diagnostics& diagnostics)
+      : roles_(roles),
+        base_ns_(trace.facts.base_ns),
         plan_(plan),
         writer_(writer),
         diagnostics_(diagnostics),
@@ -96,13 +134,7 @@ class PartitionWriter {
         binder_(trace, partition) {}
 
   absl::StatusOr<SuspectExtents> Write() {
-    while (const TrackRow* row = rows_.Peek()) {
-      if (plan_.stored_index[row->track] == TrackPlan::kNotStored) {
-        rows_.Pop();
-      } else {
-        WriteTrack(row->track);
-      }
-    }
+    while (const TrackRow* row = rows_.Peek()) WriteTrack(row->track);
     RETURN_IF_ERROR(rows_.status());
     RETURN_IF_ERROR(binder_.Finish());
     return extents_;
@@ -111,12 +143,18 @@ class PartitionWriter {
  private:
   void WriteTrack(uint32_t track) {
     const uint32_t stored = plan_.stored_index[track];
-    const EventKind kind = plan_.layout.tracks[stored].kind;
+    const Track& described = plan_.layout.tracks[stored];
+    const Process& process = plan_.layout.processes[described.process];
+    const EventKind kind = described.kind;
+    absl::flat_hash_map<uint32_t, LabelRoles::Resolved> labels;
     LaneAssigner lanes;
     LaneBuffers buffers(stored, kind, writer_);
     for (; rows_.Peek() != nullptr && rows_.Peek()->track == track; rows_.Pop()) {
       const TrackRow& next = *rows_.Peek();
-      Row row = {.payload = next.payload, .ordinal = next.ordinal, .label = next.label};
+      const auto [known, is_new] = labels.try_emplace(next.label);
+      if (is_new) known->second = roles_.Resolve(process, described, next.label);
+      const auto [label, role] = known->second;
+      Row row = {.payload = next.payload, .ordinal = next.ordinal, .label = label};
       if (__builtin_add_overflow(next.start_ns, base_ns_, &row.start_ns)) {
         diagnostics_.Add(trace_diagnostics::kBadTime, {});
         continue;
@@ -128,7 +166,7 @@ class PartitionWriter {
         last_ns = EndOrOpen(row);
         lane = lanes.Assign(row.start_ns, row.payload == kOpenDuration ? kMaxTime : last_ns);
       }
-      ExtentOf(kind, next).Include({row.start_ns, last_ns});
+      ExtentOf(kind, role, next).Include({row.start_ns, last_ns});
       buffers.Add(lane, row);
     }
     buffers.WriteAll();
@@ -143,14 +181,13 @@ class PartitionWriter {
     return slice.start_ns;
   }
 
-  Extent& ExtentOf(EventKind kind, const TrackRow& row) {
+  Extent& ExtentOf(EventKind kind, Role role, const TrackRow& row) {
     if (row.start_ns == 0) return extents_.at_zero;
-    const bool window_end =
-        kind == EventKind::kInstant && labels_[row.label].name == kWindowEndInstant;
+    const bool window_end = kind == EventKind::kInstant && role == Role::kRecording;
     return window_end ? extents_.window_end : extents_.sure;
   }
 
-  const LabelTable& labels_;
+  LabelRoles& roles_;
   const int64_t base_ns_;
   const TrackPlan& plan_;
   SegmentWriter& writer_;
@@ -163,7 +200,8 @@ class PartitionWriter {
 }  // namespace
 
 absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
-                                   SegmentWriter& writer) {
+                                   const RoleNames& role_names, SegmentWriter& writer) {
+  LabelRoles roles(trace.labels, role_names);
   RETURN_IF_ERROR(trace.rows.Finish());
   RETURN_IF_ERROR(trace.unbound_points.Finish());
   std::array<SuspectExtents, kSortPartitions> extents;
@@ -172,10 +210,10 @@ absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
   };
   const auto write = [&](uint32_t partition, Diagnostics& diagnostics) -> absl::Status {
     ASSIGN_OR_RETURN(extents[partition],
-                     PartitionWriter(trace, plan, partition, writer, diagnostics).Write());
+                     PartitionWriter(trace, plan, roles, partition, writer, diagnostics).Write());
     return writer.status();
   };
-  RETURN_IF_ERROR(ForEachPartition(size, write, trace.notes.diagnostics));
+  RETURN_IF_ERROR(ForEachPartition(size, write, trace.diagnostics));
   SuspectExtents all;
   for (const SuspectExtents& part : extents) all.Include(part);
   return all.WithoutStrays();

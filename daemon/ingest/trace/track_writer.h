@@ -8,9 +8,9 @@
 
 namespace tracectl {
 
-// Merges each track's rows, adds the base time, gives slices their lanes and writes them. On the
+// Merges each track's rows, adds the base time, gives them lanes and roles, and writes them. On the
 // way it binds flow points to their slices. Returns the rows' extent, without stray times.
 absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
-                                   SegmentWriter& writer);
+                                   const RoleNames& role_names, SegmentWriter& writer);
 
 }  // namespace tracectl

@@ -1,5 +1,6 @@
 #include "daemon/query/events/event_batcher.h"
 
+#include "absl/strings/str_join.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
 #include "util/status_macros.h"
@@ -27,6 +28,11 @@ absl::Status EventBatcher::Add(const SelectedStrip& strip, const Row& row) {
     std::string* args = batch_.add_args();
     args_.AppendJson({strip, row}, args);
     text_bytes_ += args->size();
+  }
+  if (with_lines_ && batch_.tracks(track->second).from_log()) {
+    std::string lines = absl::StrJoin(args_.Lines({strip, row}, /*max_bytes=*/SIZE_MAX), "\n");
+    text_bytes_ += lines.size();
+    SetLinesOfLast(std::move(lines), &batch_);
   }
   return BatchIsFull(batch_.ids_size(), text_bytes_) ? SendInBackground() : absl::OkStatus();
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <future>
+#include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -18,12 +19,22 @@ inline bool BatchIsFull(size_t events, size_t text_bytes) {
   return events >= 2048 || text_bytes >= (1 << 20);
 }
 
+// Gives `lines` to the event that was added to `batch` last.
+inline void SetLinesOfLast(std::string lines, v1::EventBatch* batch) {
+  while (batch->lines_size() + 1 < batch->ids_size()) batch->add_lines();
+  batch->add_lines(std::move(lines));
+}
+
 // Packs the events of one selection into batches. Each is sent by another thread while the next
 // fills, because serialising it, or writing it out, takes about as long as packing it.
 class EventBatcher {
  public:
-  EventBatcher(const Selection& selection, bool with_args, ReplyStream<v1::EventBatch> reply)
-      : selection_(selection), with_args_(with_args), reply_(reply) {}
+  EventBatcher(const Selection& selection, const v1::QueryRequest& request,
+               ReplyStream<v1::EventBatch> reply)
+      : selection_(selection),
+        with_args_(!request.omit_args()),
+        with_lines_(request.with_lines()),
+        reply_(reply) {}
 
   absl::Status Add(const SelectedStrip& strip, const Row& row);
 
@@ -36,6 +47,7 @@ class EventBatcher {
 
   const Selection& selection_;
   const bool with_args_;
+  const bool with_lines_;
   const ReplyStream<v1::EventBatch> reply_;
   ArgsReader args_;
   v1::EventBatch batch_;

@@ -119,7 +119,7 @@ absl::Status RangeQuery::Send(std::shared_ptr<const Snapshot> snapshot, const Ma
     return row.payload != kOpenDuration && std::ranges::binary_search(mark->open, key);
   };
 
-  EventBatcher batcher(*selection, !request_.omit_args(), reply);
+  EventBatcher batcher(*selection, request_, reply);
   for (OrderedScan scan(*selection, strips, cancellation); left_ > 0 && scan.Next();) {
     if (!before.empty() && !is_new(scan.strip(), scan.row())) continue;
     RETURN_IF_ERROR(batcher.Add(scan.strip(), scan.row()));

@@ -25,9 +25,11 @@ std::vector<StoredEvent> EventsIn(const Segment& segment) {
     for (auto rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) {
       EXPECT_TRUE(std::ranges::is_sorted(rows, StartsBefore));
       for (const Row& row : rows) {
-        events.push_back(
-            {strip.track, strip.lane, row, std::string(segment.label(row.label).name)});
-        AppendCleanArgs(details.Read(segment, row.ordinal).args, &events.back().args);
+        const Label label = segment.label(row.label);
+        const Details text = details.Read(segment, row.ordinal);
+        events.push_back({strip.track, strip.lane, row, std::string(label.name), label.role,
+                          std::string(text.lines)});
+        AppendCleanArgs(text.args, &events.back().args);
       }
     }
   }

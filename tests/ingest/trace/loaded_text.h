@@ -16,6 +16,8 @@ struct StoredEvent {
   uint32_t lane = 0;
   Row row;
   std::string name;
+  Role role = Role::kNone;
+  std::string lines;
   std::string args;  // Repaired.
 };
 

@@ -118,6 +118,7 @@ TEST(TraceLoaderTest, TellsAcceleratorsFromCpus) {
       {named("/device:TPU:1"), Device::kGpu},
       {named("/host:CPU"), Device::kCpu},
       {named("Ascend Hardware"), Device::kGpu},
+      {named("Communication"), Device::kGpu},
       {named("CANN"), Device::kCpu},
       {named("GPU2"), Device::kGpu},
       {named("GPU Process"), Device::kCpu},
@@ -132,6 +133,72 @@ TEST(TraceLoaderTest, TellsAcceleratorsFromCpus) {
     ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText("[" + Slices(1) + clue));
     EXPECT_EQ(loaded.trace.layout.tracks.at(0).device, device) << clue;
   }
+}
+
+TEST(TraceLoaderTest, GivesEventsTheRolesThatTheirNamesImply) {
+  const struct {
+    const char* pid;
+    const char* category;
+    const char* name;
+    Role role;
+  } cases[] = {
+      {"0", "kernel", "ncclDevKernel_AllReduce_Sum_bf16_RING_LL(ncclDevComm*)",
+       Role::kCommunication},
+      {"0", "kernel", "ncclDevKernel_SendRecv(ncclDevComm*)", Role::kPointToPoint},
+      {"0", "kernel", "rccl_main_kernel(ncclDevComm*)", Role::kCommunication},
+      {"0", "kernel", "void deep_ep::internode_ll::combine<7168>(void*)", Role::kCommunication},
+      {"0", "kernel", "void deep_ep::layout::get_dispatch_layout<256>(long*)", Role::kCompute},
+      {"0", "kernel", "void vllm::cross_device_reduce_1stage<half, 8>()", Role::kCommunication},
+      {"0", "kernel", "void quickreduce::allreduce_prototype_twoshot<half>()",
+       Role::kCommunication},
+      {"0", "kernel", "void barrier_on_stream_kernel_threadgroup<1>(int)", Role::kCommunication},
+      {"0", "kernel", "nvshmemi_proxy_rma_entrypoint(void*)", Role::kPointToPoint},
+      {"0", "kernel", "oneccl_allreduce_pcie<half>", Role::kCommunication},
+      {"0", "kernel", "void at::native::reduce_kernel<512, 1>()", Role::kCompute},
+      {"0", "kernel", "void softmax<WarpAllReduce<float>>()", Role::kCompute},
+      {"0", "gpu_memcpy", "Memcpy HtoD", Role::kCopy},
+      {"0", "gpu_user_annotation", "ProfilerStep#3", Role::kNone},
+      {"0", "gpu_user_annotation", "nccl:all_reduce", Role::kNone},
+      {"Communication", "", "hcom_allReduce__503_0_1", Role::kCommunication},
+      {"HCCL", "", "hcom_send__12_0_1", Role::kPointToPoint},
+      {"HCCL", "", "Notify_Wait", Role::kNone},
+      {"Ascend Hardware", "", "aclnnMatmul_MatMulCommon_MatMulV2", Role::kCompute},
+      {"Ascend Hardware", "", "EVENT_WAIT_SQE", Role::kNone},
+      {"Ascend Hardware", "", "MEMCPY_ASYNC", Role::kCopy},
+      {"Overlap Analysis", "", "Computing", Role::kNone},
+      {"1", "user_annotation", "ProfilerStep#3", Role::kStep},
+      {"1", "", "step", Role::kStep},
+      {"1", "python_function", "step", Role::kNone},
+      {"1", "user_annotation", "gloo:all_reduce", Role::kCommunication},
+      {"1", "user_annotation", "forward", Role::kPhase},
+      {"1", "user_annotation", "保存模型", Role::kPause},
+      {"1", "cpu_op", "aten::gather", Role::kNone},
+  };
+  std::string text = "[";
+  for (const auto& [pid, category, name, role] : cases) {
+    absl::StrAppend(&text, R"({"ph":"X","ts":1,"dur":1,"pid":")", pid, R"(","cat":")", category,
+                    R"(","name":")", name, "\"},");
+  }
+  ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText(text));
+  ASSERT_EQ(loaded.events.size(), std::size(cases));
+  for (size_t i = 0; i < std::size(cases); ++i) {
+    EXPECT_EQ(RoleName(loaded.events[i].role), RoleName(cases[i].role)) << cases[i].name;
+  }
+}
+
+TEST(TraceLoaderTest, ARoleComesFromTheFileThenFromTheUsersNames) {
+  ASSERT_OK_AND_ASSIGN(
+      const RoleNames names,
+      RoleNames::Parse(YAML::Load("[{role: wait, name: ^train$, track: ^main$}]")));
+  ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText(R"([
+      {"ph":"X","name":"train","tid":"main","ts":1,"dur":1,"args":{"step_num":"7"}},
+      {"ph":"X","name":"train","tid":"main","ts":2,"dur":1,"role":"pause"},
+      {"ph":"X","name":"train","tid":"main","ts":3,"dur":1},
+      {"ph":"X","name":"train","tid":"other","ts":3,"dur":1}])",
+                                                         {.role_names = names}));
+  std::vector<Role> roles;
+  for (const StoredEvent& event : loaded.events) roles.push_back(event.role);
+  EXPECT_THAT(roles, ElementsAre(Role::kStep, Role::kPause, Role::kWait, Role::kNone));
 }
 
 TEST(TraceLoaderTest, LeavesStrayTimesOutOfTheExtent) {

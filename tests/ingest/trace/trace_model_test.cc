@@ -31,7 +31,8 @@ struct ModelEvent {
   int64_t end;  // kNever while it is open.
   int id;
   bool enclosing;
-  std::string args;  // Its members.
+  std::string args;                  // Its members.
+  const ModelEvent* nest = nullptr;  // Of an async begin: the first since its id had none open.
 };
 using Model = std::vector<ModelEvent>;
 
@@ -87,6 +88,7 @@ void PairNaively(Model& model) {
   for (ModelEvent* event : InTimeOrder(model, "BEbe")) {
     auto& open = stacks[{event->Is("be"), event->Is("be") ? event->id : event->tid}];
     if (event->Is("Bb")) {
+      if (event->Is("b")) event->nest = open.empty() ? event : open.back()->nest;
       open.insert(open.begin(), event);
       continue;
     }
@@ -145,9 +147,31 @@ std::vector<std::string> ArrowsNaively(Model& model) {
   return arrows;
 }
 
+// The tids of the async slices that share their nest with another.
+std::map<const ModelEvent*, std::string> StacksNaively(Model& model) {
+  std::map<const ModelEvent*, std::string> tids;
+  std::vector<int64_t> stack_ends;
+  for (const ModelEvent* first : InTimeOrder(model, "b")) {
+    std::vector<const ModelEvent*> nest;
+    for (const ModelEvent& event : model) {
+      if (event.nest == first) nest.push_back(&event);
+    }
+    if (nest.size() < 2) continue;
+    size_t stack = 0;
+    while (stack < stack_ends.size() && stack_ends[stack] > first->ts) ++stack;
+    stack_ends.resize(std::max(stack_ends.size(), stack + 1));
+    for (const ModelEvent* slice : nest) {
+      stack_ends[stack] = std::max(stack_ends[stack], slice->end);
+      tids[slice] = absl::StrCat("async #", stack + 1);
+    }
+  }
+  return tids;
+}
+
 std::vector<std::string> EventsNaively(Model& model) {
-  const auto track = [](const ModelEvent& event) {
-    return event.Is("b") ? "" : absl::StrCat(event.tid);
+  std::map<const ModelEvent*, std::string> stacks = StacksNaively(model);
+  const auto track = [&](const ModelEvent& event) {
+    return event.Is("b") ? stacks[&event] : absl::StrCat(event.tid);
   };
   std::vector<ModelEvent*> slices = InTimeOrder(model, "XBb");
   std::ranges::sort(slices, {}, NestingOrder);

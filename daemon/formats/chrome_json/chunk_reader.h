@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/ingest/files/file_reader.h"
+#include "daemon/formats/trace/trace_importer.h"
 
 namespace tracectl {
 
@@ -28,7 +28,7 @@ struct TextChunk {
 // Cuts a trace's text into chunks where events seem to start.
 class ChunkReader {
  public:
-  ChunkReader(FileReader& file, size_t chunk_bytes) : file_(file), chunk_bytes_(chunk_bytes) {}
+  ChunkReader(TraceFile& file, size_t chunk_bytes) : file_(file), chunk_bytes_(chunk_bytes) {}
 
   // A chunk grows beyond `chunk_bytes` to hold a large event, up to about kMaxEventBytes. Not
   // thread-safe, so it leaves as much as it can to Fill().
@@ -41,9 +41,10 @@ class ChunkReader {
   absl::StatusOr<bool> CutUnread(TextChunk& chunk, size_t wanted);
   absl::Status ReadAndCut(TextChunk& chunk, size_t wanted);
 
-  FileReader& file_;
+  TraceFile& file_;
   const size_t chunk_bytes_;
-  std::string ahead_;  // Text that was read, and belongs to the next chunk.
+  uint64_t offset_ = 0;  // Of the next chunk.
+  std::string ahead_;    // Text that was read, and belongs to the next chunk.
 };
 
 }  // namespace tracectl

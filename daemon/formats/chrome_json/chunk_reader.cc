@@ -1,4 +1,4 @@
-#include "daemon/ingest/trace/chunk_reader.h"
+#include "daemon/formats/chrome_json/chunk_reader.h"
 
 #include <algorithm>
 #include <span>
@@ -21,7 +21,7 @@ void ReserveText(TextChunk& chunk, size_t capacity) {
 }  // namespace
 
 absl::Status ChunkReader::Cut(TextChunk& chunk) {
-  chunk.offset = file_.offset() - ahead_.size();
+  chunk.offset = offset_;
   chunk.starts_at_event = !ahead_.empty();
   chunk.size = 0;
   size_t wanted = std::max(chunk_bytes_, 2 * ahead_.size());
@@ -31,15 +31,18 @@ absl::Status ChunkReader::Cut(TextChunk& chunk) {
   ahead_.clear();
 
   ASSIGN_OR_RETURN(const bool is_cut, CutUnread(chunk, wanted));
-  if (is_cut) return absl::OkStatus();
-  RETURN_IF_ERROR(ReadAndCut(chunk, wanted));
-  chunk.filled = chunk.size;
+  if (!is_cut) {
+    RETURN_IF_ERROR(ReadAndCut(chunk, wanted));
+    chunk.filled = chunk.size;
+  }
+  offset_ += chunk.size;
   return absl::OkStatus();
 }
 
 absl::Status ChunkReader::Fill(TextChunk& chunk) const {
+  if (chunk.filled == chunk.size) return absl::OkStatus();
   const std::span rest(chunk.buffer.get() + chunk.filled, chunk.size - chunk.filled);
-  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.fd(), chunk.offset + chunk.filled, rest));
+  ASSIGN_OR_RETURN(const size_t size, file_.ReadAt(chunk.offset + chunk.filled, rest));
   if (size < rest.size()) return absl::AbortedError("the file shrank while it was being read");
   return absl::OkStatus();
 }
@@ -49,7 +52,7 @@ absl::StatusOr<bool> ChunkReader::CutUnread(TextChunk& chunk, size_t wanted) {
   if (file_.gzipped()) return false;
   const size_t end_at = wanted - wanted / 64;
   const std::span end(chunk.buffer.get() + end_at, wanted - end_at);
-  ASSIGN_OR_RETURN(const size_t size, ReadAt(file_.fd(), chunk.offset + end_at, end));
+  ASSIGN_OR_RETURN(const size_t size, file_.ReadAt(chunk.offset + end_at, end));
   const size_t cut = GuessLastEventStart({end.data(), size});
   if (size < end.size() || cut == absl::string_view::npos) return false;
   RETURN_IF_ERROR(file_.Skip(wanted - chunk.size));

@@ -1,0 +1,153 @@
+#include "daemon/formats/chrome_json/chrome_importer.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/formats/chrome_json/chrome_diagnostics.h"
+#include "daemon/formats/chrome_json/chunk_reader.h"
+#include "daemon/formats/chrome_json/event_translator.h"
+#include "daemon/formats/chrome_json/json_mender.h"
+#include "daemon/formats/chrome_json/json_tokens.h"
+#include "daemon/formats/chrome_json/trace_parser.h"
+#include "util/parallel.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+constexpr size_t kMaxReusedBufferBytes = 8 << 20;
+
+Recognition RecogniseChrome(absl::string_view head, absl::string_view /*file_name*/) {
+  TraceCursor cursor;
+  TraceNotes notes;
+  TraceParser().Parse(head, /*last=*/true, cursor, notes, [](const TraceEvent&) {});
+  if (cursor.place == TraceCursor::Place::kStart) return {Recognition::kBlank};
+  if (cursor.place == TraceCursor::Place::kNotJson) return {Recognition::kNo};
+  if (notes.own_output) return {Recognition::kOwnOutput};
+  if (notes.bare_array ? notes.events > 0 : cursor.has_event_list || notes.kineto) {
+    return {Recognition::kTrace};
+  }
+
+  // Nothing shows a trace yet, so it depends on whether the text is one JSON value. A log is not,
+  // even if it opens with `[` or has JSON lines.
+  head.remove_prefix(head.find_first_of("[{"));
+  std::string unused;
+  const Mended value = MendValue(head, &unused);
+  const bool whole = value.outcome == Mended::kWhole;
+  if (value.outcome == Mended::kBroken || (notes.bare_array && value.bare_word) ||
+      (whole && SkipJsonSpace(head, value.size) < head.size())) {
+    return {Recognition::kNo};
+  }
+  const bool other = notes.bare_array ? notes.strangers > 0 : whole || notes.execution_trace;
+  if (!other) return {Recognition::kTrace};
+  return {Recognition::kRefused,
+          "it is JSON, but not a Chrome trace: it has no \"traceEvents\" and is no array of "
+          "events. PyTorch writes one with export_chrome_trace()"};
+}
+
+class ChromeImport {
+ public:
+  ChromeImport(TraceFile& file, TraceBuilder& builder)
+      : builder_(builder),
+        chunks_(file, builder.batch_bytes()),
+        own_output_(RecogniseChrome(file.head(), "").verdict == Recognition::kOwnOutput) {}
+
+  absl::Status Run() {
+    const auto cut = [&](size_t i) { return Cut(slots_[i]); };
+    const auto guess = [&](size_t i) { return ParseOnAGuess(*slots_[i]); };
+    const auto append = [&](size_t i) { return Append(*slots_[i]); };
+    const auto spill = [&](size_t i) {
+      if (slots_[i]->chunk.capacity > kMaxReusedBufferBytes) slots_[i] = nullptr;
+      return builder_.Spill();
+    };
+    RETURN_IF_ERROR(RunPipeline(cut, {{PipelineStage::kAnyOrder, guess},
+                                      {PipelineStage::kInOrder, append},
+                                      {PipelineStage::kAnyOrder, spill}}));
+    RETURN_IF_ERROR(ConcludeTrace(cursor_, notes_));
+    builder_.events().diagnostics().Merge(notes_.diagnostics);
+    builder_.facts() = {std::string(notes_.Reader()), notes_.base_ns.value_or(0), notes_.rank,
+                        notes_.host};
+    return absl::OkStatus();
+  }
+
+ private:
+  // One chunk on its way, with all that parsing it needs.
+  struct Slot {
+    TextChunk chunk;
+    TraceParser parser;
+    std::unique_ptr<TraceBatch> events;
+    TraceNotes notes;
+    std::optional<TraceCursor> start;  // Unset if it was not parsed.
+    TraceCursor end;
+  };
+
+  absl::StatusOr<PipelineItem> Cut(std::unique_ptr<Slot>& slot) {
+    if (slot == nullptr) {
+      slot = std::make_unique<Slot>();
+      slot->events = builder_.NewBatch();
+    }
+    RETURN_IF_ERROR(chunks_.Cut(slot->chunk));
+    return PipelineItem{slot->chunk.size, slot->chunk.last || not_json_};
+  }
+
+  absl::Status ParseOnAGuess(Slot& slot) const {
+    const TextChunk& chunk = slot.chunk;
+    RETURN_IF_ERROR(chunks_.Fill(slot.chunk));
+    slot.start.reset();
+    if (chunk.offset == 0) Parse(slot, chunk.text(), TraceCursor());
+    if (chunk.starts_at_event) Parse(slot, chunk.text(), TraceCursor::BetweenEvents(chunk.offset));
+    return absl::OkStatus();
+  }
+
+  void Parse(Slot& slot, absl::string_view text, const TraceCursor& from) const {
+    slot.start = slot.end = from;
+    slot.notes = {.own_output = own_output_};
+    slot.events->Start();
+    EventTranslator translator(*slot.events, slot.notes);
+    slot.parser.Parse(text, slot.chunk.last, slot.end, slot.notes,
+                      [&](const TraceEvent& event) { translator.Add(event); });
+    slot.events->Finish();
+  }
+
+  absl::Status Append(Slot& slot) {
+    if (slot.start == cursor_) {
+      unparsed_ = std::string(slot.chunk.text().substr(slot.end.offset - cursor_.offset));
+    } else {
+      absl::StrAppend(&unparsed_, slot.chunk.text());
+      if (unparsed_.size() < retry_bytes_ && !slot.chunk.last) return absl::OkStatus();
+      Parse(slot, unparsed_, cursor_);
+      unparsed_.erase(0, slot.end.offset - cursor_.offset);
+    }
+    cursor_ = slot.end;
+    not_json_ = cursor_.place == TraceCursor::Place::kNotJson;
+    retry_bytes_ = std::min(2 * unparsed_.size(), kMaxEventBytes);
+    notes_.Merge(slot.notes);
+    return builder_.Append(*slot.events);
+  }
+
+  TraceBuilder& builder_;
+  ChunkReader chunks_;
+  const bool own_output_;
+  std::array<std::unique_ptr<Slot>, kPipelineSlots> slots_;
+  std::atomic<bool> not_json_ = false;
+
+  // Of the chunks that have been appended.
+  TraceNotes notes_;
+  TraceCursor cursor_;
+  std::string unparsed_;    // The text from the cursor to the end of the last one.
+  size_t retry_bytes_ = 0;  // Waiting until it has doubled keeps a huge event linear.
+};
+
+}  // namespace
+
+const TraceImporter kChromeImporter = {
+    .recognise = RecogniseChrome,
+    .import = [](TraceFile& file, TraceBuilder& to) { return ChromeImport(file, to).Run(); },
+    .losses = chrome_diagnostics::kLosses};
+
+}  // namespace tracectl
