@@ -191,7 +191,7 @@ absl::Status MigrateStateDirectory(const std::string& host,
   }
   spdlog::info("migrating the state directory to format {}", kStoreFormatVersion);
   const absl::Status status = Migrate(*directory, host);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return {status.code(),
           absl::StrCat("cannot migrate it to format ", kStoreFormatVersion, ": ", status.message(),
                        "; nothing is lost, so mend that and start tracectld again")};

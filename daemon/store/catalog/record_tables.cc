@@ -52,7 +52,7 @@ absl::StatusOr<RecordRows> RecordTables::OpenAndRead(FileSystem* file_system,
   ASSIGN_OR_RETURN(*tables, std::move(opened));
   RecordRows rows;
   for (size_t table = 0; table < rows.tables.size(); ++table) {
-    const absl::Status status = (*tables)->Read(static_cast<RecordTable>(table), rows);
+    absl::Status status = (*tables)->Read(static_cast<RecordTable>(table), rows);
     if (!status.ok() && !absl::IsDataLoss(status)) return status;
     rows.damaged |= !status.ok();
   }
