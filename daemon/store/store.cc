@@ -1,12 +1,13 @@
 #include "daemon/store/store.h"
 
+#include <condition_variable>
+#include <stop_token>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/store/catalog/catalog.h"
-#include "daemon/store/periodic_thread.h"
 #include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/upkeep.h"
 #include "spdlog/spdlog.h"
@@ -22,6 +23,25 @@ constexpr size_t kSmallPrivateSegmentBytes = 256 << 10;
 constexpr size_t kMaxSmallFreshSegments = 8;
 // Looking for old and damaged segments takes a fixed share of a core.
 constexpr absl::Duration kReviewPerSource = absl::Milliseconds(2);
+
+Retention RetentionOf(const StoreOptions& options) {
+  const int64_t age_ns = absl::ToInt64Nanoseconds(options.retention_time);
+  return {.max_bytes = options.retention_bytes > 0 ? options.retention_bytes : UINT64_MAX,
+          .max_age_ns = age_ns > 0 ? age_ns : kMaxTime};
+}
+
+// Destroying the result cancels the work, and waits for it.
+std::jthread RunPeriodically(absl::Duration rest, std::function<void(const Cancellation&)> work) {
+  return std::jthread([rest, work = std::move(work)](const std::stop_token& stop) {
+    const auto stopped = [&] { return stop.stop_requested(); };
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any resting;
+    while (!resting.wait_for(lock, stop, absl::ToChronoNanoseconds(rest), stopped)) {
+      work(Cancellation(stopped));
+    }
+  });
+}
 
 }  // namespace
 
@@ -130,7 +150,8 @@ StoreUsage Store::usage() const {
     usage.problems.push_back(absl::StrCat(
         "for want of room, retention dropped events of ", crowded_out.front(),
         crowded_out.size() > 1 ? " and of other files" : "",
-        " within a day of reading them; `tracectl sources` says how many. Raise --retention-size"));
+        " within a day of reading them; `tracectl sources` says how many. Raise --retention-size "
+        "(no size keeps more than 50,000 large traces)"));
   }
   if (catalog_was_damaged_) {
     usage.problems.push_back(absl::StrCat(
@@ -221,14 +242,13 @@ bool Store::MergeInto(uint64_t id, const StoredSegments& inputs, const Cancellat
 }
 
 void Store::Merge(const Cancellation& cancellation) {
-  const MergeLimits limits = MergeLimits::Under(options_.retention_bytes, options_.retention_time);
   absl::MutexLock lock(&mu_);
   for (const uint64_t id : std::exchange(unmerged_, {})) {
     for (bool merged = true; merged;) {
       const auto entry = sources_.find(id);
       // Reading a large file comes first; its last checkpoint brings the source back here.
       if (entry == sources_.end() || entry->second.info().state == SourceState::kLoading) break;
-      const auto picked = PickMerge(entry->second.durable().segments, limits);
+      const auto picked = PickMerge(entry->second.durable().segments, RetentionOf(options_));
       if (picked.empty()) break;
       StoredSegments inputs(picked.begin(), picked.end());
       mu_.Unlock();
@@ -367,13 +387,12 @@ void Store::DropDamagedAndExpired() {
     const bool is_log = entry.info().format == SourceFormat::kLog;
     retained.push_back({entry.durable().segments, is_log && running.contains(entry.info().run)});
   }
-  const RetentionLimits limits =
-      RetentionLimits::At(options_.now(), options_.retention_bytes, options_.retention_time);
+  const Retention retention = RetentionOf(options_);
   next_review_ = SteadyNow() + kReviewPerSource * sources_.size();
-  bytes_until_review_ = limits.max_bytes / 100;
-  const absl::flat_hash_set<uint64_t> expired = PickExpired(retained, limits);
+  bytes_until_review_ = retention.max_bytes / 100;
+  const absl::flat_hash_set<uint64_t> expired = PickExpired(retained, retention, now_ns);
   for (auto& [id, entry] : sources_) {
-    if (!entry.Expire(expired, limits.stored_since_ns, now_ns)) continue;
+    if (!entry.Expire(expired, SaturatingAdd(now_ns, -retention.max_age_ns), now_ns)) continue;
     spdlog::info("{}: retention dropped its oldest events", entry.info().path);
     changed.push_back(id);
   }
