@@ -1,5 +1,5 @@
 configure_file(support/paths.h.in ${TRACECTL_GENERATED}/tests/support/paths.h)
-tracectl_folder(test_support support LINKS tracectl_store GTest::gmock)
+tracectl_folder(test_support support LINKS tracectl_formats tracectl_store GTest::gmock)
 
 # tracectl_test(FOLDER library...) builds the tests in FOLDER into one program, FOLDER_test.
 function(tracectl_test folder)

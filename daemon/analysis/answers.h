@@ -1,7 +1,7 @@
 #pragma once
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "daemon/analysis/roster/roster.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 #include "tracectl/v1/sources.pb.h"
@@ -10,9 +10,6 @@ namespace tracectl {
 
 // The half of every analysis that concludes. It sees only evidence, so it works alike for one node
 // and for a cluster. proto/tracectl/v1/analysis.proto is the contract of each function.
-
-// Returns the merged evidence of all nodes.
-using EvidenceSource = absl::FunctionRef<absl::StatusOr<v1::Evidence>(const v1::EvidenceRequest&)>;
 
 absl::StatusOr<v1::StatsResponse> AnswerStats(const v1::StatsRequest& request,
                                               EvidenceSource collect);

@@ -6,12 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "daemon/analysis/answers.h"
-#include "daemon/analysis/statistics.h"
-#include "daemon/analysis/tally.h"
+#include "daemon/analysis/measures/statistics.h"
+#include "daemon/analysis/measures/tally.h"
+#include "present/wording/findings.h"
 #include "util/status_macros.h"
-#include "util/text/units.h"
 
 namespace tracectl {
 namespace {
@@ -101,26 +100,6 @@ void AddMeasures(const DiffSide& before, const DiffSide& after, bool chosen_slic
   }
 }
 
-std::string DescribeDiff(const v1::DiffResponse& response) {
-  std::string text;
-  for (const v1::DiffResponse::Measure& measure : response.measures()) {
-    absl::StrAppend(&text, text.empty() ? "The " : "; ", measure.name(),
-                    response.per_step() && measure.name() != "step time" ? " per step" : "",
-                    " went from ", FormatDuration(measure.before_ns()), " to ",
-                    FormatDuration(measure.after_ns()));
-    if (measure.before_ns() > 0) {
-      absl::StrAppend(&text, " (", FormatChange(measure.before_ns(), measure.after_ns()), ")");
-    }
-  }
-  absl::StrAppend(&text, ". ", CountOf(response.appeared(), "name"), " appeared and ",
-                  FormatCount(response.vanished()), " vanished.");
-  if (response.per_step()) {
-    absl::StrAppend(&text, " Changes are per step, of which there were ", response.steps_before(),
-                    " and are ", response.steps_after(), ".");
-  }
-  return text;
-}
-
 }  // namespace
 
 absl::StatusOr<v1::DiffResponse> AnswerDiff(const v1::DiffRequest& request,
@@ -142,7 +121,7 @@ absl::StatusOr<v1::DiffResponse> AnswerDiff(const v1::DiffRequest& request,
     }
   }
   AddMeasures(before, after, ChoosesSlices(request.before()), divisors, &response);
-  response.set_finding(DescribeDiff(response));
+  AddWording(&response);
   *response.mutable_gaps() = before.evidence.gaps();
   response.mutable_gaps()->MergeFrom(after.evidence.gaps());
   return response;

@@ -3,11 +3,30 @@
 #include <memory>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/clock.h"
 #include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/silence.h"
+#include "daemon/query/describe.h"
 #include "daemon/query/filter/selection.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
+namespace {
+
+// Those with a live log, or one that was only just copied in.
+void KeepFollowedRuns(const Selection& selection, std::vector<WorkerTracks>* workers) {
+  const int64_t now_ns = absl::GetCurrentTimeNanos();
+  absl::flat_hash_set<absl::string_view> followed;
+  for (const Source* source : selection.sources()) {
+    if (IsLive(source->info, now_ns) || IsGrowing(source->info)) followed.insert(source->info.run);
+  }
+  std::erase_if(*workers, [&](const WorkerTracks& own) {
+    return !own.from_log || !followed.contains(own.worker.run());
+  });
+}
+
+}  // namespace
 
 absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
                                              const v1::EvidenceRequest& request,
@@ -15,14 +34,20 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   ASSIGN_OR_RETURN(const std::unique_ptr<Selection> selection,
                    Selection::Make(std::make_shared<Snapshot>(snapshot), request.filter()));
   const SelectedStrips strips(*selection);
-  const std::vector<WorkerTracks> workers = GatherWorkers(*selection);
-  const Collection from{*selection, strips, workers, cancellation};
+  std::vector<WorkerTracks> workers = GatherWorkers(*selection);
+  if (request.tails().live_only()) KeepFollowedRuns(*selection, &workers);
+  const JobEnds job_ends(workers);
+  const Collection from{*selection, strips, workers, job_ends, cancellation};
 
   v1::Evidence evidence;
+  if (request.spans()) {
+    const bool only_the_end = request.has_tails() && !request.phases();
+    CollectSpans(from, only_the_end ? kRecentSteps : SIZE_MAX, &evidence);
+  }
   if (request.has_tallies()) CollectTallies(from, request.tallies(), &evidence);
   if (request.has_gpus()) CollectGpus(from, request.gpus(), &evidence);
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
-  if (request.has_tails()) CollectTails(from, request.tails(), &evidence);
+  if (request.has_tails()) CollectTails(from, &evidence);
   if (request.losses()) CollectLosses(from, &evidence);
   RETURN_IF_ERROR(cancellation.Check());
   selection->ReportGaps(evidence.mutable_gaps());

@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "daemon/analysis/answers.h"
-#include "daemon/analysis/names.h"
+#include "daemon/analysis/measures/statistics.h"
 #include "daemon/analysis/stalls/report.h"
-#include "daemon/analysis/statistics.h"
 #include "daemon/analysis/stragglers/report.h"
 #include "daemon/analysis/stragglers/step_table.h"
-#include "daemon/analysis/workers.h"
+#include "daemon/model/role.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -21,29 +20,63 @@ namespace {
 
 constexpr uint32_t kTopNames = 5;
 
-// Logs cover more of a run than traces do.
-void SummariseSteps(std::vector<const v1::WorkerSteps*> evidence, v1::RunSummary* summary) {
-  std::erase_if(evidence, [](const v1::WorkerSteps* steps) { return steps->total_steps() == 0; });
-  if (std::ranges::any_of(evidence, &v1::WorkerSteps::from_log)) {
-    std::erase_if(evidence, [](const v1::WorkerSteps* steps) { return !steps->from_log(); });
+// The last attempt and those that it took the place of, earliest first.
+std::vector<const Attempt*> HistoryOf(const std::vector<Attempt>& attempts) {
+  std::vector<const Attempt*> history;
+  for (const Attempt& attempt : attempts) {
+    if (history.empty() || !attempt.current) history.push_back(&attempt);
   }
-  if (evidence.empty()) return;
-  const StepTable table = StepTable::Align(evidence);
-  summary->set_first_step(table.numbers.front());
-  summary->set_last_step(table.numbers.back());
-  // A sampled step counts as often as it stands for, so that the trend is even in time.
-  const Series step_ns = table.Typical(&StepTable::Member::step_ns);
-  const Series weights = table.Typical(&StepTable::Member::weights);
+  std::ranges::reverse(history);
+  return history;
+}
+
+void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const> history,
+                    v1::RunSummary* summary) {
+  // Logs cover more of a run than traces do.
+  const bool logged = std::ranges::any_of(evidence.steps(), &v1::WorkerSteps::from_log);
   Series even_ns;
-  for (size_t i = 0; i < step_ns.size(); ++i) even_ns.insert(even_ns.end(), weights[i], step_ns[i]);
-  *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
+  for (const Attempt* attempt : history) {
+    std::vector<const v1::WorkerSteps*> own = attempt->Select(evidence.steps());
+    std::erase_if(own, [&](const v1::WorkerSteps* steps) {
+      return steps->total_steps() == 0 || steps->from_log() != logged ||
+             !HasStepIn(*steps, attempt->range);
+    });
+    if (own.empty()) continue;
+    const StepTable table = StepTable::Align(own, attempt->range);
+    if (!summary->has_first_step()) summary->set_first_step(table.numbers.front());
+    summary->set_last_step(table.numbers.back());
+    // A sampled step counts as often as it stands for, so that the trend is even in time.
+    const Series step_ns = table.Typical(&StepTable::Member::step_ns);
+    const Series weights = table.Typical(&StepTable::Member::weights);
+    for (size_t i = 0; i < step_ns.size(); ++i)
+      even_ns.insert(even_ns.end(), weights[i], step_ns[i]);
+  }
+  if (!even_ns.empty()) *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
+}
+
+void SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
+                       v1::RunSummary* summary) {
+  const std::vector<const Attempt*> history = HistoryOf(attempts);
+  summary->set_attempts(history.size());
+  summary->set_other_jobs(attempts.size() - history.size());
+  SummariseSteps(evidence, history, summary);
+  if (auto report = ReportStragglers(evidence, attempts, /*heat_map=*/false)) {
+    *summary->mutable_stragglers() = *std::move(report);
+  }
+  if (auto report = ReportStalls(evidence, attempts))
+    *summary->mutable_stalls() = *std::move(report);
+  for (const Attempt* attempt : history) {
+    const std::vector<const v1::LossCurve*> curves = attempt->Select(evidence.losses());
+    if (curves.empty()) continue;
+    *summary->mutable_loss() = std::ranges::max(curves, {}, &v1::LossCurve::samples)->trend();
+  }
 }
 
 void KeepTopNames(v1::StatsResponse* top) {
   auto& rows = *top->mutable_rows();
-  const auto recording = std::ranges::find(rows, kRecordingCategory, [](const v1::StatsRow& row) {
-    return absl::string_view(row.label().category());
-  });
+  const auto recording = std::ranges::find(
+      rows, RoleName(Role::kRecording),
+      [](const v1::StatsRow& row) { return absl::string_view(row.label().role()); });
   if (recording != rows.end()) {
     top->mutable_all()->set_self_ns(top->all().self_ns() - recording->self_ns());
     rows.erase(recording);
@@ -68,7 +101,8 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   wanted.set_phases(true);
   wanted.mutable_tails();
   wanted.set_losses(true);
-  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
+  const v1::Evidence& evidence = rostered.evidence;
   const auto collected = [&](const v1::EvidenceRequest&) -> absl::StatusOr<v1::Evidence> {
     v1::Evidence part;
     *part.mutable_tallies() = evidence.tallies();
@@ -87,17 +121,8 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
 
   KeepTopNames(summary->mutable_top());
 
-  for (const auto& [run, steps] : GroupByRun(evidence.steps())) {
-    SummariseSteps(steps, summary);
-    *summary->mutable_stragglers() = ReportStragglers(steps, /*heat_map=*/false);
-  }
-  for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
-    *summary->mutable_stalls() = ReportStalls(tails);
-  }
-  if (!evidence.losses().empty()) {
-    *summary->mutable_loss() =
-        std::ranges::max_element(evidence.losses(), {}, &v1::LossCurve::samples)->trend();
-  }
+  for (const auto& [run, attempts] : rostered.attempts)
+    SummariseAttempts(evidence, attempts, summary);
   return absl::OkStatus();
 }
 
@@ -108,12 +133,13 @@ absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequ
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   wanted.set_phases(true);
-  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   v1::StragglersResponse response;
-  for (const auto& [run, steps] : GroupByRun(evidence.steps())) {
-    *response.add_reports() = ReportStragglers(steps, request.heat_map());
+  for (const auto& [run, attempts] : rostered.attempts) {
+    auto report = ReportStragglers(rostered.evidence, attempts, request.heat_map());
+    if (report) *response.add_reports() = *std::move(report);
   }
-  *response.mutable_gaps() = evidence.gaps();
+  *response.mutable_gaps() = rostered.evidence.gaps();
   return response;
 }
 
@@ -122,14 +148,15 @@ absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   wanted.mutable_tails()->set_live_only(request.live_only());
-  ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   std::optional<int64_t> patience_ns;
   if (request.has_patience_ns()) patience_ns = request.patience_ns();
   v1::StallsResponse response;
-  for (const auto& [run, tails] : GroupByRun(evidence.tails())) {
-    *response.add_reports() = ReportStalls(tails, patience_ns);
+  for (const auto& [run, attempts] : rostered.attempts) {
+    auto report = ReportStalls(rostered.evidence, attempts, patience_ns);
+    if (report) *response.add_reports() = *std::move(report);
   }
-  *response.mutable_gaps() = evidence.gaps();
+  *response.mutable_gaps() = rostered.evidence.gaps();
   return response;
 }
 

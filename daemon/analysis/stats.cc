@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "daemon/analysis/answers.h"
-#include "daemon/analysis/tally.h"
+#include "daemon/analysis/measures/tally.h"
 #include "daemon/model/time.h"
 #include "util/status_macros.h"
 
@@ -85,9 +85,28 @@ v1::StatsResponse ConcludeStats(const StatsRequest& request, const v1::Evidence&
   all.clear_rank();
   all.clear_track();
   all.clear_step();
+  all.clear_attempt();
   if (request.histogram() && all.count() > 0) AddHistogram(sum.durations(), &response);
   *response.mutable_gaps() = evidence.gaps();
   return response;
+}
+
+// A step that was taken again after a restart gets a row of its own.
+absl::Status TellAttemptsApart(EvidenceSource collect, v1::EvidenceRequest* wanted) {
+  v1::EvidenceRequest roster_only;
+  *roster_only.mutable_filter() = wanted->filter();
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(roster_only, collect));
+  for (const auto& [run, attempts] : rostered.attempts) {
+    for (size_t number = 1; attempts.size() > 1 && number <= attempts.size(); ++number) {
+      const Attempt& attempt = attempts[attempts.size() - number];
+      for (const std::string& worker : attempt.workers) {
+        auto& own = (*wanted->mutable_tallies()->mutable_attempts())[worker];
+        own.add_begins_ns(attempt.range.begin_ns);
+        own.add_numbers(number);
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -96,6 +115,9 @@ absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, Evide
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   *wanted.mutable_tallies()->mutable_keys() = request.keys();
+  if (std::ranges::count(request.keys(), StatsRequest::KEY_STEP) > 0) {
+    RETURN_IF_ERROR(TellAttemptsApart(collect, &wanted));
+  }
   ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
   return ConcludeStats(request, evidence);
 }

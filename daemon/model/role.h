@@ -58,6 +58,8 @@ enum class Role : uint8_t {
 };
 
 inline bool IsFailure(Role role) { return role >= Role::kLostPeer; }
+// Whether a slice is a step, or a part of one that the job named.
+inline bool IsPhase(Role role) { return role >= Role::kStep && role <= Role::kPause; }
 inline bool IsCommunication(Role role) {
   return role == Role::kCommunication || role == Role::kPointToPoint;
 }

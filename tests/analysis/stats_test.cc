@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/analysis/duration_histogram.h"
-#include "daemon/analysis/names.h"
+#include "daemon/analysis/measures/duration_histogram.h"
+#include "daemon/analysis/measures/phase_names.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/analysis/ask.h"

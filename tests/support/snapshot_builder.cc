@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/formats/roles/role_names.h"
 #include "daemon/index/nesting.h"
 
 namespace tracectl {
@@ -14,7 +15,10 @@ uint32_t SourceBuilder::AddTrack(Track track, std::optional<int32_t> rank,
       processes, [&](const Process& p) { return p.rank == rank && p.host == host; });
   track.process = process - processes.begin();
   if (process == processes.end()) {
-    processes.push_back({.pid = std::to_string(track.process), .host = host, .rank = rank});
+    processes.push_back({.pid = std::to_string(track.process),
+                         .host = host,
+                         .rank = rank,
+                         .logged = info.format == SourceFormat::kLog});
   }
   layout.tracks.push_back(std::move(track));
   return layout.tracks.size() - 1;
@@ -23,6 +27,14 @@ uint32_t SourceBuilder::AddTrack(Track track, std::optional<int32_t> rank,
 EventKey SourceBuilder::Add(Event event) {
   event.kind = layout.tracks.at(event.track).kind;
   event.ordinal = next_ordinal_++;
+  if (const Track& track = layout.tracks[event.track]; event.role == Role::kNone) {
+    event.role = RoleNames().Of({.logged = info.format == SourceFormat::kLog,
+                                 .kind = track.kind,
+                                 .device = track.device,
+                                 .track = track.name,
+                                 .category = event.category,
+                                 .name = event.name});
+  }
   size_t lane = 0;
   if (event.kind == EventKind::kSlice) {
     lane_ends_.resize(layout.tracks.size());

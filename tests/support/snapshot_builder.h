@@ -24,7 +24,7 @@ class SourceBuilder {
   uint32_t AddTrack(Track track, std::optional<int32_t> rank = std::nullopt,
                     const std::string& host = "");
 
-  // Sets the event's kind from its track, and its ordinal.
+  // Sets the event's kind from its track, its ordinal, and unless it has one, its role.
   EventKey Add(Event event);
   void AddFlow(const EventKey& from, const EventKey& to, Label label = {"flow", "flow"});
 

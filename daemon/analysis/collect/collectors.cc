@@ -3,8 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/analysis/names.h"
-#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/measures/statistics.h"
 #include "util/parallel.h"
 
 namespace tracectl {
@@ -24,7 +23,7 @@ void CollectLosses(const Collection& from, v1::Evidence* evidence) {
     Series values;
     for (const FoundEvent& sample :
          FindEvents(worker.Of(EventKind::kCounter), from.selection.range(),
-                    [](Label label) { return label.name == kLossName; })) {
+                    [](Label label) { return label.role == Role::kLoss; })) {
       values.push_back(sample.row.value());
     }
     if (values.empty()) return;

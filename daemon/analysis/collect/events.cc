@@ -2,48 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-#include <map>
-#include <optional>
-#include <string>
-#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
-#include "daemon/analysis/workers.h"
 #include "daemon/index/nesting.h"
-#include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
 
 namespace tracectl {
 namespace {
-
-std::string FileName(const Source& source) {
-  return std::filesystem::path(source.info.path).filename();
-}
-
-// Adds as much of the path and the process as it takes to tell workers of no rank apart.
-void NameUnranked(std::vector<WorkerTracks>* workers,
-                  const std::vector<const Process*>& processes) {
-  std::map<std::pair<std::string, std::string>, absl::flat_hash_set<const Source*>> by_file_name;
-  absl::flat_hash_map<const Source*, int> in_source;
-  for (const WorkerTracks& worker : *workers) {
-    if (worker.worker.has_rank()) continue;
-    by_file_name[{worker.worker.run(), FileName(*worker.sources[0])}].insert(worker.sources[0]);
-    ++in_source[worker.sources[0]];
-  }
-  for (size_t i = 0; i < workers->size(); ++i) {
-    v1::Worker& worker = (*workers)[i].worker;
-    const Source& source = *(*workers)[i].sources[0];
-    if (worker.has_rank()) continue;
-    const bool ambiguous = by_file_name[{worker.run(), FileName(source)}].size() > 1;
-    worker.set_name(ambiguous ? source.info.path : FileName(source));
-    if (in_source[&source] > 1) {
-      absl::StrAppend(worker.mutable_name(), " [", DisplayName(*processes[i]), "]");
-    }
-  }
-}
 
 absl::flat_hash_set<uint32_t> WantedLabels(const SelectedStrip& strip,
                                            absl::FunctionRef<bool(Label)> wanted) {
@@ -78,51 +44,6 @@ void AppendLastEvents(const SelectedStrip& strip, int64_t end_ns, size_t count,
 }
 
 }  // namespace
-
-std::vector<SourceTrack> WorkerTracks::Of(EventKind kind, Device device) const {
-  std::vector<SourceTrack> found;
-  for (const SourceTrack& own : tracks) {
-    if (own.track().kind == kind && own.track().device == device) found.push_back(own);
-  }
-  return found;
-}
-
-std::vector<WorkerTracks> GatherWorkers(const Selection& selection) {
-  std::vector<WorkerTracks> workers;
-  std::vector<const Process*> first_processes;
-  // By run and rank, and where those do not make a worker, by source and process.
-  std::map<std::tuple<std::string, std::optional<int32_t>, const Source*, size_t>, size_t> indexes;
-  for (const Source* source : selection.sources()) {
-    const bool from_log = source->info.format == SourceFormat::kLog;
-    std::vector<std::optional<size_t>> by_process;
-    for (const Process& process : source->layout->processes) {
-      by_process.emplace_back();
-      if (!selection.Selects(process)) continue;
-      const auto [entry, added] = indexes.try_emplace(
-          {source->info.run, process.rank, from_log && process.rank ? nullptr : source,
-           from_log && !process.rank ? by_process.size() : 0},
-          workers.size());
-      if (added) {
-        workers.push_back({.from_log = from_log});
-        first_processes.push_back(&process);
-      }
-      by_process.back() = entry->second;
-      WorkerTracks& own = workers[entry->second];
-      if (own.sources.empty() || own.sources.back() != source) own.sources.push_back(source);
-      own.worker.set_run(source->info.run);
-      if (!process.host.empty()) own.worker.set_host(process.host);
-      if (!process.rank) continue;
-      own.worker.set_rank(*process.rank);
-      own.worker.set_name(RankName(*process.rank));
-    }
-    for (uint32_t track = 0; track < source->layout->tracks.size(); ++track) {
-      const std::optional<size_t> worker = by_process[source->layout->tracks[track].process];
-      if (worker) workers[*worker].tracks.push_back({source, track});
-    }
-  }
-  NameUnranked(&workers, first_processes);
-  return workers;
-}
 
 std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range) {
   std::vector<SelectedStrip> strips;

@@ -21,19 +21,6 @@ struct SourceTrack {
   const Track& track() const { return source->layout->tracks[index]; }
 };
 
-// A worker with the tracks that it has in all its logs, or in one trace.
-struct WorkerTracks {
-  v1::Worker worker;
-  bool from_log = false;
-  std::vector<const Source*> sources;
-  std::vector<SourceTrack> tracks;
-
-  std::vector<SourceTrack> Of(EventKind kind, Device device = Device::kCpu) const;
-};
-
-// The workers of the selected runs, sources, hosts and ranks, whatever the other filters.
-std::vector<WorkerTracks> GatherWorkers(const Selection& selection);
-
 // All of a track's strips that may overlap `range`, by lane and start.
 std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range);
 

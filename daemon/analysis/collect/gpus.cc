@@ -10,7 +10,6 @@
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/launches.h"
 #include "daemon/analysis/collect/steps.h"
-#include "daemon/analysis/names.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/events/scan.h"
 
@@ -23,7 +22,7 @@ struct Work {
   int64_t end_ns;
   const SelectedStrip* strip;
   Row row;
-  GpuWork kind;
+  Role role;
 
   FoundEvent event() const { return {*strip, row}; }
 };
@@ -50,9 +49,8 @@ class GpuTimer {
   void Add(const Work& work) {
     if (!first_) first_ = work;
     busy_.Add(work);
-    (work.kind == GpuWork::kMemory ? memory_ : kernels_).Add(work);
-    if (work.kind != GpuWork::kMemory)
-      (work.kind == GpuWork::kCompute ? compute_ : comm_).Add(work);
+    (work.role == Role::kCopy ? memory_ : kernels_).Add(work);
+    if (work.role != Role::kCopy) (work.role == Role::kCompute ? compute_ : comm_).Add(work);
   }
 
   void Describe(v1::BreakdownRow* row) const {
@@ -78,19 +76,19 @@ class GpuTimer {
 };
 
 void AppendWork(const Selection& selection, const SelectedStrip& strip, std::vector<Work>* works) {
-  absl::flat_hash_map<uint32_t, GpuWork> kinds;
+  absl::flat_hash_map<uint32_t, Role> roles;
   for (const LabelCount& count : strip.strip().label_counts()) {
-    const GpuWork kind = ClassifyGpuWork(strip.track(), strip.segment->label(count.label));
-    if (kind != GpuWork::kNone) kinds[count.label] = kind;
+    const Role role = strip.segment->label(count.label).role;
+    if (IsGpuWork(role)) roles[count.label] = role;
   }
-  if (kinds.empty()) return;
+  if (roles.empty()) return;
   const TimeRange range = selection.range();
   ScanStrip(selection, strip, range, [&](std::span<const Row> rows) {
     for (const Row& row : rows) {
-      const auto kind = kinds.find(row.label);
-      if (kind == kinds.end() || row.payload == kOpenDuration) continue;
+      const auto role = roles.find(row.label);
+      if (role == roles.end() || row.payload == kOpenDuration) continue;
       works->push_back({std::max(row.start_ns, range.begin_ns),
-                        std::min(SliceEnd(row), range.end_ns), &strip, row, kind->second});
+                        std::min(SliceEnd(row), range.end_ns), &strip, row, role->second});
     }
   });
 }
@@ -129,8 +127,7 @@ std::vector<FoundEvent> StackDuring(const SourceTrack& thread, TimeRange gap) {
         const int64_t covered_ns =
             std::min(SliceEnd(row), gap.end_ns) - std::max(row.start_ns, gap.begin_ns);
 
-        if (covered_ns >= half_ns &&
-            strip.segment->label(row.label).category != kRecordingCategory) {
+        if (covered_ns >= half_ns && strip.segment->label(row.label).role != Role::kRecording) {
           stack.push_back({strip, row});
         }
       }
@@ -194,7 +191,7 @@ void AddRows(const WorkerTracks& trace, std::span<const Work> works, std::span<c
     v1::BreakdownRow& row = *evidence->add_gpus();
     *row.mutable_worker() = trace.worker;
     row.set_gpu(GpuName(works.front().strip->process()));
-    row.set_source(works.front().strip->source->info.path);
+    row.set_source(trace.path());
     if (step) row.set_step(steps[*step].number);
     timer.Describe(&row);
   }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "daemon/analysis/names.h"
 #include "util/parallel.h"
 
 namespace tracectl {
@@ -15,7 +14,7 @@ namespace {
 // that it ran, so this keeps the rows that follow each lane's last hit.
 class WorkFinder {
  public:
-  WorkFinder(const Track& track, const Segment& segment) : track_(track), segment_(segment) {}
+  explicit WorkFinder(const Segment& segment) : segment_(segment) {}
 
   // 0 if the slice is no work.
   int64_t WorkNs(const EventKey& key) {
@@ -57,11 +56,10 @@ class WorkFinder {
 
   int64_t WorkNs(const Row& row) {
     const auto [known, added] = is_work_.try_emplace(row.label);
-    if (added) known->second = ClassifyGpuWork(track_, segment_.label(row.label)) != GpuWork::kNone;
+    if (added) known->second = IsGpuWork(segment_.label(row.label).role);
     return known->second ? std::max<int64_t>(row.payload, 0) : 0;
   }
 
-  const Track& track_;
   const Segment& segment_;
   std::vector<Block> lanes_;
   absl::flat_hash_map<uint32_t, bool> is_work_;  // By label.
@@ -85,9 +83,8 @@ std::map<uint32_t, std::vector<Launch>> FindLaunches(const Source& source, const
   std::map<uint32_t, WorkFinder> finders;
   segment.ForEachFlow(FlowEnd::kFrom, range, [&](const Flow& flow) {
     if (!IsLaunch(source, flow)) return true;
-    const Track& stream = source.layout->tracks[flow.to.track];
     const int64_t work_ns =
-        finders.try_emplace(flow.to.track, stream, segment).first->second.WorkNs(flow.to);
+        finders.try_emplace(flow.to.track, segment).first->second.WorkNs(flow.to);
     if (work_ns > 0)
       by_track[flow.from.track].push_back({flow.from.start_ns, flow.from.ordinal, work_ns});
     return true;

@@ -1,36 +1,47 @@
 #include "daemon/analysis/collect/steps.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "daemon/analysis/names.h"
+#include "absl/strings/numbers.h"
 
 namespace tracectl {
 namespace {
 
-constexpr absl::string_view kXlaStepArg = "step_num";
+// Splits "ProfilerStep#12".
+std::pair<absl::string_view, std::optional<int64_t>> SplitNumber(absl::string_view name) {
+  const size_t mark = name.rfind('#');
+  int64_t number = 0;
+  if (mark == absl::string_view::npos || !absl::SimpleAtoi(name.substr(mark + 1), &number)) {
+    return {name, std::nullopt};
+  }
+  return {name.substr(0, mark + 1), number};
+}
 
 struct Recurrence {
+  Role role = Role::kNone;
   int64_t count = 0;
   std::pair<int64_t, uint64_t> first = {kMaxTime, 0};  // Start and ordinal.
 };
+using Recurrences = std::map<absl::string_view, Recurrence>;
 
 // Reads no rows but each strip's first, so a name's first start is right only where it leads its
 // strip. The first phase of a step does.
-std::map<std::string, Recurrence> CountPhases(const WorkerTracks& log) {
-  std::map<std::string, Recurrence> phases;
-  for (const SourceTrack& track : log.Of(EventKind::kSlice)) {
+Recurrences CountPhases(const WorkerTracks& worker) {
+  Recurrences phases;
+  for (const SourceTrack& track : worker.Of(EventKind::kSlice)) {
     for (const SelectedStrip& strip : StripsOf(track, {})) {
       const std::optional<Row> first = strip.strip().At(0);
       for (const LabelCount& count : strip.strip().label_counts()) {
         const Label label = strip.segment->label(count.label);
-        if (!IsLoggedPhase(label)) continue;
-        Recurrence& phase = phases[std::string(label.name)];
+        const bool is_step = label.role == Role::kStep;
+        if (!is_step && !(worker.from_log && IsLoggedPhase(label))) continue;
+        Recurrence& phase = phases[is_step ? SplitNumber(label.name).first : label.name];
+        phase.role = label.role;
         phase.count += count.count;
         if (first && first->label == count.label) {
           phase.first = std::min(phase.first, {first->start_ns, first->ordinal});
@@ -38,43 +49,50 @@ std::map<std::string, Recurrence> CountPhases(const WorkerTracks& log) {
       }
     }
   }
-  std::erase_if(phases, [](const auto& phase) { return IsPause(phase.first); });
   return phases;
+}
+
+// How many steps a log with no slices for them has; 0 if nothing recurs.
+int64_t CountUnmarkedSteps(const Recurrences& phases) {
+  // Phases this many times rarer than the commonest belong to start-up or to epochs.
+  constexpr int64_t kRarity = 64;
+  std::vector<int64_t> counts;
+  for (const auto& [name, phase] : phases) {
+    if (phase.role != Role::kPause) counts.push_back(phase.count);
+  }
+  std::ranges::sort(counts);
+  if (counts.empty() || counts.back() < 2) return 0;
+  const auto regular =
+      std::ranges::upper_bound(counts, std::max<int64_t>(1, counts.back() / kRarity));
+  return regular[(counts.end() - regular) / 2];
 }
 
 // Empty unless all anchors have one. Ids that keep starting again number something else, such as
 // micro-batches.
-std::vector<int64_t> GivenNumbers(std::span<const FoundEvent> anchors, ArgReader* args) {
+std::vector<int64_t> GivenNumbers(std::span<const FoundEvent> anchors, ArgsReader* args) {
   constexpr size_t kShortestEpoch = 20;
   std::vector<int64_t> numbers;
   size_t restarts = 0;
   for (const FoundEvent& anchor : anchors) {
-    std::optional<int64_t> number = ProfilerStepNumber(LabelOf(anchor).name);
-    if (!number) number = args->Integer(anchor, "step");
-    if (!number) number = args->Integer(anchor, kXlaStepArg);
-    if (!number) {
-      number = args->Integer(anchor, "id");
-      restarts += !numbers.empty() && number < numbers.back();
-    }
-    if (!number || restarts > 1 + anchors.size() / kShortestEpoch) return {};
+    const std::optional<int64_t> number = GivenNumber(anchor, args);
+    if (!number) return {};
+    restarts +=
+        !numbers.empty() && number < numbers.back() && number == args->Integer(anchor, "id");
+    if (restarts > 1 + anchors.size() / kShortestEpoch) return {};
     numbers.push_back(*number);
   }
   return numbers;
 }
 
-std::vector<int64_t> CountedNumbers(const WorkerTracks& worker,
-                                    std::span<const FoundEvent> anchors) {
-  const absl::string_view name = LabelOf(anchors.front()).name;
-  std::vector<int64_t> numbers(anchors.size());
-  std::iota(numbers.begin(), numbers.end(),
-            FindEvents(worker.Of(EventKind::kSlice), {.end_ns = anchors.front().row.start_ns},
-                       [&](Label label) { return label.name == name; })
-                .size());
-  return numbers;
+std::vector<FoundEvent> FindAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
+                                    TimeRange range) {
+  if (rhythm.empty()) return {};
+  return FindEvents(worker.Of(EventKind::kSlice), range,
+                    [&](Label label) { return rhythm.IsAnchor(label); });
 }
 
 // A `step` slice says how many steps it covers. Any other step lasts until the next.
-void CountCoveredSteps(std::span<Step> steps, ArgReader* args) {
+void CountCoveredSteps(std::span<Step> steps, ArgsReader* args) {
   constexpr int64_t kMostStepsPerLine = 1'000'000;
   for (size_t i = 0; i < steps.size(); ++i) {
     std::optional<int64_t> covered = args->Integer(steps[i].anchor, "steps");
@@ -85,66 +103,73 @@ void CountCoveredSteps(std::span<Step> steps, ArgReader* args) {
   }
 }
 
-// JAX's StepTraceAnnotation has a name of the user's choice, so only its args tell. Empty if there
-// is none. Where several names have step numbers, the commonest is training's.
-std::string ChooseXlaAnchor(std::span<const SourceTrack> threads) {
-  std::map<std::string, int64_t> counts;  // 0 for a name that is no step.
-  ArgReader args;
-  const auto is_no_frame = [](Label label) { return !absl::StartsWith(label.name, "$"); };
-  for (const FoundEvent& slice : FindEvents(threads, {}, is_no_frame)) {
-    const auto [entry, first] = counts.try_emplace(std::string(LabelOf(slice).name));
-    if (first ? args.Integer(slice, kXlaStepArg).has_value() : entry->second > 0) ++entry->second;
-  }
-  const auto commonest =
-      std::ranges::max_element(counts, {}, [](auto& name) { return name.second; });
-  return commonest != counts.end() && commonest->second > 0 ? commonest->first : "";
-}
-
-// For a worker with no profiler steps.
-std::string ChooseAnyAnchor(const WorkerTracks& worker) {
-  if (worker.from_log) return ChooseAnchor(worker);
-  const bool from_xla = worker.sources.front()->info.reader == "xla";
-  const std::string name = from_xla ? ChooseXlaAnchor(worker.Of(EventKind::kSlice)) : "";
-  return name.empty() ? std::string(kStepName) : name;
-}
-
 }  // namespace
 
 int64_t Step::step_ns() const {
   const int64_t own_ns = EndOf(anchor) - start_ns();
-  const bool covers = LabelOf(anchor).name == kStepName && own_ns >= period_ns() / 2;
+  const bool covers = LabelOf(anchor).role == Role::kStep && own_ns >= period_ns() / 2;
   return (covers ? own_ns : period_ns()) / steps;
 }
 
 bool IsLoggedPhase(Label label) {
-  return label.name != kHungCollectiveName && !absl::StartsWith(label.category, "cuda");
+  return label.role != Role::kHungCollective && label.role != Role::kCall && !IsFailure(label.role);
 }
 
-std::string ChooseAnchor(const WorkerTracks& log) {
-  const std::map<std::string, Recurrence> phases = CountPhases(log);
-  if (phases.contains(std::string(kStepName))) return std::string(kStepName);
-  std::vector<int64_t> counts;
-  counts.reserve(phases.size());
-  for (const auto& [name, phase] : phases) counts.push_back(phase.count);
-  std::ranges::sort(counts);
-  if (counts.empty() || counts.back() < 2) return "";
-  // Phases far rarer than the commonest belong to start-up or to epochs.
-  const auto regular = std::ranges::upper_bound(counts, std::max<int64_t>(1, counts.back() / 64));
-  const int64_t steps = regular[(counts.end() - regular) / 2];
-  return std::ranges::min_element(phases, {},
-                                  [&](const auto& phase) {
-                                    const bool in_each_step =
-                                        std::abs(phase.second.count - steps) <= 1 + steps / 50;
-                                    return std::pair(!in_each_step, phase.second.first);
-                                  })
-      ->first;
+bool Rhythm::IsAnchor(Label label) const {
+  if (!marked) return !empty() && label.name == anchor;
+  return label.role == Role::kStep && SplitNumber(label.name).first == anchor;
 }
 
-std::vector<Step> NumberSteps(const WorkerTracks& worker, std::span<const FoundEvent> anchors,
-                              ArgReader* args) {
+Rhythm FindRhythm(const WorkerTracks& worker) {
+  constexpr int64_t kLeastStepsForAHabit = 3;
+  const Recurrences phases = CountPhases(worker);
+  if (phases.empty()) return {};
+  // A profiler's own numbered steps come first. Of others, the commonest are those of training.
+  const auto& [marker, markers] = *std::ranges::max_element(phases, {}, [](const auto& phase) {
+    return std::tuple(phase.second.role == Role::kStep, absl::EndsWith(phase.first, "#"),
+                      phase.second.count);
+  });
+  Rhythm rhythm{.marked = markers.role == Role::kStep};
+  const int64_t steps = rhythm.marked ? markers.count : CountUnmarkedSteps(phases);
+  if (steps == 0) return {};
+  const auto in_every_step = [&](const Recurrence& phase) {
+    return std::abs(phase.count - steps) <= 1 + steps / 50 &&
+           (phase.role != Role::kPause || phase.count >= kLeastStepsForAHabit);
+  };
+  for (const auto& [name, phase] : phases) {
+    if (in_every_step(phase)) rhythm.in_every_step.insert(name);
+  }
+  const auto first = std::ranges::min_element(phases, {}, [&](const auto& phase) {
+    return std::pair(!in_every_step(phase.second), phase.second.first);
+  });
+  rhythm.anchor = rhythm.marked ? marker : first->first;
+  return rhythm;
+}
+
+std::vector<FoundEvent> FindLastAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
+                                        int64_t end_ns, size_t count) {
+  if (rhythm.empty() || count == SIZE_MAX) return FindAnchors(worker, rhythm, {.end_ns = end_ns});
+  return FindLastEvents(worker.Of(EventKind::kSlice), end_ns, count,
+                        [&](Label label) { return rhythm.IsAnchor(label); });
+}
+
+std::optional<int64_t> GivenNumber(const FoundEvent& anchor, ArgsReader* args) {
+  std::optional<int64_t> number = SplitNumber(LabelOf(anchor).name).second;
+  for (const absl::string_view key : {"step", "step_num", "id"}) {
+    if (!number) number = args->Integer(anchor, key);
+  }
+  return number;
+}
+
+std::vector<Step> NumberSteps(const WorkerTracks& worker, const Rhythm& rhythm,
+                              std::span<const FoundEvent> anchors, ArgsReader* args) {
   if (anchors.empty()) return {};
   std::vector<int64_t> numbers = GivenNumbers(anchors, args);
-  if (numbers.empty()) numbers = CountedNumbers(worker, anchors);
+  if (numbers.empty()) {
+    numbers.resize(anchors.size());
+    std::iota(numbers.begin(), numbers.end(),
+              FindAnchors(worker, rhythm, {.end_ns = anchors.front().row.start_ns}).size());
+  }
   std::vector<Step> steps;
   for (size_t i = 0; i < anchors.size(); ++i) {
     uint32_t round = 0;
@@ -162,55 +187,16 @@ std::vector<Step> NumberSteps(const WorkerTracks& worker, std::span<const FoundE
 }
 
 std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range) {
-  const std::vector<SourceTrack> tracks = worker.Of(EventKind::kSlice);
-  std::vector<FoundEvent> anchors;
-  if (!worker.from_log) {
-    anchors = FindEvents(tracks, range,
-                         [](Label label) { return ProfilerStepNumber(label.name).has_value(); });
-  }
-  if (anchors.empty()) {
-    const std::string name = ChooseAnyAnchor(worker);
-    anchors = FindEvents(tracks, range, [&](Label label) {
-      return !name.empty() && label.name == name && label.category != "python_function";
-    });
-  }
-  ArgReader args;
-  return NumberSteps(worker, anchors, &args);
-}
-
-bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const FoundEvent& next,
-                ArgReader* args) {
-  if (args->Integer(next, "restarted")) return true;
-  const SourceInfo& before = previous.strip.source->info;
-  const SourceInfo& after = next.strip.source->info;
-  if (before.extent.last_ns < after.extent.first_ns) {
-    // A job may also open another file with each epoch, and count on.
-    const std::vector<int64_t> numbers = GivenNumbers(std::array{previous, next}, args);
-    if (before.path == after.path || (!numbers.empty() && numbers[1] < numbers[0])) return true;
-  }
-  const TimeRange between{previous.row.start_ns, next.row.start_ns};
-  const auto ends_the_job = [](Label label) {
-    if (label.category != kFailureCategory) return label.name == kFinishedName;
-    const FailureKind kind = ClassifyFailure(label.name);
-    return kind != FailureKind::kOwnError && kind != FailureKind::kBadResult;
-  };
-  if (!FindEvents(log.Of(EventKind::kInstant), between, ends_the_job).empty()) return true;
-
-  const std::vector<SourceTrack> tracks = log.Of(EventKind::kSlice);
-  return std::ranges::any_of(FindEvents(tracks, between, IsLoggedPhase), [&](const auto& slice) {
-    if (!IsOpen(slice) || slice.row.start_ns < between.begin_ns) return false;
-    if (IsInputPhase(LabelOf(slice).name)) return false;  // Each epoch's last load fails.
-    const auto same = [&](Label label) { return label.name == LabelOf(slice).name; };
-    const std::vector<FoundEvent> latest = FindLastEvents(tracks, kMaxTime, 1, same);
-    return !latest.empty() && latest.back().row.start_ns >= between.end_ns;
-  });
+  const Rhythm rhythm = FindRhythm(worker);
+  ArgsReader args;
+  return NumberSteps(worker, rhythm, FindAnchors(worker, rhythm, range), &args);
 }
 
 std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns) {
   const auto next = std::ranges::upper_bound(steps, time_ns, {}, &Step::start_ns);
   if (next == steps.begin()) return std::nullopt;
   const Step& step = next[-1];
-  if (time_ns >= step.end_ns && step.anchor.strip.source->info.format != SourceFormat::kLog) {
+  if (time_ns >= step.end_ns && !step.anchor.strip.process().logged) {
     return std::nullopt;
   }
   return next - 1 - steps.begin();
@@ -224,7 +210,7 @@ std::optional<size_t> StepOfLogged(std::span<const Step> steps, const FoundEvent
     return index;
   }
   // The line of a `step` comes at its end, and that of a phase at its start.
-  const FoundEvent& border = LabelOf(next).name == kStepName ? steps[*index - 1].anchor : next;
+  const FoundEvent& border = LabelOf(next).role == Role::kStep ? steps[*index - 1].anchor : next;
   return slice.row.ordinal < border.row.ordinal ? *index - 1 : *index;
 }
 

@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "daemon/analysis/collect/arg_reader.h"
-#include "daemon/analysis/collect/events.h"
+#include "absl/container/flat_hash_set.h"
+#include "daemon/analysis/collect/workers.h"
+#include "daemon/query/events/args_reader.h"
 
 namespace tracectl {
 
-// A step lasts from one anchor to the next. In a trace the anchor is "ProfilerStep#N", or JAX's
-// step annotation. In a log it is `step` or, failing that, the first of the phases that recur
-// together.
+// A step lasts from one anchor to the next. The anchor is a slice with the role `step` or, in a log
+// with none, the first of the phases that recur together.
 struct Step {
   FoundEvent anchor;
   // From the anchor's name, args.step, args.step_num or args.id, or else its place among the
@@ -32,21 +32,36 @@ struct Step {
 // Whether a log's slice is the job's own work, and no report of a failure or of a driver's calls.
 bool IsLoggedPhase(Label label);
 
-// The name of a log's anchor, chosen from the whole log. Empty if nothing recurs.
-std::string ChooseAnchor(const WorkerTracks& log);
+// How a worker's slices recur. The text lives as long as the worker's source.
+struct Rhythm {
+  bool empty() const { return anchor.empty(); }
+  bool IsAnchor(Label label) const;
+  // What happens in every step is no pause, whatever it is called.
+  bool IsPause(Label label) const {
+    return label.role == Role::kPause && !in_every_step.contains(label.name);
+  }
+
+  absl::string_view anchor;  // Without a number. Empty if nothing recurs.
+  bool marked = false;       // The anchors have the role `step`.
+  absl::flat_hash_set<absl::string_view> in_every_step;
+};
+
+// Goes by the counts of labels, and so reads next to no rows.
+Rhythm FindRhythm(const WorkerTracks& worker);
+
+// The last `count` anchors that start before `end_ns`, in order.
+std::vector<FoundEvent> FindLastAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
+                                        int64_t end_ns, size_t count);
+
+// The number that an anchor's name or args give.
+std::optional<int64_t> GivenNumber(const FoundEvent& anchor, ArgsReader* args);
 
 // Makes steps of `anchors`, which are consecutive ones of `worker`.
-std::vector<Step> NumberSteps(const WorkerTracks& worker, std::span<const FoundEvent> anchors,
-                              ArgReader* args);
+std::vector<Step> NumberSteps(const WorkerTracks& worker, const Rhythm& rhythm,
+                              std::span<const FoundEvent> anchors, ArgsReader* args);
 
 // The steps whose anchors overlap `range`, in order.
 std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range);
-
-// Whether a log's job ended between two of its anchors, so that `next` is of a new attempt: the log
-// was begun anew, said that training was over or began again, or left a phase unfinished and
-// started it again.
-bool RestartsAt(const WorkerTracks& log, const FoundEvent& previous, const FoundEvent& next,
-                ArgReader* args);
 
 // The index of the step that `time_ns` lies in. A log's last step takes all that follows it.
 std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns);

@@ -9,20 +9,19 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "daemon/analysis/collect/arg_reader.h"
 #include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/silence.h"
 #include "daemon/analysis/collect/steps.h"
-#include "daemon/analysis/names.h"
-#include "daemon/analysis/statistics.h"
-#include "daemon/query/describe.h"
+#include "daemon/analysis/measures/statistics.h"
+#include "daemon/query/events/args_reader.h"
+#include "present/wording/workers.h"
 
 namespace tracectl {
 namespace {
 
-// How far back a tail looks, which bounds its cost however long the job has run.
+// How far back a tail looks for each of these.
 constexpr size_t kStepsForPace = 32;
-constexpr size_t kStepsForLongest = 4096;
 constexpr size_t kStepsForMarks = 8;
 constexpr size_t kPausesRemembered = 64;
 constexpr size_t kFailuresKept = 16;
@@ -38,8 +37,10 @@ std::span<const T> LastOf(const std::vector<T>& items, size_t count) {
 // Fills one WorkerTail from the events that start before `end_ns`.
 class TailReader {
  public:
-  TailReader(const WorkerTracks& log, int64_t end_ns, int64_t now_ns)
+  TailReader(const WorkerTracks& log, const JobEnds& job_ends, int64_t end_ns, int64_t now_ns)
       : log_(log),
+        job_ends_(job_ends),
+        rhythm_(FindRhythm(log)),
         end_ns_(end_ns),
         now_ns_(now_ns),
         slices_(log.Of(EventKind::kSlice)),
@@ -81,12 +82,14 @@ class TailReader {
   void ReadInstants();
 
   const WorkerTracks& log_;
+  const JobEnds& job_ends_;
+  const Rhythm rhythm_;
   const int64_t end_ns_;
   const int64_t now_ns_;
   const std::vector<SourceTrack> slices_;
   const std::vector<SourceTrack> instants_;
   const std::vector<SourceTrack> counters_;
-  ArgReader args_;
+  ArgsReader args_;
   std::vector<Step> steps_;
   std::vector<FoundEvent> pauses_;
   v1::WorkerTail tail_;
@@ -94,14 +97,11 @@ class TailReader {
 
 void TailReader::ReadPace() {
   pauses_ = FindLastEvents(slices_, end_ns_, kPausesRemembered,
-                           [](Label label) { return IsPause(label.name); });
-  const std::string anchor = ChooseAnchor(log_);
-  if (anchor.empty()) return;
-  const std::vector<FoundEvent> anchors = FindLastEvents(
-      slices_, end_ns_, kStepsForLongest, [&](Label label) { return label.name == anchor; });
+                           [&](Label label) { return rhythm_.IsPause(label); });
+  const std::vector<FoundEvent> anchors = FindLastAnchors(log_, rhythm_, end_ns_, kRecentSteps);
   // Many anchors may share a step, as micro-batches do.
   for (size_t count = kStepsForPace; steps_.size() < kStepsForPace; count *= 8) {
-    steps_ = NumberSteps(log_, LastOf(anchors, count), &args_);
+    steps_ = NumberSteps(log_, rhythm_, LastOf(anchors, count), &args_);
     if (count >= anchors.size()) break;
   }
   if (steps_.empty()) return;
@@ -131,13 +131,14 @@ void TailReader::ReadLongestBeat(std::span<const FoundEvent> anchors) {
   for (const FoundEvent& pause : pauses_) {
     if (args_.Lines(pause).size() != 1) announced_ns.insert(pause.row.start_ns);
   }
+  const std::vector<size_t> restarts = FindRestarts(log_, anchors, job_ends_);
   for (size_t i = 2; i + 1 < anchors.size(); ++i) {
     const int64_t start_ns = anchors[i].row.start_ns;
     const int64_t beat_ns = SaturatingAdd(anchors[i + 1].row.start_ns, -start_ns);
     if (beat_ns <= tail_.longest_beat_ns()) continue;
     const auto pause = announced_ns.lower_bound(start_ns);
     if (pause != announced_ns.end() && *pause - start_ns <= beat_ns) continue;
-    if (!RestartsAt(log_, anchors[i], anchors[i + 1], &args_)) tail_.set_longest_beat_ns(beat_ns);
+    if (!std::ranges::binary_search(restarts, i + 1)) tail_.set_longest_beat_ns(beat_ns);
   }
 }
 
@@ -153,7 +154,7 @@ void TailReader::ReadPosition() {
     tail_.set_inside(true);
     tail_.set_phase(std::string(LabelOf(slice).name));
     *tail_.mutable_spot() = SpotOf(slice);
-    if (IsPause(tail_.phase())) tail_.set_pause(tail_.phase());
+    if (rhythm_.IsPause(LabelOf(slice))) tail_.set_pause(tail_.phase());
   }
   ReadStepUnderWay(events);
   for (const FoundEvent& pause : pauses_) {
@@ -161,7 +162,7 @@ void TailReader::ReadPosition() {
     tail_.set_longest_pause_ns(std::max(tail_.longest_pause_ns(), pause.row.payload));
   }
   const std::vector<FoundEvent> losses = FindLastEvents(
-      counters_, end_ns_, kStepsForPace, [](Label label) { return label.name == kLossName; });
+      counters_, end_ns_, kStepsForPace, [](Label label) { return label.role == Role::kLoss; });
   if (!losses.empty()) tail_.set_loss(losses.back().row.value());
   events.insert(events.end(), losses.begin(), losses.end());
   if (!steps.empty()) CountMarks(events, steps);
@@ -169,7 +170,7 @@ void TailReader::ReadPosition() {
 
 // Where a step is logged only as it ends, its phases tell that the next has begun.
 void TailReader::ReadStepUnderWay(std::span<const FoundEvent> slices) {
-  if (!tail_.steps_only() || slices.empty() || IsPause(LabelOf(slices.back()).name)) return;
+  if (!tail_.steps_only() || slices.empty() || rhythm_.IsPause(LabelOf(slices.back()))) return;
   const FoundEvent& last = slices.back();
   const std::optional<int64_t> step = args_.Integer(last, "step");
   if (step <= tail_.step()) return;
@@ -191,7 +192,7 @@ void TailReader::CountMarks(std::span<const FoundEvent> events, std::span<const 
   std::vector<uint32_t> marks(steps.size());
   for (const FoundEvent& event : events) {
     const auto next = std::ranges::upper_bound(steps, event.row, StartsBefore, line_of);
-    if (next == steps.begin() || IsPause(LabelOf(event).name)) continue;
+    if (next == steps.begin() || rhythm_.IsPause(LabelOf(event))) continue;
     const bool ended = event.strip.entry->kind == EventKind::kSlice && !Running(event);
     marks[next - 1 - steps.begin()] += ended ? 2 : 1;
   }
@@ -211,10 +212,9 @@ void TailReader::ReadLastEvents() {
   // Where there are steps, other counters may come from a monitor that outlives a hang.
   const auto is_progress = [&](const FoundEvent& event) {
     const Label label = LabelOf(event);
-    if (event.strip.entry->kind == EventKind::kSlice) return label.name != kHungCollectiveName;
+    if (event.strip.entry->kind == EventKind::kSlice) return label.role != Role::kHungCollective;
     if (event.strip.entry->kind == EventKind::kCounter) return steps_.empty();
-    return label.name == kFinishedName ||
-           (label.category != kFailureCategory && IsPause(label.name));
+    return label.role == Role::kFinished || label.role == Role::kPause;
   };
   const auto progress = std::find_if(events.rbegin(), events.rend(), is_progress);
   const FoundEvent& last = progress != events.rend() ? *progress : events.back();
@@ -224,14 +224,14 @@ void TailReader::ReadLastEvents() {
                           : AgeOf(last.strip.source->info, LastMark(last), now_ns_));
   if (tail_.inside()) return;
   const auto hung = std::find_if(events.rbegin(), progress, [](const FoundEvent& event) {
-    return LabelOf(event).name == kHungCollectiveName;
+    return LabelOf(event).role == Role::kHungCollective;
   });
   tail_.set_inside(hung != progress);
   tail_.set_phase(std::string(LabelOf(tail_.inside() ? *hung : last).name));
   *tail_.mutable_spot() = SpotOf(tail_.inside() ? *hung : last);
   // Some logs tell only that a checkpoint begins.
   if (last.strip.entry->kind == EventKind::kInstant && tail_.has_progress_ns() && !tail_.inside() &&
-      IsPause(tail_.phase())) {
+      LabelOf(last).role == Role::kPause) {
     tail_.set_pause(tail_.phase());
   }
 }
@@ -258,13 +258,13 @@ void TailReader::ReadLines(std::span<const FoundEvent> events) {
 }
 
 void TailReader::ReadFailures() {
-  const std::vector<FoundEvent> failures =
-      FindLastEvents(instants_, end_ns_, kFailuresKept,
-                     [](Label label) { return label.category == kFailureCategory; });
+  const std::vector<FoundEvent> failures = FindLastEvents(
+      instants_, end_ns_, kFailuresKept, [](Label label) { return IsFailure(label.role); });
   for (const FoundEvent& event : failures) {
     v1::Failure& failure = *tail_.add_failures();
     *failure.mutable_worker() = log_.worker;
     failure.set_name(std::string(LabelOf(event).name));
+    failure.set_role(std::string(RoleName(LabelOf(event).role)));
     *failure.mutable_spot() = SpotOf(event);
     const std::vector<std::string> lines = args_.Lines(event);
     if (!lines.empty()) failure.set_line(lines.front());
@@ -273,12 +273,12 @@ void TailReader::ReadFailures() {
 
 void TailReader::ReadInstants() {
   const auto wanted = [](Label label) {
-    return label.name == kFinishedName || label.name == kNcclStatusName;
+    return label.role == Role::kFinished || label.role == Role::kCollectiveStatus;
   };
   std::map<std::string, v1::NcclStatus> groups;
   for (const FoundEvent& event : FindLastEvents(instants_, end_ns_, kPausesRemembered, wanted)) {
     if (!steps_.empty() && event.row.start_ns < steps_.back().start_ns()) continue;
-    if (LabelOf(event).name == kFinishedName) {
+    if (LabelOf(event).role == Role::kFinished) {
       tail_.set_finished(true);
       continue;
     }
@@ -297,26 +297,23 @@ void TailReader::ReadInstants() {
 
 }  // namespace
 
-void CollectTails(const Collection& from, const v1::EvidenceRequest::Tails& request,
-                  v1::Evidence* evidence) {
+void CollectTails(const Collection& from, v1::Evidence* evidence) {
   const int64_t now_ns = absl::GetCurrentTimeNanos();
   const int64_t end_ns = from.selection.range().end_ns;
   std::set<std::string> live_runs;
-  std::set<std::string> followed;  // These too, and those that were only just copied in.
   std::set<std::string> going_on;  // Their logs go on past the end of the range.
-  for (const Source* source : from.selection.sources()) {
-    const SourceInfo& info = source->info;
-    if (info.format != SourceFormat::kLog) continue;
+  for (const WorkerTracks& log : from.workers) {
+    if (!log.from_log) continue;
+    const SourceInfo& info = log.source->info;
     if (IsLive(info, now_ns)) live_runs.insert(info.run);
-    if (IsLive(info, now_ns) || IsGrowing(info)) followed.insert(info.run);
     if (info.extent.last_ns >= end_ns) going_on.insert(info.run);
   }
   const auto collect = [&](const WorkerTracks& log, v1::Evidence* part) {
     const std::string& run = log.worker.run();
-    if (!log.from_log || (request.live_only() && !followed.contains(run))) return;
+    if (!log.from_log) return;
     const bool in_the_past = going_on.contains(run);
     v1::WorkerTail& tail = *part->add_tails() =
-        TailReader(log, in_the_past ? end_ns : kMaxTime, now_ns).Read();
+        TailReader(log, from.job_ends, in_the_past ? end_ns : kMaxTime, now_ns).Read();
     tail.set_live(in_the_past || live_runs.contains(run));
   };
   CollectFromEachWorker(from, collect, evidence);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/analysis/names.h"
+#include "daemon/analysis/measures/phase_names.h"
 #include "daemon/query/describe.h"
 
 namespace tracectl {
@@ -10,12 +10,21 @@ namespace {
 
 int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTime); }
 
-std::optional<int64_t> StepOf(const TalliedTrack& track, const FoundEvent& slice) {
+const Step* StepOf(const TalliedTrack& track, const FoundEvent& slice) {
   const bool on_gpu = track.track.track().device == Device::kGpu;
-  const auto index = slice.strip.source->info.format == SourceFormat::kLog
+  const auto index = slice.strip.process().logged
                          ? StepOfLogged(track.steps, slice)
                          : StepAt(track.steps, on_gpu ? LaunchTime(slice) : slice.row.start_ns);
-  return index ? std::optional(track.steps[*index].number) : std::nullopt;
+  return index ? &track.steps[*index] : nullptr;
+}
+
+// 0 if there is no need to tell.
+uint32_t AttemptOf(const TalliedTrack& track, const Step* step) {
+  if (track.attempts == nullptr || step == nullptr) return 0;
+  const auto& begins_ns = track.attempts->begins_ns();
+  const int later = std::ranges::upper_bound(begins_ns, step->start_ns()) - begins_ns.begin();
+  const int index = std::max(later - 1, 0);
+  return index < track.attempts->numbers_size() ? track.attempts->numbers(index) : 0;
 }
 
 }  // namespace
@@ -23,7 +32,7 @@ std::optional<int64_t> StepOf(const TalliedTrack& track, const FoundEvent& slice
 void Tallier::AddWindow(const TalliedTrack& track, std::span<const SelectedStrip> strips,
                         TimeRange window) {
   window_.Load(strips, track.launches, window);
-  EnterContext(track, std::nullopt);
+  EnterContext(track, nullptr);
   for (const TrackWindow::Run& run : window_.runs()) AddRun(track, run, window);
 }
 
@@ -83,7 +92,7 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     durations->Add(dur_ns);
 }
 
-void Tallier::EnterContext(const TalliedTrack& track, std::optional<int64_t> step) {
+void Tallier::EnterContext(const TalliedTrack& track, const Step* step) {
   if (&track == context_track_ && step == context_step_) return;
   ++context_;
   context_track_ = &track;
@@ -95,19 +104,23 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   slot->totals = nullptr;
   if (strip.text != nullptr && strip.text->Judge(label) != TextFilter::Verdict::kYes) return;
   const Label text = strip.segment->label(label);
-  const bool gpu_work = ClassifyGpuWork(strip.track(), text) != GpuWork::kNone;
+  const bool gpu_work = strip.track().device == Device::kGpu && IsGpuWork(text.role);
   if (gpu_work_only_ && !gpu_work) return;
-  if (!slot->name) slot->name = by_name_ ? names_.Intern({FoldName(text.name), text.category}) : 0;
-  Totals*& totals = totals_[Key(context_track_->keys, context_step_, *slot->name, gpu_work)];
+  if (!slot->name)
+    slot->name = by_name_ ? names_.Intern({FoldName(text.name), text.category, text.role}) : 0;
+  const auto step = context_step_ != nullptr ? std::optional(context_step_->number) : std::nullopt;
+  Totals*& totals = totals_[Key(context_track_->keys, AttemptOf(*context_track_, context_step_),
+                                step, *slot->name, gpu_work)];
   if (totals == nullptr) totals = &storage_.emplace_back();
   slot->totals = totals;
 }
 
 void Tallier::AddTo(TallySums* sums) const {
   for (const auto& [key, totals] : totals_) {
-    const auto& [keys, step, name, gpu_work] = key;
+    const auto& [keys, attempt, step, name, gpu_work] = key;
     v1::Tally tally;
     v1::StatsRow& row = *tally.mutable_row() = *keys;
+    if (attempt > 0) row.set_attempt(attempt);
     if (step) row.set_step(*step);
     if (by_name_) DescribeLabel(names_[name], row.mutable_label());
     row.set_count(totals->count);

@@ -13,8 +13,8 @@
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/collect/track_window.h"
-#include "daemon/analysis/duration_histogram.h"
-#include "daemon/analysis/tally.h"
+#include "daemon/analysis/measures/duration_histogram.h"
+#include "daemon/analysis/measures/tally.h"
 #include "daemon/model/label_table.h"
 
 namespace tracectl {
@@ -24,6 +24,7 @@ struct TalliedTrack {
   SourceTrack track;
   const v1::StatsRow* keys = nullptr;  // Its rank and its name, where those are keys.
   std::span<const Step> steps;         // Empty unless the step is a key.
+  const v1::EvidenceRequest::Attempts* attempts = nullptr;  // Null if its run had only one.
   std::span<const Launch> launches;
   std::span<const SelectedStrip> selected;
   std::vector<SelectedStrip> strips;  // Selected or not, since children may be left out.
@@ -53,8 +54,8 @@ class Tallier {
     FoundEvent longest{.row = {.payload = -1}};
     DurationHistogram durations;
   };
-  // The row's other keys, the step, the name, and whether it is GPU work.
-  using Key = std::tuple<const v1::StatsRow*, std::optional<int64_t>, uint32_t, bool>;
+  // The row's other keys, the attempt, the step, the name, and whether it is GPU work.
+  using Key = std::tuple<const v1::StatsRow*, uint32_t, std::optional<int64_t>, uint32_t, bool>;
   // Remembers where the slices of one label go, for as long as the track and the step stay.
   struct Slot {
     uint64_t context = 0;
@@ -63,7 +64,7 @@ class Tallier {
   };
 
   void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);
-  void EnterContext(const TalliedTrack& track, std::optional<int64_t> step);
+  void EnterContext(const TalliedTrack& track, const Step* step);
   void FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot);
 
   const Collection& from_;
@@ -77,7 +78,7 @@ class Tallier {
   absl::flat_hash_map<const Segment*, std::vector<Slot>> slots_;
   uint64_t context_ = 0;
   const TalliedTrack* context_track_ = nullptr;
-  std::optional<int64_t> context_step_;
+  const Step* context_step_ = nullptr;
 };
 
 }  // namespace tracectl

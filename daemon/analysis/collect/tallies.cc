@@ -84,6 +84,8 @@ class TallyPlan {
       const auto [steps, added] = steps_.try_emplace(&worker);
       if (added) steps->second = FindSteps(worker, {});
       track.steps = steps->second;
+      const auto attempts = request_.attempts().find(worker.worker.key());
+      if (attempts != request_.attempts().end()) track.attempts = &attempts->second;
     }
     if (first.track().device == Device::kCpu) {
       const auto [launches, added] = launches_.try_emplace(own.source);

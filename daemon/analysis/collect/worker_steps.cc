@@ -8,21 +8,22 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/analysis/collect/arg_reader.h"
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/launches.h"
+#include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/steps.h"
-#include "daemon/analysis/names.h"
+#include "daemon/analysis/measures/phase_names.h"
 #include "daemon/index/nesting.h"
+#include "daemon/query/events/args_reader.h"
+#include "present/wording/workers.h"
 
 namespace tracectl {
 namespace {
 
 constexpr size_t kLatestSteps = 1000;
 constexpr size_t kSampledSteps = 1000;
-constexpr int kMostPhasesPerWorker = 64;
+constexpr size_t kMostPhasesPerWorker = 512;
 
 // Whether a sample of one in 2^level holds a step. It goes by the number, so that all ranks keep
 // the same steps, and by a hash of it, so that no period of the job's can hide from it.
@@ -44,7 +45,6 @@ class StepRecorder {
   void RecordCollectives();
 
  private:
-  bool FollowsARestart(size_t index) const;
   void EndAttemptWith(Step& last, int64_t limit_ns) const;
   void AddStep(const Step& step, uint32_t weight);
   // Among the recorded steps.
@@ -53,7 +53,7 @@ class StepRecorder {
                                          absl::FunctionRef<bool(Label)> wanted) const;
   void AddTime(const std::string& name, const FoundEvent& slice, int64_t time_ns, bool between);
   void AddSelfTimes(std::span<const FoundEvent> slices);
-  void AddCollective(const FoundEvent& slice, ArgReader* args);
+  void AddCollective(const FoundEvent& slice, ArgsReader* args);
   const std::string& PhaseName(const FoundEvent& slice);
 
   const Collection& from_;
@@ -72,9 +72,12 @@ bool StepRecorder::RecordSteps() {
   std::erase_if(steps_, [&](const Step& step) { return step.start_ns() < range.begin_ns; });
   if (steps_.empty()) return false;
   std::vector<bool> restarts(steps_.size());
-  for (size_t i = 1; i < steps_.size(); ++i) restarts[i] = FollowsARestart(i);
-  for (size_t i = 1; i < steps_.size(); ++i) {
-    if (restarts[i]) EndAttemptWith(steps_[i - 1], steps_[i].start_ns());
+  std::vector<FoundEvent> anchors;
+  anchors.reserve(steps_.size());
+  for (const Step& step : steps_) anchors.push_back(step.anchor);
+  for (const size_t i : FindRestarts(worker_, anchors, from_.job_ends)) {
+    restarts[i] = true;
+    EndAttemptWith(steps_[i - 1], steps_[i].start_ns());
   }
   if (worker_.from_log) EndAttemptWith(steps_.back(), range.end_ns);
   const size_t older = steps_.size() - std::min(steps_.size(), kLatestSteps);
@@ -85,7 +88,6 @@ bool StepRecorder::RecordSteps() {
     out_.set_total_steps(out_.total_steps() + step.steps);
     ++weight;
     indexes_.emplace_back();
-    if (restarts[i]) out_.add_restarts(out_.numbers_size());
     if (i > 0 && i < older && !restarts[i] && !IsSampled(step.number, level)) continue;
     indexes_.back() = out_.numbers_size();
     AddStep(step, std::exchange(weight, 0));
@@ -103,20 +105,9 @@ void StepRecorder::EndAttemptWith(Step& last, int64_t limit_ns) const {
   }
 }
 
-bool StepRecorder::FollowsARestart(size_t index) const {
-  constexpr int64_t kQuickestRestartNs = 2'000'000'000;
-  if (!worker_.from_log) return false;
-  const Step& previous = steps_[index - 1];
-  if (previous.period_ns() < kQuickestRestartNs) return false;
-  const bool paused = index > 1 && previous.period_ns() > 2.0 * steps_[index - 2].period_ns();
-  ArgReader args;
-  return (paused || steps_[index].round != previous.round) &&
-         RestartsAt(worker_, previous.anchor, steps_[index].anchor, &args);
-}
-
 void StepRecorder::RecordWholeTrace() {
   const TimeRange range = from_.selection.range();
-  const Extent extent = worker_.sources.front()->info.extent;
+  const Extent extent = worker_.extent();
   const int64_t start_ns = std::max(extent.first_ns, range.begin_ns);
   const int64_t end_ns = std::min(extent.last_ns, range.end_ns);
   if (start_ns >= end_ns) return;
@@ -155,8 +146,8 @@ std::vector<FoundEvent> StepRecorder::SelectedSlices(std::span<const SourceTrack
 const std::string& StepRecorder::PhaseName(const FoundEvent& slice) {
   const auto [known, added] = names_.try_emplace({slice.strip.segment, slice.row.label});
   if (added) {
-    const absl::string_view name = LabelOf(slice).name;
-    known->second = ProfilerStepNumber(name) ? std::string(kStepName) : FoldName(name);
+    const Label label = LabelOf(slice);
+    known->second = label.role == Role::kStep ? kWholeStep : FoldName(label.name);
   }
   return known->second;
 }
@@ -167,11 +158,15 @@ void StepRecorder::AddTime(const std::string& name, const FoundEvent& slice, int
   if (!index) return;
   auto known = phases_.find(name);
   if (known == phases_.end()) {
-    if (out_.phases_size() == kMostPhasesPerWorker) return;
+    if (phases_.size() >= kMostPhasesPerWorker && name != kOtherPhases) {
+      return AddTime(kOtherPhases, slice, time_ns, /*between=*/false);
+    }
     v1::WorkerSteps::Phase& phase = *out_.add_phases();
     phase.set_name(name);
     phase.set_track_key(SpotOf(slice).track_key());
     phase.set_between(between);
+    if (!between && name != kOtherPhases)
+      phase.set_role(std::string(RoleName(LabelOf(slice).role)));
     phase.set_offset_ns((between ? EndOf(slice) : slice.row.start_ns) - out_.starts_ns(*index));
     phase.mutable_self_ns()->Resize(out_.numbers_size(), -1);
     known = phases_.emplace(name, &phase).first;
@@ -209,49 +204,40 @@ void StepRecorder::RecordLogPhases() {
 
 void StepRecorder::RecordTracePhases() {
   for (const SourceTrack& thread : worker_.Of(EventKind::kSlice)) {
-    AddSelfTimes(SelectedSlices({&thread, 1},
-                                [](Label label) { return label.category == "user_annotation"; }));
+    AddSelfTimes(SelectedSlices({&thread, 1}, [](Label label) { return IsPhase(label.role); }));
   }
+  const auto busy_alone = [](Label label) {
+    return label.role == Role::kCompute || label.role == Role::kCopy;
+  };
+  const std::string compute = kGpuCompute;
+  const std::string copies = kGpuCopies;
   for (const SourceTrack& stream : worker_.Of(EventKind::kSlice, Device::kGpu)) {
-    for (const auto& [kind, name] :
-         {std::pair<GpuWork, std::string>(GpuWork::kCompute, "GPU compute"),
-          {GpuWork::kMemory, "GPU copies"}}) {
-      const auto wanted = [&](Label label) {
-        return ClassifyGpuWork(stream.track(), label) == kind;
-      };
-      for (const FoundEvent& work : SelectedSlices({&stream, 1}, wanted)) {
-        AddTime(name, work, work.row.payload, /*between=*/false);
-      }
+    for (const FoundEvent& work : SelectedSlices({&stream, 1}, busy_alone)) {
+      AddTime(LabelOf(work).role == Role::kCompute ? compute : copies, work, work.row.payload,
+              /*between=*/false);
     }
   }
 }
 
+// A CPU only enqueues the collectives that a GPU runs.
 void StepRecorder::RecordCollectives() {
-  const TimeRange range = from_.selection.range();
-  std::vector<FoundEvent> calls;
-  for (const SourceTrack& stream : worker_.Of(EventKind::kSlice, Device::kGpu)) {
-    const std::vector<FoundEvent> own = FindEvents({&stream, 1}, range, [&](Label label) {
-      return ClassifyGpuWork(stream.track(), label) == GpuWork::kCommunication;
-    });
-    calls.insert(calls.end(), own.begin(), own.end());
-  }
-  std::ranges::stable_sort(calls, StartsBefore, &FoundEvent::row);
-  if (calls.empty()) {
-    calls = FindEvents(worker_.Of(EventKind::kSlice), range,
-                       [](Label label) { return absl::StartsWith(label.name, "gloo:"); });
-  }
-  ArgReader args;
-  for (const FoundEvent& call : calls) {
-    if (!IsOpen(call)) AddCollective(call, &args);
+  ArgsReader args;
+  for (const Device device : {Device::kGpu, Device::kCpu}) {
+    if (!groups_.empty()) return;
+    for (const FoundEvent& call :
+         FindEvents(worker_.Of(EventKind::kSlice, device), from_.selection.range(),
+                    [](Label label) { return IsCommunication(label.role); })) {
+      if (!IsOpen(call)) AddCollective(call, &args);
+    }
   }
 }
 
-void StepRecorder::AddCollective(const FoundEvent& slice, ArgReader* args) {
+void StepRecorder::AddCollective(const FoundEvent& slice, ArgsReader* args) {
   const std::optional<int> index = IndexAt(LaunchTime(slice));
   if (!index) return;
   // Older traces name no group, and then the kernel's own name is the best guess at one.
   const std::string operation = args->Text(slice, "Collective name").value_or(PhaseName(slice));
-  const bool point_to_point = IsPointToPoint(operation);
+  const bool point_to_point = LabelOf(slice).role == Role::kPointToPoint;
   const std::string name = absl::StrCat(args->Text(slice, "Process Group Name").value_or(operation),
                                         " ", args->Text(slice, "Process Group Ranks").value_or(""),
                                         point_to_point ? " p2p" : "");
@@ -273,7 +259,7 @@ void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* eviden
     v1::WorkerSteps steps;
     *steps.mutable_worker() = worker.worker;
     steps.set_from_log(worker.from_log);
-    steps.set_cut(!worker.from_log && worker.sources.front()->info.state == SourceState::kPartial);
+    steps.set_cut(!worker.from_log && worker.source->info.state == SourceState::kPartial);
     StepRecorder recorder(from, worker, &steps);
     if (!recorder.RecordSteps() && with_phases && !worker.from_log) recorder.RecordWholeTrace();
     if (steps.numbers().empty()) return;

@@ -6,13 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "daemon/analysis/names.h"
+#include "daemon/analysis/measures/statistics.h"
+#include "daemon/analysis/roster/workers.h"
 #include "daemon/analysis/stalls/suspects.h"
-#include "daemon/analysis/statistics.h"
-#include "daemon/analysis/workers.h"
 #include "daemon/model/time.h"
-#include "util/text/units.h"
+#include "present/wording/findings.h"
 
 namespace tracectl {
 namespace {
@@ -39,6 +37,9 @@ class StallJudge {
   StallReport Judge() &&;
 
  private:
+  bool IsJudged(const WorkerTail& tail) const {
+    return starting_ ? tail.has_step() || tail.inside() : tail.beats() >= kLeastBeats;
+  }
   void MeasurePace(int64_t patience_ns);
   void GatherFailures();
   bool IsCurrent(const WorkerTail& tail, int64_t time_ns) const;
@@ -49,10 +50,9 @@ class StallJudge {
   bool StoppedBetweenSteps() const;
   bool MayHideAPause() const;
   bool MarkLeftBehind();
-  void JudgeSilence();
-  void Conclude(StallReport::State state, std::string finding);
-  void Blame(StallReport::State state);
-  std::string AtStep() const;
+  StallReport::State JudgeSilence() const;
+  StallReport::State FindState();
+  void Blame();
 
   const double unannounced_pause_ns_;
   std::vector<StoppedWorker> workers_;
@@ -68,8 +68,6 @@ class StallJudge {
 StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns)
     : unannounced_pause_ns_(patience_ns.value_or(kUnannouncedPauseNs)) {
   for (const WorkerTail* tail : tails) workers_.push_back({.tail = tail});
-  std::ranges::stable_sort(workers_, WorkerBefore,
-                           [](const auto& worker) -> auto& { return worker.tail->worker(); });
   MeasurePace(patience_ns.value_or(kDefaultPatienceNs));
 
   report_.set_run(tails.front()->worker().run());
@@ -119,7 +117,7 @@ void StallJudge::MeasurePace(int64_t patience_ns) {
   double longest_ns = kPauseNs;
   for (const StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
-    if (starting_ ? !tail.has_step() && !tail.inside() : tail.beats() < kLeastBeats) continue;
+    if (!IsJudged(tail)) continue;
     judged_.push_back(&tail);
     beats_ns.push_back(tail.beat_ns());
     steps_ns.push_back(tail.step_ns());
@@ -193,82 +191,26 @@ bool StallJudge::MarkLeftBehind() {
   return any;
 }
 
-std::string StallJudge::AtStep() const {
-  return report_.has_step() ? absl::StrCat(" at step ", report_.step()) : "";
-}
-
-void StallJudge::Conclude(StallReport::State state, std::string finding) {
-  report_.set_state(state);
-  report_.set_finding(std::move(finding));
-}
-
-void StallJudge::Blame(StallReport::State state) {
+void StallJudge::Blame() {
   if (std::ranges::none_of(workers_, &StoppedWorker::stuck)) {
-    for (StoppedWorker& worker : workers_) {
-      worker.stuck = std::ranges::find(judged_, worker.tail) != judged_.end();
-    }
+    for (StoppedWorker& worker : workers_) worker.stuck = IsJudged(*worker.tail);
   }
-  std::vector<const v1::Worker*> suspects;
-  for (v1::StalledWorker& row : RankSuspects(workers_)) {
-    const v1::StalledWorker& added = *report_.add_stalled() = std::move(row);
-    if (added.suspect()) suspects.push_back(&added.worker());
-  }
-  const v1::StalledWorker& first = report_.stalled(0);
-  std::string finding =
-      absl::StrCat(state == StallReport::STATE_FAILED ? "Failed" : "Stalled",
-                   first.has_step() ? absl::StrCat(" at step ", first.step()) : AtStep());
-  if (report_.live()) absl::StrAppend(&finding, " for ", FormatDuration(first.silent_ns()));
-  const std::string where = first.phase().empty() ? "" : absl::StrCat(" (", first.phase(), ")");
-  if (!suspects.empty()) {
-    absl::StrAppend(&finding, ". Suspect ", DescribeWorkers(suspects), where, ": ", first.reason());
-  } else {
-    absl::StrAppend(&finding, where, ". The logs cannot tell which rank is the cause: ",
-                    report_.stalled_size() == 1
-                        ? absl::StrCat("only ", first.worker().name(), " shows its progress")
-                        : "none is behind the others");
-  }
-  if (suspects.empty() || suspects.size() * 2 > report_.stalled_size() + 1U) {
-    report_.set_advice(
-        "Keep every rank's output, so that NCCL's watchdog is heard from each, and log the start "
-        "and end of each phase on every rank.");
-  }
-  Conclude(state, finding + ".");
+  for (v1::StalledWorker& row : RankSuspects(workers_)) *report_.add_stalled() = std::move(row);
 }
 
-void StallJudge::JudgeSilence() {
-  const std::string silence = FormatDuration(report_.silent_ns());
-  const WorkerTail* pauser = Pauser();
-  const std::string doing = pauser != nullptr
-                                ? absl::StrCat(pauser->worker().name(), " is in ", pauser->pause())
-                                : "the job is starting up";
+StallReport::State StallJudge::JudgeSilence() const {
+  const bool paused = Pauser() != nullptr;
   if (report_.silent_ns() <= AllowedSilence()) {
-    if (pauser != nullptr || starting_) {
-      Conclude(StallReport::STATE_PAUSED, absl::StrCat("No stall: ", doing, AtStep(), "."));
-    } else if (report_.silent_ns() > limit_ns_) {
-      Conclude(StallReport::STATE_PAUSED,
-               absl::StrCat(
-                   "No stall yet: quiet for ", silence, " after step ", report_.step(),
-                   ". An evaluation or a save would look the same, so it is a stall only after ",
-                   FormatDuration(AllowedSilence()), "."));
-    } else {
-      Conclude(StallReport::STATE_PROGRESSING,
-               absl::StrCat("No stall: progressing", AtStep(), ", last ", silence, " ago."));
-    }
-  } else if (!report_.live() && (pauser != nullptr || starting_)) {
-    // Nothing tells for how long the job outlived its logs.
-    Conclude(StallReport::STATE_ENDED,
-             absl::StrCat("No stall: the logs end while ", doing, AtStep(), "."));
-  } else if (pauser == nullptr && StoppedBetweenSteps() && !MayHideAPause()) {
-    Conclude(StallReport::STATE_ENDED,
-             absl::StrCat("No stall: the logs end after step ", report_.step(),
-                          report_.live() ? absl::StrCat(", ", silence, " ago") : "",
-                          ", with nothing under way. They do not say whether the job was done."));
-  } else {
-    Blame(StallReport::STATE_STALLED);
+    return paused || starting_ || report_.silent_ns() > limit_ns_ ? StallReport::STATE_PAUSED
+                                                                  : StallReport::STATE_PROGRESSING;
   }
+  // Nothing tells for how long the job outlived its logs.
+  if (!report_.live() && (paused || starting_)) return StallReport::STATE_ENDED;
+  return !paused && StoppedBetweenSteps() && !MayHideAPause() ? StallReport::STATE_ENDED
+                                                              : StallReport::STATE_STALLED;
 }
 
-StallReport StallJudge::Judge() && {
+StallReport::State StallJudge::FindState() {
   const bool timed_out = FindFailure(FailureKind::kTimeout) != nullptr;
   const bool erred = FindFailure(FailureKind::kOwnError) != nullptr;
   const bool lost_peer = FindFailure(FailureKind::kPeerError) != nullptr;
@@ -279,31 +221,61 @@ StallReport StallJudge::Judge() && {
   });
   // A job may catch an error and go on, so one counts only once the job has stopped.
   const bool stopped = report_.silent_ns() > (starting_ ? kDefaultPatienceNs : limit_ns_);
-  if (timed_out) {
-    Blame(erred ? StallReport::STATE_FAILED : StallReport::STATE_STALLED);
-  } else if (finished) {
-    Conclude(StallReport::STATE_FINISHED,
-             absl::StrCat("No stall: the job finished", AtStep(), "."));
-  } else if (cancelled != nullptr && !erred && WasGoingOnAt(cancelled->spot().start_ns())) {
-    Conclude(StallReport::STATE_ENDED,
-             absl::StrCat("No stall: the job was cancelled", AtStep(), "."));
-  } else if (cancelled != nullptr || exited || ((erred || lost_peer) && stopped)) {
-    Blame(cancelled != nullptr && !erred ? StallReport::STATE_STALLED : StallReport::STATE_FAILED);
-  } else if (judged_.empty()) {
-    Conclude(StallReport::STATE_NO_PACE, "No stall: the logs show no steps to take a pace from.");
-  } else if (MarkLeftBehind()) {
-    Blame(StallReport::STATE_STALLED);
-  } else {
-    JudgeSilence();
+  if (timed_out) return erred ? StallReport::STATE_FAILED : StallReport::STATE_STALLED;
+  if (finished) return StallReport::STATE_FINISHED;
+  if (cancelled != nullptr && !erred) {
+    report_.set_cancelled(WasGoingOnAt(cancelled->spot().start_ns()));
+    return report_.cancelled() ? StallReport::STATE_ENDED : StallReport::STATE_STALLED;
   }
+  if (cancelled != nullptr || exited || ((erred || lost_peer) && stopped)) {
+    return StallReport::STATE_FAILED;
+  }
+  if (judged_.empty()) return StallReport::STATE_NO_PACE;
+  return MarkLeftBehind() ? StallReport::STATE_STALLED : JudgeSilence();
+}
+
+StallReport StallJudge::Judge() && {
+  report_.set_state(FindState());
+  report_.set_starting(starting_);
+  if (!judged_.empty()) report_.set_allowed_silence_ns(std::min(AllowedSilence(), 4e18));
+  if (const WorkerTail* pauser = Pauser()) {
+    *report_.mutable_pauser() = pauser->worker();
+    report_.set_pause(pauser->pause());
+  }
+  if (report_.state() == StallReport::STATE_STALLED ||
+      report_.state() == StallReport::STATE_FAILED) {
+    Blame();
+  }
+  AddWording(&report_);
   return std::move(report_);
+}
+
+// In the order of their workers. Of a worker that went on in another file, only that one counts.
+std::vector<const WorkerTail*> LatestTails(std::vector<const WorkerTail*> tails) {
+  std::ranges::stable_sort(tails, std::greater(), &WorkerTail::progress_ns);
+  std::ranges::stable_sort(tails, WorkerBefore, &WorkerTail::worker);
+  const auto went_on = [](const WorkerTail* later, const WorkerTail* earlier) {
+    return !WorkerBefore(later->worker(), earlier->worker()) && later->has_step() &&
+           earlier->has_step();
+  };
+  tails.erase(std::ranges::unique(tails, went_on).begin(), tails.end());
+  return tails;
 }
 
 }  // namespace
 
-StallReport ReportStalls(std::span<const WorkerTail* const> tails,
-                         std::optional<int64_t> patience_ns) {
-  return StallJudge(tails, patience_ns).Judge();
+std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
+                                        std::span<const Attempt> attempts,
+                                        std::optional<int64_t> patience_ns) {
+  std::optional<StallReport> report;
+  for (const Attempt& attempt : attempts) {
+    if (report && (!attempt.current || !report->stalled().empty())) continue;
+    const std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
+    if (tails.empty()) continue;
+    StallReport own = StallJudge(tails, patience_ns).Judge();
+    if (!report || !own.stalled().empty()) report = std::move(own);
+  }
+  return report;
 }
 
 }  // namespace tracectl

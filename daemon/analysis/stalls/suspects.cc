@@ -7,12 +7,13 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "daemon/analysis/names.h"
-#include "daemon/analysis/workers.h"
+#include "daemon/analysis/roster/workers.h"
+#include "present/wording/workers.h"
 
 namespace tracectl {
 namespace {
+
+using Clue = v1::StalledWorker::Clue;
 
 // How much each clue weighs. Clues add up, and one that is strong makes a suspect by itself.
 constexpr int kOwnError = 32;
@@ -29,9 +30,11 @@ struct Candidate {
     return !row.nccl().empty() ||
            (worker != nullptr && worker->Find(FailureKind::kTimeout) != nullptr);
   }
-  void AddClue(int clue, absl::string_view reason) {
-    absl::StrAppend(row.mutable_reason(), weight > 0 ? "; " : "", reason);
-    weight += clue;
+  Clue& AddClue(int its_weight, Clue::Kind kind) {
+    weight += its_weight;
+    Clue& clue = *row.add_clues();
+    clue.set_kind(kind);
+    return clue;
   }
 };
 
@@ -63,10 +66,11 @@ void AddErrorClues(std::vector<Candidate>* candidates) {
     if (const v1::Failure* error = worker.Find(FailureKind::kOwnError)) {
       // A launcher's error, such as Slurm's "Out Of Memory", points at no rank.
       const bool of_a_rank = candidate.row.worker().has_rank() || worker.stuck;
-      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue, "failed with " + error->name());
+      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue, Clue::KIND_OWN_ERROR)
+          .set_name(error->name());
     } else if (worker.Find(FailureKind::kFirstExit) != nullptr && !timed_out &&
                worker.Find(FailureKind::kPeerError) == nullptr) {
-      candidate.AddClue(kStrongClue, "died first");
+      candidate.AddClue(kStrongClue, Clue::KIND_DIED_FIRST);
     }
   }
 }
@@ -87,7 +91,7 @@ void AddPositionClues(std::vector<Candidate>* candidates) {
   const size_t behind = std::ranges::count(placed, least, position);
   for (Candidate* candidate : placed) {
     if (behind * 2 <= placed.size() && position(candidate) == least) {
-      candidate->AddClue(kBehindInStep, "fell behind first");
+      candidate->AddClue(kBehindInStep, Clue::KIND_BEHIND_IN_STEP);
     }
   }
 }
@@ -97,8 +101,9 @@ void AddPauseClues(std::vector<Candidate>* candidates) {
   const auto paused = [](const Candidate& candidate) { return candidate.worker->paused; };
   if (std::ranges::count_if(*candidates, paused) * 2 > std::ssize(*candidates)) return;
   for (Candidate& candidate : *candidates) {
-    if (paused(candidate))
-      candidate.AddClue(kStrongClue, "never left " + candidate.worker->tail->pause());
+    if (!paused(candidate)) continue;
+    candidate.AddClue(kStrongClue, Clue::KIND_NEVER_LEFT_PAUSE)
+        .set_name(candidate.worker->tail->pause());
   }
 }
 
@@ -130,11 +135,12 @@ void AddNcclClues(std::vector<Candidate>* candidates) {
       const int64_t own = group.level ? status.last_completed() : status.last_enqueued();
       const int64_t furthest = group.level ? group.completed : group.enqueued;
       if (own == furthest) continue;
-      candidate.AddClue(WaitsInAnotherGroup(candidate.row, status.group()) || group.level
-                            ? kWeakClue
-                            : kStrongClue,
-                        absl::StrCat(group.level ? "completed" : "enqueued",
-                                     " NCCL work only up to ", own, ", others up to ", furthest));
+      const bool weak = group.level || WaitsInAnotherGroup(candidate.row, status.group());
+      Clue& clue =
+          candidate.AddClue(weak ? kWeakClue : kStrongClue,
+                            group.level ? Clue::KIND_COMPLETED_LESS : Clue::KIND_ENQUEUED_LESS);
+      clue.set_own(own);
+      clue.set_furthest(furthest);
       break;
     }
   }
@@ -162,7 +168,7 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
   }
   for (Candidate& candidate : *candidates) {
     if (!candidate.row.worker().has_rank() || candidate.TimedOut()) continue;
-    candidate.AddClue(most_timed_out ? kStrongClue : kWeakClue, "silent while others timed out");
+    candidate.AddClue(most_timed_out ? kStrongClue : kWeakClue, Clue::KIND_SILENT);
     if (candidate.row.spot().track_key().empty()) {
       candidate.row.mutable_spot()->set_start_ns(speaker.spot().start_ns());
     }
@@ -172,8 +178,9 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
 }  // namespace
 
 const v1::Failure* StoppedWorker::Find(FailureKind kind) const {
-  const auto found = std::ranges::find(
-      failures, kind, [](const v1::Failure* failure) { return ClassifyFailure(failure->name()); });
+  const auto found = std::ranges::find(failures, kind, [](const v1::Failure* failure) {
+    return KindOf(ParseRole(failure->role()).value_or(Role::kException));
+  });
   return found == failures.end() ? nullptr : *found;
 }
 
@@ -203,12 +210,7 @@ std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& wo
     const bool timed_out = candidate.TimedOut();
     v1::StalledWorker& row = rows.emplace_back(std::move(candidate.row));
     row.set_suspect(candidate.weight >= enough);
-    if (candidate.weight == 0) {
-      row.set_reason(timed_out                 ? "timed out waiting"
-                     : !row.failures().empty() ? row.failures(0).name()
-                     : heaviest > 0            ? "waiting"
-                                               : "stopped");
-    }
+    row.set_timed_out(timed_out);
     if (rows.size() > kWorkersWithLines) row.clear_last_lines();
   }
   return rows;

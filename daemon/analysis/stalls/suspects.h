@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "daemon/analysis/names.h"
+#include "daemon/model/failure_kind.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 

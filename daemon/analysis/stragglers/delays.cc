@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "daemon/analysis/names.h"
 #include "util/parallel.h"
 
 namespace tracectl {
@@ -16,6 +15,10 @@ namespace {
 constexpr double kFalseAlarmChance = 0.001;
 // A rank must cost this share of the time from its first slow step to its last.
 constexpr double kLeastLostShare = 0.02;
+// Steps that grew by this share of a delay felt all of it, and the rest is noise.
+constexpr double kLeastFeltShare = 0.8;
+// A finer sieve also catches noise, so its delay counts only if it costs clearly more.
+constexpr double kLeastGainOfFinerSieve = 1.25;
 
 // When a step counts as slow. The first finds large delays even if they are rare, the second small
 // ones that last.
@@ -53,6 +56,7 @@ Sifted Sift(const PhaseExcess::OfMember& member, const Sieve& sieve, const Serie
 Series ChanceOfSlowStep(const std::vector<Sifted>& members, const Sieve& sieve) {
   Series rates;
   for (const Sifted& member : members) rates.push_back(member.rate());
+  // Far above what chance gives even a few dozen steps, so that only a culprit is left out.
   const double highest_healthy = 3 * Median(rates) + 0.25;
   double slow = 0;
   double steps = 0;
@@ -125,7 +129,7 @@ bool Weigh(const StepTable& table, const PhaseExcess::OfMember& excess, Delay* d
   // Slack, such as a light pipeline stage has, absorbs a delay, and then steps grow less than it.
   const double usual_ns = UsualLevel(member.periods_ns);
   const double growth_ns = MedianAt(member.periods_ns, delay->columns) - usual_ns;
-  const bool absorbed = !excess.always_slow && growth_ns < 0.8 * delay->delay_ns;
+  const bool absorbed = !excess.always_slow && growth_ns < kLeastFeltShare * delay->delay_ns;
   const double felt = absorbed ? growth_ns / delay->delay_ns : 1;
   AddDisturbedNeighbours(table, excess.excess_ns, delay);
   for (const size_t column : delay->columns) {
@@ -155,7 +159,8 @@ std::vector<Delay> FindInPhase(const StepTable& table, size_t phase, const Phase
                   SlowColumns(sifted[member], chances[member], least_surprise,
                               /*episodes_only=*/table.phases[phase].between)};
       if (Weigh(table, excess.members[member], &delay) &&
-          (!by_member[member] || delay.lost_ns > 1.25 * by_member[member]->lost_ns)) {
+          (!by_member[member] ||
+           delay.lost_ns > kLeastGainOfFinerSieve * by_member[member]->lost_ns)) {
         by_member[member] = std::move(delay);
       }
     }
@@ -236,8 +241,8 @@ bool Explains(const StepTable& table, const std::vector<size_t>& found_by_phase,
   const StepTable::Phase& first = table.phases[cause.phase];
   const StepTable::Phase& second = table.phases[effect.phase];
   if (first.waiting != second.waiting) return second.waiting;
-  if (!second.waiting && IsInputPhase(second.name)) return false;
-  if (!first.waiting && IsInputPhase(first.name)) return true;
+  if (second.role == Role::kInput) return false;
+  if (first.role == Role::kInput) return true;
   // A wait lasts as long as its cause does.
   if (effect.columns.size() < 0.7 * cause.columns.size()) return false;
   // Many wait for few.

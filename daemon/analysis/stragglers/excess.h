@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/measures/statistics.h"
 #include "daemon/analysis/stragglers/step_table.h"
 
 namespace tracectl {

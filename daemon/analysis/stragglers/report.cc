@@ -7,17 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "daemon/analysis/names.h"
-#include "daemon/analysis/stragglers/attempts.h"
+#include "daemon/analysis/measures/phase_names.h"
 #include "daemon/analysis/stragglers/collectives.h"
 #include "daemon/analysis/stragglers/delays.h"
 #include "daemon/analysis/stragglers/heat_map.h"
 #include "daemon/analysis/stragglers/slowdown.h"
-#include "daemon/analysis/workers.h"
-#include "util/text/ranks.h"
-#include "util/text/units.h"
+#include "present/wording/findings.h"
 
 namespace tracectl {
 namespace {
@@ -25,12 +20,7 @@ namespace {
 using Report = v1::StragglerReport;
 
 constexpr int32_t kMostListedRanks = 1 << 20;
-constexpr char kRecordPhases[] =
-    "Log the start and end of each phase on every rank, or record a profiler trace of at least 3 "
-    "of the same steps on each.";
-constexpr char kRecordTraces[] =
-    "Record a profiler trace of at least 3 of the same steps on every rank: its collectives show "
-    "who comes last.";
+constexpr size_t kMostAttemptsJudged = 16;
 
 // The phase in which a late rank spent most time beyond its peers; null if none holds much of the
 // delay.
@@ -66,7 +56,7 @@ v1::Straggler DescribeDelay(const StepTable& table, const Delay& delay,
                             const StepTable::Phase* phase) {
   v1::Straggler row;
   *row.mutable_worker() = *table.members[delay.member].worker;
-  row.set_phase(phase != nullptr ? phase->name : std::string(kStepName));
+  row.set_phase(phase != nullptr ? phase->name : std::string(kWholeStep));
   row.set_lost_ns(delay.lost_ns);
   row.set_delay_ns(delay.delay_ns);
   if (table.numbered) {
@@ -82,118 +72,58 @@ v1::Straggler DescribeDelay(const StepTable& table, const Delay& delay,
   return row;
 }
 
-std::string InPhase(const std::string& phase) {
-  return absl::StartsWith(phase, AfterPhase("")) ? phase : "in " + phase;
-}
-
-std::string DescribeSlowdown(const v1::Slowdown& slowdown) {
-  return absl::StrCat("Steps slowed from ", FormatDuration(slowdown.before_ns()), " to ",
-                      FormatDuration(slowdown.after_ns()), " at step ", slowdown.since_step());
-}
-
-// Ranks that share a cause, such as those of one host, are named together.
-std::string DescribeStragglers(const Report& report, bool in_the_past = false) {
-  const v1::Straggler& worst = report.stragglers(0);
-  std::vector<const v1::Worker*> alike;
-  for (const v1::Straggler& row : report.stragglers()) {
-    if (row.phase() == worst.phase() && row.lost_ns() > 0.7 * worst.lost_ns()) {
-      alike.push_back(&row.worker());
-    }
-  }
-  const char* const hold = in_the_past ? " held" : alike.size() > 1 ? " hold" : " holds";
-  std::string text =
-      absl::StrCat(DescribeWorkers(alike), hold, " the others back ", InPhase(worst.phase()));
-  if (worst.has_since_step()) {
-    absl::StrAppend(&text, in_the_past ? " from step " : " since step ", worst.since_step(), ": ",
-                    FormatDuration(worst.delay_ns()), " late in each of ",
-                    CountOf(worst.slow_steps(), "step"));
-  }
-  absl::StrAppend(&text, in_the_past ? ", which cost " : ", which has cost ",
-                  FormatDuration(worst.lost_ns()), ".");
-  if (worst.worker().has_rank() && !in_the_past) text[0] = 'R';
-  return text;
-}
-
 // A rank that all wait for looks innocent if its evidence is missing.
-std::string DescribeMissingRanks(const StepTable& table) {
-  std::vector<int32_t> missing;
+void AddMissingRanks(const StepTable& table, v1::Comparison* compared) {
+  const v1::Worker& last = *table.members.back().worker;
+  if (!last.has_rank() || last.rank() > kMostListedRanks) return;
   int32_t next = 0;
   for (const StepTable::Member& member : table.members) {
-    if (!member.worker->has_rank() || member.worker->rank() > kMostListedRanks) return "";
-    for (; next < member.worker->rank(); ++next) missing.push_back(next);
+    for (; next < member.worker->rank(); ++next) compared->add_missing_ranks(next);
     next = member.worker->rank() + 1;
   }
-  if (missing.empty()) return "";
-  return absl::StrCat(missing.size() > 1 ? "Ranks " : "Rank ", FormatRanks(missing),
-                      " had no steps to compare, and may be the cause.");
 }
 
-std::string DescribeHeavyStage(const StepTable& table, const Delays& delays) {
+void AddHeavyStage(const StepTable& table, const Delays& delays, v1::Comparison* compared) {
   for (size_t index = 0; index < table.phases.size(); ++index) {
-    const StepTable::Phase& phase = table.phases[index];
-    if (phase.waiting || delays.excess[index].heavy_stage.empty()) continue;
-    std::vector<const v1::Worker*> workers;
+    if (table.phases[index].waiting || delays.excess[index].heavy_stage.empty()) continue;
     for (const size_t member : delays.excess[index].heavy_stage) {
-      workers.push_back(table.members[member].worker);
+      *compared->add_heavy_stage() = *table.members[member].worker;
     }
-    return absl::StrCat("In every step, ", DescribeWorkers(workers), " take longer than the rest",
-                        phase.name.empty() ? "" : " in ", phase.name,
-                        ", as a heavier pipeline stage would. If the job has no such stage, look "
-                        "at their hosts.");
+    compared->set_heavy_phase(table.phases[index].name);
+    return;
   }
-  return "";
 }
 
-void CannotTell(absl::string_view why, absl::string_view advice, Report* report) {
-  report->set_verdict(Report::VERDICT_CANNOT_TELL);
-  report->set_finding(absl::StrCat("The evidence cannot tell which rank is slow: ", why, "."));
-  if (report->has_slowdown()) {
-    absl::StrAppend(report->mutable_finding(), " ", DescribeSlowdown(report->slowdown()), ".");
-  }
-  report->set_advice(std::string(advice));
+v1::Comparison::Obstacle FindObstacle(const StepTable& table, const Report& report) {
+  const auto is_cut = [](const StepTable::Member& member) {
+    return std::ranges::any_of(member.evidence, &v1::WorkerSteps::cut);
+  };
+  if (!report.stragglers().empty()) return v1::Comparison::OBSTACLE_UNSPECIFIED;
+  if (table.members.size() == 1) return v1::Comparison::OBSTACLE_ONE_WORKER;
+  if (table.undisturbed() < kLeastSlowSteps) return v1::Comparison::OBSTACLE_FEW_STEPS;
+  if (report.has_slowdown()) return v1::Comparison::OBSTACLE_ALL_ALIKE;
+  return std::ranges::any_of(table.members, is_cut) ? v1::Comparison::OBSTACLE_CUT_TRACES
+                                                    : v1::Comparison::OBSTACLE_UNSPECIFIED;
 }
 
 void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collectives,
                  Report* report) {
-  const bool from_log = table.members.front().evidence.front()->from_log();
-
-  if (!report->stragglers().empty()) {
-    report->set_verdict(Report::VERDICT_FOUND);
-    report->set_finding(DescribeStragglers(*report));
-  } else if (table.members.size() == 1) {
-    CannotTell(absl::StrCat("only ", table.members.front().worker->name(),
-                            from_log ? " logs its steps" : " was traced"),
-               from_log ? kRecordPhases : kRecordTraces, report);
-  } else if (table.undisturbed() < kLeastSlowSteps) {
-    CannotTell("the ranks have too few steps in common",
-               from_log ? "Choose a longer range, or wait for more steps." : kRecordTraces, report);
-  } else if (report->has_slowdown()) {
-    const std::string& phase = report->slowdown().phase();
-    CannotTell(absl::StrCat(phase.empty() ? "steps" : "the time " + InPhase(phase),
-                            " grew on the ranks alike, so they wait there for one another or share "
-                            "the cause"),
-               from_collectives ? "No rank comes late to the collectives. Look at what all share: "
-                                  "the network, the storage, or the work itself."
-                                : kRecordTraces,
-               report);
-  } else if (std::ranges::any_of(table.members, [](const StepTable::Member& member) {
-               return std::ranges::any_of(member.evidence, &v1::WorkerSteps::cut);
-             })) {
-    CannotTell(
-        "none stands out, but traces are cut short or damaged, and may lack the calls that "
-        "would show it",
-        kRecordTraces, report);
-  } else {
-    report->set_verdict(Report::VERDICT_NONE_FOUND);
-    report->set_finding(absl::StrCat(
-        "Looked for a straggler among ", CountOf(table.members.size(), "rank"),
-        table.numbered
-            ? absl::StrCat(" in steps ", table.numbers.front(), " to ", table.numbers.back())
-            : "",
-        ": none found."));
-    report->set_advice(DescribeHeavyStage(table, delays));
-    if (report->advice().empty()) report->set_advice(DescribeMissingRanks(table));
+  v1::Comparison& compared = *report->mutable_compared();
+  compared.set_obstacle(FindObstacle(table, *report));
+  compared.set_from_logs(table.members.front().evidence.front()->from_log());
+  compared.set_from_collectives(from_collectives);
+  compared.set_workers(table.members.size());
+  if (table.members.size() == 1) *compared.mutable_only_worker() = *table.members.front().worker;
+  if (table.numbered) {
+    compared.set_first_step(table.numbers.front());
+    compared.set_last_step(table.numbers.back());
   }
+  AddHeavyStage(table, delays, &compared);
+  AddMissingRanks(table, &compared);
+  const bool hindered = compared.obstacle() != v1::Comparison::OBSTACLE_UNSPECIFIED;
+  report->set_verdict(!report->stragglers().empty() ? Report::VERDICT_FOUND
+                      : hindered                    ? Report::VERDICT_CANNOT_TELL
+                                                    : Report::VERDICT_NONE_FOUND);
 }
 
 void AddClockOffsets(const StepTable& steps, const MatchedCollectives& matched, Report* report) {
@@ -245,11 +175,8 @@ Report Combine(Report logs, Report traces) {
     };
     if (std::ranges::none_of(logs.stragglers(), same)) *logs.add_stragglers() = row;
   }
-  if (!logs.stragglers().empty()) {
-    std::stable_sort(logs.mutable_stragglers()->begin(), logs.mutable_stragglers()->end(),
-                     [](const auto& a, const auto& b) { return a.lost_ns() > b.lost_ns(); });
-    logs.set_finding(DescribeStragglers(logs));
-  }
+  std::stable_sort(logs.mutable_stragglers()->begin(), logs.mutable_stragglers()->end(),
+                   [](const auto& a, const auto& b) { return a.lost_ns() > b.lost_ns(); });
   *logs.mutable_clock_offsets() = traces.clock_offsets();
   return logs;
 }
@@ -260,7 +187,7 @@ std::optional<Report> JudgeAttempt(std::span<const v1::WorkerSteps* const> evide
   std::vector<const v1::WorkerSteps*> logs;
   std::vector<const v1::WorkerSteps*> traces;
   for (const v1::WorkerSteps* steps : evidence) {
-    if (std::ranges::any_of(steps->starts_ns(), [&](int64_t ns) { return attempt.Contains(ns); })) {
+    if (HasStepIn(*steps, attempt)) {
       (steps->from_log() ? logs : traces).push_back(steps);
     }
   }
@@ -269,35 +196,46 @@ std::optional<Report> JudgeAttempt(std::span<const v1::WorkerSteps* const> evide
   return Combine(Judge(logs, attempt, heat_map), Judge(traces, attempt, heat_map));
 }
 
-void AddEarlierAttempt(const Report& earlier, bool from_logs, Report* report) {
-  if (earlier.stragglers().empty()) return;
-  if (report->stragglers().empty() || !report->stragglers().rbegin()->before_restart()) {
-    absl::StrAppend(report->mutable_finding(),
-                    from_logs ? " Before the job was restarted, " : " In an earlier recording, ",
-                    DescribeStragglers(earlier, /*in_the_past=*/true));
-  }
-  report->set_verdict(Report::VERDICT_FOUND);
-  for (const v1::Straggler& row : earlier.stragglers()) {
-    (*report->add_stragglers() = row).set_before_restart(true);
+void AddOtherAttempt(const Report& other, const Attempt& attempt, uint32_t attempts_ago,
+                     Report* report) {
+  for (const v1::Straggler& given : other.stragglers()) {
+    v1::Straggler& row = *report->add_stragglers() = given;
+    row.set_attempts_ago(attempts_ago);
+    row.set_before_restart(!attempt.current);
+    report->set_verdict(Report::VERDICT_FOUND);
   }
 }
 
 }  // namespace
 
-Report ReportStragglers(std::span<const v1::WorkerSteps* const> evidence, bool heat_map) {
-  const bool from_logs = std::ranges::any_of(evidence, &v1::WorkerSteps::from_log);
+std::optional<Report> ReportStragglers(const v1::Evidence& evidence,
+                                       std::span<const Attempt> attempts, bool heat_map) {
   std::optional<Report> report;
-  for (const TimeRange& attempt : FindAttempts(evidence)) {
-    std::optional<Report> own = JudgeAttempt(evidence, attempt, heat_map && !report);
+  for (size_t i = 0; i < std::min(attempts.size(), kMostAttemptsJudged); ++i) {
+    const Attempt& attempt = attempts[i];
+    std::optional<Report> own =
+        JudgeAttempt(attempt.Select(evidence.steps()), attempt.range, heat_map && !report);
     if (!own) continue;
-    if (report) {
-      AddEarlierAttempt(*own, from_logs, &*report);
-    } else {
-      report = std::move(own);
-      if (from_logs && attempt.begin_ns != kMinTime) report->set_restart_ns(attempt.begin_ns);
+    for (v1::Straggler& row : *own->mutable_stragglers()) {
+      // A log that went on after a restart names only the host that its worker had last.
+      if (i > 0 && attempts[i - 1].Has(row.worker())) row.mutable_worker()->clear_host();
     }
+    if (report) {
+      AddOtherAttempt(*own, attempt, i, &*report);
+      continue;
+    }
+    report = std::move(own);
+    const bool logged =
+        std::ranges::any_of(attempt.Select(evidence.spans()), &v1::WorkerSpan::from_log);
+    if (logged && attempt.range.begin_ns != kMinTime)
+      report->set_restart_ns(attempt.range.begin_ns);
   }
-  return std::move(report).value_or(Report());
+  if (!report) return std::nullopt;
+  auto& rows = *report->mutable_stragglers();
+  std::stable_partition(rows.pointer_begin(), rows.pointer_end(),
+                        [](const v1::Straggler* row) { return !row->before_restart(); });
+  AddWording(&*report);
+  return report;
 }
 
 }  // namespace tracectl

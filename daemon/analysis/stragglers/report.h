@@ -1,14 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "daemon/analysis/roster/attempts.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 
 namespace tracectl {
 
-// Judges one run by its logs and by its traces. `evidence` must not be empty.
-v1::StragglerReport ReportStragglers(std::span<const v1::WorkerSteps* const> evidence,
-                                     bool heat_map);
+// Judges the latest `attempts` of one run, each by its logs and by its traces. Unset if none has
+// steps or collectives.
+std::optional<v1::StragglerReport> ReportStragglers(const v1::Evidence& evidence,
+                                                    std::span<const Attempt> attempts,
+                                                    bool heat_map);
 
 }  // namespace tracectl

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/analysis/names.h"
 #include "daemon/analysis/stragglers/delays.h"
 
 namespace tracectl {
@@ -22,7 +21,7 @@ std::string PhaseThatGrewMost(const StepTable& table, std::span<const size_t> be
                               std::span<const size_t> during, double least_growth_ns) {
   std::string name;
   for (const StepTable::Phase& phase : table.phases) {
-    if (phase.occasional || phase.name == kStepName) continue;
+    if (phase.occasional || phase.role == Role::kStep) continue;
     const Series typical = TypicalOf(phase, table.columns());
     const double growth_ns = MedianAt(typical, during) - MedianAt(typical, before);
     if (growth_ns > least_growth_ns) {

@@ -4,15 +4,15 @@
 #include <functional>
 
 #include "absl/container/flat_hash_map.h"
-#include "daemon/analysis/names.h"
-#include "daemon/analysis/workers.h"
+#include "daemon/analysis/measures/phase_names.h"
+#include "daemon/analysis/roster/workers.h"
 
 namespace tracectl {
 namespace {
 
 // Evidence is sampled well below these, so they matter only where workers have little in common.
 constexpr size_t kMostColumns = 4096;
-constexpr size_t kMostPhases = 128;
+constexpr size_t kMostPhases = 1024;
 
 std::vector<StepTable::Member> GatherMembers(std::span<const v1::WorkerSteps* const> evidence) {
   std::vector<const v1::WorkerSteps*> sorted(evidence.begin(), evidence.end());
@@ -54,20 +54,26 @@ void ChooseColumns(size_t least, StepTable* table) {
   }
 }
 
-StepTable::Phase* FindOrAddPhase(const v1::WorkerSteps::Phase& phase, StepTable* table) {
-  const auto known = std::ranges::find(table->phases, phase.name(), &StepTable::Phase::name);
-  if (known != table->phases.end()) return &*known;
-  if (table->phases.size() == kMostPhases) return nullptr;
-  return &table->phases.emplace_back(StepTable::Phase{
-      .name = phase.name(),
-      .waiting = phase.between() || phase.name() == kStepName || IsWaitingPhase(phase.name()),
-      .between = phase.between(),
-      .offset_ns = phase.offset_ns(),
-      .self_ns = std::vector<Series>(table->members.size()),
-      .track_keys = std::vector<std::string>(table->members.size())});
+using PhaseIndexes = absl::flat_hash_map<absl::string_view, size_t>;
+
+StepTable::Phase& FindOrAddPhase(const v1::WorkerSteps::Phase& phase, PhaseIndexes* indexes,
+                                 StepTable* table) {
+  const bool fits = indexes->size() < kMostPhases || indexes->contains(phase.name());
+  const absl::string_view name = fits ? absl::string_view(phase.name()) : kOtherPhases;
+  const auto [index, added] = indexes->try_emplace(name, indexes->size());
+  if (!added) return table->phases[index->second];
+  const Role role = ParseRole(fits ? phase.role() : "").value_or(Role::kNone);
+  return table->phases.emplace_back(
+      StepTable::Phase{.name = std::string(name),
+                       .role = role,
+                       .waiting = phase.between() || role == Role::kStep || role == Role::kWait,
+                       .between = phase.between(),
+                       .offset_ns = phase.offset_ns(),
+                       .self_ns = std::vector<Series>(table->members.size()),
+                       .track_keys = std::vector<std::string>(table->members.size())});
 }
 
-void FillMember(size_t index, StepTable* table) {
+void FillMember(size_t index, PhaseIndexes* indexes, StepTable* table) {
   const size_t columns = table->columns();
   StepTable::Member& member = table->members[index];
   member.starts_ns.resize(columns);
@@ -84,12 +90,13 @@ void FillMember(size_t index, StepTable* table) {
       member.weights[column] = steps->weights(i);
     }
     for (const v1::WorkerSteps::Phase& given : steps->phases()) {
-      StepTable::Phase* phase = FindOrAddPhase(given, table);
-      if (phase == nullptr) continue;
-      phase->track_keys[index] = given.track_key();
-      phase->self_ns[index].resize(columns, kAbsent);
+      StepTable::Phase& phase = FindOrAddPhase(given, indexes, table);
+      phase.track_keys[index] = given.track_key();
+      Series& self_ns = phase.self_ns[index];
+      self_ns.resize(columns, kAbsent);
       for (const auto& [i, column] : placed) {
-        if (given.self_ns(i) >= 0) phase->self_ns[index][column] = given.self_ns(i);
+        if (given.self_ns(i) < 0) continue;
+        self_ns[column] = std::fmax(self_ns[column], 0) + given.self_ns(i);
       }
     }
   }
@@ -102,8 +109,9 @@ void MarkOccasionalWork(StepTable* table) {
   for (StepTable::Phase& phase : table->phases) {
     const Series typical = TypicalOf(phase, columns);
     const size_t steps = std::ranges::count_if(typical, IsPresent);
-    const bool pause = IsPause(phase.name);
-    phase.occasional = pause || steps * 2 < columns;
+    const bool pause = phase.role == Role::kPause;
+    const size_t lacking = std::ranges::count_if(phase.self_ns, &Series::empty);
+    phase.occasional = steps * 2 < columns || (pause && lacking * 2 >= phase.self_ns.size());
     // Passing over nearly every step would hide more than it guards against.
     if (!phase.occasional || phase.between || steps * (pause ? 3 : 8) > columns + 2) continue;
     for (size_t column = 0; column < columns; ++column) {
@@ -149,7 +157,10 @@ StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence, Tim
     })};
     ChooseColumns(1, &table);
   }
-  for (size_t member = 0; member < table.members.size(); ++member) FillMember(member, &table);
+  PhaseIndexes indexes;
+  for (size_t member = 0; member < table.members.size(); ++member) {
+    FillMember(member, &indexes, &table);
+  }
   MarkOccasionalWork(&table);
   MarkWarmUp(&table);
   return table;
@@ -179,6 +190,10 @@ v1::Spot StepTable::SpotOf(size_t member, size_t column, const std::string& trac
   spot.set_start_ns(of.starts_ns[column]);
   if (IsPresent(of.periods_ns[column])) spot.set_dur_ns(of.periods_ns[column]);
   return spot;
+}
+
+bool HasStepIn(const v1::WorkerSteps& steps, TimeRange range) {
+  return std::ranges::any_of(steps.starts_ns(), [&](int64_t ns) { return range.Contains(ns); });
 }
 
 Series TypicalOf(const StepTable::Phase& phase, size_t columns) {

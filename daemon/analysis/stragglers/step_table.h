@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/measures/statistics.h"
+#include "daemon/model/role.h"
 #include "daemon/model/time.h"
 #include "tracectl/v1/evidence.pb.h"
 
@@ -28,11 +29,12 @@ struct StepTable {
   };
   struct Phase {
     std::string name;
+    Role role = Role::kNone;
     // Ranks commonly wait in it, so a rank that takes long there may be a victim.
     bool waiting = false;
     // It is the time between two slices, where a rank may do anything.
     bool between = false;
-    // A pause, or something that most steps lack.
+    // Most steps lack it, or it is a pause that most ranks lack.
     bool occasional = false;
     int64_t offset_ns = 0;
     // By member; empty for those that lack the phase.
@@ -65,6 +67,8 @@ struct StepTable {
   std::vector<Phase> phases;
   std::map<std::pair<uint32_t, int64_t>, size_t> column_by_round_and_number;
 };
+
+bool HasStepIn(const v1::WorkerSteps& steps, TimeRange range);
 
 // The median member's value in each column of a phase.
 Series TypicalOf(const StepTable::Phase& phase, size_t columns);

@@ -1,4 +1,4 @@
-#include "daemon/analysis/duration_histogram.h"
+#include "daemon/analysis/measures/duration_histogram.h"
 
 #include <algorithm>
 #include <utility>

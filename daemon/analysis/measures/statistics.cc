@@ -1,4 +1,4 @@
-#include "daemon/analysis/statistics.h"
+#include "daemon/analysis/measures/statistics.h"
 
 #include <algorithm>
 #include <cmath>

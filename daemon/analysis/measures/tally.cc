@@ -1,4 +1,4 @@
-#include "daemon/analysis/tally.h"
+#include "daemon/analysis/measures/tally.h"
 
 #include <algorithm>
 #include <utility>
@@ -49,9 +49,12 @@ void AddDurations(const DurationHistogram& durations, v1::Tally* tally) {
 }
 
 TallyKey KeyOf(const v1::StatsRow& row) {
-  return {row.has_step() ? std::optional(row.step()) : std::nullopt,
-          row.has_rank() ? std::optional(row.rank()) : std::nullopt, row.track(),
-          row.label().name(), row.label().category()};
+  return {row.attempt(),
+          row.has_step() ? std::optional(row.step()) : std::nullopt,
+          row.has_rank() ? std::optional(row.rank()) : std::nullopt,
+          row.track(),
+          row.label().name(),
+          row.label().category()};
 }
 
 TallySums SumByKey(const v1::Evidence& evidence) {

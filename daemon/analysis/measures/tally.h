@@ -6,7 +6,7 @@
 #include <string>
 #include <tuple>
 
-#include "daemon/analysis/duration_histogram.h"
+#include "daemon/analysis/measures/duration_histogram.h"
 #include "tracectl/v1/evidence.pb.h"
 
 namespace tracectl {
@@ -31,8 +31,8 @@ class TallySum {
 
 void AddDurations(const DurationHistogram& durations, v1::Tally* tally);
 
-// Orders rows by step, rank, track, name and category.
-using TallyKey = std::tuple<std::optional<int64_t>, std::optional<int32_t>, std::string,
+// Orders rows by attempt, step, rank, track, name and category.
+using TallyKey = std::tuple<uint32_t, std::optional<int64_t>, std::optional<int32_t>, std::string,
                             std::string, std::string>;
 TallyKey KeyOf(const v1::StatsRow& row);
 

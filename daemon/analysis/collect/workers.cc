@@ -1,0 +1,129 @@
+#include "daemon/analysis/collect/workers.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "daemon/analysis/collect/steps.h"
+#include "daemon/query/describe.h"
+#include "daemon/query/keys.h"
+#include "present/wording/workers.h"
+
+namespace tracectl {
+namespace {
+
+// Of those of one file.
+void NameWorkers(std::span<WorkerTracks> workers) {
+  absl::flat_hash_map<absl::string_view, int> unranked;  // By path.
+  for (const WorkerTracks& own : workers) unranked[own.path()] += !own.worker.has_rank();
+  for (WorkerTracks& own : workers) {
+    std::string name = own.path().substr(own.path().rfind('/') + 1);
+    if (unranked[own.path()] > 1) absl::StrAppend(&name, " [", DisplayName(*own.process), "]");
+    own.worker.set_name(own.worker.has_rank() ? RankName(own.worker.rank()) : name);
+  }
+}
+
+void AddWorkersOf(const Source& source, const Selection& selection,
+                  std::vector<WorkerTracks>* workers) {
+  const size_t first = workers->size();
+  // By origin and rank, and in a log where there is no rank, by process.
+  std::map<std::tuple<absl::string_view, std::optional<int32_t>, size_t>, size_t> indexes;
+  std::vector<std::optional<size_t>> by_process(source.layout->processes.size());
+  for (size_t i = 0; i < by_process.size(); ++i) {
+    const Process& process = source.layout->processes[i];
+    if (!selection.Selects(process)) continue;
+    const auto [entry, added] = indexes.try_emplace(
+        {process.origin, process.rank, process.logged && !process.rank ? i : 0}, workers->size());
+    if (added) {
+      workers->push_back({.from_log = process.logged, .source = &source, .process = &process});
+      v1::Worker& worker = workers->back().worker;
+      worker.set_key(ProcessKey(source.info.id, i));
+      worker.set_run(source.info.run);
+      if (process.rank) worker.set_rank(*process.rank);
+    }
+    by_process[i] = entry->second;
+    if (!process.host.empty()) (*workers)[entry->second].worker.set_host(process.host);
+  }
+  for (uint32_t track = 0; track < source.layout->tracks.size(); ++track) {
+    const std::optional<size_t> worker = by_process[source.layout->tracks[track].process];
+    if (worker) (*workers)[*worker].tracks.push_back({&source, track});
+  }
+  NameWorkers(std::span(*workers).subspan(first));
+}
+
+// Less for the log that `other` more likely belongs with: the nearest in time, then by path.
+std::pair<int64_t, ptrdiff_t> Remoteness(const WorkerTracks& log, const WorkerTracks& other) {
+  const Extent a = log.extent();
+  const Extent b = other.extent();
+  const bool dated =
+      log.source->info.clock != Clock::kRelative && other.source->info.clock != Clock::kRelative;
+  const int64_t apart_ns =
+      SaturatingAdd(std::max(a.first_ns, b.first_ns), -std::min(a.last_ns, b.last_ns));
+  return {dated ? std::max<int64_t>(apart_ns, 0) : 0,
+          log.path().begin() - std::ranges::mismatch(log.path(), other.path()).in1};
+}
+
+// Moves the tracks of one rank's logs that have no steps to those that have.
+void JoinLogs(std::vector<WorkerTracks*> logs) {
+  std::erase_if(logs, [](const WorkerTracks* log) { return log->tracks.empty(); });
+  if (logs.size() < 2) return;
+  auto stepless = std::ranges::stable_partition(
+      logs, [](const WorkerTracks* log) { return !FindRhythm(*log).empty(); });
+  if (stepless.size() == logs.size()) stepless.advance(1);
+  for (WorkerTracks* other : stepless) {
+    WorkerTracks& log = **std::ranges::min_element(
+        logs.begin(), stepless.begin(), {},
+        [&](const WorkerTracks* candidate) { return Remoteness(*candidate, *other); });
+    const std::string& host = other->worker.host();
+    if (!host.empty() && !log.worker.host().empty() && host != log.worker.host()) continue;
+    if (!host.empty()) log.worker.set_host(host);
+    log.tracks.insert(log.tracks.end(), other->tracks.begin(), other->tracks.end());
+    other->source = nullptr;
+  }
+}
+
+}  // namespace
+
+std::vector<SourceTrack> WorkerTracks::Of(EventKind kind, Device device) const {
+  std::vector<SourceTrack> found;
+  for (const SourceTrack& own : tracks) {
+    if (own.track().kind == kind && own.track().device == device) found.push_back(own);
+  }
+  return found;
+}
+
+Extent WorkerTracks::extent() const {
+  Extent extent;
+  for (const Segment* segment : source->VisibleSegments()) {
+    for (const SourceTrack& track : tracks) {
+      if (track.source != source) continue;
+      for (const StripEntry& strip : segment->strips(track.index)) {
+        extent.Include({strip.first_start_ns, strip.last_end_ns});
+      }
+    }
+  }
+  // The source's own leaves out stray times.
+  const Extent whole = source->info.extent;
+  return {std::max(extent.first_ns, whole.first_ns), std::min(extent.last_ns, whole.last_ns)};
+}
+
+std::vector<WorkerTracks> GatherWorkers(const Selection& selection) {
+  std::vector<WorkerTracks> workers;
+  for (const Source* source : selection.sources()) AddWorkersOf(*source, selection, &workers);
+  absl::flat_hash_map<std::pair<absl::string_view, int32_t>, std::vector<WorkerTracks*>> by_rank;
+  for (WorkerTracks& log : workers) {
+    if (log.from_log && log.worker.has_rank()) {
+      by_rank[{log.worker.run(), log.worker.rank()}].push_back(&log);
+    }
+  }
+  for (auto& [rank, logs] : by_rank) JoinLogs(std::move(logs));
+  std::erase_if(workers, [](const WorkerTracks& worker) { return worker.source == nullptr; });
+  return workers;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "daemon/analysis/collect/events.h"
+#include "daemon/query/filter/selection.h"
+#include "tracectl/v1/analysis.pb.h"
+
+namespace tracectl {
+
+// One writer of one log, together with the same rank's logs that have no steps, such as its
+// standard error; or one rank of one trace.
+struct WorkerTracks {
+  v1::Worker worker;
+  bool from_log = false;
+  // Of its first tracks, which have its steps.
+  const Source* source = nullptr;
+  const Process* process = nullptr;
+  std::vector<SourceTrack> tracks;
+
+  // The file that it wrote, which is not its source if that is an export.
+  const std::string& path() const {
+    return process->origin.empty() ? source->info.path : process->origin;
+  }
+  std::vector<SourceTrack> Of(EventKind kind, Device device = Device::kCpu) const;
+  // Of its tracks in `source`.
+  Extent extent() const;
+};
+
+// The workers of the selected runs, sources, hosts and ranks, whatever the other filters. They are
+// as this node's files describe them, which daemon/analysis/roster/roster.h completes.
+std::vector<WorkerTracks> GatherWorkers(const Selection& selection);
+
+}  // namespace tracectl

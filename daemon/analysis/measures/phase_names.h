@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace tracectl {
+
+// What the analyses call the parts of a step that no slice names.
+inline constexpr char kWholeStep[] = "step";
+inline constexpr char kGpuCompute[] = "GPU compute";
+inline constexpr char kGpuCopies[] = "GPU copies";
+// Phases past a limit are added up under this name, so that a delay in one of them is still found.
+inline constexpr char kOtherPhases[] = "other phases";
+
+// Replaces what differs between steps and runs of the same code: "ProfilerStep#12" becomes
+// "ProfilerStep#*", and "at 0x7f3a5c001d60" becomes "at 0x*". "{lambda(int)#2}" stays.
+std::string FoldName(absl::string_view name);
+
+}  // namespace tracectl
