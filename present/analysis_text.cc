@@ -43,7 +43,7 @@ std::string DescribeStats(const v1::StatsResponse& stats) {
       absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
   // A profiler's own span of the whole recording is no work.
   const auto most = std::ranges::max_element(stats.rows(), {}, [](const v1::StatsRow& row) {
-    return row.label().category() == "Trace" ? 0 : row.self_ns();
+    return row.label().role() == "recording" ? 0 : row.self_ns();
   });
   if (stats.rows_size() < 2 || DescribeKeys(*most).empty()) return "Self time: " + total;
   const bool cut = std::cmp_less(stats.rows_size(), stats.total_rows());
@@ -54,6 +54,7 @@ std::string DescribeStats(const v1::StatsResponse& stats) {
 std::string DescribeKeys(const v1::StatsRow& row) {
   std::vector<std::string> keys;
   if (row.has_step()) keys.push_back(absl::StrCat("step ", row.step()));
+  if (row.has_attempt()) keys.push_back(absl::StrCat("of attempt ", row.attempt()));
   if (row.has_rank()) keys.push_back(absl::StrCat("rank ", row.rank()));
   if (!row.track().empty()) keys.push_back(row.track());
   if (row.has_label()) keys.push_back(ShortenName(row.label().name()));

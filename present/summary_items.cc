@@ -119,6 +119,14 @@ std::string DescribeRun(const v1::Run& run) {
 
 std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
   std::vector<SummaryItem> items;
+  if (summary.other_jobs() > 0) {
+    items.push_back({.title = "Jobs",
+                     .text = absl::StrCat(summary.other_jobs() + 1,
+                                          " jobs ran here at the same time. The steps and the loss "
+                                          "are those of the last to end. To see another, name only "
+                                          "its files."),
+                     .alarming = true});
+  }
   if (summary.has_step_ns()) items.push_back(StepsItem(summary));
   if (summary.has_loss()) {
     v1::QueryRequest samples;

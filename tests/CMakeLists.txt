@@ -29,6 +29,9 @@ endif()
 add_test(NAME corpus COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/corpus/run.py
                              --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+add_test(NAME invariance COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/e2e/invariance.py
+                                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 add_test(NAME kills
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak/soak.py --kills 20 --idle-seconds 0)
 set_tests_properties(kills PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

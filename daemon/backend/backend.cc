@@ -1,5 +1,7 @@
 #include "daemon/backend/backend.h"
 
+#include <algorithm>
+
 #include "daemon/backend/exporter.h"
 #include "daemon/query/events/listings.h"
 #include "daemon/query/filter/timeline_extent.h"
@@ -16,7 +18,21 @@ absl::StatusOr<v1::ListRunsResponse> Backend::ListRuns(const v1::ListRunsRequest
   *filter.mutable_excluded_sources() = request.filter().excluded_sources();
   ASSIGN_OR_RETURN(const v1::ListSourcesResponse sources,
                    ListSources(sources_request, cancellation));
-  return RunsOf(sources);
+  v1::ListRunsResponse runs = RunsOf(sources);
+  if (std::ranges::none_of(runs.runs(), &v1::Run::live)) return runs;
+
+  // A log counts as growing for a while after its last line, even if that said that the job is
+  // done.
+  v1::StallsRequest stalls_request;
+  *stalls_request.mutable_filter() = filter;
+  stalls_request.set_live_only(true);
+  ASSIGN_OR_RETURN(const v1::StallsResponse stalls, Stalls(stalls_request, cancellation));
+  for (const v1::StallReport& report : stalls.reports()) {
+    const auto run = std::ranges::find(*runs.mutable_runs(), report.run(), &v1::Run::name);
+    const bool over = report.state() == v1::StallReport::STATE_FINISHED || report.cancelled();
+    if (over && run != runs.mutable_runs()->end()) run->set_live(false);
+  }
+  return runs;
 }
 
 absl::Status Backend::Export(const v1::ExportRequest& request, const Cancellation& cancellation,

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "present/analysis_text.h"
 #include "present/tables/json_members.h"
+#include "present/wording/workers.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -33,9 +34,10 @@ std::vector<OutputColumn> WorkerColumnsAnd(absl::Span<const OutputColumn> rest) 
 
 std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
                                  absl::Span<const Cell> rest) {
-  std::vector<Cell> cells = {worker.run(),     Cell::If(several_runs, worker.run()),
-                             RankCell(worker), Cell::If(!worker.has_rank(), worker.name()),
-                             worker.name(),    CellUnlessEmpty(worker.host())};
+  std::vector<Cell> cells = {
+      worker.run(),     Cell::If(several_runs, worker.run()),
+      RankCell(worker), Cell::If(worker.name() != RankName(worker.rank()), worker.name()),
+      worker.name(),    CellUnlessEmpty(worker.host())};
   cells.insert(cells.end(), rest.begin(), rest.end());
   return cells;
 }
@@ -108,7 +110,7 @@ OutputTable StatsTable(const v1::StatsResponse& stats) {
             Cell::If(named, row.label().category()), row.count(), row.total_ns(), row.self_ns(),
             row.min_ns(), row.p50_ns(), row.p99_ns(), row.max_ns(),
             Cell::If(named && row.gpu_ns() > 0, row.gpu_ns()), Cell::If(named, row.gpu_ns()),
-            row.longest().start_ns()},
+            row.longest().start_ns(), Cell::If(row.has_attempt(), row.attempt())},
            &row.longest()});
     }
   };
@@ -126,7 +128,8 @@ OutputTable StatsTable(const v1::StatsResponse& stats) {
            {"max_ns", "Max", ColumnType::kDuration},
            {"", "GPU", ColumnType::kDuration, kIfAny},
            {"gpu_ns"},
-           {"longest_start_ns"}},
+           {"longest_start_ns"},
+           {"attempt", "Attempt", ColumnType::kInteger, kIfAny}},
           rows};
 }
 

@@ -351,7 +351,7 @@ const Scenario kStallScenarios[] = {
 
 struct Seeds {
   uint64_t first = 1;
-  uint64_t count = 6;
+  uint64_t count = 25;
   bool chosen = false;
 };
 
@@ -385,11 +385,12 @@ void PlayAll(std::span<const Scenario> scenarios) {
     }
     std::cout << absl::StrFormat("| %s | %d of %d | %d |\n", scenario.name, right, seeds.count,
                                  wolves);
-    EXPECT_GE(right, seeds.count / 2) << scenario.name;
+    // The manual gives no scenario less than 89 of 100, and a few jobs may fall short by chance.
+    EXPECT_GE(right, 0.8 * seeds.count) << scenario.name;
     all_right += right;
     all_wolves += wolves;
   }
-  EXPECT_GE(all_right, 0.9 * seeds.count * scenarios.size());
+  EXPECT_GE(all_right, 0.95 * seeds.count * scenarios.size());
   EXPECT_LE(all_wolves, 0.01 * seeds.count * scenarios.size());
 }
 

@@ -107,10 +107,13 @@ TEST(BreakdownTest, GivesWorkToTheStepThatLaunchedItAndExplainsGaps) {
 TEST(BreakdownTest, TakesJaxAnnotationsForSteps) {
   SnapshotBuilder builder;
   SourceBuilder& trace = builder.AddSource("trace.json");
-  trace.info.reader = "xla";
   const uint32_t cpu = trace.AddTrack({});
   const uint32_t gpu = trace.AddTrack({.device = Device::kGpu, .name = "Stream #14(Compute)"});
-  trace.Add({.track = cpu, .dur_ns = 100, .name = "train", .args = R"({"step_num":"7"})"});
+  trace.Add({.track = cpu,
+             .dur_ns = 100,
+             .name = "train",
+             .args = R"({"step_num":"7"})",
+             .role = Role::kStep});
   for (const int64_t start_ns : {10, 40, 110}) {
     trace.Add({.track = cpu, .start_ns = start_ns, .dur_ns = 5, .name = "PjitFunction(update)"});
     trace.Add({.track = gpu, .start_ns = start_ns + 5, .dur_ns = 20, .name = "fusion"});
@@ -119,7 +122,8 @@ TEST(BreakdownTest, TakesJaxAnnotationsForSteps) {
              .start_ns = 100,
              .dur_ns = 100,
              .name = "train",
-             .args = R"({"step_num":"8"})"});
+             .args = R"({"step_num":"8"})",
+             .role = Role::kStep});
 
   v1::BreakdownRequest request;
   request.set_by_step(true);

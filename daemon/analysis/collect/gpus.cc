@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -93,6 +94,19 @@ void AppendWork(const Selection& selection, const SelectedStrip& strip, std::vec
   });
 }
 
+// Some profilers record a device's communication as a process of its own.
+void JoinCommunication(std::map<uint32_t, std::vector<Work>>* by_process) {
+  const auto only_communicates = [](const auto& process) {
+    return std::ranges::all_of(process.second, IsCommunication, &Work::role);
+  };
+  if (std::ranges::count_if(*by_process, std::not_fn(only_communicates)) != 1) return;
+  std::vector<Work>& device = std::ranges::find_if_not(*by_process, only_communicates)->second;
+  for (const auto& [process, works] : *by_process) {
+    if (&works != &device) device.insert(device.end(), works.begin(), works.end());
+  }
+  std::erase_if(*by_process, only_communicates);
+}
+
 // The selected work of each of a trace's GPUs, by start.
 std::map<uint32_t, std::vector<Work>> WorkByProcess(const Collection& from,
                                                     const WorkerTracks& trace) {
@@ -105,6 +119,7 @@ std::map<uint32_t, std::vector<Work>> WorkByProcess(const Collection& from,
       }
     }
   }
+  JoinCommunication(&by_process);
   for (auto& [process, works] : by_process) std::ranges::stable_sort(works, {}, &Work::start_ns);
   return by_process;
 }
@@ -152,8 +167,8 @@ std::vector<FoundEvent> CpuStackDuring(const WorkerTracks& trace,
   return best;
 }
 
-void AddIdleGaps(const WorkerTracks& trace, std::span<const Work> works, size_t count,
-                 v1::Evidence* evidence) {
+void AddIdleGaps(const WorkerTracks& trace, const std::string& gpu, std::span<const Work> works,
+                 size_t count, v1::Evidence* evidence) {
   std::vector<std::pair<int64_t, const Work*>> gaps;  // Their lengths, and the work after each.
   IntervalUnion busy;
   for (const Work& work : works) {
@@ -169,7 +184,7 @@ void AddIdleGaps(const WorkerTracks& trace, std::span<const Work> works, size_t 
     const std::optional<EventKey> launch = LaunchOf(next->event());
     v1::IdleGap& gap = *evidence->add_idle_gaps();
     *gap.mutable_worker() = trace.worker;
-    gap.set_gpu(GpuName(next->strip->process()));
+    gap.set_gpu(gpu);
     gap.mutable_spot()->set_track_key(SpotOf(next->event()).track_key());
     gap.mutable_spot()->set_start_ns(idle.begin_ns);
     gap.mutable_spot()->set_dur_ns(length_ns);
@@ -181,8 +196,8 @@ void AddIdleGaps(const WorkerTracks& trace, std::span<const Work> works, size_t 
   }
 }
 
-void AddRows(const WorkerTracks& trace, std::span<const Work> works, std::span<const Step> steps,
-             v1::Evidence* evidence) {
+void AddRows(const WorkerTracks& trace, const std::string& gpu, std::span<const Work> works,
+             std::span<const Step> steps, v1::Evidence* evidence) {
   std::map<std::optional<size_t>, GpuTimer> by_step;
   for (const Work& work : works) {
     by_step[steps.empty() ? std::nullopt : StepAt(steps, LaunchTime(work.event()))].Add(work);
@@ -190,7 +205,7 @@ void AddRows(const WorkerTracks& trace, std::span<const Work> works, std::span<c
   for (const auto& [step, timer] : by_step) {
     v1::BreakdownRow& row = *evidence->add_gpus();
     *row.mutable_worker() = trace.worker;
-    row.set_gpu(GpuName(works.front().strip->process()));
+    row.set_gpu(gpu);
     row.set_source(trace.path());
     if (step) row.set_step(steps[*step].number);
     timer.Describe(&row);
@@ -205,8 +220,9 @@ void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& reques
     if (trace.from_log) return;
     const std::vector<Step> steps = request.by_step() ? FindSteps(trace, {}) : std::vector<Step>();
     for (const auto& [process, works] : WorkByProcess(from, trace)) {
-      AddRows(trace, works, steps, part);
-      if (request.idle_gaps() > 0) AddIdleGaps(trace, works, request.idle_gaps(), part);
+      const std::string gpu = GpuName(trace.source->layout->processes[process]);
+      AddRows(trace, gpu, works, steps, part);
+      if (request.idle_gaps() > 0) AddIdleGaps(trace, gpu, works, request.idle_gaps(), part);
     }
   };
   CollectFromEachWorker(from, collect, evidence);
