@@ -98,6 +98,11 @@ struct Workspace {
   int64_t position = 0;
 };
 
+Workspace& WorkspaceOfThisThread() {
+  thread_local Workspace workspace;
+  return workspace;
+}
+
 }  // namespace
 
 // Most patterns of the presets never meet a line, so machine code is made on first use.
@@ -114,24 +119,26 @@ class Pattern::Programs {
     return subject.ascii && ascii ? Get(1, 0) : Get(2, kUnicode);
   }
 
+  const Program& Partial() const { return Get(3, kUnicode, PCRE2_JIT_PARTIAL_HARD); }
+
   std::string source;
   bool ascii = false;  // It means the same when read as bytes.
   Code checked;
   uint32_t group_count = 0;
 
  private:
-  const Program& Get(int index, uint32_t options) const {
+  const Program& Get(int index, uint32_t options, uint32_t jit = PCRE2_JIT_COMPLETE) const {
     Program& program = programs_[index];
     absl::call_once(program.compiled, [&] {
       int error = 0;
       size_t offset = 0;
       program.code = CompileCode(source, options, &error, &offset);
-      program.jitted = pcre2_jit_compile(program.code.get(), PCRE2_JIT_COMPLETE) == 0;
+      program.jitted = pcre2_jit_compile(program.code.get(), jit) == 0;
     });
     return program;
   }
 
-  mutable std::array<Program, 3> programs_;
+  mutable std::array<Program, 4> programs_;
 };
 
 Pattern::Pattern(std::shared_ptr<const Programs> programs) : programs_(std::move(programs)) {}
@@ -157,7 +164,7 @@ absl::StatusOr<Pattern> Pattern::Compile(absl::string_view source, size_t* error
 }
 
 SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_view* groups) const {
-  thread_local Workspace workspace;
+  Workspace& workspace = WorkspaceOfThisThread();
   const absl::string_view text = subject.text;
   workspace.position = static_cast<int64_t>(from);
   workspace.work_left = kMeteredWorkPerByte * static_cast<int64_t>(text.size());
@@ -177,6 +184,13 @@ SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_v
                         : absl::string_view();
   }
   return SearchResult::kMatch;
+}
+
+bool Pattern::MayMatchTextThatBegins(absl::string_view head) const {
+  const Workspace& workspace = WorkspaceOfThisThread();
+  return pcre2_match(programs_->Partial().code.get(), reinterpret_cast<PCRE2_SPTR>(head.data()),
+                     head.size(), 0, PCRE2_PARTIAL_HARD, workspace.data.get(),
+                     workspace.context.get()) != PCRE2_ERROR_NOMATCH;
 }
 
 int Pattern::group_count() const { return static_cast<int>(programs_->group_count); }

@@ -31,6 +31,10 @@ class Pattern {
   // A group that took no part in the match has a null data().
   SearchResult Search(const Subject& subject, size_t from, absl::string_view* groups) const;
 
+  // False only if no text that begins with `head` can match, so true if `head` is not valid
+  // UTF-8. The pattern must start with ^.
+  bool MayMatchTextThatBegins(absl::string_view head) const;
+
   // Counts the whole match, which is group 0.
   int group_count() const;
   std::optional<int> FindGroup(const std::string& name) const;

@@ -1,3 +1,4 @@
+#include <random>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,26 @@ TEST(WritersTest, ReadsStackedPrefixes) {
     Author author;
     EXPECT_EQ(WithoutPrefixes(line, &author), line);
   }
+}
+
+TEST(WritersTest, TheFilterNeverHidesAPrefix) {
+  const std::vector<std::string> parts = {
+      " ",        "7",         ": ",    "gpu1",     "-",          "[rank3]:",
+      "[default", "]:",        "(",     " pid=4) ", "[pod/a",     "] ",
+      "|",        "<stdout>:", "[1,2]", "训练",     "2024-06-20", "T00:00:01Z stdout F "};
+  const LauncherPrefixes& prefixes = *RuleSet::Presets().compiled().prefixes;
+  PrefixFilter filter;
+  std::mt19937 random(1);
+  int ruled_out = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string line;
+    for (int part = 0; part < 7; ++part) line += parts[random() % parts.size()];
+    if (filter.MayHavePrefix(prefixes, line)) continue;
+    ++ruled_out;
+    Author author;
+    ASSERT_EQ(WithoutPrefixes(line, &author), line);
+  }
+  EXPECT_GT(ruled_out, 2000);
 }
 
 TEST(WritersTest, ALabelTellsWritersApartWhateverItsNameButProvesNoHost) {

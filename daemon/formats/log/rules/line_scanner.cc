@@ -41,6 +41,7 @@ size_t ProgressFrameLength(absl::string_view line) {
 }  // namespace
 
 void LineScanner::Scan(const CompiledRules& rules, const LinePiece& piece, bool keep_all) {
+  if (std::exchange(fingerprint_, rules.fingerprint) != rules.fingerprint) prefix_filter_ = {};
   rules_ = &rules;
   literals_ = &rules.literals();
   keep_all_ = keep_all;
@@ -97,6 +98,13 @@ void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
 
 void LineScanner::ScanLine(absl::string_view line) {
   absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
+  may_have_prefix_ = prefix_filter_.MayHavePrefix(*rules_->prefixes, line);
+  if (candidates_.empty() && !may_have_prefix_ && !keep_all_) {  // As most lines are.
+    if (const Stamp stamp = FindLeadingStamp(line)) {
+      records_.push_back({.line = line_, .stamp = stamp});
+    }
+    return;
+  }
   const bool ascii = IsAllAscii(line);
   if (!ascii) line = Repaired(line);
   line = Masked({line, ascii});
@@ -137,7 +145,9 @@ void LineScanner::ScanRecord(const Subject& subject, bool is_glued) {
   record.subject = subject;
   if (is_glued) record.author = bar_author_;
   Stamp relayed;
-  const absl::string_view message = rules_->prefixes->Strip(subject, &record.author, &relayed);
+  const absl::string_view message = may_have_prefix_ || is_glued
+                                        ? rules_->prefixes->Strip(subject, &record.author, &relayed)
+                                        : subject.text;
   if (has_bar_ && !is_glued) bar_author_ = record.author;
   if (!record.author.node_in_doubt) record.prefix_bytes = subject.text.size() - message.size();
   for (const uint32_t rule : candidates_) {

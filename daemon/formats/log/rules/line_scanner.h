@@ -22,7 +22,7 @@ struct Record {
   uint32_t first_match = 0;
   uint32_t match_count = 0;
   uint32_t prefix_bytes = 0;  // 0 if what looks like a node's label may be none.
-  Subject subject;            // With its secrets masked.
+  Subject subject;  // With its secrets masked. May be empty if the line only tells the time.
   Author author;
   Stamp stamp;
 };
@@ -95,11 +95,14 @@ class LineScanner {
   LinePiece piece_;
   PlainText plain_;
   std::vector<LiteralIndex::Hit> hits_;
+  uint64_t fingerprint_ = 0;  // Of the rules that the filter has served.
+  PrefixFilter prefix_filter_;
 
   // For the current line.
   uint32_t line_ = 0;
   std::span<const uint32_t> candidates_;  // Ascending indexes of rules.
   std::vector<uint32_t> merged_candidates_;
+  bool may_have_prefix_ = false;
   bool has_bar_ = false;
   Author bar_author_;  // Of the frame that the current record is glued to.
 

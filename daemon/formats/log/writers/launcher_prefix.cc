@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <optional>
 #include <string>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "daemon/formats/syntax/yaml_mapping.h"
@@ -93,6 +95,17 @@ absl::string_view LauncherPrefixes::Strip(const Subject& line, Author* author,
   }
   if (author->local_rank >= 0) author->rank_may_be_local = false;
   return line.text.substr(found[0].size());
+}
+
+bool PrefixFilter::MayHavePrefix(const LauncherPrefixes& prefixes, absl::string_view line) {
+  if (line.size() < kHeadBytes) return true;
+  const absl::string_view head(line.data(), kHeadBytes);
+  Verdict& verdict = verdicts_[absl::HashOf(head) % verdicts_.size()];
+  if (std::memcmp(verdict.head.data(), head.data(), kHeadBytes) != 0) {
+    std::memcpy(verdict.head.data(), head.data(), kHeadBytes);
+    verdict.may_have_prefix = prefixes.pattern().MayMatchTextThatBegins(head);
+  }
+  return verdict.may_have_prefix;
 }
 
 }  // namespace tracectl

@@ -2,6 +2,8 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -50,6 +52,8 @@ class LauncherPrefixes {
   // container runtime added, if one did.
   absl::string_view Strip(const Subject& line, Author* author, Stamp* relayed) const;
 
+  const Pattern& pattern() const { return joined_; }
+
  private:
   struct Group {
     int number;
@@ -60,6 +64,22 @@ class LauncherPrefixes {
 
   Pattern joined_;
   std::vector<Group> groups_;
+};
+
+// Lines tend to begin alike, so this remembers which beginnings rule out every prefix. That takes a
+// tenth of the time of a search. Not thread-safe, and only for one LauncherPrefixes.
+class PrefixFilter {
+ public:
+  // `line` may be any bytes.
+  bool MayHavePrefix(const LauncherPrefixes& prefixes, absl::string_view line);
+
+ private:
+  static constexpr size_t kHeadBytes = 12;  // Enough to see that a date is none.
+  struct Verdict {
+    std::array<char, kHeadBytes> head = {};
+    bool may_have_prefix = true;
+  };
+  std::array<Verdict, 1024> verdicts_;
 };
 
 }  // namespace tracectl
