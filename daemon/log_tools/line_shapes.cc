@@ -34,8 +34,7 @@ void AppendShapeOfWord(absl::string_view word, std::string* shape) {
 
 std::string ShapeOfLine(absl::string_view message) {
   std::string shape;
-  for (const absl::string_view word :
-       absl::StrSplit(message, ' ', absl::SkipWhitespace())) {
+  for (const absl::string_view word : absl::StrSplit(message, ' ', absl::SkipWhitespace())) {
     if (shape.size() >= kMaxShapeBytes) break;
     if (!shape.empty()) shape.push_back(' ');
     AppendShapeOfWord(word, &shape);

@@ -4,10 +4,10 @@ name: secrets
 # The group `secret` is masked, or else the value that follows the match.
 secrets:
   # WANDB_API_KEY=X    'password': 'X'    client_secret ......... X
-  - '(?i)(?:(?<=api|access|secret|private|wandb|auth|account)(?:_key|-key)|apikey|accesskey|secret(?:key)?|passw(?:or)?d)(?:\\?["'']\]?)?(?: *[:=] *| \.{3,} )'
+  - '(?i)(?:(?<=api|access|secret|private|wandb|openai|auth|account)(?:_key|-key)|(?-i:(?<=[A-Z])_KEY)|apikey|accesskey|secret(?:key)?|passw(?:or)?d)(?:\\?["'']\]?)?(?: *[:=] *| \.{3,} )'
   - '(?:密码|密钥) *[:：=] *'
   # --api-key X    '--password', 'X'
-  - '(?i)(?<![\w-])--[\w.-]*(?:(?<=api|access|secret|private|wandb|auth|account)(?:_key|-key)|apikey|secret|passw(?:or)?d)(?:\\?["''], *| +)(?!\\?["'']?--)'
+  - '(?i)(?<![\w-])--[\w.-]*(?:(?<=api|access|secret|private|wandb|openai|auth|account)(?:_key|-key)|apikey|secret|passw(?:or)?d)(?:\\?["''], *| +)(?!\\?["'']?--)'
 
   # The same for "token", which in a training log is mostly a tokenizer's, or the unit of a figure.
   - '(?i)token(?<!pad.token|eos.token|bos.token|eod.token|unk.token|sep.token|cls.token|mask.token|stop.token|next.token|per.token)(?:\\?["'']\]? *[:=] *(?=\\?["''])| *= *|(?<=[\w-]token)(?:: *| \.{3,} )|: *(?=[\w.-]{16}))(?!\\?["'']?(?:[<\[{]|[-+]?[\d.,/]+(?:e[-+]?\d+)?[a-z%/]{0,4}(?![\w-])|nan\b|inf\b|[\w.]+\())'

@@ -29,6 +29,7 @@ TEST(SecretsTest, MasksTheValueAndNothingElseAlsoWithinJson) {
                            "HF_TOKEN=$ python",
                            R"(export WANDB_API_KEY="$")",
                            "AWS_SECRET_ACCESS_KEY=$",
+                           "JUDGE_KEY=$",
                            "Namespace(hub_token='$', lr=1)",
                            "  hub_token: $",
                            "  wandb_api_key ........ $",

@@ -179,6 +179,7 @@ bool StampFields::TakeHalfOfDay(absl::string_view* text) {
 }
 
 Stamp FindLeadingStamp(absl::string_view message) {
+  if (message.empty() || absl::ascii_islower(message[0])) return {};  // Neither a tag nor a level.
   return FindStamp(message, kStampReachBytes, Preceded::kByTags);
 }
 
