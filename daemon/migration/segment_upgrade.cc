@@ -49,11 +49,12 @@ class SegmentUpgrade {
   // `first` is the first event of `track` with its label.
   uint32_t AddLabel(const Track& track, const Row& first) {
     const Label label = old_.label(first.label);
+    const Process& process = layout_.processes[track.process];
     Role role = role_names_.Of({.logged = logged_,
                                 .kind = track.kind,
                                 .device = track.device,
-                                .process = layout_.processes[track.process].name,
-                                .track = track.name,
+                                .process = process.name.empty() ? process.pid : process.name,
+                                .track = track.name.empty() ? track.tid : track.name,
                                 .category = label.category,
                                 .name = label.name});
     // JAX's steps have a name of the user's choice, so only their args tell.
