@@ -39,6 +39,9 @@ absl::Status CheckCombination(const ConnectionOptions& options, Purpose purpose)
     return UsageError(
         "--rules is for FILE arguments; a daemon has its own, set with 'tracectld --rules FILE'");
   }
+  if (purpose == Purpose::kAskDaemon && !options.exclude.empty()) {
+    return UsageError("--exclude is for FILE arguments, for 'tracectl watch' and for tracectld");
+  }
   return absl::OkStatus();
 }
 
@@ -50,14 +53,15 @@ absl::StatusOr<ConnectionOptions> Resolve(ConnectionOptions options, Purpose pur
   }
   // A configured cluster has no part in a question about files.
   if (purpose == Purpose::kReadFiles && options.hosts.empty()) {
-    return ConnectionOptions{.rules_file = options.rules_file};
+    return ConnectionOptions{.rules_file = options.rules_file, .exclude = options.exclude};
   }
   return WithConfiguredDefaults(std::move(options));
 }
 
 std::vector<std::string> PrivateDaemonFlags(const ConnectionOptions& options) {
-  std::vector<std::string> flags =
-      ToArguments({.credentials = options.credentials, .rules_file = options.rules_file});
+  std::vector<std::string> flags = ToArguments({.credentials = options.credentials,
+                                                .rules_file = options.rules_file,
+                                                .exclude = options.exclude});
   if (!options.hosts.empty()) flags.insert(flags.end(), {"--peers", options.hosts});
   return flags;
 }

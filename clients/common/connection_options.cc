@@ -92,6 +92,8 @@ void AddConnectionFlags(ConnectionOptions* options, CLI::App& app) {
   app.add_option("--rules", options->rules_file,
                  "Read logs among the FILE arguments with these rules")
       ->type_name("FILE");
+  AddList(app, "--exclude", options->exclude, "Do not read the files and directories that match")
+      ->type_name("GLOB");
   app.option_defaults()->group("Connection (default: the daemon of this machine)");
   AddSettingFlags(options, app);
   app.add_option("--job", options->job, "Like --hosts, with the nodes of this Slurm job")
@@ -107,6 +109,7 @@ std::vector<std::string> ToArguments(ConnectionOptions options) {
   for (const Setting& setting : SettingsOf(&options)) add(setting.flag, *setting.value);
   add("--job", options.job);
   add("--rules", options.rules_file);
+  for (const std::string& glob : options.exclude) add("--exclude", glob);
   return arguments;
 }
 

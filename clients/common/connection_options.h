@@ -24,9 +24,10 @@ struct ConnectionOptions {
   std::string compress;
   // For a private daemon.
   std::string rules_file;
+  std::vector<std::string> exclude;
 };
 
-// --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --compress --rules
+// --server --hosts --job --tls-ca --tls-cert --tls-key --token-file --compress --rules --exclude
 void AddConnectionFlags(ConnectionOptions* options, CLI::App& app);
 
 // The reverse: the arguments that set these options in another of our programs.

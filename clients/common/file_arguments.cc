@@ -96,6 +96,7 @@ std::vector<std::string> ListUnreadFiles(const v1::ListSourcesResponse& listed) 
 FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
   FileReport report;
   int64_t skipped = 0;
+  std::vector<std::string> lookalikes;
   for (const v1::Source& source : listed.sources()) {
     const bool refused = source.state() == v1::Source::STATE_REFUSED;
     const bool read = !refused && source.state() != v1::Source::STATE_SKIPPED;
@@ -106,11 +107,18 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
       report.warnings.push_back(ProblemOf(source));
     } else if (read) {
       WarnOfLosses(source, &report.warnings);
+      if (!source.message().empty()) lookalikes.push_back(ProblemOf(source));
     } else {
       ++skipped;
     }
   }
   CountTheRest(&report.warnings);
+  if (!lookalikes.empty()) {
+    report.warnings.push_back(lookalikes[0]);
+    if (lookalikes.size() > 1) {
+      absl::StrAppend(&report.warnings.back(), " (and ", lookalikes.size() - 1, " more like it)");
+    }
+  }
   if (skipped > 0) {
     report.warnings.push_back(absl::StrCat("passed over ", CountOf(skipped, "other file"),
                                            "; 'tracectl sources' says why"));

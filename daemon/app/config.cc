@@ -28,6 +28,7 @@ struct Settings {
   std::optional<int64_t> private_fd;
 
   std::vector<std::string> watch;
+  std::vector<std::string> exclude;
   std::vector<std::string> runs;
   std::vector<std::string> run_timezones;
   std::string rules;
@@ -52,6 +53,8 @@ void AddSettingFlags(Settings* s, CLI::App& app) {
   app.option_defaults()->group("What to read");
   AddList(app, "--watch", s->watch, "Follow a file, a directory or a glob; each match is a run")
       ->type_name("PATH");
+  AddList(app, "--exclude", s->exclude, "Do not read the files and directories that match")
+      ->type_name("GLOB");
   AddList(app, "--run", s->runs, "Follow an absolute PATH as part of the run NAME")
       ->type_name("NAME=PATH");
   app.add_option("--rules", s->rules, "Read logs with these rules instead of the presets")
@@ -168,14 +171,15 @@ std::string ShortHostName() {
 }
 
 absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
-  DaemonConfig config{
-      .server = {settings.listen, settings.socket_group, settings.credentials},
-      .ingest = {.rules_path = Absolute(settings.rules), .timezone = settings.timezone},
-      .metrics_address = settings.metrics,
-      .host = settings.host.empty() ? ShortHostName() : settings.host,
-      .threads = static_cast<int>(settings.threads.value_or(0)),
-      .private_fd = settings.private_fd,
-      .check_only = settings.check_config};
+  DaemonConfig config{.server = {settings.listen, settings.socket_group, settings.credentials},
+                      .ingest = {.rules_path = Absolute(settings.rules),
+                                 .timezone = settings.timezone,
+                                 .exclude = settings.exclude},
+                      .metrics_address = settings.metrics,
+                      .host = settings.host.empty() ? ShortHostName() : settings.host,
+                      .threads = static_cast<int>(settings.threads.value_or(0)),
+                      .private_fd = settings.private_fd,
+                      .check_only = settings.check_config};
   ASSIGN_OR_RETURN(config.ingest.watches, WatchesOf(settings));
   ASSIGN_OR_RETURN(config.peers, ExpandHostList(absl::StrJoin(settings.peers, ",")));
   for (const std::string& root : settings.allowed_roots) {

@@ -8,22 +8,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
+#include "daemon/ingest/watch/ingest_config.h"
 #include "daemon/store/store.h"
 #include "util/cancellation.h"
 
 namespace tracectl {
 
 class RuleSet;
-
-// What to read. WatchRequest in proto/tracectl/v1/sources.proto explains the fields.
-struct WatchSpec {
-  std::vector<std::string> paths;
-  std::string run;
-  std::string timezone;
-  bool arguments = false;
-  bool once = false;
-};
 
 struct WatchStatus {
   std::string path;
@@ -36,31 +27,6 @@ struct IngestProgress {
   uint64_t bytes_read = 0;
   uint64_t bytes_total = 0;
   std::string path;  // One of the files being read.
-};
-
-// What the daemon's flags and config say. All of it can change while it runs.
-struct IngestConfig {
-  // These are not stored: the next config replaces them.
-  std::vector<WatchSpec> watches;
-  // The rules for logs, read again whenever the file changes. Empty: the built-in presets.
-  std::string rules_path;
-  // The IANA zone of log stamps that have none, unless a watch names another. Empty: the local one.
-  std::string timezone;
-  // If there are any, Watch() reads only beneath these directories.
-  std::vector<std::string> allowed_roots;
-};
-
-struct IngestOptions {
-  IngestConfig config;
-  // This node's name, for the processes of files on its own disks.
-  std::string host;
-  // Without it, changes are found by polling alone, as they are on NFS and Lustre.
-  bool use_inotify = true;
-  // How long a log must be quiet until a last line with no newline shows, and until it is complete.
-  absl::Duration provisional_after = absl::Seconds(2);
-  absl::Duration complete_after = absl::Minutes(10);
-  // How long a read may hang until other files stop waiting for its thread.
-  absl::Duration stuck_after = absl::Seconds(2);
 };
 
 // Finds the files that watches name, follows them, and keeps their events in a store, each exactly
@@ -87,7 +53,7 @@ class Ingester {
   // the config that watches it.
   absl::Status Unwatch(const std::string& path);
   // Drops a run's events, and returns how many sources it had; NotFound if none. What its files
-  // hold now is not read again for as long as they stay watched.
+  // hold now is not read again for as long as they stay watched. Unavailable if a file is too busy.
   absl::StatusOr<uint64_t> Forget(const std::string& run);
 
   // Returns once all that the files hold now is in the store's snapshot, and committed. Calls

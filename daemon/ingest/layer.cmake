@@ -1,2 +1,2 @@
-tracectl_protos(resume_state ROOT ${PROJECT_SOURCE_DIR} FILES daemon/ingest/resume_state.proto)
+tracectl_protos(resume_state ROOT ${PROJECT_SOURCE_DIR} FILES daemon/ingest/rotation/resume_state.proto)
 target_link_libraries(tracectl_ingest PUBLIC tracectl_resume_state)

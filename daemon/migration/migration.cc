@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/secrets.h"
-#include "daemon/ingest/resume_state.pb.h"
+#include "daemon/migration/resume_state_upgrade.h"
 #include "daemon/migration/segment_upgrade.h"
 #include "daemon/store/catalog/record_tables.h"
 #include "daemon/store/catalog/records.h"
@@ -74,17 +74,6 @@ void UpgradeLayout(absl::string_view resume_state, absl::string_view own_host, O
   for (Track& track : source.layout.tracks) track.name = MaskSecrets(track.name);
 }
 
-// These two quote lines. No present rules could go on from such a parser anyway.
-std::string WithoutText(const std::string& resume_state) {
-  stored::ResumeState state;
-  if (!state.ParseFromString(resume_state)) return "";
-  if (state.has_log()) {
-    state.mutable_log()->clear_parser();
-    state.mutable_log()->clear_unfinished_line();
-  }
-  return state.SerializeAsString();
-}
-
 // For a segment that lies in the catalog. Empty if it is damaged, or was empty.
 std::string UpgradeSmallSegment(const std::string& bytes, const OldSource& source) {
   const auto old = Segment::Open(bytes);
@@ -112,7 +101,7 @@ absl::Status UpgradeSource(uint64_t id, RecordRows& rows, absl::string_view own_
   OldSource& source =
       sources->emplace_back(OldSource{FromRecord(id, record.info()), FromRecord(layout)});
   UpgradeLayout(record.resume_state(), own_host, source);
-  record.set_resume_state(WithoutText(record.resume_state()));
+  record.set_resume_state(UpgradeResumeState(record.resume_state()));
   record.set_open(UpgradeSmallSegment(record.open(), source));
   for (const stored::SegmentRef& ref : record.segments()) {
     if (ref.in_file()) source.files.push_back(ref.id());

@@ -108,7 +108,8 @@ class TraceService final : public v1::TraceService::Service {
                                .run = request->run(),
                                .timezone = request->timezone(),
                                .arguments = request->arguments(),
-                               .once = request->once()});
+                               .once = request->once(),
+                               .exclude = {request->exclude().begin(), request->exclude().end()}});
     });
   }
   grpc::Status Unwatch(Context* context, const v1::UnwatchRequest* request,

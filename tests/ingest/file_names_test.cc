@@ -41,30 +41,6 @@ TEST(FileNamesTest, KnowsWhichNamesPromiseEvents) {
   }
 }
 
-TEST(FileNamesTest, TellsOtherWritersFromCopies) {
-  const struct {
-    const char *a, *b;
-    bool differ;
-  } cases[] = {
-      {"/j/rank0.log", "/j/rank1.log", true},
-      {"/j/log.txt", "/j/log.txt.rank1", true},
-      {"/j/gpu09/train.log", "/j/gpu10/train.log", true},
-      {"/j/node-a.log", "/j/node-b.log", true},
-      {"/j/slurm-99.out", "/j/slurm-100.out", true},
-      {"/j/gpu1.log", "/j/old/gpu2.log.3", true},
-      {"/j/train.log", "/j/old/train.log.1", false},
-      {"/j/train.log", "/j/copy_of_train.log", false},
-      {"/j/job-master-0.log", "/j/job-worker-0.log", true},
-      {"/j/trainer-xkqzp.log", "/j/trainer-mwbtd.log", true},
-      {"/j/train.log", "/j/train - 副本 (2).log", false},
-      {"/j/rank3.log", "/j/backup-20260131/rank3.log", false},
-  };
-  for (const auto& [a, b, differ] : cases) {
-    EXPECT_EQ(WriterName(a).Differs(WriterName(b)), differ) << a << " " << b;
-    EXPECT_EQ(WriterName(b).Differs(WriterName(a)), differ) << a << " " << b;
-  }
-}
-
 TEST(FileNamesTest, ReadsRankAndHost) {
   const struct {
     const char* path;

@@ -37,7 +37,7 @@ std::atomic<int> clock_ahead_seconds = 0;
 // These take the place of the C library's in this test program.
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pread(int fd, void* buffer, size_t size, off_t offset) {
-  struct stat info {};
+  struct stat info{};
   if ((reads_hang || read_error != 0) && fstat(fd, &info) == 0 &&
       (info.st_mode & 0777) == kTroubledMode) {
     while (reads_hang) usleep(1000);
@@ -362,14 +362,59 @@ TEST_F(IngesterTest, KeepsClientsWithinTheAllowedRoots) {
   EXPECT_THAT(ingester->watches().at(0).problem, HasSubstr("allowed_roots"));
 }
 
-TEST_F(IngesterTest, LearnsRankAndHostFromThePath) {
+TEST_F(IngesterTest, NamesItsHostOnlyForALogThatItSeesGrow) {
   dir.Write("run/rank3/train.log", StepLines(1, 2));
+  const auto process = [&] {
+    EXPECT_OK(Wait());
+    return store->snapshot()->sources.at(0)->layout->processes.at(0);
+  };
+  Start();
+  EXPECT_EQ(process().rank, 3);
+  EXPECT_EQ(process().host, "");
+  dir.Append("run/rank3/train.log", StepLines(2, 3));
+  const bool local = MountOf(UniqueFd(open(dir.path().c_str(), O_PATH)).get()).local;
+  EXPECT_EQ(process().host, local ? "here" : "");
+
+  Stop();
+  store_options.state_dir = "";
   Start();
   ASSERT_OK(Wait());
-  const auto& process = store->snapshot()->sources.at(0)->layout->processes.at(0);
-  EXPECT_EQ(process.rank, 3);
-  const bool local = MountOf(UniqueFd(open(dir.path().c_str(), O_PATH)).get()).local;
-  EXPECT_EQ(process.host, local ? "here" : "");
+  dir.Append("run/rank3/train.log", StepLines(3, 4));
+  EXPECT_EQ(process().host, "") << "a command may run on any machine";
+}
+
+TEST_F(IngesterTest, StoresNoTextThatGaveNoEvent) {
+  dir.Write("run/secrets.env", "KEY=SECRET1\nOTHER=SECRET2");
+  dir.Write("run/train.log", "SECRET3\n" + StepLines(1, 2) + "SECRET4");
+  dir.Write("run/a.json", R"({"note": "SECRET5", )" + StepTrace(2, 3).substr(1));
+  Start();
+  EXPECT_THAT(States(), ElementsAre("run/a.json: complete", "run/secrets.env: skipped",
+                                    "run/train.log: live"));
+  Stop();
+  for (const auto& [name, content] : disk->Contents()) {
+    EXPECT_EQ(content.find("SECRET"), std::string::npos) << name;
+  }
+}
+
+TEST_F(IngesterTest, ForgetFailsUnlessItIsDone) {
+  options.stuck_after = absl::Milliseconds(20);
+  WriteTroubled("run/train.log", StepLines(1, 2));
+  Start();
+  ASSERT_OK(Wait());
+  reads_hang = true;
+  dir.Append("run/train.log", StepLines(2, 3));
+  ASSERT_TRUE(Eventually([&] { return !ingester->problems().empty(); }));
+  EXPECT_THAT(ingester->Forget("run").status().ToString(), HasSubstr("still being read"));
+  reads_hang = false;
+
+  store_options.commit_interval = absl::InfiniteDuration();
+  options.stuck_after = absl::Seconds(2);
+  Stop();
+  Start();
+  ASSERT_OK(Wait());
+  disk->FailAt(1, FaultyFileSystem::Fault::kError);
+  EXPECT_THAT(ingester->Forget("run").status().ToString(),
+              HasSubstr("a restart may bring it back"));
 }
 
 TEST_F(IngesterTest, AFileMayBecomeReadable) {

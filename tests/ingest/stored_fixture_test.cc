@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/ingest/source_registry.h"
+#include "daemon/ingest/sources/source_registry.h"
 #include "daemon/migration/migration.h"
 #include "gtest/gtest.h"
 #include "tests/ingest/ingest_rig.h"
@@ -23,7 +23,7 @@ namespace {
 // As if the log had lain in the test's own directory.
 void MoveLog(Store& store, const std::string& path) {
   SourceRegistry registry(&store);
-  for (const uint64_t id : registry.SourcesNamed("train.log")) {
+  for (const uint64_t id : registry.SourcesOf({"/tmp/run/train.log"})) {
     ResumedSource source = registry.Resume(id).value();
     source.state.set_family(path);
     registry.Checkpoint(source.update, source.state);
@@ -50,6 +50,9 @@ TEST(StoredFixtureTest, OpensAndReadsOn) {
   steps[9] = 10;
   EXPECT_TRUE(rig.StepsAfterWait() == steps);
   EXPECT_EQ(rig.Sources().size(), 2);
+  for (const auto& [name, content] : rig.disk->Contents()) {
+    EXPECT_EQ(content.find("traceEvents"), std::string::npos) << name << " quotes the trace";
+  }
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/ingest/resume_state.pb.h"
+#include "daemon/ingest/rotation/resume_state.pb.h"
 #include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/store.h"
 #include "gmock/gmock.h"
@@ -70,8 +70,10 @@ SourceUpdate OldLog(uint64_t id, const std::string& host, size_t filler_bytes) {
   open.Add({.ordinal = 2, .start_ns = 9, .dur_ns = kOpenDuration, .name = "save", .lines = line},
            0);
   stored::ResumeState state;
-  state.mutable_log()->set_parser(line + " on gpu07");
-  state.mutable_log()->set_unfinished_line(line);
+  state.mutable_live()->set_parser(line + " on gpu07");
+  state.mutable_live()->set_unfinished_line(line);
+  state.add_parts()->set_head_text(line);
+  state.mutable_parts(0)->set_tail_text(line);
   return {.info = {.id = id, .path = "/train.log", .format = SourceFormat::kLog},
           .layout = std::make_shared<Layout>(Layout{{{.host = host}}, {{}}}),
           .open = AsFormat1(open),

@@ -41,6 +41,9 @@ Examples:
     }
     request.set_run(ToValidUtf8(run_));
     request.set_timezone(ToValidUtf8(timezone_));
+    for (const std::string& glob : std::exchange(context.options().exclude, {})) {
+      request.add_exclude(ToValidUtf8(glob));
+    }
     RETURN_IF_ERROR(context.ConnectToOneDaemon());
     RETURN_IF_ERROR(context.Call(&TraceStub::Watch, request).status());
     for (const std::string& path : request.paths()) {

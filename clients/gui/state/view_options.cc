@@ -85,6 +85,7 @@ std::string ViewCommand(const ViewOptions& options) {
   if (!connection.rules_file.empty()) {
     AppendFlag("--rules", FullPath(connection.rules_file), &command);
   }
+  for (const std::string& glob : connection.exclude) AppendFlag("--exclude", glob, &command);
   AppendFilter(options.filter, &command);
   AppendFlag("--select", options.selected_id, &command);
   AppendFlag("--search", options.search, &command);

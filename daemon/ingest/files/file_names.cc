@@ -84,24 +84,6 @@ absl::string_view WithoutExtension(absl::string_view name) {
   return name.substr(0, name.rfind('.'));
 }
 
-// Whether all of `some` are among `all`, in their order.
-bool IsSubsequence(const std::vector<uint64_t>& some, const std::vector<uint64_t>& all) {
-  size_t found = 0;
-  for (const uint64_t number : all) found += found < some.size() && some[found] == number;
-  return found == some.size();
-}
-
-bool IsNamedAfter(absl::string_view path, absl::string_view original) {
-  const absl::string_view name = SplitPath(original).second;
-  return absl::StrContains(SplitPath(path).second, name.substr(0, name.find('.')));
-}
-
-bool DifferInOneLetter(absl::string_view a, absl::string_view b) {
-  if (a.size() != b.size()) return false;
-  const size_t same = std::ranges::mismatch(a, b).in1 - a.begin();
-  return same < a.size() && a.substr(same + 1) == b.substr(same + 1);
-}
-
 }  // namespace
 
 absl::string_view WithoutGzipSuffix(absl::string_view name) {
@@ -173,23 +155,6 @@ PathHints HintsFromPath(absl::string_view path) {
     hints.host = std::string(names[0]);
   }
   return hints;
-}
-
-WriterName::WriterName(absl::string_view path) : path_(path), hints_(HintsFromPath(path)) {
-  bool in_number = false;
-  for (const char c : path) {
-    const bool digit = absl::ascii_isdigit(c);
-    if (digit && !in_number) numbers_.push_back(0);
-    if (digit) numbers_.back() = numbers_.back() * 10 + (c - '0');
-    in_number = digit;
-  }
-}
-
-bool WriterName::Differs(const WriterName& other) const {
-  return hints_.rank != other.hints_.rank || hints_.local_rank != other.hints_.local_rank ||
-         !(IsSubsequence(numbers_, other.numbers_) || IsSubsequence(other.numbers_, numbers_)) ||
-         DifferInOneLetter(path_, other.path_) ||
-         !(IsNamedAfter(path_, other.path_) || IsNamedAfter(other.path_, path_));
 }
 
 }  // namespace tracectl

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/strings/string_view.h"
 
@@ -37,21 +36,5 @@ struct PathHints {
 
 // Who wrote a file, going by its name and those of the nearest directories.
 PathHints HintsFromPath(absl::string_view path);
-
-// Tells the logs of different processes apart by their paths, since their text may be equal.
-class WriterName {
- public:
-  explicit WriterName(absl::string_view path);
-
-  // True if the paths give different ranks, if each has a number that the other lacks, if they
-  // differ in just one letter, or if neither name holds the other. Whoever copies a file keeps its
-  // name or adds to it.
-  bool Differs(const WriterName& other) const;
-
- private:
-  std::string path_;
-  PathHints hints_;
-  std::vector<uint64_t> numbers_;
-};
 
 }  // namespace tracectl

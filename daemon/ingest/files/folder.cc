@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -29,10 +30,10 @@ bool IsBeneath(absl::string_view path, absl::string_view directory) {
 }
 
 // openat2() could do this in one call, but Rocky 8's kernel lacks it.
-absl::StatusOr<UniqueFd> Folder::Open() const {
+absl::StatusOr<UniqueFd> OpenDirectory(absl::string_view real_path) {
   constexpr int kFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   UniqueFd fd(open("/", kFlags));
-  for (const absl::string_view name : absl::StrSplit(real, '/', absl::SkipEmpty())) {
+  for (const absl::string_view name : absl::StrSplit(real_path, '/', absl::SkipEmpty())) {
     UniqueFd child(openat(fd.get(), std::string(name).c_str(), kFlags));
     if (!child.valid()) {
       if (errno == ENOTDIR || errno == ELOOP) errno = ENOENT;
@@ -41,6 +42,13 @@ absl::StatusOr<UniqueFd> Folder::Open() const {
     fd = std::move(child);
   }
   return fd;
+}
+
+std::string Folder::Show(absl::string_view real_path) const {
+  const auto [directory, name] = SplitPath(real_path);
+  if (directory == real) return JoinPath(shown, name);
+  const std::filesystem::path path = std::string(real_path);
+  return (shown / path.lexically_relative(real)).lexically_normal();
 }
 
 FileStamp FileStamp::Of(const struct stat& info) {
@@ -59,6 +67,12 @@ absl::StatusOr<FileStamp> StampAt(int directory, const std::string& name) {
     return ErrnoStatus("cannot examine it");
   }
   return FileStamp::Of(info);
+}
+
+absl::StatusOr<FileStamp> StampOf(absl::string_view real_path) {
+  const auto [folder, name] = SplitPath(real_path);
+  ASSIGN_OR_RETURN(const UniqueFd directory, OpenDirectory(folder));
+  return StampAt(directory.get(), std::string(name));
 }
 
 absl::StatusOr<OpenFile> OpenRegularAt(int directory, const std::string& name) {

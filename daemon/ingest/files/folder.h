@@ -22,6 +22,9 @@ std::pair<absl::string_view, absl::string_view> SplitPath(absl::string_view path
 // Whether `path` is `directory` or lies in it, going by the text alone.
 bool IsBeneath(absl::string_view path, absl::string_view directory);
 
+// For the *at() calls. NotFound if it has gone, or if any part of the path has become a link.
+absl::StatusOr<UniqueFd> OpenDirectory(absl::string_view real_path);
+
 struct Folder {
   std::string real;   // Absolute and canonical.
   std::string shown;  // As its user knows it.
@@ -29,8 +32,8 @@ struct Folder {
   Folder Child(absl::string_view name) const {
     return {JoinPath(real, name), JoinPath(shown, name)};
   }
-  // For the *at() calls. NotFound if it has gone, or if any part of `real` has become a link.
-  absl::StatusOr<UniqueFd> Open() const;
+  // How its user would write `real_path`, which lies in or near it.
+  std::string Show(absl::string_view real_path) const;
 
   bool operator==(const Folder&) const = default;
 };
@@ -58,6 +61,7 @@ struct FileStamp {
 
 // Of a symbolic link itself.
 absl::StatusOr<FileStamp> StampAt(int directory, const std::string& name);
+absl::StatusOr<FileStamp> StampOf(absl::string_view real_path);
 
 struct OpenFile {
   UniqueFd fd;

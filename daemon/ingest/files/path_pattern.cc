@@ -49,7 +49,7 @@ std::filesystem::path Resolve(std::filesystem::path real, const std::filesystem:
 // What cannot be entered or listed has no matches.
 void Descend(const Folder& folder, std::span<const std::string> patterns, int varying_names,
              std::vector<PathMatch>& matches) {
-  const absl::StatusOr<UniqueFd> directory = folder.Open();
+  const absl::StatusOr<UniqueFd> directory = OpenDirectory(folder.real);
   if (!directory.ok()) return;
   std::vector<std::string> names = {patterns.front()};
   if (patterns.front().find_first_of(kWildcards) != std::string::npos) {
@@ -85,6 +85,14 @@ absl::string_view FixedPrefix(absl::string_view path) {
 std::string ResolveLinks(const std::string& path) {
   int links_left = kMaxLinks;
   return Resolve("/", path, links_left);
+}
+
+bool EndMatches(const std::string& glob, const std::string& path) {
+  for (size_t start = 0;; ++start) {
+    if (fnmatch(glob.c_str(), &path[start], FNM_PATHNAME) == 0) return true;
+    start = path.find('/', start);
+    if (start == std::string::npos) return false;
+  }
 }
 
 absl::StatusOr<std::vector<PathMatch>> ExpandPath(const std::string& path, bool literal) {

@@ -24,6 +24,9 @@ absl::string_view FixedPrefix(absl::string_view path);
 // The absolute `path` with its symbolic links resolved, whether or not their targets exist.
 std::string ResolveLinks(const std::string& path);
 
+// Whether `glob` matches all of `path`, or its last names.
+bool EndMatches(const std::string& glob, const std::string& path);
+
 // Finds what the absolute `path` names or, unless it is `literal`, matches as a shell's glob would.
 // Links are followed in the names that the user wrote out, and in none that a wildcard leads to.
 // NotFound if there is nothing.

@@ -1,0 +1,29 @@
+#include <array>
+
+#include "daemon/ingest/readers/live_reader.h"
+#include "daemon/ingest/readers/log/log_reader.h"
+
+namespace tracectl {
+namespace {
+
+constexpr std::array kLiveFormats = {
+    &kTextLogFormat,
+};
+
+}  // namespace
+
+const LiveFormat* RecogniseLiveFormat(absl::string_view head, absl::string_view file_name) {
+  for (const LiveFormat* format : kLiveFormats) {
+    if (format->recognises != nullptr && format->recognises(head, file_name)) return format;
+  }
+  return nullptr;
+}
+
+const LiveFormat& LiveFormatNamed(absl::string_view name) {
+  for (const LiveFormat* format : kLiveFormats) {
+    if (format->name == name) return *format;
+  }
+  return kTextLogFormat;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,152 @@
+#include "daemon/ingest/sources/file_kind.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "daemon/formats/importers.h"
+#include "daemon/ingest/files/file_names.h"
+#include "daemon/ingest/files/file_reader.h"
+#include "daemon/ingest/readers/log/log_reader.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+FileKind Unread(std::string reason, bool deserves_warning = false) {
+  return {.reason = std::move(reason), .deserves_warning = deserves_warning};
+}
+
+FileKind Live(const LiveFormat& format) {
+  return {.type = FileKind::Type::kLive, .format = &format};
+}
+
+// Why a file that starts so cannot be read.
+std::optional<std::string> ForeignFormat(absl::string_view head) {
+  constexpr std::pair<absl::string_view, absl::string_view> kCompressors[] = {
+      {"\xFD"
+       "7zXZ",
+       "xz"},
+      {"\x28\xB5\x2F\xFD", "zstd"},
+      {"BZh91AY", "bzip2"},
+      {"\x04\x22\x4D\x18", "lz4"}};
+  for (const auto& [magic, tool] : kCompressors) {
+    if (!absl::StartsWith(head, magic)) continue;
+    return absl::StrCat("it is compressed with ", tool, ", and only gzip is read; unpack it with `",
+                        tool, " -d`");
+  }
+  if (absl::StartsWith(head, "PK\x03\x04")) {
+    return "it is a zip archive or a PyTorch checkpoint; unpack any trace or log in it";
+  }
+  return std::nullopt;
+}
+
+bool OpensWithText(absl::string_view head) {
+  return std::ranges::none_of(head.substr(0, 64), [](unsigned char c) {
+    return c < '\a' || (c > '\r' && c < ' ' && c != '\x1B');
+  });
+}
+
+// Unset if no importer knows it.
+std::optional<FileKind> KindOfTrace(absl::string_view head, const std::string& name, bool named) {
+  Recognition recognition = RecogniseTrace(head, name);
+  switch (recognition.verdict) {
+    case Recognition::kBlank:
+      if (head.size() >= kRecognitionBytes) break;
+      if (!IsNamedLikeJson(name))
+        return FileKind{.type = FileKind::Type::kEmpty, .reason = "the file is empty"};
+      return FileKind{
+          .type = FileKind::Type::kEmpty,
+          .reason =
+              "the file is empty; if it is to be a trace, see whether its export was killed or "
+              "the disk is full",
+          .deserves_warning = true};
+    case Recognition::kNo:
+      break;
+    case Recognition::kRefused:
+      return Unread(std::move(recognition.reason), PromisesEvents(name));
+    case Recognition::kOwnOutput:
+      if (!named) return Unread("tracectl wrote it from other files; name it to read it anyway");
+      [[fallthrough]];
+    case Recognition::kTrace:
+      return FileKind{.type = FileKind::Type::kTrace};
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& name,
+                                       SniffHints hints) {
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kRecognitionBytes);
+  ASSIGN_OR_RETURN(const size_t size, reader.Read({buffer.get(), kRecognitionBytes}));
+  const absl::string_view head(buffer.get(), size);
+  if (head.empty() && !reader.damage().ok()) {
+    return FileKind{.type = FileKind::Type::kEmpty,
+                    .reason = absl::StrCat(reader.damage().message(), "; copy the file again"),
+                    .deserves_warning = true};
+  }
+  if (const LiveFormat* format = RecogniseLiveFormat(head, name)) return Live(*format);
+  if (auto kind = KindOfTrace(head, name, hints.named)) return *std::move(kind);
+  if (const auto reason = ForeignFormat(head)) return Unread(*reason, PromisesEvents(name));
+  // Truncation under its writer leaves a log that starts with NULs.
+  if (OpensWithText(head) || IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0')) {
+    return Live(kTextLogFormat);
+  }
+  return Unread(
+      "it is binary, and neither a trace nor a log; if it is text in UTF-16, convert it with "
+      "`iconv -f UTF-16 -t UTF-8`",
+      IsNamedLikeJson(name));
+}
+
+// Unset if it takes a look inside.
+std::optional<FileKind> KindOfEntry(const std::string& name, const FileStamp& stamp,
+                                    SniffHints hints) {
+  if (S_ISLNK(stamp.mode)) {
+    return Unread("it is a symbolic link, which is followed only if a watch names it");
+  }
+  if (!stamp.regular()) return Unread("it is not a regular file; save its content to one");
+  if (!hints.named && IsTemporaryName(name)) {
+    if (!IsNamedLikeJson(name))
+      return Unread("it is a hidden or temporary file; name it to read it anyway");
+    return Unread(
+        "it has not been given its final name, so its export may have been killed; name it to read "
+        "what is there",
+        /*deserves_warning=*/true);
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<KnownFile> Sniff(const std::string& path, const FileStamp& stamp, SniffHints hints) {
+  const std::string name(SplitPath(path).second);
+  const InputFile plain(path, stamp, /*gzipped=*/false);
+  if (const auto kind = KindOfEntry(name, stamp, hints)) return KnownFile{plain, *kind};
+  ASSIGN_OR_RETURN(const OpenFile file, plain.Open());
+  ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(file.fd.get()));
+  ASSIGN_OR_RETURN(FileKind kind, KindOfContent(reader, name, hints));
+  return KnownFile{{path, stamp, reader.gzipped()}, std::move(kind)};
+}
+
+}  // namespace
+
+absl::StatusOr<KnownFile> Examine(const std::string& path, SniffHints hints,
+                                  const KnownFile* before) {
+  ASSIGN_OR_RETURN(const FileStamp stamp, StampOf(path));
+  const InputFile plain(path, stamp, /*gzipped=*/false);
+  if (before != nullptr && before->file.stamp() == stamp &&
+      before->kind.type != FileKind::Type::kForbidden) {
+    // The ends of a gzipped file are dear to read again, and those of a log may change unseen.
+    return KnownFile{before->file.gzipped() ? before->file : plain, before->kind};
+  }
+  absl::StatusOr<KnownFile> known = Sniff(path, stamp, hints);
+  if (!absl::IsPermissionDenied(known.status())) return known;
+  const std::string reason =
+      absl::StrCat(known.status().message(),
+                   "; let the user that runs tracectld read it, with chmod or setfacl");
+  return KnownFile{plain, {.type = FileKind::Type::kForbidden, .reason = reason}};
+}
+
+}  // namespace tracectl
