@@ -19,7 +19,10 @@ void AppendEventHead(absl::string_view phase, ChromeTraceWriter::Thread thread, 
   out->append("\n{\"ph\":\"").append(phase.data(), phase.size()).append(R"(","name":)");
   AppendJsonString(label.name, out);
   AppendTextMember(R"(,"cat":)", label.category, out);
-  if (label.role != Role::kNone) AppendTextMember(R"(,"role":)", RoleName(label.role), out);
+  if (label.role != Role::kNone) {
+    const absl::string_view role = RoleName(label.role);
+    out->append(R"(,"role":")").append(role.data(), role.size()).push_back('"');
+  }
   AppendJsonInteger(thread.pid, &out->append(R"(,"pid":)"));
   AppendJsonInteger(thread.tid, &out->append(R"(,"tid":)"));
 }

@@ -10,4 +10,9 @@ uint32_t LabelTable::Intern(Label label) {
   return index;
 }
 
+std::optional<uint32_t> LabelTable::Find(Label label) const {
+  const auto known = indexes_.find(label);
+  return known == indexes_.end() ? std::nullopt : std::optional(known->second);
+}
+
 }  // namespace tracectl

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <deque>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -53,6 +54,7 @@ class LabelTable {
   LabelTable& operator=(LabelTable&&) = default;
 
   uint32_t Intern(Label label);
+  std::optional<uint32_t> Find(Label label) const;
 
   // The text lives as long as the table.
   Label operator[](uint32_t index) const {

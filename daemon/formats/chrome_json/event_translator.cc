@@ -35,7 +35,7 @@ uint64_t KeyOfId(const TraceEvent& event, absl::string_view scope = "") {
 Role StatedRole(const TraceEvent& event) {
   if (!event.role.empty()) return ParseRole(event.role).value_or(Role::kNone);
   // JAX's StepTraceAnnotation has a name of the user's choice and no category, so only args tell.
-  const bool is_step = event.category.empty() && event.phase == 'X' &&
+  const bool is_step = event.category.empty() && event.phase == 'X' && !event.args.empty() &&
                        absl::StrContains(event.args, R"("step_num")");
   return is_step ? Role::kStep : Role::kNone;
 }

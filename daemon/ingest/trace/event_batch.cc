@@ -109,7 +109,9 @@ SliceMark& EventBatchBuilder::AddMark(const ImportedEvent& event, uint64_t id) {
                 .async = event.async});
 }
 
-uint32_t EventBatchBuilder::TrackOf(TrackType type, absl::string_view pid, absl::string_view name) {
+[[gnu::always_inline]] inline uint32_t EventBatchBuilder::TrackOf(TrackType type,
+                                                                  absl::string_view pid,
+                                                                  absl::string_view name) {
   if (++events_ % kEventsBetweenPauses == 0) GiveWayToUrgentWork();
   const uint32_t owner = track_owners_.Intern({name, pid}, batch_.track_owners);
   return owner * kTrackTypes + static_cast<uint32_t>(type);

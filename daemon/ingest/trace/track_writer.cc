@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/index/lane_assigner.h"
@@ -20,6 +22,9 @@ namespace {
 
 // A track with very many lanes writes shorter strips rather than hold more rows than this.
 constexpr size_t kMaxBufferedRows = 256 << 10;
+
+// In a trace with more distinct names, a track may have to work out the role of one again.
+constexpr uint32_t kMaxRememberedLabels = 64 << 10;
 
 // The extent of a trace, with the events that may be strays kept apart.
 struct SuspectExtents {
@@ -83,18 +88,15 @@ class LaneBuffers {
   size_t buffered_ = 0;
 };
 
-// Gives labels the roles that their names imply on a track. Thread-safe.
+// Gives labels the roles that their names imply on a track. A label with a role is a new one, which
+// waits here so that all threads can read the trace's table without a lock.
 class LabelRoles {
  public:
-  struct Resolved {
-    uint32_t label;
-    Role role;
-  };
-
   LabelRoles(LabelTable& labels, const RoleNames& names) : labels_(labels), names_(names) {}
 
-  Resolved Resolve(const Process& process, const Track& track, uint32_t index) {
-    Label label = Text(index);
+  // The label to store, and its role. Thread-safe.
+  std::pair<uint32_t, Role> Resolve(const Process& process, const Track& track, uint32_t index) {
+    Label label = labels_[index];
     // An export's roles were settled when it was first read.
     if (label.role != Role::kNone || !process.origin.empty()) return {index, label.role};
     label.role = names_.Of({.logged = process.logged,
@@ -105,19 +107,22 @@ class LabelRoles {
                             .category = label.category,
                             .name = label.name});
     if (label.role == Role::kNone) return {index, Role::kNone};
+    if (const std::optional<uint32_t> stated = labels_.Find(label)) return {*stated, label.role};
     const absl::MutexLock lock(&mu_);
-    return {labels_.Intern(label), label.role};
+    return {labels_.size() + added_.Intern(label), label.role};
+  }
+
+  // Puts the new labels into the table, under the numbers that Resolve() gave.
+  void Finish() {
+    const absl::MutexLock lock(&mu_);
+    for (uint32_t i = 0; i < added_.size(); ++i) labels_.Intern(added_[i]);
   }
 
  private:
-  Label Text(uint32_t index) {
-    const absl::MutexLock lock(&mu_);
-    return labels_[index];
-  }
-
-  absl::Mutex mu_;
-  LabelTable& labels_ ABSL_GUARDED_BY(mu_);
+  LabelTable& labels_;
   const RoleNames& names_;
+  absl::Mutex mu_;
+  LabelTable added_ ABSL_GUARDED_BY(mu_);
 };
 
 // Writes the tracks of one partition.
@@ -126,6 +131,7 @@ class PartitionWriter {
   PartitionWriter(CollectedTrace& trace, const TrackPlan& plan, LabelRoles& roles,
                   uint32_t partition, SegmentWriter& writer, Diagnostics& diagnostics)
       : roles_(roles),
+        resolved_(std::min(std::bit_ceil(trace.labels.size()), kMaxRememberedLabels)),
         base_ns_(trace.facts.base_ns),
         plan_(plan),
         writer_(writer),
@@ -141,19 +147,20 @@ class PartitionWriter {
   }
 
  private:
+  struct Resolved {
+    uint32_t track = UINT32_MAX;
+    uint32_t label = 0;
+    std::pair<uint32_t, Role> result;
+  };
+
   void WriteTrack(uint32_t track) {
     const uint32_t stored = plan_.stored_index[track];
-    const Track& described = plan_.layout.tracks[stored];
-    const Process& process = plan_.layout.processes[described.process];
-    const EventKind kind = described.kind;
-    absl::flat_hash_map<uint32_t, LabelRoles::Resolved> labels;
+    const EventKind kind = plan_.layout.tracks[stored].kind;
     LaneAssigner lanes;
     LaneBuffers buffers(stored, kind, writer_);
     for (; rows_.Peek() != nullptr && rows_.Peek()->track == track; rows_.Pop()) {
       const TrackRow& next = *rows_.Peek();
-      const auto [known, is_new] = labels.try_emplace(next.label);
-      if (is_new) known->second = roles_.Resolve(process, described, next.label);
-      const auto [label, role] = known->second;
+      const auto [label, role] = LabelOf(next, stored);
       Row row = {.payload = next.payload, .ordinal = next.ordinal, .label = label};
       if (__builtin_add_overflow(next.start_ns, base_ns_, &row.start_ns)) {
         diagnostics_.Add(trace_diagnostics::kBadTime, {});
@@ -172,6 +179,16 @@ class PartitionWriter {
     buffers.WriteAll();
   }
 
+  std::pair<uint32_t, Role> LabelOf(const TrackRow& row, uint32_t stored) {
+    Resolved& known = resolved_[row.label & (resolved_.size() - 1)];
+    if (known.track != stored || known.label != row.label) [[unlikely]] {
+      const Track& track = plan_.layout.tracks[stored];
+      known = {stored, row.label,
+               roles_.Resolve(plan_.layout.processes[track.process], track, row.label)};
+    }
+    return known.result;
+  }
+
   // The slice's end, or its start if it is open. One that the base pushed out of range is opened.
   int64_t EndOrOpen(Row& slice) {
     if (slice.payload == kOpenDuration) return slice.start_ns;
@@ -188,6 +205,7 @@ class PartitionWriter {
   }
 
   LabelRoles& roles_;
+  std::vector<Resolved> resolved_;  // By the low bits of the label.
   const int64_t base_ns_;
   const TrackPlan& plan_;
   SegmentWriter& writer_;
@@ -214,6 +232,7 @@ absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
     return writer.status();
   };
   RETURN_IF_ERROR(ForEachPartition(size, write, trace.diagnostics));
+  roles.Finish();
   SuspectExtents all;
   for (const SuspectExtents& part : extents) all.Include(part);
   return all.WithoutStrays();
