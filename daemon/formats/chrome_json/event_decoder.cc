@@ -1,12 +1,14 @@
 #include "daemon/formats/chrome_json/event_decoder.h"
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <deque>
+#include <new>
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -208,17 +210,32 @@ size_t EventDecoder::Decode(absl::string_view text, uint64_t offset, bool known_
                             TraceEventVisitor visit) {
   // simdjson takes NULs for part of a number, but they mark a lost write.
   if (absl::StrContains(text, '\0')) return 0;
-  std::span<const uint32_t> tokens = index_.Find(text);
+  std::span<const uint32_t> tokens = FindTokens(text);
   while (tokens.size() > 1 && text[tokens.end()[-2]] != '}')
     tokens = tokens.first(tokens.size() - 1);
   if (tokens.size() <= 1) return 0;
   return Walk(*this, text, tokens, known_valid).VisitEvents(offset, visit);
 }
 
+// The offset of each bracket, comma, colon, string and bare word, and then the size of `text`.
+// Empty if the text has invalid UTF-8, an unclosed string or a control byte in a string.
+std::span<const uint32_t> EventDecoder::FindTokens(absl::string_view text) {
+  if (tokens_.capacity() <= text.size() && tokens_.allocate(std::bit_ceil(text.size() + 1))) {
+    throw std::bad_alloc();
+  }
+  auto& stage = *tokens_.implementation;
+  if (stage.stage1(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+                   simdjson::stage1_mode::regular)) {
+    return {};
+  }
+  stage.structural_indexes[stage.n_structural_indexes] = text.size();
+  return {stage.structural_indexes.get(), stage.n_structural_indexes + 1};
+}
+
 bool EventDecoder::Unescape(absl::string_view token, absl::string_view& text) {
-  std::optional<std::string> content = index_.Unescape(token);
-  if (!content) return false;
-  text = unescaped_.emplace_back(*std::move(content));
+  std::string_view content;
+  if (strings_.parse(token.data(), token.size()).get(content)) return false;
+  text = unescaped_.emplace_back(content);
   return true;
 }
 

@@ -86,4 +86,15 @@ class TraceCollector final : public TraceBuilder {
   std::optional<TrackRow> last_row_;     // Of the batches before.
 };
 
+// The second pass begins by turning begins and ends into rows, and noting the args that ends add. A
+// begin that is never closed stays open. Async slices of one id that lie within each other move to
+// tracks that are call stacks.
+absl::Status PairSlices(CollectedTrace& trace, const TraceLoadOptions& options);
+
+// It then merges each track's rows, adds the base time, gives them lanes and roles, and writes
+// them. On the way it binds flow points to their slices. Returns the rows' extent, without stray
+// times.
+absl::StatusOr<Extent> WriteTracks(CollectedTrace& trace, const TrackPlan& plan,
+                                   const RoleNames& role_names, SegmentWriter& writer);
+
 }  // namespace tracectl

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "daemon/ingest/trace/scratch_file.h"
 #include "daemon/ingest/trace/trace_loader.h"
 #include "util/cancellation.h"
+#include "util/parallel.h"
 #include "util/sort.h"
 #include "util/status_macros.h"
 #include "util/system/priority.h"
@@ -23,6 +25,27 @@ namespace tracectl {
 
 // Records fall into this many partitions, which are sorted apart and can be read in parallel.
 inline constexpr uint32_t kSortPartitions = 64;
+
+// Calls `work` on all cores for each partition whose `size` is not 0, the largest first. Each call
+// has diagnostics of its own, which end up in `diagnostics`.
+inline absl::Status ForEachPartition(
+    absl::FunctionRef<uint64_t(uint32_t partition)> size,
+    absl::FunctionRef<absl::Status(uint32_t partition, Diagnostics&)> work,
+    Diagnostics& diagnostics) {
+  std::vector<uint32_t> partitions;
+  for (uint32_t partition = 0; partition < kSortPartitions; ++partition) {
+    if (size(partition) > 0) partitions.push_back(partition);
+  }
+  std::ranges::sort(partitions, std::greater(), size);
+  std::vector<std::pair<absl::Status, Diagnostics>> results(partitions.size());
+  ParallelFor(partitions.size(),
+              [&](size_t i, int) { results[i].first = work(partitions[i], results[i].second); });
+  for (const auto& [status, own] : results) {
+    RETURN_IF_ERROR(status);
+    diagnostics.Merge(own);
+  }
+  return absl::OkStatus();
+}
 
 // Sorts any number of plain records in a bounded heap: full runs are sorted and go to a scratch
 // file, and reading merges them. `Order` has the type Record, and the functions Partition(record),

@@ -6,7 +6,6 @@
 
 #include "absl/synchronization/mutex.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
-#include "daemon/ingest/trace/partitions.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

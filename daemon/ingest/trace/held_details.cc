@@ -5,7 +5,6 @@
 #include <string>
 
 #include "daemon/formats/json_repair.h"
-#include "daemon/ingest/trace/partitions.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

@@ -1,5 +1,3 @@
-#include "daemon/ingest/trace/slice_pairing.h"
-
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -9,7 +7,7 @@
 #include "absl/container/btree_set.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/index/lane_assigner.h"
-#include "daemon/ingest/trace/partitions.h"
+#include "daemon/ingest/trace/collected_trace.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

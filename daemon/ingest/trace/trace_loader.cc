@@ -1,19 +1,19 @@
 #include "daemon/ingest/trace/trace_loader.h"
 
 #include <algorithm>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/base/call_once.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/importers.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/flows.h"
-#include "daemon/ingest/trace/opened_trace.h"
-#include "daemon/ingest/trace/slice_pairing.h"
-#include "daemon/ingest/trace/track_writer.h"
+#include "daemon/ingest/trace/scratch_file.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -21,6 +21,67 @@ namespace {
 
 // September 2001. No machine has been up for that long, so later times count from the epoch.
 constexpr int64_t kEarliestWallClockNs = 1'000'000'000'000'000'000;
+
+class OpenedTrace final : public TraceFile {
+ public:
+  OpenedTrace(FileReader reader, std::string head, const TraceLoadOptions& options)
+      : reader_(std::move(reader)), head_(std::move(head)), options_(options) {}
+
+  absl::string_view name() const override { return options_.file_name; }
+  absl::string_view head() const override { return head_; }
+  bool gzipped() const override { return reader_.gzipped(); }
+
+  absl::StatusOr<size_t> Read(std::span<char> buffer) override {
+    ASSIGN_OR_RETURN(const size_t size, reader_.Read(buffer));
+    RETURN_IF_ERROR(ReportProgress());
+    return size;
+  }
+
+  absl::Status Skip(uint64_t bytes) override {
+    RETURN_IF_ERROR(reader_.Skip(bytes));
+    return ReportProgress();
+  }
+
+  absl::StatusOr<size_t> ReadAt(uint64_t offset, std::span<char> buffer) override {
+    ASSIGN_OR_RETURN(const int fd, Descriptor());
+    return tracectl::ReadAt(fd, offset, buffer);
+  }
+
+  absl::StatusOr<int> Descriptor() override {
+    if (!gzipped()) return reader_.fd();
+    absl::call_once(unpack_once_, [this] { unpack_status_ = Unpack(); });
+    RETURN_IF_ERROR(unpack_status_);
+    return unpacked_.fd();
+  }
+
+  // The one that knows how the gzip stream ended.
+  const FileReader& reader() const { return unpacker_ ? *unpacker_ : reader_; }
+
+ private:
+  absl::Status Unpack() {
+    ASSIGN_OR_RETURN(unpacker_, FileReader::Open(reader_.fd()));
+    std::string buffer(options_.chunk_bytes, '\0');
+    for (size_t size = buffer.size(); size == buffer.size();) {
+      ASSIGN_OR_RETURN(size, unpacker_->Read(buffer));
+      RETURN_IF_ERROR(unpacked_.Append({buffer.data(), size}).status());
+      RETURN_IF_ERROR(ReportProgress());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReportProgress() const {
+    if (options_.progress) options_.progress(reader().file_offset());
+    return options_.cancellation.Check();
+  }
+
+  FileReader reader_;
+  const std::string head_;
+  const TraceLoadOptions& options_;
+  absl::once_flag unpack_once_;
+  absl::Status unpack_status_;
+  std::optional<FileReader> unpacker_;
+  ScratchFile unpacked_{options_.scratch_dir};
+};
 
 absl::StatusOr<std::string> ReadHead(int fd) {
   ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(fd));

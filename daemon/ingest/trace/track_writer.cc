@@ -1,5 +1,3 @@
-#include "daemon/ingest/trace/track_writer.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,8 +10,8 @@
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/index/lane_assigner.h"
 #include "daemon/index/strip.h"
+#include "daemon/ingest/trace/collected_trace.h"
 #include "daemon/ingest/trace/flows.h"
-#include "daemon/ingest/trace/partitions.h"
 #include "util/sort.h"
 #include "util/status_macros.h"
 
