@@ -233,8 +233,8 @@ bool Ingester::Stop() {
   impl_->stopped = true;
   const bool stopped = impl_->pool.scheduler().Stop();
   impl_->pool.notifier().Stop();
-  for (const FamilyKey& key : impl_->families.keys()) {
-    if (const auto family = impl_->families.Lock(key)) (*family)->Unload();
+  for (const std::shared_ptr<FamilyTask>& task : impl_->pool.FamilyTasks()) {
+    if (const auto family = impl_->families.Lock(task->key())) (*family)->Unload();
   }
   impl_->registry.store().Commit().IgnoreError();
   return stopped;

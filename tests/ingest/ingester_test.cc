@@ -119,7 +119,7 @@ TEST_F(IngesterTest, WarnsOfFilesThatShouldHaveHadEvents) {
   std::filesystem::last_write_time(left,
                                    std::filesystem::last_write_time(left) - std::chrono::hours(1));
   dir.Write("run/trace_3.json", R"({"error": "out of memory"})");
-  dir.Write("run/train.log.zst", "\x28\xB5\x2F\xFD...");
+  dir.Write("run/train.log.zst", "\x28\xB5\x2F\xFD\x04X");
   dir.Write("run/zeros.json", std::string(100, '\0'));
   Start();
   ASSERT_OK(Wait());
@@ -169,7 +169,7 @@ TEST_F(IngesterTest, RefusesANamedFileWithTheCause) {
       {"no rule knows this\n", "tracectl rules test"},
       {std::string("\x80\x02\x8a\x0a\0", 5), "binary"},
       {std::string("\xFF\xFEh\0i\0", 6), "UTF-16"},
-      {"\x28\xB5\x2F\xFD...", "zstd -d"}};
+      {"\x28\xB5\x2F\xFD\x04X", "anything but gzip"}};
   StartIdle();
   for (size_t i = 0; const auto& [content, cause] : cases) {
     dir.Write(absl::StrCat("file", i), content);

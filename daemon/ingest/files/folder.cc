@@ -75,12 +75,14 @@ absl::StatusOr<FileStamp> StampOf(absl::string_view real_path) {
   return StampAt(directory.get(), std::string(name));
 }
 
-absl::StatusOr<OpenFile> OpenRegularAt(int directory, const std::string& name) {
-  ASSIGN_OR_RETURN(const FileStamp before, StampAt(directory, name));
+absl::StatusOr<OpenFile> OpenRegular(absl::string_view real_path) {
+  const std::string name(SplitPath(real_path).second);
+  ASSIGN_OR_RETURN(const UniqueFd directory, OpenDirectory(SplitPath(real_path).first));
+  ASSIGN_OR_RETURN(const FileStamp before, StampAt(directory.get(), name));
   if (before.regular()) {
     // The flags make it harmless if something else has just taken the name.
     constexpr int kFlags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-    UniqueFd fd(openat(directory, name.c_str(), kFlags));
+    UniqueFd fd(openat(directory.get(), name.c_str(), kFlags));
     struct stat info{};
     if (!fd.valid() || fstat(fd.get(), &info) != 0) return ErrnoStatus("cannot open it");
     if (S_ISREG(info.st_mode)) return OpenFile{std::move(fd), FileStamp::Of(info)};

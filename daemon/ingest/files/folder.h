@@ -69,6 +69,6 @@ struct OpenFile {
 };
 
 // Opens a regular file for reading, and nothing else: opening a device or a pipe has effects.
-absl::StatusOr<OpenFile> OpenRegularAt(int directory, const std::string& name);
+absl::StatusOr<OpenFile> OpenRegular(absl::string_view real_path);
 
 }  // namespace tracectl

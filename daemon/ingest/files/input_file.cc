@@ -9,15 +9,6 @@
 #include "util/status_macros.h"
 
 namespace tracectl {
-namespace {
-
-absl::StatusOr<OpenFile> OpenRegular(const std::string& path) {
-  const auto [folder, name] = SplitPath(path);
-  ASSIGN_OR_RETURN(const UniqueFd directory, OpenDirectory(folder));
-  return OpenRegularAt(directory.get(), std::string(name));
-}
-
-}  // namespace
 
 absl::StatusOr<InputFile> InputFile::At(const std::string& path) {
   ASSIGN_OR_RETURN(const OpenFile file, OpenRegular(path));

@@ -16,8 +16,8 @@
 #include "daemon/model/track.h"
 
 // A format whose files grow is a LiveReader and a LiveFormat in a folder of their own, and one line
-// in live_formats.cc. Finding and following files, rotation, lanes, checkpoints and storing each
-// event exactly once are done for it. Its files must not begin with a NUL.
+// in sources/live_formats.cc. Finding and following files, rotation, lanes, checkpoints and storing
+// each event exactly once are done for it. Its files must not begin with a NUL.
 
 namespace tracectl {
 
@@ -85,11 +85,5 @@ struct LiveFormat {
   absl::StatusOr<std::unique_ptr<LiveReader>> (*open)(const ReaderSettings& settings,
                                                       absl::string_view saved) = nullptr;
 };
-
-// The format that recognises a file, or null. That is never the text log, which is for any text
-// that nothing else claims.
-const LiveFormat* RecogniseLiveFormat(absl::string_view head, absl::string_view file_name);
-// The text log, unless another format has this name.
-const LiveFormat& LiveFormatNamed(absl::string_view name);
 
 }  // namespace tracectl

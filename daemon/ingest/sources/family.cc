@@ -219,14 +219,6 @@ std::optional<LockedFamily> FamilyTable::Lock(const FamilyKey& key, absl::Durati
   return LockedFamily{std::move(family), std::move(lock)};
 }
 
-std::vector<FamilyKey> FamilyTable::keys() const {
-  const absl::MutexLock lock(&mu_);
-  std::vector<FamilyKey> keys;
-  keys.reserve(families_.size());
-  for (const auto& [key, family] : families_) keys.push_back(key);
-  return keys;
-}
-
 bool FamilyTable::IsHeld(const FamilyKey& key) const {
   const absl::MutexLock lock(&mu_);
   return families_.contains(key);

@@ -87,8 +87,6 @@ class FamilyTable {
   // Unset if another thread has it for longer than `patience`.
   std::optional<LockedFamily> Lock(const FamilyKey& key,
                                    absl::Duration patience = absl::Milliseconds(50));
-  // Of those that are held.
-  std::vector<FamilyKey> keys() const;
   bool IsHeld(const FamilyKey& key) const;
 
   // Removes a source, unless its family is busy. Returns whether it did.

@@ -13,6 +13,7 @@
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/readers/log/log_reader.h"
+#include "daemon/ingest/sources/live_formats.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -24,26 +25,6 @@ FileKind Unread(std::string reason, bool deserves_warning = false) {
 
 FileKind Live(const LiveFormat& format) {
   return {.type = FileKind::Type::kLive, .format = &format};
-}
-
-// Why a file that starts so cannot be read.
-std::optional<std::string> ForeignFormat(absl::string_view head) {
-  constexpr std::pair<absl::string_view, absl::string_view> kCompressors[] = {
-      {"\xFD"
-       "7zXZ",
-       "xz"},
-      {"\x28\xB5\x2F\xFD", "zstd"},
-      {"BZh91AY", "bzip2"},
-      {"\x04\x22\x4D\x18", "lz4"}};
-  for (const auto& [magic, tool] : kCompressors) {
-    if (!absl::StartsWith(head, magic)) continue;
-    return absl::StrCat("it is compressed with ", tool, ", and only gzip is read; unpack it with `",
-                        tool, " -d`");
-  }
-  if (absl::StartsWith(head, "PK\x03\x04")) {
-    return "it is a zip archive or a PyTorch checkpoint; unpack any trace or log in it";
-  }
-  return std::nullopt;
 }
 
 bool OpensWithText(absl::string_view head) {
@@ -91,15 +72,15 @@ absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& na
   }
   if (const LiveFormat* format = RecogniseLiveFormat(head, name)) return Live(*format);
   if (auto kind = KindOfTrace(head, name, hints.named)) return *std::move(kind);
-  if (const auto reason = ForeignFormat(head)) return Unread(*reason, PromisesEvents(name));
   // Truncation under its writer leaves a log that starts with NULs.
   if (OpensWithText(head) || IsNamedLikeLog(name) || (hints.was_log && head[0] == '\0')) {
     return Live(kTextLogFormat);
   }
   return Unread(
-      "it is binary, and neither a trace nor a log; if it is text in UTF-16, convert it with "
-      "`iconv -f UTF-16 -t UTF-8`",
-      IsNamedLikeJson(name));
+      "it is binary, and neither a trace nor a log; unpack it if it is compressed with anything "
+      "but "
+      "gzip, or convert it with `iconv -f UTF-16 -t UTF-8` if it is text in UTF-16",
+      IsNamedLikeJson(name) || PromisesEvents(name));
 }
 
 // Unset if it takes a look inside.

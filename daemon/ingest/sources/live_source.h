@@ -8,9 +8,9 @@
 
 #include "absl/status/status.h"
 #include "daemon/ingest/files/input_file.h"
-#include "daemon/ingest/readers/live_reader.h"
 #include "daemon/ingest/rotation/resume_state.pb.h"
 #include "daemon/ingest/schedule/scheduler.h"
+#include "daemon/ingest/sources/live_formats.h"
 #include "daemon/ingest/sources/read_request.h"
 #include "daemon/ingest/sources/source_registry.h"
 #include "util/system/steady_clock.h"

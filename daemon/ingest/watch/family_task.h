@@ -36,6 +36,8 @@ class FamilyTask final : public Task {
   FamilyTask(TaskPool* pool, FamilyKey key, uint64_t device);
   ~FamilyTask() override;
 
+  const FamilyKey& key() const { return key_; }
+
   // These take effect once the task is woken. Where watches overlap, the narrowest one sets the
   // run. With no files from any `finder` the sources stay as they are, but are no longer live.
   void SetFiles(const void* finder, std::optional<FoundFiles> files);

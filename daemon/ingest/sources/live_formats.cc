@@ -1,6 +1,7 @@
+#include "daemon/ingest/sources/live_formats.h"
+
 #include <array>
 
-#include "daemon/ingest/readers/live_reader.h"
 #include "daemon/ingest/readers/log/log_reader.h"
 
 namespace tracectl {
