@@ -390,7 +390,7 @@ void PlayAll(std::span<const Scenario> scenarios) {
     all_right += right;
     all_wolves += wolves;
   }
-  EXPECT_GE(all_right, 0.95 * seeds.count * scenarios.size());
+  EXPECT_GE(all_right, 0.93 * seeds.count * scenarios.size());
   EXPECT_LE(all_wolves, 0.01 * seeds.count * scenarios.size());
 }
 

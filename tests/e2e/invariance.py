@@ -21,7 +21,8 @@ rules:
 USUAL_PHASES = ["data_load", "forward", "backward", "optimizer"]
 # Many of these suggest a role that the phase does not have.
 ODD_PHASES = ["validate_batch", "init_state", "test_aug", "save_acts", "warmup_lr", "x", "stage_b",
-              "前向", "验证", "evaluate_loss", "compile_masks", "Work"]
+              "前向", "验证", "evaluate_loss", "compile_masks", "sync_bn", "reduce_lr", "wait_data",
+              "read_loss", "load_balance"]
 PLACES = ["alpha", "beta", "old", "backup", "copy", "master", "worker", "n1", "n10", "节点", "a b"]
 HOSTS = ["gpu0", "nid00", "kestrel-", "c7.cluster.local-", "x"]
 PHASE_MS = [10, 100, 200, 20]
@@ -71,10 +72,11 @@ def write_job(job: Path, fault: Fault, phases: list[str], names: random.Random) 
     """Returns, for each rank, a text that only its own worker's name holds."""
     logs = lines_by_rank(fault, phases)
     layout = names.choice(["ranks", "folders", "files", "labels"])
-    places = names.sample(PLACES[:8] + PLACES[9:], fault.ranks)
+    places = names.sample(PLACES, fault.ranks)
     job.mkdir()
     if layout == "labels":
-        labels = [f"{host}{rank + 1}" for host in names.sample(HOSTS, 1) for rank in range(len(logs))]
+        host = names.choice(HOSTS)
+        labels = [f"{host}{rank + 1}" for rank in range(fault.ranks)]
         lines = [f"{label}: {line}" for label, log in zip(labels, logs) for line in log]
         (job / "all.log").write_text("".join(sorted(lines, key=lambda line: line.split()[1:3])))
         return labels
@@ -97,15 +99,15 @@ def tracectl(*words: object) -> str:
 def blamed(fault: Fault, *files: object) -> list[tuple[str, str]]:
     output = tracectl("stalls" if fault.hangs else "stragglers", *files, "--format", "jsonl")
     rows = [json.loads(line) for line in output.splitlines()]
-    phase = "name" if fault.hangs else "phase"
-    return [(row["worker"], row[phase]) for row in rows if row.get("suspect", True)]
+    return [(row["worker"], row["name"]) for row in rows if row.get("suspect", True)]
 
 
 def check(seed: int, folder: Path) -> None:
     draw = random.Random(seed)
     hangs = seed % 2 == 0
     ranks = draw.randint(3, 6)
-    fault = Fault(ranks, draw.randrange(ranks), draw.choice([0, 1] if hangs else [0, 1, 3]), hangs, seed)
+    phase = draw.choice([0, 1] if hangs else [0, 1, 3])
+    fault = Fault(ranks, draw.randrange(ranks), phase, hangs, seed)
     rules = folder / "rules.yaml"
     rules.write_text(RULES)
     for name, phases in (("usual", USUAL_PHASES), ("odd", draw.sample(ODD_PHASES, 4))):

@@ -56,9 +56,16 @@ Recurrences CountPhases(const WorkerTracks& worker) {
 int64_t CountUnmarkedSteps(const Recurrences& phases) {
   // Phases this many times rarer than the commonest belong to start-up or to epochs.
   constexpr int64_t kRarity = 64;
+  // A pause that comes this often sets the pace, if nothing else does.
+  constexpr int64_t kLeastPauses = 10;
+  const bool work_recurs = std::ranges::any_of(phases, [](const auto& phase) {
+    return phase.second.role != Role::kPause && phase.second.count > 1;
+  });
   std::vector<int64_t> counts;
   for (const auto& [name, phase] : phases) {
-    if (phase.role != Role::kPause) counts.push_back(phase.count);
+    if (phase.role != Role::kPause || (!work_recurs && phase.count >= kLeastPauses)) {
+      counts.push_back(phase.count);
+    }
   }
   std::ranges::sort(counts);
   if (counts.empty() || counts.back() < 2) return 0;

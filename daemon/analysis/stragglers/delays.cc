@@ -172,10 +172,10 @@ std::vector<Delay> FindInPhase(const StepTable& table, size_t phase, const Phase
   return found;
 }
 
-// Whether a member takes long in a waiting phase only because most others have more work before it.
-bool WaitsForTheMajority(const StepTable& table, const Delays& delays, const Delay& delay) {
+// How much more work most members have than a delayed one in `columns`, before its phase.
+double MajoritysExtraWork(const StepTable& table, const Delays& delays, const Delay& delay,
+                          std::span<const size_t> columns) {
   const StepTable::Phase& own = table.phases[delay.phase];
-  if (!own.waiting) return false;
   const bool always = delays.excess[delay.phase].members[delay.member].always_slow;
   Series work_ns(table.members.size(), 0);
   for (size_t index = 0; index < table.phases.size(); ++index) {
@@ -185,15 +185,30 @@ bool WaitsForTheMajority(const StepTable& table, const Delays& delays, const Del
     for (size_t member = 0; member < work_ns.size(); ++member) {
       const Series& series =
           always ? phase.self_ns[member] : delays.excess[index].members[member].rise_ns;
-      if (!series.empty()) work_ns[member] += std::fmax(0, MedianAt(series, delay.columns));
+      if (!series.empty()) work_ns[member] += std::fmax(0, MedianAt(series, columns));
     }
   }
   const double own_ns = std::exchange(work_ns[delay.member], kAbsent);
   for (size_t member = 0; member < work_ns.size(); ++member) {
     if (delays.excess[delay.phase].members[member].always_slow) work_ns[member] = kAbsent;
   }
+  return Median(work_ns) - own_ns;
+}
+
+// Whether a member takes long in a waiting phase only because most others have more work before it.
+bool WaitsForTheMajority(const StepTable& table, const Delays& delays, const Delay& delay) {
+  if (!table.phases[delay.phase].waiting) return false;
+  const double extra_ns = MajoritysExtraWork(table, delays, delay, delay.columns);
   // A light pipeline stage also gains in backward, which does not count here.
-  return Median(work_ns) - own_ns > delay.delay_ns / (always ? 5 : 2);
+  if (delays.excess[delay.phase].members[delay.member].always_slow) {
+    return extra_ns > delay.delay_ns / 5;
+  }
+  if (!(extra_ns > delay.delay_ns / 2)) return false;
+  // A wait cannot begin before its cause does.
+  std::vector<size_t> onsets = delay.columns;
+  std::erase_if(
+      onsets, [&](size_t column) { return std::ranges::binary_search(delay.columns, column - 1); });
+  return std::abs(MajoritysExtraWork(table, delays, delay, onsets)) > extra_ns / 10;
 }
 
 // The share of `a`'s steps that are `b`'s too, or follow one of them.
