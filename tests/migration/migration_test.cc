@@ -206,6 +206,9 @@ TEST(MigrationTest, PurgesWhatTheFirstReleaseCopied) {
   ASSERT_OK_AND_ASSIGN(const auto store, OpenStore(disk));
   EXPECT_THAT(ContentOf(*store),
               testing::AllOf(testing::SizeIs(9010), testing::Contains(HasSubstr("role=step"))));
+  for (const auto& [name, content] : disk->Contents()) {
+    EXPECT_FALSE(absl::StrContains(content, "traceEvents")) << name;
+  }
 }
 
 }  // namespace
