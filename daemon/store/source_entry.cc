@@ -100,6 +100,7 @@ bool SourceEntry::Expire(const absl::flat_hash_set<uint64_t>& expired, int64_t s
 
 void SourceEntry::Forget() {
   durable_.history = {};
+  head_.open = head_.provisional = nullptr;
   Hide();
 }
 
@@ -109,10 +110,13 @@ void SourceEntry::Hide() {
   durable_.history.damaged = false;
   fresh_.clear();
   view_ = nullptr;
-  // A log may grow again, and use its tracks again.
-  if (info().format != SourceFormat::kTrace || !durable_.checkpoint) return;
+  if (!durable_.checkpoint) return;
   Checkpoint lighter = *durable_.checkpoint;
-  lighter.layout = head_.layout = std::make_shared<Layout>();
+  if (!head_.open) lighter.open = nullptr;
+  // A log may grow again, and use its tracks again.
+  if (info().format == SourceFormat::kTrace) {
+    lighter.layout = head_.layout = std::make_shared<Layout>();
+  }
   durable_.checkpoint = std::make_shared<Checkpoint>(std::move(lighter));
 }
 

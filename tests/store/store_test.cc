@@ -212,6 +212,7 @@ TEST_F(StoreTest, ForgettingLeavesNoTextBehind) {
     SegmentBuilder builder;
     builder.Add({.ordinal = i / 2U, .name = i % 2 ? "stays" : "confidential", .lines = "line"}, 0);
     update.added = builder.Build();
+    if (i % 2 == 0) update.open = update.added;
     store_->Update(std::move(update));
     ASSERT_OK(store_->Commit());
   }
