@@ -1,7 +1,6 @@
 #include "daemon/log_tools/log_warnings.h"
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/actions/event_emitter.h"
 #include "util/text/units.h"
 
 namespace tracectl {

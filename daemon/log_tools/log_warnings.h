@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "daemon/formats/log/actions/log_observer.h"
+#include "daemon/formats/log/actions/event_emitter.h"
 #include "daemon/formats/log/actions/parser_state.h"
 
 namespace tracectl {

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/formats/log/actions/parser_state.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
 #include "daemon/formats/log/rules/line_scanner.h"
 #include "util/parallel.h"
@@ -45,71 +44,28 @@ void ScanAndApply(const CompiledRules& rules, std::span<const LinePiece> pieces,
 
 }  // namespace
 
-class LogParser::Impl {
- public:
-  Impl(RuleSet rules, ParserState state) : rules(std::move(rules)), state(std::move(state)) {}
+size_t LogParser::Read(absl::string_view bytes, bool file_ends, const LogContext& context,
+                       LogSink& sink) {
+  absl::string_view rest = bytes;
+  std::vector<LinePiece> pieces;
+  while (const auto piece = state_.cutter.Next(&rest, file_ends)) pieces.push_back(*piece);
 
-  size_t Feed(absl::string_view bytes, bool file_ends, const LogContext& context, LogSink& sink) {
-    absl::string_view rest = bytes;
-    std::vector<LinePiece> pieces;
-    while (const auto piece = state.cutter.Next(&rest, file_ends)) pieces.push_back(*piece);
-
-    RuleInterpreter interpreter(rules.compiled(), state, context, sink);
-    ScanAndApply(rules.compiled(), pieces, interpreter);
-    state.clock.MeasureZone();
-    if (file_ends) interpreter.EndFile();
-    return bytes.size() - rest.size();
-  }
-
-  RuleSet rules;
-  ParserState state;
-};
-
-LogParser::LogParser(RuleSet rules) {
-  ParserState state(rules.compiled());
-  impl_ = std::make_unique<Impl>(std::move(rules), std::move(state));
+  RuleInterpreter interpreter(rules_.compiled(), state_, context, sink);
+  ScanAndApply(rules_.compiled(), pieces, interpreter);
+  state_.clock.MeasureZone();
+  if (file_ends) interpreter.EndFile();
+  return bytes.size() - rest.size();
 }
-
-LogParser::LogParser(const LogParser& other) : impl_(std::make_unique<Impl>(*other.impl_)) {}
-LogParser::LogParser(LogParser&& other) noexcept = default;
-LogParser::~LogParser() = default;
-
-LogParser& LogParser::operator=(LogParser other) noexcept {
-  impl_.swap(other.impl_);
-  return *this;
-}
-
-size_t LogParser::Feed(absl::string_view bytes, const LogContext& context, LogSink& sink) {
-  return impl_->Feed(bytes, /*file_ends=*/false, context, sink);
-}
-
-void LogParser::FeedLast(absl::string_view bytes, const LogContext& context, LogSink& sink) {
-  impl_->Feed(bytes, /*file_ends=*/true, context, sink);
-}
-
-bool LogParser::holds_back_events() const { return impl_->state.ledger.has_waiting(); }
-
-bool LogParser::misread_zone() const { return impl_->state.clock.misread_zone(); }
 
 LogParser LogParser::Anew() const {
-  LogParser parser(impl_->rules);
-  parser.impl_->state.clock = impl_->state.clock.Anew();
+  LogParser parser(rules_);
+  parser.state_.clock = state_.clock.Anew();
   return parser;
 }
 
-const Layout& LogParser::layout() const { return impl_->state.writers.layout(); }
-uint64_t LogParser::layout_version() const { return impl_->state.writers.layout_version(); }
-const Diagnostics& LogParser::diagnostics() const { return impl_->state.diagnostics; }
-Clock LogParser::clock() const { return impl_->state.clock.quality(); }
-bool LogParser::matched() const { return !reader().empty(); }
-std::string LogParser::reader() const { return impl_->state.Reader(impl_->rules.compiled()); }
-
-std::string LogParser::Save() const { return impl_->state.Save(impl_->rules.compiled()); }
-
 absl::StatusOr<LogParser> LogParser::Restore(RuleSet rules, absl::string_view saved) {
   LogParser parser(std::move(rules));
-  ASSIGN_OR_RETURN(parser.impl_->state,
-                   ParserState::Restore(parser.impl_->rules.compiled(), saved));
+  ASSIGN_OR_RETURN(parser.state_, ParserState::Restore(parser.rules_.compiled(), saved));
   return parser;
 }
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/text/clipped_text.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
 #include "daemon/formats/log/text/log_limits.h"
 #include "daemon/formats/log/text/plain_text.h"

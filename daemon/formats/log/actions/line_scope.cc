@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "daemon/formats/log/text/clipped_text.h"
+#include "daemon/formats/log/text/log_limits.h"
 
 namespace tracectl {
 

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
-#include "daemon/formats/log/text/clipped_text.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
 #include "daemon/formats/log/text/log_limits.h"
 #include "daemon/model/label_table.h"

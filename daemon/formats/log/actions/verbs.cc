@@ -7,8 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
-#include "daemon/formats/log/text/clipped_text.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "util/text/json_text.h"
 
 namespace tracectl {

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 
+#include "absl/strings/string_view.h"
+#include "util/text/utf8.h"
+
 namespace tracectl {
 
 // A longer line is skipped and counted.
@@ -15,5 +18,13 @@ inline constexpr size_t kMaxLogTracks = 65'536;  // Also bounds writers and pair
 inline constexpr size_t kMaxOpenLogSlices = 100'000;
 inline constexpr size_t kMaxLiveAllocations = 1'000'000;
 inline constexpr size_t kMaxFieldsPerLine = 1000;
+
+// Each cuts text to its limit, between characters.
+inline absl::string_view AsName(absl::string_view text) {
+  return text.size() <= kMaxLogNameBytes ? text : Utf8Prefix(text, kMaxLogNameBytes);
+}
+inline absl::string_view AsQuote(absl::string_view line) {
+  return line.size() <= kMaxQuotedLineBytes ? line : Utf8Prefix(line, kMaxQuotedLineBytes);
+}
 
 }  // namespace tracectl

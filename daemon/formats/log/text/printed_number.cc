@@ -31,25 +31,6 @@ bool StartsWithThousands(absl::string_view text) {
   return absl::ConsumePrefix(&text, ",") && TakeDigitRun(&text).size() == 3;
 }
 
-// Most values are like 12 or 0.377. Both the digits and the power of ten are exact in a double
-// then, so their quotient is correctly rounded.
-std::optional<double> ParseShortDecimal(absl::string_view text) {
-  if (text.size() > 15 || !absl::ascii_isdigit(text[0])) return std::nullopt;
-  int64_t digits = 0;
-  int64_t scale = 0;
-  for (const char c : text) {
-    if (absl::ascii_isdigit(c)) {
-      digits = digits * 10 + (c - '0');
-      scale *= 10;
-    } else if (c == '.' && scale == 0) {
-      scale = 1;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return static_cast<double>(digits) / static_cast<double>(std::max<int64_t>(scale, 1));
-}
-
 std::optional<double> TakeDouble(absl::string_view* text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text->begin(), text->end(), value);
@@ -62,7 +43,6 @@ std::optional<double> TakeDouble(absl::string_view* text) {
 
 std::optional<double> ParsePrintedNumber(absl::string_view text) {
   if (text.empty()) return std::nullopt;
-  if (const std::optional<double> plain = ParseShortDecimal(text)) return plain;
   if (!absl::ascii_isdigit(text[0])) text = WithoutWrappers(text);
   absl::string_view rest = text;
   std::optional<double> value = TakeDouble(&rest);
