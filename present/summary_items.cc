@@ -59,9 +59,7 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
 
 SummaryItem FailuresItem(const v1::RunSummary& summary) {
   const v1::StallReport& report = summary.stalls();
-  v1::QueryRequest all;
-  all.mutable_filter()->add_categories("failure");
-  SummaryItem item{.title = "Failures", .follow_up = all, .alarming = true};
+  SummaryItem item{.title = "Failures", .alarming = true};
   std::map<std::string, int> counts;
   for (const v1::Failure& failure : report.failures()) {
     if (counts[failure.name()]++ == 0 && item.details.size() < kMostDetails) {
@@ -69,6 +67,8 @@ SummaryItem FailuresItem(const v1::RunSummary& summary) {
           {absl::StrCat(failure.worker().name(), ": ", failure.line()), &failure.spot()});
     }
   }
+  v1::Filter& all = *item.follow_up.emplace<v1::QueryRequest>().mutable_filter();
+  for (const auto& [name, count] : counts) all.add_names(name);
   item.text = absl::StrJoin(counts, ", ", [](std::string* out, const auto& entry) {
     absl::StrAppend(out, entry.first,
                     entry.second > 1 ? absl::StrCat(" (", entry.second, ")") : "");

@@ -149,7 +149,7 @@ TEST_F(WindowTest, AChineseSearchFindsItsHitsAndTheCopiedCommandRestoresThem) {
   ASSERT_TRUE(Reaches([&] { return Selects("前向", 100); }));
   Do("key Return Return shift+Return");
   ASSERT_TRUE(Reaches([&] { return Selects("前向", 1100); }));
-  EXPECT_THAT(command_, HasSubstr("--search '前向'"));
+  EXPECT_THAT(command_, HasSubstr("--search 前向"));
 
   const std::string sent = command_;
   gui_.emplace(Arguments{"sh", "-c", absl::StrCat("exec ", BuiltProgram(""), sent)}, on_display_);
