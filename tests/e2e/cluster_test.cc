@@ -73,6 +73,13 @@ trace:
 };
 
 TEST_F(ClusterTest, EveryCallCoversAllNodesOnce) {
+  // A node is named as a log's host once it has seen the log grow.
+  EXPECT_TRUE(Eventually([&] {
+    for (int node = 0; node < kClusterNodes; ++node) {
+      files_.Append(absl::StrFormat("%d/job/rank%d.log", node, node), "still running\n");
+    }
+    return TracectlOutput(ThroughPeers({"query", "--count", "--host", "gpu*"})) == "30\n";
+  }));
   const std::vector<JsonRow> rows = TracectlRows(ThroughPeers({"query"}));
   ASSERT_EQ(rows.size(), size_t{kClusterSteps});
   for (int step = 0; step < kClusterSteps; ++step) {

@@ -43,10 +43,11 @@ TEST_F(ConvertTest, TakesPerfPysDefaultsAndWarns) {
                               HasSubstr("b.log:1: 前向 (id 1): a slice ended that had not started"),
                               HasSubstr("Wrote 3 events to out/steps.json")));
   EXPECT_THAT(dir.Read("out/steps.json"),
-              AllOf(HasSubstr(R"("name":"前向","cat":"前向","pid":4,"tid":0,"ts":1700000000500000,)"
+              AllOf(HasSubstr(R"("name":"前向","cat":"前向","role":"phase","pid":4,"tid":0,)"
+                              R"("ts":1700000000500000,)"
                               R"("dur":500000.001,"args":{"id":"7","start_line":1,"end_line":2}})"),
-                    HasSubstr(R"("cat":"save","pid":0,"tid":2,"ts":2000000,)"),
-                    HasSubstr(R"("cat":"前向","pid":1,"tid":0,"ts":6000000,)")));
+                    HasSubstr(R"("cat":"save","role":"pause","pid":0,"tid":2,"ts":2000000,)"),
+                    HasSubstr(R"("cat":"前向","role":"phase","pid":1,"tid":0,"ts":6000000,)")));
 }
 
 TEST_F(ConvertTest, ALargeGzippedLogGivesWhatTheTailGives) {
