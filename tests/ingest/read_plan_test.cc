@@ -59,6 +59,7 @@ ReadPlan PlanFor(const std::vector<Text>& parts, const std::vector<Text>& files)
 
 std::string Describe(const ReadPlan& plan, const std::vector<Text>& files) {
   std::vector<std::string> words;
+  words.reserve(plan.holders.size());
   for (const std::optional<size_t>& holder : plan.holders) {
     words.push_back(holder ? "in " + files[*holder].name : "lost");
   }

@@ -426,10 +426,8 @@ absl::StatusOr<LiveFamily::Progress> LiveFamily::ReadNewFiles(const ReadRequest&
     }
     previous = &known->file;
   }
-  // The usual case needs no further listing.
-  const bool only_base = sources_.size() == 1 && look.next_files.size() == 1 &&
-                         previous->path() == request.family.path;
-  if (!only_base) return Progress::kLookAgain;
+  // The usual case needs no further listing, which in a crowded directory is dear.
+  if (sources_.size() > 1 || previous != &look.next_files.back()->file) return Progress::kLookAgain;
   return Settle(request, {.placed = {{current(), {previous}}}});
 }
 

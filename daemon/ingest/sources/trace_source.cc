@@ -149,11 +149,11 @@ absl::StatusOr<std::optional<SourceRegistry::FirstReader>> TraceSource::FindOrig
     const ReadRequest& request, const TaskRun& run, const InputFile& file,
     const stored::ResumeState& state, Displacer displace) {
   for (uint64_t displaced = 0;;) {
-    const auto first = registry_->FindLookalike(shown_, state, displaced);
+    auto first = registry_->FindLookalike(shown_, state, displaced);
     if (!first) return std::nullopt;
     // If its file is gone, its events are still there, and the hashes must do.
     const absl::StatusOr<InputFile> other = InputFile::At(first->real_path);
-    const absl::Status same =
+    absl::Status same =
         other.ok() ? CompareWhole(file, *other, run.cancellation) : other.status();
     if (absl::IsCancelled(same) || absl::IsAborted(same)) return same;
     if (!same.ok() && !absl::IsNotFound(same)) return std::nullopt;

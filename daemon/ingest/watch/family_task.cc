@@ -64,7 +64,7 @@ std::optional<SourceState> StateIfUnread(const ReadRequest& request, TaskRun& ru
 
 std::optional<FamilyKey> FindLogAbove(const SourceRegistry& registry, const FamilyKey& rotation) {
   const auto [directory, name] = SplitPath(rotation.path);
-  const FamilyKey above{JoinPath(SplitPath(directory).first, RotationStem(name)), rotation.scope};
+  FamilyKey above{JoinPath(SplitPath(directory).first, RotationStem(name)), rotation.scope};
   if (StampOf(above.path).value_or(FileStamp()).regular() || !registry.SourcesOf(above).empty()) {
     return above;
   }
