@@ -19,6 +19,9 @@
 #run_timezone:
 #  - gpt=America/Los_Angeles
 
+# Files and directories to leave out of every watch.
+#exclude: [backup, "*.bak"]
+
 # Rules to use instead of the built-in presets.
 #rules: /etc/tracectl/rules.yaml
 

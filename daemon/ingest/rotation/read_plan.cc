@@ -89,12 +89,10 @@ class ReadPlanner {
     }
   }
 
-  // As opposed to a short, later run that opens with the same banner. If it has no event, reading
-  // it again costs nothing.
+  // As opposed to a later run that opens with the same banner, or the start of a copy of one.
   bool IsCutCopy(size_t file) const {
     const FileFacts& facts = files_[file];
-    return !facts.is_base && ToPart(file, newest()) == Likeness::kShorter &&
-           !IsCopyOfHolder(file) &&
+    return !facts.is_base && ToPart(file, newest()) == Likeness::kShorter && !IsCopy(file) &&
            (facts.events.empty() || facts.events.first_ns <= history_.last_event_ns);
   }
 

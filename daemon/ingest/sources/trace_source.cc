@@ -153,8 +153,7 @@ absl::StatusOr<std::optional<SourceRegistry::FirstReader>> TraceSource::FindOrig
     if (!first) return std::nullopt;
     // If its file is gone, its events are still there, and the hashes must do.
     const absl::StatusOr<InputFile> other = InputFile::At(first->real_path);
-    absl::Status same =
-        other.ok() ? CompareWhole(file, *other, run.cancellation) : other.status();
+    absl::Status same = other.ok() ? CompareWhole(file, *other, run.cancellation) : other.status();
     if (absl::IsCancelled(same) || absl::IsAborted(same)) return same;
     if (!same.ok() && !absl::IsNotFound(same)) return std::nullopt;
     // Two commands on the same files must agree on ids, whichever each happened to find first.
