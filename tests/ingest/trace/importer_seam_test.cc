@@ -68,6 +68,7 @@ TEST(ImporterSeamTest, TheBuilderSortsPairsBindsAndGivesRoles) {
                                                                      .importer = &kToyImporter,
                                                                      .chunk_bytes = chunk_bytes}));
       std::vector<std::string> events;
+      events.reserve(loaded.events.size());
       for (const StoredEvent& event : loaded.events) {
         events.push_back(absl::StrCat(event.name, " ", event.row.start_ns, "+", event.row.payload,
                                       " lane ", event.lane, " ", RoleName(event.role)));

@@ -197,6 +197,7 @@ TEST(TraceLoaderTest, ARoleComesFromTheFileThenFromTheUsersNames) {
       {"ph":"X","name":"train","tid":"other","ts":3,"dur":1}])",
                                                          {.role_names = names}));
   std::vector<Role> roles;
+  roles.reserve(loaded.events.size());
   for (const StoredEvent& event : loaded.events) roles.push_back(event.role);
   EXPECT_THAT(roles, ElementsAre(Role::kStep, Role::kPause, Role::kWait, Role::kNone));
 }
