@@ -5,6 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/ingest/files/file_names.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -44,6 +45,7 @@ void TraceSink::EndLog(absl::string_view path) {
     process.logged = true;
     process.origin = ToValidUtf8(path);
     process.sort_index = process.rank.value_or(*pids_[index]);
+    if (!process.rank && !process.local_rank) process.rank = HintsFromPath(path).rank;
     writer_->NameProcess(*pids_[index], process);
   }
   for (size_t index = 0; index < threads_.size(); ++index) {
