@@ -34,7 +34,9 @@ roles:
   - {role: compute, device: gpu, category: '^$', track: *stream}
   - {role: none, device: gpu}
 
-  # What is left runs on a CPU.
+  # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so
+  # the first entry spares those the rest. It must let through all that the others are to see.
+  - {role: none, category: '^(?!user_annotation$|Trace$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_)'}
   - {role: none, category: '^python_function$'}
   - {role: recording, category: '^Trace$'}
   - {role: step, name: '^(?:ProfilerStep#\d+|step)$'}
