@@ -272,8 +272,10 @@ std::optional<uint32_t> RuleInterpreter::TrackFor(const Action& action, EventKin
 
 Role RuleInterpreter::ImpliedRole(const Action& action, const EventDraft& draft) {
   Habit& habit = HabitOf(action);
-  if (habit.role_track == draft.track && SameShortText(habit.role_name, draft.name) &&
-      SameShortText(habit.role_category, draft.category)) {
+  // A counter's track stands for its name.
+  if (habit.role_track == draft.track &&
+      (habit.kind == EventKind::kCounter || SameShortText(habit.role_name, draft.name)) &&
+      (action.category.constant() || SameShortText(habit.role_category, draft.category))) {
     return habit.role;
   }
   if (implied_roles_.size() >= kMaxLogTracks) implied_roles_.clear();
