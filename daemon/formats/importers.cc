@@ -3,12 +3,14 @@
 #include <span>
 
 #include "daemon/formats/chrome_json/chrome_importer.h"
+#include "daemon/formats/flight_recorder/flight_recorder_importer.h"
 
 namespace tracectl {
 namespace {
 
 // Chrome's comes last, because it has a verdict on any JSON.
 constexpr const TraceImporter* kImporters[] = {
+    &kFlightRecorderImporter,
     &kChromeImporter,
 };
 

@@ -268,6 +268,7 @@ void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* eviden
     } else if (with_phases) {
       recorder.RecordTracePhases();
       recorder.RecordCollectives();
+      if (steps.total_steps() == 0 && steps.phases().empty() && steps.groups().empty()) return;
     }
     *part->add_steps() = std::move(steps);
   };

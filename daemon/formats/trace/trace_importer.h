@@ -63,6 +63,8 @@ struct TraceImporter {
 
   // Those of its own diagnostics that make a trace partial.
   std::span<const DiagnosticKind> losses;
+  // Two ranks may write the same bytes, so that no file is taken for a copy of another.
+  bool ranks_may_agree = false;
 };
 
 }  // namespace tracectl

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "daemon/formats/importers.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/rotation/fingerprint.h"
 #include "daemon/ingest/trace/trace_loader.h"
@@ -151,6 +152,8 @@ absl::StatusOr<std::optional<SourceRegistry::FirstReader>> TraceSource::FindOrig
   for (uint64_t displaced = 0;;) {
     auto first = registry_->FindLookalike(shown_, state, displaced);
     if (!first) return std::nullopt;
+    const std::string head = file.Read(0, kRecognitionBytes).value_or("");
+    if (ImporterOf(head, file.name()).ranks_may_agree) return std::nullopt;
     // If its file is gone, its events are still there, and the hashes must do.
     const absl::StatusOr<InputFile> other = InputFile::At(first->real_path);
     absl::Status same = other.ok() ? CompareWhole(file, *other, run.cancellation) : other.status();
