@@ -16,6 +16,7 @@ constexpr std::pair<Role, absl::string_view> kRoleNames[] = {
     {Role::kPause, "pause"},
     {Role::kFinished, "finished"},
     {Role::kLoss, "loss"},
+    {Role::kBuffered, "buffered"},
     {Role::kCompute, "compute"},
     {Role::kCommunication, "communication"},
     {Role::kPointToPoint, "point_to_point"},

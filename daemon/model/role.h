@@ -21,6 +21,8 @@ enum class Role : uint8_t {
   kPause = 5,
   kFinished = 6,  // The job said that it ended normally.
   kLoss = 7,      // The training loss.
+  // Its file is written in late batches, and repeats what the job's own log may tell.
+  kBuffered = 15,
 
   kCompute = 16,
   kCommunication = 17,  // A collective.

@@ -36,6 +36,8 @@ constexpr Workload kWorkloads[] = {
     {"tenfold", BenchTenfold, "10 GB of trace against 1 GB; only when named", false},
     {"convert", BenchConvert, "100 MB of log into a trace"},
     {"presets", BenchPresets, "100 MB of each of four kinds of log"},
+    {"board", BenchTensorBoard, "a TensorBoard file of a million scalars"},
+    {"dumps", BenchDumps, "`why` on 1,024 Flight Recorder dumps"},
     {"small", BenchSmallFile, "one query on a small file"},
     {"live", BenchLiveLog, "from a log line to a subscriber, during a load"},
     {"search", BenchSearch, "search at 100 M events"},
@@ -66,6 +68,8 @@ std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std
   app.add_option("--perfetto", options->perfetto, "Time this trace_processor_shell beside the load")
       ->type_name("FILE");
   app.add_option("--perf-py", options->perf_py, "Time this perf.py beside convert")
+      ->type_name("FILE");
+  app.add_option("--tensorboard", options->tensorboard, "Time the TensorBoard of this Python too")
       ->type_name("FILE");
   return program;
 }

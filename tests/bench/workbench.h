@@ -16,10 +16,11 @@
 namespace tracectl {
 
 struct BenchOptions {
-  double scale = 1;      // Of every input's size.
-  std::string trace;     // Stands in for the generated Kineto trace.
-  std::string perfetto;  // trace_processor_shell. Empty: leave that comparison out.
-  std::string perf_py;   // Likewise.
+  double scale = 1;         // Of every input's size.
+  std::string trace;        // Stands in for the generated Kineto trace.
+  std::string perfetto;     // trace_processor_shell. Empty: leave that comparison out.
+  std::string perf_py;      // Likewise.
+  std::string tensorboard;  // A Python that has TensorBoard. Likewise.
 };
 
 // A real daemon, which reads logs by JobRules(), and a gRPC connection to it.

@@ -16,6 +16,10 @@ void BenchConvert(Workbench& bench);
 void BenchPresets(Workbench& bench);
 void BenchSmallFile(Workbench& bench);
 
+// job_file_workloads.cc: the binary files that jobs leave.
+void BenchTensorBoard(Workbench& bench);
+void BenchDumps(Workbench& bench);
+
 // daemon_workloads.cc: calls to a daemon that holds the events already.
 void BenchFootprint(Workbench& bench);
 void BenchZoom(Workbench& bench);

@@ -310,7 +310,7 @@ void CollectTails(const Collection& from, v1::Evidence* evidence) {
   }
   const auto collect = [&](const WorkerTracks& log, v1::Evidence* part) {
     const std::string& run = log.worker.run();
-    if (!log.from_log) return;
+    if (!log.from_log || log.echo) return;
     const bool in_the_past = going_on.contains(run);
     v1::WorkerTail& tail = *part->add_tails() =
         TailReader(log, from.job_ends, in_the_past ? end_ns : kMaxTime, now_ns).Read();

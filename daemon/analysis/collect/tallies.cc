@@ -55,6 +55,8 @@ class TallyPlan {
     for (const std::span<const SelectedStrip> selected : SplitByTrack(from.strips.all())) {
       const Track& track = selected.front().track();
       if (track.kind != EventKind::kSlice) continue;
+      // The steps of an echo would count twice.
+      if (!workers_.contains({selected.front().source, selected.front().entry->track})) continue;
       if (request.gpu_work_only() && track.device != Device::kGpu) continue;
       tracks.emplace_back(selected, RangeWithChildren(selected, from.selection.range()));
       end_ns_ = std::max(end_ns_, tracks.back().second.end_ns);

@@ -87,6 +87,26 @@ void JoinLogs(std::vector<WorkerTracks*> logs) {
   }
 }
 
+bool IsBuffered(const WorkerTracks& log) {
+  const auto says_so = [](Label label) { return label.role == Role::kBuffered; };
+  return !FindEvents(log.Of(EventKind::kInstant), {}, says_so).empty();
+}
+
+// A buffered file would seem to fall behind, so its steps count only if no log of its run has any,
+// and then only those of the newest.
+void MarkEchoes(std::vector<WorkerTracks*> logs) {
+  const auto buffered =
+      std::ranges::partition(logs, [](const WorkerTracks* log) { return !IsBuffered(*log); });
+  if (buffered.empty()) return;
+  std::ranges::sort(buffered, std::greater(), [](auto* log) { return log->extent().last_ns; });
+  const auto witness =
+      std::ranges::find_if(logs, [](const WorkerTracks* log) { return !FindRhythm(*log).empty(); });
+  for (WorkerTracks* log : buffered) {
+    log->echo = witness != logs.end() && log != *witness;
+    if (log->echo) log->tracks = log->Of(EventKind::kCounter);
+  }
+}
+
 }  // namespace
 
 std::vector<SourceTrack> WorkerTracks::Of(EventKind kind, Device device) const {
@@ -123,6 +143,11 @@ std::vector<WorkerTracks> GatherWorkers(const Selection& selection) {
   }
   for (auto& [rank, logs] : by_rank) JoinLogs(std::move(logs));
   std::erase_if(workers, [](const WorkerTracks& worker) { return worker.source == nullptr; });
+  absl::flat_hash_map<absl::string_view, std::vector<WorkerTracks*>> by_run;
+  for (WorkerTracks& log : workers) {
+    if (log.from_log) by_run[log.worker.run()].push_back(&log);
+  }
+  for (auto& [run, logs] : by_run) MarkEchoes(std::move(logs));
   return workers;
 }
 

@@ -19,6 +19,8 @@ struct WorkerTracks {
   const Source* source = nullptr;
   const Process* process = nullptr;
   std::vector<SourceTrack> tracks;
+  // It only repeats another worker's progress, and has been left with nothing but its counters.
+  bool echo = false;
 
   // The file that it wrote, which is not its source if that is an export.
   const std::string& path() const {

@@ -1,5 +1,11 @@
 # The roles that names imply in logs, where a rule states none. The first entry that matches counts.
 roles:
+  # TensorBoard's process is named after its directory, and Megatron logs each figure twice.
+  - {role: none, category: &board '^tensorboard$', process: '(?i) (?:val|eval|test)[^ ]*$'}
+  - {role: none, category: *board, name: '(?i)(?<![a-z])(?:val|eval|test|dev(?![a-z]))| vs |验证'}
+  - role: loss
+    category: *board
+    name: '(?i)(?:^|/)(?:(?:train(?:ing)?|lm|total|batch|epoch|step|reduced_train|global_avg)[_ -])?loss(?:_step|_epoch)?$|^loss(?:es)?/(?:train|total)'
   - {role: loss, kind: counter, name: '^loss$'}
   - {role: none, kind: counter}
 

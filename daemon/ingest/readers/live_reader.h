@@ -26,6 +26,7 @@ struct ReaderSettings {
   // Null for the presets, which are compiled only once they are needed.
   std::shared_ptr<const RuleSet> rule_file;
   std::optional<absl::TimeZone> zone;  // Of stamps that name none.
+  std::string path;                    // Of the source. Set only for LiveFormat::open.
 
   RuleSet rules() const { return rule_file ? *rule_file : RuleSet::Presets(); }
   RoleNames role_names() const { return rule_file ? rule_file->role_names() : RoleNames(); }

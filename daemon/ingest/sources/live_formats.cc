@@ -3,12 +3,14 @@
 #include <array>
 
 #include "daemon/ingest/readers/log/log_reader.h"
+#include "daemon/ingest/readers/tensorboard/tensorboard_reader.h"
 
 namespace tracectl {
 namespace {
 
 constexpr std::array kLiveFormats = {
     &kTextLogFormat,
+    &kTensorBoardFormat,
 };
 
 }  // namespace

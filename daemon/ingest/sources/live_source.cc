@@ -131,9 +131,16 @@ absl::Status LiveSource::RecoverPending(std::span<const InputFile* const> files)
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::unique_ptr<LiveReader>> LiveSource::OpenReader(const ReadRequest& request,
+                                                                   absl::string_view saved) const {
+  ReaderSettings settings = request.reader;
+  settings.path = info_.path;
+  return format().open(settings, saved);
+}
+
 absl::Status LiveSource::Resume(const ReadRequest& request) {
   if (reading_) return absl::OkStatus();
-  auto reader = format().open(request.reader, live().reader());
+  auto reader = OpenReader(request, live().reader());
   if (!reader.ok()) {
     mutable_state().mutable_live()->set_version("unreadable");  // As if the settings had changed.
     return absl::AbortedError(reader.status().message());
@@ -376,7 +383,7 @@ void LiveSource::ShowUnfinishedRecord(const ReadRequest& request, SourceUpdate& 
   if (provisional_ || loading_ || !Unfinished() || !IsCurrent(request) || !Resume(request).ok()) {
     return;
   }
-  const auto copy = format().open(request.reader, reading_->reader->Save());
+  const auto copy = OpenReader(request, reading_->reader->Save());
   if (!copy.ok()) return;
   LiveReader& reader = **copy;
   stored::LiveState lanes;

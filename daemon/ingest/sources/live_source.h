@@ -85,6 +85,8 @@ class LiveSource {
  private:
   struct Reading;
 
+  absl::StatusOr<std::unique_ptr<LiveReader>> OpenReader(const ReadRequest& request,
+                                                         absl::string_view saved) const;
   absl::Status Resume(const ReadRequest& request);
   size_t ReadyBytes(const ReadRequest& request, TaskRun& run, absl::string_view text,
                     const FileStamp& stamp);
