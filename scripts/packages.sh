@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   fonts-dejavu-core fonts-inter fonts-noto-cjk
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev
 )
-LINT_PACKAGES=(clang-format-19 clang-tidy-19 mypy shellcheck)
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 TEST_PACKAGES=(openssl python3 x11-apps xclip xdotool xvfb)
 PACKAGING_PACKAGES=(build-essential debhelper help2man lintian)
 DEPLOY_TEST_PACKAGES=(

@@ -8,7 +8,10 @@ name=${self##*/}
 root=${self%/*}/..
 # The clients find tracectld and tracectl-gui here.
 export PATH="${self%/*}:$PATH"
-export FONTCONFIG_FILE="${FONTCONFIG_FILE:-$root/share/tracectl/fonts/fonts.conf}"
+# A job under `tracectl run` keeps its own fonts.
+if [ "$name" = tracectl-gui ]; then
+  export FONTCONFIG_FILE="${FONTCONFIG_FILE:-$root/share/tracectl/fonts/fonts.conf}"
+fi
 # The loader goes by the program's name, so that ps and top show that.
 exec "$root/libexec/$name/$name" --library-path "$root/lib/bundled" --argv0 "$name" \
   "$root/libexec/$name/program" "$@"
