@@ -1,5 +1,8 @@
 tracectl_protos(log_state ROOT ${PROJECT_SOURCE_DIR} FILES daemon/formats/log/log_state.proto)
-target_link_libraries(tracectl_formats PUBLIC tracectl_log_state PkgConfig::hyperscan)
+tracectl_protos(sample_state ROOT ${PROJECT_SOURCE_DIR}
+                FILES daemon/formats/samples/sample_state.proto)
+target_link_libraries(tracectl_sample_state PUBLIC tracectl_log_state)
+target_link_libraries(tracectl_formats PUBLIC tracectl_sample_state tracectl_log_state PkgConfig::hyperscan)
 
 # Builds the YAML files of `folder` into the daemon, as the rows {name, text} of FOLDER.inc.
 function(tracectl_embed_yaml folder)

@@ -34,6 +34,26 @@ enum class Role : uint8_t {
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.
   kHungCollective = 33,
 
+  // From samples; docs/sample-format.md gives their args.
+  kFrame = 40,  // On the main thread's stack.
+  // At any time, a sampled process does one of these five.
+  kRunning = 41,
+  kWaiting = 42,  // For other ranks, or for its GPU.
+  kLoading = 43,
+  kPausing = 44,  // It evaluates, saves or compiles.
+  kSilent = 45,   // Its sampler cannot run: it is stopped, or one call holds the GIL.
+  kProcessState = 46,
+  kBlocked = 47,  // What the kernel says that a still main thread waits for.
+  kJoined = 48,
+  kThreadStack = 49,
+  kChildProcess = 50,
+  kProcessEnd = 51,
+  kCpuUse = 52,
+  kResidentMemory = 53,
+  kAvailableMemory = 54,
+  kReadRate = 55,
+  kWriteRate = 56,
+
   // From here on, failures. These two follow from another.
   kLostPeer = 64,
   kWorkerExit = 65,  // A launcher saw this worker die first.

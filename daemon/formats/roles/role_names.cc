@@ -44,12 +44,13 @@ absl::StatusOr<RoleNames::Entry> RoleNames::Entry::Parse(const YAML::Node& node)
       {"category", &EventNames::category},
       {"process", &EventNames::process},
       {"track", &EventNames::track},
-      {"name", &EventNames::name}};
+      {"name", &EventNames::name},
+      {"calls", &EventNames::calls}};
   ASSIGN_OR_RETURN(YamlMapping keys, YamlMapping::Of(node, "an entry of `roles`"));
   Entry entry;
   ASSIGN_OR_RETURN(const YAML::Node role, keys.Require("role"));
   ASSIGN_OR_RETURN(entry.role, YamlRole(role));
-  ASSIGN_OR_RETURN(entry.logged, ReadChoice<bool>(keys, "from", {"trace", "log"}));
+  ASSIGN_OR_RETURN(entry.from, ReadChoice<From>(keys, "from", {"trace", "log", "sample"}));
   ASSIGN_OR_RETURN(entry.kind,
                    ReadChoice<EventKind>(keys, "kind", {"slice", "instant", "counter"}));
   ASSIGN_OR_RETURN(entry.device, ReadChoice<Device>(keys, "device", {"cpu", "gpu"}));
@@ -63,8 +64,13 @@ absl::StatusOr<RoleNames::Entry> RoleNames::Entry::Parse(const YAML::Node& node)
   return entry;
 }
 
+RoleNames::From RoleNames::FromOf(const EventNames& event) {
+  if (event.sampled) return From::kSample;
+  return event.logged ? From::kLog : From::kTrace;
+}
+
 bool RoleNames::Entry::Matches(const EventNames& event) const {
-  if (logged.value_or(event.logged) != event.logged || kind.value_or(event.kind) != event.kind ||
+  if ((from && *from != FromOf(event)) || kind.value_or(event.kind) != event.kind ||
       device.value_or(event.device) != event.device) {
     return false;
   }
@@ -86,13 +92,17 @@ absl::StatusOr<RoleNames> RoleNames::Parse(const YAML::Node& list) {
 }
 
 // A command that reads only traces should not wait for the logs' file to be parsed.
-const std::vector<RoleNames::Entry>& RoleNames::BuiltIn(bool logged) {
+const std::vector<RoleNames::Entry>& RoleNames::BuiltIn(From from) {
   const auto parse = [](absl::string_view file) {
     const std::string yaml(
         std::ranges::find(kRoleFiles, file, [](auto& row) { return row.first; })->second);
     return new std::vector(Parse(YAML::Load(yaml)["roles"]).value().entries_);
   };
-  if (logged) {
+  if (from == From::kSample) {
+    static const auto* const of_samples = parse("samples");
+    return *of_samples;
+  }
+  if (from == From::kLog) {
     static const auto* const of_logs = parse("logs");
     return *of_logs;
   }
@@ -101,7 +111,7 @@ const std::vector<RoleNames::Entry>& RoleNames::BuiltIn(bool logged) {
 }
 
 Role RoleNames::Of(const EventNames& event) const {
-  for (const std::vector<Entry>* entries : {&entries_, &BuiltIn(event.logged)}) {
+  for (const std::vector<Entry>* entries : {&entries_, &BuiltIn(FromOf(event))}) {
     for (const Entry& entry : *entries) {
       if (entry.Matches(event)) return entry.role;
     }

@@ -17,12 +17,14 @@ namespace tracectl {
 // All that an event is called. The text is borrowed, and valid UTF-8.
 struct EventNames {
   bool logged = false;
+  bool sampled = false;  // A stack's frame. Its category is its file, and its name its function.
   EventKind kind = EventKind::kSlice;
   Device device = Device::kCpu;
   absl::string_view process;
   absl::string_view track;
   absl::string_view category;
   absl::string_view name;
+  absl::string_view calls;  // The names that a frame's line calls.
 };
 
 // The roles that names imply, for events whose file or rule states none. The YAML files beside
@@ -42,19 +44,22 @@ class RoleNames {
   Role Of(const EventNames& event) const;
 
  private:
+  enum class From : uint8_t { kTrace, kLog, kSample };
+  static From FromOf(const EventNames& event);
+
   // Matches an event if all that it states does.
   struct Entry {
     static absl::StatusOr<Entry> Parse(const YAML::Node& node);
     bool Matches(const EventNames& event) const;
 
     Role role = Role::kNone;
-    std::optional<bool> logged;
+    std::optional<From> from;
     std::optional<EventKind> kind;
     std::optional<Device> device;
     std::vector<std::pair<absl::string_view EventNames::*, Pattern>> patterns;
   };
 
-  static const std::vector<Entry>& BuiltIn(bool logged);
+  static const std::vector<Entry>& BuiltIn(From from);
 
   std::vector<Entry> entries_;
 };

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "daemon/ingest/readers/log/log_reader.h"
+#include "daemon/ingest/readers/samples/sample_reader.h"
 #include "daemon/ingest/readers/tensorboard/tensorboard_reader.h"
 
 namespace tracectl {
@@ -11,6 +12,7 @@ namespace {
 constexpr std::array kLiveFormats = {
     &kTextLogFormat,
     &kTensorBoardFormat,
+    &kSampleFormat,
 };
 
 }  // namespace
