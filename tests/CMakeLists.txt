@@ -32,6 +32,12 @@ add_test(NAME corpus COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/corpus/run.py
 add_test(NAME invariance COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/e2e/invariance.py
                                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+foreach(name probe run)
+  add_test(NAME ${name} COMMAND python3 -B -m unittest ${name}_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/probe)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
+
 add_test(NAME kills
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak/soak.py --kills 20 --idle-seconds 0)
 set_tests_properties(kills PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

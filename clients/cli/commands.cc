@@ -16,6 +16,9 @@ struct CommandEntry {
 
 // In the order of the help.
 constexpr CommandEntry kCommands[] = {
+    {"run", "Run a job unchanged, and record its output and where each rank is", NewRunCommand},
+    {"profile", "Have every rank of such a job profile the same steps", NewProfileCommand},
+
     {"summary", "Show the headlines of a run; the first thing to try", NewSummaryCommand},
     {"stats", "Show where the time went, by name, rank, track or step", NewStatsCommand},
     {"breakdown", "Split each GPU's time into compute, communication and idling",

@@ -10,6 +10,9 @@ namespace tracectl {
 
 // Each is defined in a file of commands/.
 
+std::unique_ptr<Command> NewRunCommand();
+std::unique_ptr<Command> NewProfileCommand();
+
 std::unique_ptr<Command> NewSummaryCommand();
 std::unique_ptr<Command> NewStatsCommand();
 std::unique_ptr<Command> NewBreakdownCommand();

@@ -108,7 +108,7 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
     } else if (read) {
       WarnOfLosses(source, &report.warnings);
       if (!source.message().empty()) lookalikes.push_back(ProblemOf(source));
-    } else {
+    } else if (!std::filesystem::path(source.path()).filename().string().starts_with('.')) {
       ++skipped;
     }
   }

@@ -35,7 +35,8 @@ std::string FindMistake(const CLI::App& program) {
   for (const CLI::App* app : path) {
     for (const CLI::Option* option : app->parse_order()) {
       // An empty value would pass for none, and is mostly a shell variable that is not set.
-      if (option->get_type_name() != "PATTERN" && std::ranges::count(option->results(), "") > 0) {
+      const std::string type = option->get_type_name();
+      if (type != "PATTERN" && type != "WORD" && std::ranges::count(option->results(), "") > 0) {
         return option->get_name() + ": the value is empty";
       }
     }
