@@ -47,6 +47,7 @@ RosteredEvidence RosterOf(const std::vector<Writer>& writers) {
     if (writer.steps.empty()) continue;
     span.set_has_steps(true);
     span.set_first_step(writer.steps.first_ns);
+    if (!writer.seconds.empty()) span.set_first_step_ns(span.extent().first_ns());
     span.set_last_step(writer.steps.last_ns);
     span.set_step_ns(writer.step_ms * 1'000'000);
     if (!writer.restart_second) continue;
@@ -90,6 +91,12 @@ TEST(AttemptsTest, OnlyWorkersThatRanTogetherShareOne) {
         {"b", 1, {0, 99}, {0, 50}, 2000},
         {"c", 0, {0, 99}, {0, 50}, 2000}},
        "b c | a"},
+      {"a sweep, begun a minute apart",
+       {{"a", {}, {0, 900}, {0, 900}}, {"b", {}, {60, 160}, {0, 100}}},
+       "a | b"},
+      {"a profile of the next day",
+       {{"a.json", 0, {0, 5}, {1, 5}}, {"b.json", 0, {90000, 90005}, {101, 105}}},
+       "b.json | (a.json)"},
       {"a restart that leaves a rank out",
        {{"a", 0, {0, 900}, {0, 500}, 1000, 400},
         {"b", 1, {0, 340}, {0, 340}},

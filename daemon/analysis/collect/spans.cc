@@ -21,6 +21,7 @@ void DescribeSteps(const WorkerTracks& worker, const Rhythm& rhythm,
   if (first && first <= last && (anchors.size() > 1 || !worker.from_log)) {
     span->set_first_step(*first);
     span->set_last_step(*last);
+    span->set_first_step_ns(EndOf(anchors.front()));
   }
   if (!worker.from_log || anchors.size() < kStepsForSpanPace) return;
   Series steps_ns;

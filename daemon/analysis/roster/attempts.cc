@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <optional>
 #include <tuple>
@@ -20,6 +21,8 @@ using v1::WorkerSpan;
 constexpr int64_t kMostSkewNs = 30'000'000'000;
 // A job that counts on in a new log sooner than this has only changed files, as with each epoch.
 constexpr int64_t kQuickestRequeueNs = 300'000'000'000;
+// Profilers record a few steps now and then. A longer gap may well hold a restart.
+constexpr int64_t kLongestUntracedNs = 3'600'000'000'000;
 // Workers that wait for each other take steps of one length.
 constexpr double kMostPaceRatio = 1.25;
 
@@ -65,7 +68,7 @@ class Job {
       const int64_t after_ns = Distance(TimesOf(before), TimesOf(span));
       const bool counts_on = span.has_first_step() && span.first_step() > before.last_step();
       if (after_ns > 0) {
-        return counts_on && (!span.from_log() || after_ns < kQuickestRequeueNs)
+        return counts_on && after_ns < (span.from_log() ? kQuickestRequeueNs : kLongestUntracedNs)
                    ? std::optional(misfit)
                    : std::nullopt;
       }
@@ -84,7 +87,13 @@ class Job {
   const std::vector<const WorkerSpan*>& members() const { return members_; }
 
  private:
+  // Workers of one job take the same step at the same time.
   bool KeepsPace(const WorkerSpan& span) const {
+    const bool same_first_step = span.has_first_step() && first_->has_first_step() &&
+                                 span.first_step() == first_->first_step();
+    const bool dated = !span.relative_clock() && !first_->relative_clock();
+    const int64_t lead_ns = SaturatingAdd(span.first_step_ns(), -first_->first_step_ns());
+    if (same_first_step && dated && std::abs(lead_ns) > kMostSkewNs) return false;
     const auto [quick, slow] = std::minmax({first_->step_ns(), span.step_ns()});
     return quick == 0 || slow <= kMostPaceRatio * quick;
   }

@@ -183,7 +183,7 @@ bool StallJudge::MarkLeftBehind() {
   for (StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
     const double own_limit_ns = std::max(limit_ns_, 5.0 * tail.beat_ns());
-    worker.stuck = tail.beats() >= kLeastBeats && tail.has_step() &&
+    worker.stuck = tail.beats() >= kLeastBeats && tail.has_step() && !tail.finished() &&
                    report_.step() - kMostStepsApart >= tail.step() &&
                    tail.silent_ns() - report_.silent_ns() > own_limit_ns;
     any |= worker.stuck;
