@@ -24,6 +24,10 @@ enum class Role : uint8_t {
   // Its file is written in late batches, and repeats what the job's own log may tell.
   kBuffered = 15,
 
+  kGradientNorm = 12,  // An instant is a sample that is NaN or infinite.
+  kStart = 13,         // The job was launched.
+  kAddress = 14,       // Says which host has a network address.
+
   kCompute = 16,
   kCommunication = 17,  // A collective.
   kPointToPoint = 18,   // A send or a receive.

@@ -67,7 +67,7 @@ rules:
 
   - match: '\[launch\.py:\d+:\w+\] .* exits with return code = (?P<exit_code>-?\d+)'
     instant: launch_failed
-    role: lost_peer
+    role: worker_exit
     args: [exit_code]
 
   - match: '\[launch\.py:\d+:main\] Process \d+ exits successfully'

@@ -23,6 +23,9 @@ prefixes:
           | (?<= \d:[ ] | \|[ ] ) \d [\d/-]++ [ T_] \d\d:\d\d:\d\d \S*+ [ ] .*? [^\W\d] )
       | (?P<maybe_node> [\w.-]++ ) (?: : | [ ]++ \| ) [ ] )
 
+  # "trainer/0 " from TorchX, which is a role and its replica. It too has to prove itself.
+  - '^(?=[a-z][\w.-]*+(?<=[a-z])/\d{1,5} )(?:(?P<node>\S++) (?=\[[a-z_]*+\d++\]:)|(?P<maybe_node>\S++) )'
+
   # From `kubectl logs --timestamps` and `docker logs -t`, or in a node's own files. A stamp with
   # neither nanoseconds nor a stream is the program's own.
   - '(?P<time>\d{4}-\d\d-\d\dT[\d:]{8}(?:\.\d{9}(?:Z|[-+][\d:]++)|\S*+(?= std(?:out|err) [FP] ))) (?:std(?:out|err) [FP] )?'

@@ -1,5 +1,6 @@
-# PyTorch, NCCL, torchrun and Slurm: timeouts, out of memory, CUDA errors, exits and signals.
+# PyTorch's watchdogs and torchrun: timeouts, exits and signals.
 name: pytorch
+presets: [failures, tracebacks]
 
 rules:
   # One hang is reported up to three times, as its exception is thrown again.
@@ -29,56 +30,11 @@ rules:
   - match: '(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO .* - Init COMPLETE'
     process: {host: host}
 
-  - match: '(?:NCCL error in: |NCCL error: )(?P<message>.{0,300}\S)'
-    instant: nccl_error
-    role: lost_peer
-    args: [message]
-    once: ''
-
   - match: 'Timed out waiting (?P<timeout_ms>\d+)ms for (?P<op>send|recv) operation'
     instant: gloo_timeout
     role: collective_timeout
     args: [op, timeout_ms]
     once: ''
-
-  - match: '/gloo/transport/\S+\] (?P<message>Connection closed by peer|(?:Read|Write) error)'
-    instant: gloo_error
-    role: lost_peer
-    args: [message]
-    once: ''
-
-  - match: '(?:OutOfMemoryError|RuntimeError): (?P<device>[A-Z]{3,4}) out of memory\.(?: Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?GPU (?P<gpu>\d+))?'
-    instant: out_of_memory
-    role: out_of_memory
-    args: [device, wanted, gpu]
-    once: ''
-
-  - match: '(?:Error|what\(\)|exception): +(?:CUDA|HIP) error: (?P<message>.{0,300}\S)'
-    do:
-      - {instant: out_of_memory, role: out_of_memory, once: '', if: message == "out of memory"}
-      - instant: cuda_error
-        role: cuda_error
-        if: message != "out of memory"
-        args: [message]
-        once: ''
-
-  - match: 'srun: error: (?P<host>\S+): tasks? (?P<tasks>[\d,-]+): Out Of Memory'
-    instant: out_of_memory
-    role: host_out_of_memory
-    args: {device: '"host"', host: host, tasks: tasks}
-    once: '{host}'
-
-  - match: '\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>(?P<late>TIME LIMIT)|(?P<preempted>PREEMPTION)|(?P<broken>NODE FAILURE)|[A-Z ]*[A-Z]))?'
-    time: date
-    do:
-      - {instant: cancelled, role: time_limit, args: [reason], once: '', if: late}
-      - {instant: cancelled, role: preempted, args: [reason], once: '', if: preempted}
-      - {instant: cancelled, role: node_failure, args: [reason], once: '', if: broken}
-      - instant: cancelled
-        if: not (late or preempted or broken)
-        role: cancelled
-        args: [reason]
-        once: ''
 
   # torchrun stops its other workers, and then names the one that failed. That counts them, where
   # the lines bear its pid and no other torchrun's come between.
@@ -90,6 +46,10 @@ rules:
     set: {stopped: (agent == stopper and stopped or 0) + 1, stopper: agent}
   - match: ' (?P<agent>\d+) \S+:\d+\] failed \(exitcode: .*\(pid: (?P<pid>\d+)\)'
     set: {workers: agent == stopper and stopped + 1, failed_pid: pid, stopper: null}
+
+  # A worker that alone outlasts SIGTERM was not running.
+  - match: 'Unable to shutdown process (?P<pid>\d+) via \S+, forcefully exiting'
+    set: {deaf: (deaf or 0) + 1, deaf_pid: pid}
 
   - match: 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+) \(pid: (?P<pid>\d+)\)'
     process: {local_rank: local_rank}
@@ -124,6 +84,12 @@ rules:
     process: *worker
     instant: root_cause
     role: worker_exit
-    args: [exit_code, pid]
+    args: {exit_code: exit_code, pid: pid, failed_rank: rank, host: host}
   - match: *exit
-    set: {is_root: null}
+    if: deaf == 1 and pid == deaf_pid and workers > 2
+    instant: ignored_sigterm
+    role: stuck
+    args: {failed_rank: rank, host: host}
+  - match: *exit
+    if: is_root
+    set: {is_root: null, deaf: null}

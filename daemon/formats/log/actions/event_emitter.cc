@@ -27,6 +27,16 @@ void EventEmitter::EnterPiece(const LinePiece& piece) {
   piece_ = piece;
   first_line_ = state_.lines + 1;
   line_in_piece_ = 0;
+  counted_ = {};
+}
+
+int64_t EventEmitter::LineInEditor() {
+  const absl::string_view rest = piece_.bytes.substr(counted_.at);
+  const size_t length = FindLineStart(rest, line_in_piece_ - counted_.line);
+  counted_.at += length;
+  counted_.line = line_in_piece_;
+  counted_.newlines += std::count(rest.begin(), rest.begin() + length, '\n');
+  return static_cast<int64_t>(state_.newlines + piece_.split_crlfs + counted_.newlines + 1);
 }
 
 void EventEmitter::Report(const DiagnosticKind& kind, absl::string_view subject, uint64_t count) {

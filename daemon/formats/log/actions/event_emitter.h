@@ -46,6 +46,8 @@ class EventEmitter {
   void EnterPiece(const LinePiece& piece);
   void EnterLine(uint32_t line_in_piece) { line_in_piece_ = line_in_piece; }
   uint64_t line() const { return first_line_ + line_in_piece_; }
+  // As an editor or grep counts, for which the CRs of a progress bar end no line.
+  int64_t LineInEditor();
 
   void Report(const DiagnosticKind& kind, absl::string_view subject = "", uint64_t count = 1);
 
@@ -78,6 +80,12 @@ class EventEmitter {
   LinePiece piece_;
   uint64_t first_line_ = 1;
   uint32_t line_in_piece_ = 0;
+  // How far LineInEditor has read the piece.
+  struct {
+    size_t at = 0;
+    uint32_t line = 0;
+    uint32_t newlines = 0;
+  } counted_;
   std::string args_;
 };
 

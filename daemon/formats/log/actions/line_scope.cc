@@ -15,6 +15,10 @@ RuleValue LineScope::operator()(Symbol symbol) const {
       return RuleValue(each_groups[symbol.index]);
     case Symbol::Kind::kTimed:
       return RuleValue::If(timed);
+    case Symbol::Kind::kInTraceback:
+      return RuleValue::If(in_traceback);
+    case Symbol::Kind::kFailed:
+      return RuleValue::If(failed);
     case Symbol::Kind::kSteps:
       return steps ? RuleValue(static_cast<double>(*steps)) : RuleValue();
     case Symbol::Kind::kVariable:

@@ -18,6 +18,8 @@ struct LineScope {
   const absl::string_view* each_groups = nullptr;
   log_state::Memory* memory = nullptr;
   bool timed = false;
+  bool in_traceback = false;
+  bool failed = false;  // An earlier rule has taken the line for a failure.
   std::optional<int64_t> steps;
 };
 

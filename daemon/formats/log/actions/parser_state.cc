@@ -24,7 +24,9 @@ std::string ParserState::Save(const CompiledRules& rules) const {
   saved.set_offset(cutter.offset);
   saved.set_after_cr(cutter.after_cr);
   saved.set_in_long_line(cutter.in_long_line);
+  saved.set_split_crlfs(cutter.split_crlfs);
   saved.set_lines(lines);
+  saved.set_newlines(newlines);
   saved.set_next_ordinal(next_ordinal);
   for (const bool matched : files_matched) saved.add_files_matched(matched);
   SaveDiagnostics(diagnostics, saved.mutable_diagnostics());
@@ -32,6 +34,7 @@ std::string ParserState::Save(const CompiledRules& rules) const {
   *saved.mutable_writers() = writers.state();
   *saved.mutable_open_slices() = open_slices.Save();
   *saved.mutable_ledger() = ledger.Save();
+  tracebacks.Save(saved.mutable_tracebacks());
   return saved.SerializeAsString();
 }
 
@@ -55,8 +58,9 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
   }
 
   ParserState state(rules);
-  state.cutter = {saved.offset(), saved.after_cr(), saved.in_long_line()};
+  state.cutter = {saved.offset(), saved.after_cr(), saved.in_long_line(), saved.split_crlfs()};
   state.lines = saved.lines();
+  state.newlines = saved.newlines();
   state.next_ordinal = saved.next_ordinal();
   state.files_matched.assign(saved.files_matched().begin(), saved.files_matched().end());
   state.diagnostics = RestoreDiagnostics(saved.diagnostics());
@@ -64,6 +68,7 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
   state.writers = *std::move(writers);
   state.open_slices = *std::move(open_slices);
   state.ledger = *std::move(ledger);
+  state.tracebacks = OpenTracebacks(saved.tracebacks());
   return state;
 }
 

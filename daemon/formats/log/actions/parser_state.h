@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/actions/memory_ledger.h"
 #include "daemon/formats/log/actions/open_slices.h"
+#include "daemon/formats/log/actions/open_tracebacks.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
 #include "daemon/formats/log/text/line_cutter.h"
 #include "daemon/formats/log/time/log_clock.h"
@@ -27,6 +28,7 @@ struct ParserState {
 
   LineCutter cutter;
   uint64_t lines = 0;  // That have ended in the current file.
+  uint64_t newlines = 0;  // Those of them that ended in an LF.
   uint64_t next_ordinal = 0;
   std::vector<bool> files_matched;
   Diagnostics diagnostics;
@@ -34,6 +36,7 @@ struct ParserState {
   WriterTable writers;
   OpenSlices open_slices;
   MemoryLedger ledger;
+  OpenTracebacks tracebacks;
 };
 
 }  // namespace tracectl

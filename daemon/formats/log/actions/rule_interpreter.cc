@@ -60,6 +60,7 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
     stamped_.reset();
     if (record.stamp) stamped_ = state_.clock.Observe(record.stamp);
     if (rules_.reads_stamps) Identify(record.author);
+    scope_.failed = false;
     for (const RuleMatch& match : scanned.MatchesOf(record)) RunRule(match);
     if (record.match_count > 0 && state_.ledger.has_waiting()) {
       emitter_.SettleMemory(rules_, state_.clock.now_ns());
@@ -67,12 +68,15 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
   }
   report_problems_before(SIZE_MAX);  // Also those of lines that left no record.
   state_.lines += scanned.line_ends();
+  state_.newlines += scanned.newlines();
 }
 
 void RuleInterpreter::EndFile() {
   emitter_.SettleMemory(rules_, kMaxTime);
   state_.cutter = {};
   state_.lines = 0;
+  state_.newlines = 0;
+  state_.tracebacks = {};
 }
 
 void RuleInterpreter::RunRule(const RuleMatch& match) {
@@ -88,6 +92,8 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   if (!EnterWriter(author)) return;
   const bool names_writer =
       !rule_->rank.empty() || !rule_->local_rank.empty() || !rule_->host.empty();
+  const uint32_t printer = writer_;
+  scope_.in_traceback = state_.tracebacks.HasFrames(printer, PlaceOfLine());
   if (!Holds(rule_->condition)) return;
   if (names_writer) {
     const Author named = AuthorByRule(author);
@@ -107,6 +113,14 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   for (const Action& action : rule_->actions) {
     if (RunAction(action) == Next::kStop) break;
   }
+  if (rule_->gives_failure) {
+    scope_.failed = true;
+    state_.tracebacks.End(printer);
+  }
+}
+
+OpenTracebacks::Place RuleInterpreter::PlaceOfLine() const {
+  return {.line = emitter_.line(), .writers = state_.writers.state().writers_size()};
 }
 
 std::optional<uint32_t> RuleInterpreter::Identify(const Author& author) {
@@ -161,6 +175,9 @@ RuleInterpreter::Next RuleInterpreter::RunAction(const Action& action) {
     case Verb::kAllocate:
     case Verb::kFree:       ChangeMemory(action); break;
     case Verb::kSet:        ForEach(action, [&] { Set(action); }); break;
+    case Verb::kTraceback:
+    case Verb::kFrame:
+    case Verb::kOuterFrame: ExtendTraceback(action); break;
   }
   // clang-format on
   return Next::kContinue;

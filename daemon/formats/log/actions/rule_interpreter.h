@@ -60,6 +60,7 @@ class RuleInterpreter {
   void RunRule(const RuleMatch& match);
   std::optional<uint32_t> Identify(const Author& author);
   bool EnterWriter(const Author& author);
+  OpenTracebacks::Place PlaceOfLine() const;
   Author AuthorByRule(Author author);
   Next RunAction(const Action& action);
   void ForEach(const Action& action, absl::FunctionRef<void()> work);
@@ -87,6 +88,8 @@ class RuleInterpreter {
   void StartSteps(const Action& action);
   void ChangeMemory(const Action& action);
   void Set(const Action& action);
+  void ExtendTraceback(const Action& action);
+  void AddLineNumber(EventDraft* draft);
   SliceId IdFor(const Action& action);
   std::optional<int64_t> DurationFor(const Action& action);
   std::optional<int64_t> StepNumberFor(const Action& action);

@@ -96,6 +96,11 @@ Moment RuleInterpreter::EndOfSlices(const Action& action, int64_t duration_ns) {
 void RuleInterpreter::Instant(const Action& action) {
   EventDraft* draft = Draft(action, EventKind::kInstant);
   if (!draft) return;
+  if (IsFailure(draft->role)) {
+    state_.tracebacks.AppendArgs(writer_, PlaceOfLine(), &buffers_.args);
+    state_.tracebacks.End(writer_);
+    AddLineNumber(draft);
+  }
   // A log with no clock at all most likely ends with its failure.
   const bool has_no_time = !own_time_ && !state_.clock.started();
   emitter_.Instant(*draft, has_no_time ? Moment{.ns = state_.clock.modified_ns(), .estimated = true}
@@ -111,7 +116,8 @@ void RuleInterpreter::Counter(const Action& action) {
   if (is_finite) return emitter_.Counter(*draft, TimeFor(action), *value);
 
   // With loss scaling an infinite gradient is routine, but such a loss is the end of a run.
-  draft->role = draft->role == Role::kLoss ? Role::kDivergence : Role::kNone;
+  if (draft->role == Role::kLoss) draft->role = Role::kDivergence;
+  if (draft->role != Role::kNone) AddLineNumber(draft);
   draft->category = IsFailure(draft->role) ? "failure" : "warning";
   const std::string name = absl::StrCat(std::isnan(*value) ? "nan_" : "infinite_", draft->name);
   draft->name = name;
@@ -171,6 +177,17 @@ void RuleInterpreter::Set(const Action& action) {
   for (const Assignment& assignment : action.assignments) {
     scope_.Assign(assignment.variable, assignment.value.Evaluate(scope_));
   }
+}
+
+void RuleInterpreter::ExtendTraceback(const Action& action) {
+  const absl::string_view text = NameFor(action);
+  if (action.verb == Verb::kTraceback) return state_.tracebacks.Begin(writer_, PlaceOfLine(), text);
+  state_.tracebacks.AddFrame(writer_, PlaceOfLine(), text, action.verb == Verb::kOuterFrame);
+}
+
+void RuleInterpreter::AddLineNumber(EventDraft* draft) {
+  AppendJsonInteger(emitter_.LineInEditor(), &buffers_.args.append(R"("line":)"));
+  draft->args = buffers_.args.append(1, ',');
 }
 
 SliceId RuleInterpreter::IdFor(const Action& action) {

@@ -29,6 +29,9 @@ enum class Verb : uint8_t {
   kAllocate,
   kFree,
   kSet,
+  kTraceback,
+  kFrame,
+  kOuterFrame,
 };
 
 struct RuleArg {
@@ -74,6 +77,7 @@ struct Rule {
   std::string label;  // For people.
   // As in perf.py, a line that starts an event does not also end it.
   bool unless_previous_matched = false;
+  bool gives_failure = false;
   Expression condition;
 
   std::optional<int> time_group;

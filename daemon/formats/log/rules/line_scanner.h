@@ -62,6 +62,7 @@ class LineScanner {
 
   const LinePiece& piece() const { return piece_; }
   uint32_t line_ends() const { return line_; }
+  uint32_t newlines() const { return line_ - plain_.lone_crs(); }
   std::span<const Record> records() const { return records_; }
   std::span<const Problem> problems() const { return problems_; }
   std::span<const RuleMatch> MatchesOf(const Record& record) const {

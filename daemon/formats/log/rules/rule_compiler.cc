@@ -36,6 +36,9 @@ constexpr VerbSyntax kVerbs[] = {
     {"allocate", Verb::kAllocate, "id value", ""},
     {"free", Verb::kFree, "id", ""},
     {"set", Verb::kSet, "", "each"},
+    {"traceback", Verb::kTraceback, "", ""},
+    {"frame", Verb::kFrame, "", ""},
+    {"outer_frame", Verb::kOuterFrame, "", ""},
 };
 
 // Analyses look for most roles in only one kind of event.
@@ -48,8 +51,11 @@ absl::Status CheckRoleSuitsVerb(Role role, Verb verb, const YAML::Node& node) {
                  : YamlError(node, absl::StrCat("this verb cannot give the role '", RoleName(role),
                                                 "'; use ", verbs));
   };
-  if (role == Role::kLoss) return need(verb == Verb::kCounter, "'counter'");
-  if (IsFailure(role) || role == Role::kFinished || role == Role::kCollectiveStatus) {
+  if (role == Role::kLoss || role == Role::kGradientNorm) {
+    return need(verb == Verb::kCounter, "'counter'");
+  }
+  if (IsFailure(role) || role == Role::kStart || role == Role::kFinished ||
+      role == Role::kAddress || role == Role::kCollectiveStatus) {
     return need(verb == Verb::kInstant, "'instant'");
   }
   return need(verb == Verb::kBegin || verb == Verb::kSlice, "'begin' or 'slice'");
@@ -207,8 +213,9 @@ class RuleCompiler {
       return YamlError(keys.node(),
                        "the slice has no length; add 'seconds', or 'since' and 'time'");
     }
-    if (action.role && IsFailure(*action.role) && !keys.Get("category")) {
-      action.category = TextTemplate("failure");
+    if (action.role && IsFailure(*action.role)) {
+      rule().gives_failure = true;
+      if (!keys.Get("category")) action.category = TextTemplate("failure");
     }
     file_.uses_at_step |= !action.at_step.empty();
     rule().actions.push_back(std::move(action));
@@ -301,6 +308,8 @@ class RuleCompiler {
       return {Symbol::Kind::kMatchGroup, static_cast<uint32_t>(*group)};
     }
     if (name == "timed") return {Symbol::Kind::kTimed};
+    if (name == "in_traceback") return {Symbol::Kind::kInTraceback};
+    if (name == "failed") return {Symbol::Kind::kFailed};
     if (name == "steps") return {Symbol::Kind::kSteps};
     return {Symbol::Kind::kVariable, FindVariable(name, mark)};
   }

@@ -20,7 +20,7 @@ size_t WholeLinesLength(absl::string_view bytes) {
 
 std::optional<LinePiece> LineCutter::Next(absl::string_view* bytes, bool file_ends) {
   const auto take = [&](size_t length) {
-    const LinePiece piece = {.bytes = bytes->substr(0, length), .offset = offset};
+    const LinePiece piece = {.bytes = bytes->substr(0, length), .offset = offset, .split_crlfs = split_crlfs};
     bytes->remove_prefix(length);
     offset += length;
     if (length > 0) after_cr = piece.bytes.back() == '\r';
@@ -30,7 +30,10 @@ std::optional<LinePiece> LineCutter::Next(absl::string_view* bytes, bool file_en
     take(std::ranges::find_if(*bytes, EndsRecord) - bytes->begin());
     in_long_line = bytes->empty();
   }
-  if (after_cr && !bytes->empty() && bytes->front() == '\n') take(1);
+  if (after_cr && !bytes->empty() && bytes->front() == '\n') {
+    take(1);
+    ++split_crlfs;
+  }
   if (bytes->empty()) return std::nullopt;
 
   size_t length = WholeLinesLength(bytes->substr(0, kPieceBytes));

@@ -39,6 +39,7 @@ size_t EscapeLength(absl::string_view text) {
 void PlainText::Assign(absl::string_view bytes) {
   text_ = bytes;
   buffer_.clear();
+  lone_crs_ = 0;
   nul_runs_.clear();
   // Three searches for one byte each are far faster than one search for any of three.
   size_t escape = bytes.find(kEscapeByte);
@@ -52,7 +53,10 @@ void PlainText::Assign(absl::string_view bytes) {
       escape = bytes.find(kEscapeByte, at);
     } else if (next == cr) {
       at = next + 1;
-      if (!absl::StartsWith(bytes.substr(at), "\n")) buffer_.push_back('\n');
+      if (!absl::StartsWith(bytes.substr(at), "\n")) {
+        buffer_.push_back('\n');
+        ++lone_crs_;
+      }
       cr = bytes.find('\r', at);
     } else {
       at = std::min(bytes.find_first_not_of('\0', next), bytes.size());

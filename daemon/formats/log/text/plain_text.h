@@ -17,6 +17,9 @@ class PlainText {
 
   absl::string_view text() const { return text_; }
 
+  // How many CRs had no LF after them.
+  uint32_t lone_crs() const { return lone_crs_; }
+
   // A run of NULs parts two records, but does not count as the end of a line.
   struct NulRun {
     size_t at;  // Of its LF in text().
@@ -27,6 +30,7 @@ class PlainText {
  private:
   absl::string_view text_;
   std::string buffer_;
+  uint32_t lone_crs_ = 0;
   std::vector<NulRun> nul_runs_;
 };
 
