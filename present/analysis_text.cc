@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/short_name.h"
@@ -72,6 +74,28 @@ std::string DescribeCpuDuring(const v1::IdleGap& gap) {
 
 bool HasCurrentStraggler(const v1::StragglerReport& report) {
   return !report.stragglers().empty() && !report.stragglers(0).before_restart();
+}
+
+bool HasFailed(const v1::WhyReport& report) {
+  return !report.diagnoses().empty() && report.diagnoses(0).failure();
+}
+
+std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis) {
+  std::vector<Quote> quotes;
+  const auto& stack = diagnosis.stack();
+  const auto own = std::find_if(stack.rbegin(), stack.rend(), [](const std::string& frame) {
+    return !absl::StrContains(frame, "-packages/") && !absl::StrContains(frame, "/lib/python");
+  });
+  if (own != stack.rend()) quotes.push_back({*own});
+  if (!stack.empty() && own != stack.rbegin()) quotes.push_back({*stack.rbegin()});
+  for (const v1::Failure& failure : diagnosis.evidence()) quotes.push_back(QuoteOf(failure));
+  return quotes;
+}
+
+Quote QuoteOf(const v1::Failure& failure) {
+  std::string place = failure.source().substr(failure.source().rfind('/') + 1);
+  if (failure.line_number() > 0) absl::StrAppend(&place, ":", failure.line_number());
+  return {std::string(absl::StripAsciiWhitespace(failure.line())), place, &failure.spot()};
 }
 
 std::string LinesHeading(const v1::StalledWorker& worker) {

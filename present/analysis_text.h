@@ -33,6 +33,19 @@ std::string DescribeCpuDuring(const v1::IdleGap& gap);
 // Whether a rank is slow in the job's last attempt, and not only in earlier ones.
 bool HasCurrentStraggler(const v1::StragglerReport& report);
 
+// Whether a job has failed, or sticks.
+bool HasFailed(const v1::WhyReport& report);
+
+// A line of a log that backs a diagnosis, or a frame above one.
+struct Quote {
+  std::string text;
+  std::string place;  // "train.log:1893"; empty for a frame.
+  const v1::Spot* spot = nullptr;
+};
+// Of a stack, it has the innermost frame, after the innermost one of the user's own code.
+std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis);
+Quote QuoteOf(const v1::Failure& failure);
+
 // "Last lines of rank 3", for those of LinesToShow.
 std::string LinesHeading(const v1::StalledWorker& worker);
 

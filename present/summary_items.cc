@@ -57,9 +57,19 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
   return item;
 }
 
+SummaryItem WhyItem(const v1::Diagnosis& root) {
+  SummaryItem item = {"Why", root.finding(), v1::WhyRequest(), &root.spot(), true};
+  for (const Quote& quote : QuotesOf(root)) {
+    item.details.push_back(
+        {quote.place.empty() ? quote.text : quote.place + ": " + quote.text, quote.spot});
+  }
+  return item;
+}
+
+// Those of a job that went on, or was started again.
 SummaryItem FailuresItem(const v1::RunSummary& summary) {
   const v1::StallReport& report = summary.stalls();
-  SummaryItem item{.title = "Failures", .alarming = true};
+  SummaryItem item{.title = "Failures"};
   std::map<std::string, int> counts;
   for (const v1::Failure& failure : report.failures()) {
     if (counts[failure.name()]++ == 0 && item.details.size() < kMostDetails) {
@@ -73,11 +83,11 @@ SummaryItem FailuresItem(const v1::RunSummary& summary) {
     absl::StrAppend(out, entry.first,
                     entry.second > 1 ? absl::StrCat(" (", entry.second, ")") : "");
   });
-  if (summary.stragglers().has_restart_ns() &&
-      report.failures().rbegin()->spot().start_ns() < summary.stragglers().restart_ns()) {
-    item.text += ", before the job was restarted";
-    item.alarming = false;
-  }
+  const v1::Failure& last = *report.failures().rbegin();
+  const bool restarted = last.sequel() == v1::Failure::SEQUEL_NEW_ATTEMPT ||
+                         (summary.stragglers().has_restart_ns() &&
+                          last.spot().start_ns() < summary.stragglers().restart_ns());
+  item.text += restarted ? ", before the job was restarted" : ", which did not end the job";
   return item;
 }
 
@@ -119,6 +129,8 @@ std::string DescribeRun(const v1::Run& run) {
 
 std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
   std::vector<SummaryItem> items;
+  const bool failed = HasFailed(summary.why());
+  if (failed) items.push_back(WhyItem(summary.why().diagnoses(0)));
   if (summary.other_jobs() > 0) {
     items.push_back({.title = "Jobs",
                      .text = absl::StrCat(summary.other_jobs() + 1,
@@ -142,12 +154,13 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
                      &summary.breakdown().rows(0).spot()});
   }
 
-  if (const v1::StallReport& report = summary.stalls(); summary.has_stalls()) {
+  if (const v1::StallReport& report = summary.stalls();
+      summary.has_stalls() && (!failed || report.state() == v1::StallReport::STATE_STALLED)) {
     const bool found = !report.stalled().empty();
     items.push_back({"Stalls", report.finding(), found ? v1::StallsRequest() : FollowUp(),
                      found ? &report.stalled(0).spot() : nullptr, found});
   }
-  if (!summary.stalls().failures().empty()) items.push_back(FailuresItem(summary));
+  if (!failed && !summary.stalls().failures().empty()) items.push_back(FailuresItem(summary));
   if (const v1::StragglerReport& report = summary.stragglers(); summary.has_stragglers()) {
     const bool found = !report.stragglers().empty();
     items.push_back({"Stragglers", report.finding(),

@@ -12,7 +12,7 @@ namespace tracectl {
 // What digs further, as the request for it. Its filter is to be narrowed to the summary's own.
 using FollowUp =
     std::variant<std::monostate, v1::StatsRequest, v1::BreakdownRequest, v1::StragglersRequest,
-                 v1::StallsRequest, v1::QueryRequest, v1::ListSourcesRequest>;
+                 v1::StallsRequest, v1::WhyRequest, v1::QueryRequest, v1::ListSourcesRequest>;
 
 // One headline of a run, as the CLI and the GUI both show it. It points into its summary, and
 // nothing is escaped.

@@ -20,6 +20,7 @@ constexpr CommandEntry kCommands[] = {
     {"profile", "Have every rank of such a job profile the same steps", NewProfileCommand},
 
     {"summary", "Show the headlines of a run; the first thing to try", NewSummaryCommand},
+    {"why", "Name what ended a job or what ails it, or wait until something does", NewWhyCommand},
     {"stats", "Show where the time went, by name, rank, track or step", NewStatsCommand},
     {"breakdown", "Split each GPU's time into compute, communication and idling",
      NewBreakdownCommand},

@@ -18,6 +18,7 @@ std::unique_ptr<Command> NewStatsCommand();
 std::unique_ptr<Command> NewBreakdownCommand();
 std::unique_ptr<Command> NewStragglersCommand();
 std::unique_ptr<Command> NewStallsCommand();
+std::unique_ptr<Command> NewWhyCommand();
 std::unique_ptr<Command> NewDiffCommand();
 
 std::unique_ptr<Command> NewQueryCommand();

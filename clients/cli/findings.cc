@@ -58,14 +58,15 @@ absl::Status PrintTable(CommandContext& context, const OutputTable& table,
   return status.ok() ? writer->Flush() : status;
 }
 
-absl::Status PrintLiveStalls(CommandContext& context) {
-  v1::StallsRequest request;
+absl::Status PrintLiveFailures(CommandContext& context) {
+  v1::WhyRequest request;
   request.set_live_only(true);
-  ASSIGN_OR_RETURN(const auto stalls, context.Call(&AnalysisStub::Stalls, request));
-  for (const v1::StallReport& report : stalls.reports()) {
-    if (report.stalled().empty()) continue;
+  request.set_failures_only(true);
+  ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Why, request));
+  for (const v1::WhyReport& report : response.reports()) {
+    if (!HasFailed(report)) continue;
     const std::string line =
-        absl::StrCat("Run ", report.run(), ": ", report.finding(), " See 'tracectl stalls'.");
+        absl::StrCat("Run ", report.run(), ": ", report.finding(), " See 'tracectl why'.");
     RETURN_IF_ERROR(PrintFindings(context, {{line}}));
   }
   return absl::OkStatus();

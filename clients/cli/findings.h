@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/clock.h"
 #include "absl/types/span.h"
 #include "clients/cli/command_context.h"
 #include "present/analysis_text.h"
@@ -33,6 +36,33 @@ absl::Status PrintTable(CommandContext& context, const OutputTable& table,
                         const v1::Filter* filter = nullptr);
 
 // Prints a finding for each live run that is stalled or has failed.
-absl::Status PrintLiveStalls(CommandContext& context);
+absl::Status PrintLiveFailures(CommandContext& context);
+
+// Replaces `response` with newer answers until two in a row are `alarming`, so that the ranks that
+// fail a moment after the first are heard too. ABORTED, with `if_finished`, once the runs that
+// `request` names have all finished.
+template <typename Method, typename Request, typename Response, typename IsAlarming>
+absl::Status AwaitAlarm(CommandContext& context, Method method, const Request& request,
+                        IsAlarming alarming, absl::string_view if_finished, Response* response) {
+  constexpr absl::Duration kInterval = absl::Milliseconds(500);
+  const auto finished = [](auto& report) {
+    return report.state() == v1::StallReport::STATE_FINISHED;
+  };
+  for (bool alarmed_before = false;;) {
+    const bool alarmed = std::ranges::any_of(response->reports(), alarming);
+    if (alarmed && alarmed_before) return absl::OkStatus();
+    if (!alarmed && !request.live_only() && !response->reports().empty() &&
+        std::ranges::all_of(response->reports(), finished)) {
+      return absl::AbortedError(if_finished);
+    }
+    alarmed_before = alarmed;
+    absl::SleepFor(kInterval);
+    auto next = context.Call(method, request);
+    // A daemon that restarts must not end the watch.
+    const bool away = absl::IsUnavailable(next.status()) && !context.connection().is_private();
+    if (!away && !next.ok()) return next.status();
+    *response = std::move(next).value_or(Response());
+  }
+}
 
 }  // namespace tracectl

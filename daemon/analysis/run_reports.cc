@@ -12,6 +12,7 @@
 #include "daemon/analysis/stalls/report.h"
 #include "daemon/analysis/stragglers/report.h"
 #include "daemon/analysis/stragglers/step_table.h"
+#include "daemon/analysis/why/report.h"
 #include "daemon/model/role.h"
 #include "util/status_macros.h"
 
@@ -65,6 +66,8 @@ void SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>&
   }
   if (auto report = ReportStalls(evidence, attempts))
     *summary->mutable_stalls() = *std::move(report);
+  *summary->mutable_why() =
+      ReportWhy(summary->run().name(), summary->stalls(), summary->stragglers());
   for (const Attempt* attempt : history) {
     const std::vector<const v1::LossCurve*> curves = attempt->Select(evidence.losses());
     if (curves.empty()) continue;
@@ -155,6 +158,25 @@ absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request
   for (const auto& [run, attempts] : rostered.attempts) {
     auto report = ReportStalls(rostered.evidence, attempts, patience_ns);
     if (report) *response.add_reports() = *std::move(report);
+  }
+  *response.mutable_gaps() = rostered.evidence.gaps();
+  return response;
+}
+
+absl::StatusOr<v1::WhyResponse> AnswerWhy(const v1::WhyRequest& request, EvidenceSource collect) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = request.filter();
+  wanted.mutable_tails()->set_live_only(request.live_only());
+  wanted.set_phases(!request.failures_only());
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
+  std::optional<int64_t> patience_ns;
+  if (request.has_patience_ns()) patience_ns = request.patience_ns();
+  v1::WhyResponse response;
+  for (const auto& [run, attempts] : rostered.attempts) {
+    const auto stalls = ReportStalls(rostered.evidence, attempts, patience_ns);
+    const auto stragglers = ReportStragglers(rostered.evidence, attempts, /*heat_map=*/false);
+    *response.add_reports() = ReportWhy(run, stalls.value_or(v1::StallReport()),
+                                        stragglers.value_or(v1::StragglerReport()));
   }
   *response.mutable_gaps() = rostered.evidence.gaps();
   return response;

@@ -67,6 +67,10 @@ class Backend {
                                             const Cancellation& cancellation) {
     return AnswerStalls(request, EvidenceOf{this, cancellation});
   }
+  absl::StatusOr<v1::WhyResponse> Why(const v1::WhyRequest& request,
+                                      const Cancellation& cancellation) {
+    return AnswerWhy(request, EvidenceOf{this, cancellation});
+  }
   absl::StatusOr<v1::DiffResponse> Diff(const v1::DiffRequest& request,
                                         const Cancellation& cancellation) {
     return AnswerDiff(request, EvidenceOf{this, cancellation});

@@ -68,6 +68,10 @@ void AddRun(const v1::StallReport& report, Gauges* gauges) {
               report.state() == v1::StallReport::STATE_STALLED, run);
   gauges->Set("run_failed", "1 if a live run stopped with an error.",
               report.state() == v1::StallReport::STATE_FAILED, run);
+  if (!report.diagnoses().empty()) {
+    gauges->Set("run_failure_cause", "1 for the root cause that `tracectl why` gives a live run.",
+                1, {{"run", report.run()}, {"cause", report.diagnoses(0).cause()}});
+  }
   if (report.has_step()) gauges->Set("run_step", "The latest step.", report.step(), run);
   if (report.has_loss()) gauges->Set("run_loss", "The latest training loss.", report.loss(), run);
   if (report.step_ns() > 0) {

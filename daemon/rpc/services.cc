@@ -152,6 +152,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
   SERVE_UNARY(Breakdown, BreakdownRequest, BreakdownResponse)
   SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
   SERVE_UNARY(Stalls, StallsRequest, StallsResponse)
+  SERVE_UNARY(Why, WhyRequest, WhyResponse)
   SERVE_UNARY(Diff, DiffRequest, DiffResponse)
   SERVE_UNARY(Summary, SummaryRequest, SummaryResponse)
   SERVE_UNARY(CollectEvidence, EvidenceRequest, Evidence)

@@ -61,6 +61,23 @@ void AddStalled(const v1::StalledWorker& row, bool several_runs, RowSink add) {
        &row.spot(), &row.worker(), row.suspect()});
 }
 
+void AddDiagnosis(const std::string& run, const v1::Diagnosis& diagnosis, RowSink add) {
+  const v1::Failure& first =
+      diagnosis.evidence().empty() ? v1::Failure::default_instance() : diagnosis.evidence(0);
+  std::vector<std::string> evidence;
+  for (const v1::Failure& own : diagnosis.evidence()) {
+    evidence.push_back(
+        JsonMembers({{"line"}, {"source"}, {"line_number"}})
+            .Object({own.line(), own.source(), Cell::If(own.line_number() > 0, own.line_number())}));
+  }
+  add({{diagnosis.cause(), JsonArray(diagnosis.ranks()), JsonArrayOfStrings(diagnosis.hosts()),
+        Cell::If(diagnosis.has_step(), diagnosis.step()), CellUnlessEmpty(first.line()),
+        CellUnlessEmpty(first.source()), Cell::If(first.line_number() > 0, first.line_number()),
+        JsonArrayOfStrings(diagnosis.stack()), run, diagnosis.failure(), diagnosis.finding(),
+        CellUnlessEmpty(diagnosis.advice()), JsonArray(evidence)},
+       &diagnosis.spot()});
+}
+
 void AddSummary(const v1::RunSummary& summary, RowSink add) {
   std::vector<std::string> top;
   for (const v1::StatsRow& row : summary.top().rows()) {
@@ -95,6 +112,7 @@ void AddSummary(const v1::RunSummary& summary, RowSink add) {
         !summary.stalls().stalled().empty(),
         CellUnlessEmpty(summary.stalls().finding()),
         summary.stalls().failures_size(),
+        summary.why().diagnoses().empty() ? Cell() : summary.why().diagnoses(0).cause(),
         JsonArrayOfStrings(damaged)}});
 }
 
@@ -268,6 +286,28 @@ OutputTable StallTable(const v1::StallsResponse& response) {
           rows};
 }
 
+OutputTable WhyTable(const v1::WhyResponse& response) {
+  const auto rows = [&response](RowSink add) {
+    for (const v1::WhyReport& report : response.reports()) {
+      for (const v1::Diagnosis& row : report.diagnoses()) AddDiagnosis(report.run(), row, add);
+    }
+  };
+  return {{{"cause"},
+           {"ranks", "", ColumnType::kJson},
+           {"hosts", "", ColumnType::kJson},
+           {"step"},
+           {"line"},
+           {"source"},
+           {"line_number"},
+           {"stack", "", ColumnType::kJson},
+           {"run"},
+           {"failure"},
+           {"finding"},
+           {"advice"},
+           {"evidence", "", ColumnType::kJson}},
+          rows};
+}
+
 OutputTable DiffTable(const v1::DiffResponse& diff) {
   const auto rows = [&diff](RowSink add) {
     for (const v1::DiffRow& row : diff.rows()) {
@@ -325,6 +365,7 @@ OutputTable SummaryTable(const v1::SummaryResponse& response) {
            {"stalled"},
            {"stalls"},
            {"failures"},
+           {"cause"},
            {"damaged", "", ColumnType::kJson}},
           rows};
 }

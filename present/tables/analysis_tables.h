@@ -29,6 +29,7 @@ OutputTable StragglerTable(const v1::StragglersResponse& response);
 // In the order of the reply.
 OutputTable StallTable(const v1::StallsResponse& response);
 
+OutputTable WhyTable(const v1::WhyResponse& response);
 OutputTable DiffTable(const v1::DiffResponse& diff);
 
 // Only for scripts. People get the items of summary_items.h.

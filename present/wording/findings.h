@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "tracectl/v1/analysis.pb.h"
 
 // The analyses answer with data. These put it into words: each fills the `finding`, `advice` and
@@ -8,8 +10,13 @@
 namespace tracectl {
 
 void AddWording(v1::BreakdownResponse* breakdown);
+// For a failure; the others bring their words from the analyses that found them.
+void AddWording(v1::Diagnosis* failure);
 void AddWording(v1::DiffResponse* diff);
 void AddWording(v1::StallReport* report);
 void AddWording(v1::StragglerReport* report);
+void AddWording(v1::WhyReport* report);
+
+std::string DescribeSlowdown(const v1::Slowdown& slowdown);
 
 }  // namespace tracectl

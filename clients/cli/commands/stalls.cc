@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
@@ -35,10 +34,7 @@ std::string LastWords(const StallReport& report) {
   return text;
 }
 
-bool HasStall(const v1::StallsResponse& response) {
-  return std::ranges::any_of(response.reports(),
-                             [](const StallReport& report) { return !report.stalled().empty(); });
-}
+bool HasStall(const StallReport& report) { return !report.stalled().empty(); }
 
 // A run with no suspect keeps all its workers.
 void KeepSuspects(v1::StallsResponse* response) {
@@ -83,37 +79,14 @@ Examples:
     request.set_live_only(wait_ && scope_.files.empty() && scope_.filter.runs().empty());
     ASSIGN_OR_RETURN(v1::StallsResponse response, context.Call(&AnalysisStub::Stalls, request));
     if (wait_) {
-      RETURN_IF_ERROR(AwaitStall(context, request, &response));
+      RETURN_IF_ERROR(AwaitAlarm(context, &AnalysisStub::Stalls, request, HasStall,
+                                 "the job finished without a stall", &response));
       KeepSuspects(&response);
     }
     return Show(context, response);
   }
 
  private:
-  // Asks until two answers in a row have a stall, so that the ranks that time out a moment after
-  // the first are heard too.
-  static absl::Status AwaitStall(CommandContext& context, const v1::StallsRequest& request,
-                                 v1::StallsResponse* response) {
-    constexpr absl::Duration kInterval = absl::Milliseconds(500);
-    for (bool stalled_before = false; !stalled_before || !HasStall(*response);) {
-      const auto finished = [](auto& report) {
-        return report.state() == StallReport::STATE_FINISHED;
-      };
-      if (!request.live_only() && !response->reports().empty() &&
-          std::ranges::all_of(response->reports(), finished)) {
-        return absl::AbortedError("the job finished without a stall");
-      }
-      stalled_before = HasStall(*response);
-      absl::SleepFor(kInterval);
-      auto next = context.Call(&AnalysisStub::Stalls, request);
-      // A daemon that restarts must not end the watch.
-      const bool away = absl::IsUnavailable(next.status()) && !context.connection().is_private();
-      if (!away) RETURN_IF_ERROR(next.status());
-      *response = std::move(next).value_or(v1::StallsResponse());
-    }
-    return absl::OkStatus();
-  }
-
   absl::Status Show(CommandContext& context, const v1::StallsResponse& response) const {
     std::vector<Finding> findings = FindingsOf(response);
     if (wait_) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });

@@ -139,7 +139,7 @@ class StatusCommand : public Command {
       context.ReportGap(gap);
     }
     WarnOfClocks(std::move(nodes));
-    return PrintLiveStalls(context);
+    return PrintLiveFailures(context);
   }
 };
 

@@ -26,6 +26,7 @@ struct CommandFor {
   std::string operator()(const v1::BreakdownRequest&) const { return With("breakdown", filter); }
   std::string operator()(const v1::StragglersRequest&) const { return With("stragglers", filter); }
   std::string operator()(const v1::StallsRequest&) const { return With("stalls", filter); }
+  std::string operator()(const v1::WhyRequest&) const { return With("why", filter); }
 
   std::string operator()(const v1::StatsRequest& request) const {
     std::string command = "stats";

@@ -18,12 +18,24 @@ void DrawLastLines(const v1::StalledWorker& row) {
   for (const std::string& line : LinesToShow(row)) WrappedText(EscapeControls(line));
 }
 
+// The stall's own finding says all of a job that only went silent.
+void DrawRootCause(const v1::StallReport& report) {
+  if (report.diagnoses().empty() || report.diagnoses(0).evidence().empty()) return;
+  const v1::Diagnosis& root = report.diagnoses(0);
+  DrawFindings({{root.finding(), root.advice(), true}});
+  const ScopedFont mono(FontRole::kMono);
+  for (const Quote& quote : QuotesOf(root)) {
+    WrappedText(EscapeControls(quote.text + "  " + quote.place));
+  }
+}
+
 class StallsPanel : public Panel {
  public:
   const char* title() const override { return "Stalls"; }
 
   bool Take(Workspace& /*workspace*/, const FollowUp& follow_up) override {
-    return std::holds_alternative<v1::StallsRequest>(follow_up);
+    return std::holds_alternative<v1::StallsRequest>(follow_up) ||
+           std::holds_alternative<v1::WhyRequest>(follow_up);
   }
 
   void DrawBanner(Workspace& workspace) override {
@@ -31,16 +43,18 @@ class StallsPanel : public Panel {
     const v1::StallReport* report = Report();
     if (!workspace.catalog().live && (report == nullptr || !report->live())) return;
     Ask(workspace);
-    if (report == nullptr || report->stalled().empty()) return;
-    if (Banner(CurrentTheme().error, EscapeControls(report->finding()), "Show")) {
-      workspace.view().panel = title();
-      ShowWorkerSpot(workspace, report->stalled(0).worker(), report->stalled(0).spot());
-    }
+    if (report == nullptr || report->diagnoses().empty()) return;
+    const v1::Diagnosis& root = report->diagnoses(0);
+    if (!Banner(CurrentTheme().error, EscapeControls(root.finding()), "Show")) return;
+    workspace.view().panel = title();
+    if (report->stalled().empty()) return workspace.ShowSpot(root.spot());
+    ShowWorkerSpot(workspace, report->stalled(0).worker(), report->stalled(0).spot());
   }
 
   void Draw(Workspace& workspace) override {
     Ask(workspace);
     if (ErrorText(stalls_.status()) || stalls_.reply() == nullptr) return;
+    if (const v1::StallReport* report = Report(); report != nullptr) DrawRootCause(*report);
     DrawFindings(FindingsOf(*stalls_.reply()));
     std::vector<const v1::StalledWorker*> rows;
     for (const v1::StallReport& report : stalls_.reply()->reports()) {
@@ -75,7 +89,9 @@ class StallsPanel : public Panel {
   const v1::StallReport* Report() const {
     const v1::StallsResponse* response = stalls_.reply();
     if (response == nullptr || response->reports().empty()) return nullptr;
-    return &*std::ranges::max_element(response->reports(), {}, &v1::StallReport::stalled_size);
+    return &*std::ranges::max_element(response->reports(), {}, [](const v1::StallReport& report) {
+      return report.stalled_size() + report.diagnoses_size();
+    });
   }
 
   Remote<v1::StallsRequest, v1::StallsResponse> stalls_{&AnalysisStub::Stalls};

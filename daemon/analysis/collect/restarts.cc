@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "daemon/analysis/collect/steps.h"
-#include "daemon/model/failure_kind.h"
+#include "daemon/formats/causes/causes.h"
 
 namespace tracectl {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 // A job may catch an error of its own and go on.
 bool EndsTheJob(Label label) {
   if (!IsFailure(label.role)) return label.role == Role::kFinished;
-  const FailureKind kind = KindOf(label.role);
-  return kind != FailureKind::kOwnError && kind != FailureKind::kBadResult;
+  const Cause& cause = CauseOf(label.role);
+  return cause.follows || cause.outside;
 }
 
 // Whether a phase that began in `pause` never ended, though it began again later.

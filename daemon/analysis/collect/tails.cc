@@ -10,6 +10,8 @@
 
 #include "absl/time/clock.h"
 #include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/divergence.h"
+#include "daemon/analysis/collect/failures.h"
 #include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/silence.h"
 #include "daemon/analysis/collect/steps.h"
@@ -24,7 +26,6 @@ namespace {
 constexpr size_t kStepsForPace = 32;
 constexpr size_t kStepsForMarks = 8;
 constexpr size_t kPausesRemembered = 64;
-constexpr size_t kFailuresKept = 16;
 constexpr size_t kLinesKept = 5;
 
 bool AnyLabel(Label /*label*/) { return true; }
@@ -52,7 +53,6 @@ class TailReader {
     ReadPace();
     ReadPosition();
     ReadLastEvents();
-    ReadFailures();
     ReadInstants();
     return std::move(tail_);
   }
@@ -78,7 +78,6 @@ class TailReader {
   void CountMarks(std::span<const FoundEvent> events, std::span<const Step> steps);
   void ReadLastEvents();
   void ReadLines(std::span<const FoundEvent> events);
-  void ReadFailures();
   void ReadInstants();
 
   const WorkerTracks& log_;
@@ -219,6 +218,7 @@ void TailReader::ReadLastEvents() {
   const auto progress = std::find_if(events.rbegin(), events.rend(), is_progress);
   const FoundEvent& last = progress != events.rend() ? *progress : events.back();
   if (progress != events.rend()) tail_.set_progress_ns(LastMark(last));
+  tail_.set_progress_dated(tail_.has_progress_ns() && IsDated(last, &args_));
   tail_.set_silent_ns(end_ns_ != kMaxTime
                           ? end_ns_ - LastMark(last)
                           : AgeOf(last.strip.source->info, LastMark(last), now_ns_));
@@ -255,20 +255,6 @@ void TailReader::ReadLines(std::span<const FoundEvent> events) {
     if (!is_field && std::ranges::count(distinct, line) == 0) distinct.push_back(std::move(line));
   }
   for (const std::string& line : LastOf(distinct, kLinesKept)) tail_.add_last_lines(line);
-}
-
-void TailReader::ReadFailures() {
-  const std::vector<FoundEvent> failures = FindLastEvents(
-      instants_, end_ns_, kFailuresKept, [](Label label) { return IsFailure(label.role); });
-  for (const FoundEvent& event : failures) {
-    v1::Failure& failure = *tail_.add_failures();
-    *failure.mutable_worker() = log_.worker;
-    failure.set_name(std::string(LabelOf(event).name));
-    failure.set_role(std::string(RoleName(LabelOf(event).role)));
-    *failure.mutable_spot() = SpotOf(event);
-    const std::vector<std::string> lines = args_.Lines(event);
-    if (!lines.empty()) failure.set_line(lines.front());
-  }
 }
 
 void TailReader::ReadInstants() {
@@ -308,6 +294,7 @@ void CollectTails(const Collection& from, v1::Evidence* evidence) {
     if (IsLive(info, now_ns)) live_runs.insert(info.run);
     if (info.extent.last_ns >= end_ns) going_on.insert(info.run);
   }
+  const FailureReader failures(from.workers, end_ns);
   const auto collect = [&](const WorkerTracks& log, v1::Evidence* part) {
     const std::string& run = log.worker.run();
     if (!log.from_log || log.echo) return;
@@ -315,6 +302,11 @@ void CollectTails(const Collection& from, v1::Evidence* evidence) {
     v1::WorkerTail& tail = *part->add_tails() =
         TailReader(log, from.job_ends, in_the_past ? end_ns : kMaxTime, now_ns).Read();
     tail.set_live(in_the_past || live_runs.contains(run));
+    failures.Read(log, &tail);
+    ReadDivergence(log, in_the_past ? end_ns : kMaxTime, &tail);
+    if (tail.has_divergence() && failures.Relaunched(tail.divergence().first())) {
+      tail.clear_divergence();
+    }
   };
   CollectFromEachWorker(from, collect, evidence);
 }

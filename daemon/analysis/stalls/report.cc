@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/analysis/failures/root_cause.h"
 #include "daemon/analysis/measures/statistics.h"
 #include "daemon/analysis/roster/workers.h"
+#include "daemon/analysis/stalls/diagnoses.h"
 #include "daemon/analysis/stalls/suspects.h"
 #include "daemon/model/time.h"
 #include "present/wording/findings.h"
@@ -43,7 +45,6 @@ class StallJudge {
   void MeasurePace(int64_t patience_ns);
   void GatherFailures();
   bool IsCurrent(const WorkerTail& tail, int64_t time_ns) const;
-  const v1::Failure* FindFailure(FailureKind kind) const;
   const WorkerTail* Pauser() const;
   double AllowedSilence() const;
   bool WasGoingOnAt(int64_t time_ns) const;
@@ -51,9 +52,11 @@ class StallJudge {
   bool MayHideAPause() const;
   bool MarkLeftBehind();
   StallReport::State JudgeSilence() const;
+  std::optional<StallReport::State> JudgeFailure();
   StallReport::State FindState();
   void Blame();
 
+  const std::span<const WorkerTail* const> tails_;
   const double unannounced_pause_ns_;
   std::vector<StoppedWorker> workers_;
   // Those with a pace or, at start-up, with work under way.
@@ -62,11 +65,12 @@ class StallJudge {
   double limit_ns_ = 0;  // The longest silence that is no stall.
   double beat_ns_ = 0;
   int64_t progress_ns_ = kMinTime;
+  RootCause root_;
   StallReport report_;
 };
 
 StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns)
-    : unannounced_pause_ns_(patience_ns.value_or(kUnannouncedPauseNs)) {
+    : tails_(tails), unannounced_pause_ns_(patience_ns.value_or(kUnannouncedPauseNs)) {
   for (const WorkerTail* tail : tails) workers_.push_back({.tail = tail});
   MeasurePace(patience_ns.value_or(kDefaultPatienceNs));
 
@@ -91,11 +95,14 @@ StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<i
 }
 
 void StallJudge::GatherFailures() {
+  root_ = FindRootCause(tails_, [&](const WorkerTail& tail, const v1::Failure& failure) {
+    return failure.has_latest_ns() && !IsCurrent(tail, failure.latest_ns());
+  });
   for (StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
     for (const v1::Failure& failure : tail.failures()) {
-      *report_.add_failures() = failure;
-      if (IsCurrent(tail, failure.spot().start_ns())) worker.failures.push_back(&failure);
+      (*report_.add_failures() = failure).clear_stack();
+      if (root_.current.contains(&failure)) worker.failures.push_back(&failure);
     }
     for (const v1::NcclStatus& status : tail.nccl()) {
       if (IsCurrent(tail, status.time_ns())) worker.nccl.push_back(&status);
@@ -142,13 +149,6 @@ bool StallJudge::IsCurrent(const WorkerTail& tail, int64_t time_ns) const {
   return went_on_ns <= beat_ns_ + (paced ? 0 : kSkewNs);
 }
 
-const v1::Failure* StallJudge::FindFailure(FailureKind kind) const {
-  for (const StoppedWorker& worker : workers_) {
-    if (const v1::Failure* failure = worker.Find(kind)) return failure;
-  }
-  return nullptr;
-}
-
 const WorkerTail* StallJudge::Pauser() const {
   const auto pauser = std::ranges::find_if(workers_, &StoppedWorker::paused);
   return pauser == workers_.end() ? nullptr : pauser->tail;
@@ -161,7 +161,8 @@ double StallJudge::AllowedSilence() const {
 }
 
 bool StallJudge::WasGoingOnAt(int64_t time_ns) const {
-  return judged_.empty() || 1.0 * time_ns - 1.0 * progress_ns_ <= AllowedSilence();
+  const bool dated = std::ranges::any_of(judged_, &WorkerTail::progress_dated);
+  return !dated || 1.0 * time_ns - 1.0 * progress_ns_ <= AllowedSilence();
 }
 
 // A hang leaves some rank inside a phase or behind the others. The end of a job does not.
@@ -195,7 +196,11 @@ void StallJudge::Blame() {
   if (std::ranges::none_of(workers_, &StoppedWorker::stuck)) {
     for (StoppedWorker& worker : workers_) worker.stuck = IsJudged(*worker.tail);
   }
-  for (v1::StalledWorker& row : RankSuspects(workers_)) *report_.add_stalled() = std::move(row);
+  const v1::Diagnosis& root =
+      root_.diagnoses.empty() ? v1::Diagnosis::default_instance() : root_.diagnoses.front();
+  for (v1::StalledWorker& row : RankSuspects(workers_, root)) {
+    *report_.add_stalled() = std::move(row);
+  }
 }
 
 StallReport::State StallJudge::JudgeSilence() const {
@@ -210,26 +215,30 @@ StallReport::State StallJudge::JudgeSilence() const {
                                                               : StallReport::STATE_STALLED;
 }
 
+// Unset if the job may yet go on, as it does after an error that it catches.
+std::optional<StallReport::State> StallJudge::JudgeFailure() {
+  if (root_.cause == nullptr) return std::nullopt;
+  if (root_.cause->hangs) return StallReport::STATE_STALLED;
+  if (root_.cause->outside) {
+    const v1::Failure& end = root_.diagnoses.front().evidence(0);
+    report_.set_cancelled(!end.dated() || WasGoingOnAt(end.spot().start_ns()));
+    return report_.cancelled() ? StallReport::STATE_ENDED : StallReport::STATE_STALLED;
+  }
+  const bool stopped = report_.silent_ns() > (starting_ ? kDefaultPatienceNs : limit_ns_);
+  if (root_.certain || stopped || !report_.live()) return StallReport::STATE_FAILED;
+  return std::nullopt;
+}
+
 StallReport::State StallJudge::FindState() {
-  const bool timed_out = FindFailure(FailureKind::kTimeout) != nullptr;
-  const bool erred = FindFailure(FailureKind::kOwnError) != nullptr;
-  const bool lost_peer = FindFailure(FailureKind::kPeerError) != nullptr;
-  const bool exited = FindFailure(FailureKind::kFirstExit) != nullptr;
-  const v1::Failure* cancelled = FindFailure(FailureKind::kCancelled);
   const bool finished = std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
     return worker.tail->finished() && worker.tail->silent_ns() - report_.silent_ns() <= limit_ns_;
   });
-  // A job may catch an error and go on, so one counts only once the job has stopped.
-  const bool stopped = report_.silent_ns() > (starting_ ? kDefaultPatienceNs : limit_ns_);
-  if (timed_out) return erred ? StallReport::STATE_FAILED : StallReport::STATE_STALLED;
+  // A log with no steps, such as standard error, does not show that the job went on to its end.
+  const bool outlived = finished && !root_.certain && !root_.diagnoses.empty() &&
+                        root_.diagnoses.front().evidence(0).has_latest_ns();
+  if (const auto state = outlived ? std::nullopt : JudgeFailure()) return *state;
+  root_ = {};
   if (finished) return StallReport::STATE_FINISHED;
-  if (cancelled != nullptr && !erred) {
-    report_.set_cancelled(WasGoingOnAt(cancelled->spot().start_ns()));
-    return report_.cancelled() ? StallReport::STATE_ENDED : StallReport::STATE_STALLED;
-  }
-  if (cancelled != nullptr || exited || ((erred || lost_peer) && stopped)) {
-    return StallReport::STATE_FAILED;
-  }
   if (judged_.empty()) return StallReport::STATE_NO_PACE;
   return MarkLeftBehind() ? StallReport::STATE_STALLED : JudgeSilence();
 }
@@ -246,7 +255,9 @@ StallReport StallJudge::Judge() && {
       report_.state() == StallReport::STATE_FAILED) {
     Blame();
   }
+  if (root_.before_first_step) report_.clear_step();
   AddWording(&report_);
+  AddDiagnoses(tails_, std::move(root_), &report_);
   return std::move(report_);
 }
 
@@ -269,11 +280,11 @@ std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
                                         std::optional<int64_t> patience_ns) {
   std::optional<StallReport> report;
   for (const Attempt& attempt : attempts) {
-    if (report && (!attempt.current || !report->stalled().empty())) continue;
+    if (report && (!attempt.current || !report->diagnoses().empty())) continue;
     const std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
     if (tails.empty()) continue;
     StallReport own = StallJudge(tails, patience_ns).Judge();
-    if (!report || !own.stalled().empty()) report = std::move(own);
+    if (!report || !own.diagnoses().empty()) report = std::move(own);
   }
   return report;
 }

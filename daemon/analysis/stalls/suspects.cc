@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "daemon/analysis/roster/workers.h"
+#include "daemon/model/role.h"
 #include "present/wording/workers.h"
 
 namespace tracectl {
@@ -27,8 +28,9 @@ struct Candidate {
   int weight = 0;
 
   bool TimedOut() const {
-    return !row.nccl().empty() ||
-           (worker != nullptr && worker->Find(FailureKind::kTimeout) != nullptr);
+    return !row.nccl().empty() || std::ranges::any_of(row.failures(), [](const v1::Failure& own) {
+      return own.role() == RoleName(Role::kCollectiveTimeout);
+    });
   }
   Clue& AddClue(int its_weight, Clue::Kind kind) {
     weight += its_weight;
@@ -54,24 +56,31 @@ Candidate Describe(const StoppedWorker& worker) {
   row.set_step_ns(tail.step_ns());
   *row.mutable_last_lines() = tail.last_lines();
   for (const v1::NcclStatus* status : worker.nccl) *row.add_nccl() = *status;
-  for (const v1::Failure* failure : worker.failures) *row.add_failures() = *failure;
+  for (const v1::Failure* failure : worker.failures) {
+    (*row.add_failures() = *failure).clear_stack();
+  }
   return candidate;
 }
 
-void AddErrorClues(std::vector<Candidate>* candidates) {
-  // After a timeout, the first rank to die is only the first that gave up.
-  const bool timed_out = std::ranges::any_of(*candidates, &Candidate::TimedOut);
-  for (Candidate& candidate : *candidates) {
-    const StoppedWorker& worker = *candidate.worker;
-    if (const v1::Failure* error = worker.Find(FailureKind::kOwnError)) {
-      // A launcher's error, such as Slurm's "Out Of Memory", points at no rank.
-      const bool of_a_rank = candidate.row.worker().has_rank() || worker.stuck;
-      candidate.AddClue(of_a_rank ? kOwnError : kWeakClue, Clue::KIND_OWN_ERROR)
-          .set_name(error->name());
-    } else if (worker.Find(FailureKind::kFirstExit) != nullptr && !timed_out &&
-               worker.Find(FailureKind::kPeerError) == nullptr) {
-      candidate.AddClue(kStrongClue, Clue::KIND_DIED_FIRST);
-    }
+// Marks those that the root cause blames, and adds the ranks among them that left no log.
+void AddRootClues(const v1::Diagnosis& root, std::vector<Candidate>* candidates) {
+  if (root.evidence().empty()) return;
+  const v1::Failure& failure = root.evidence(0);
+  std::map<std::string, size_t> by_name;
+  for (size_t i = 0; i < candidates->size(); ++i) by_name[(*candidates)[i].row.worker().name()] = i;
+  for (const v1::Worker& worker : root.workers()) {
+    const auto [known, is_new] = by_name.try_emplace(worker.name(), candidates->size());
+    if (is_new) *candidates->emplace_back().row.mutable_spot() = root.spot();
+    Candidate& candidate = (*candidates)[known->second];
+    *candidate.row.mutable_worker() = worker;
+    // An error of a launcher, or of a writer with no name, points at no rank.
+    const bool of_a_rank = worker.has_rank() || (!is_new && candidate.worker->stuck);
+    const bool exited = failure.role() == RoleName(Role::kWorkerExit);
+    if (exited && !worker.has_rank()) continue;
+    candidate
+        .AddClue(of_a_rank ? kOwnError : kWeakClue,
+                 exited ? Clue::KIND_DIED_FIRST : Clue::KIND_OWN_ERROR)
+        .set_name(failure.name());
   }
 }
 
@@ -177,23 +186,17 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
 
 }  // namespace
 
-const v1::Failure* StoppedWorker::Find(FailureKind kind) const {
-  const auto found = std::ranges::find(failures, kind, [](const v1::Failure* failure) {
-    return KindOf(ParseRole(failure->role()).value_or(Role::kException));
-  });
-  return found == failures.end() ? nullptr : *found;
-}
-
-std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers) {
+std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers,
+                                            const v1::Diagnosis& root) {
   constexpr size_t kWorkersWithLines = 16;
   std::vector<Candidate> candidates;
   candidates.reserve(workers.size());
   for (const StoppedWorker& worker : workers) candidates.push_back(Describe(worker));
-  AddErrorClues(&candidates);
   AddNcclClues(&candidates);
   AddPositionClues(&candidates);
   AddPauseClues(&candidates);
   AddSilenceClues(&candidates);
+  AddRootClues(root, &candidates);
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.weight == 0 && !candidate.worker->stuck && candidate.row.failures().empty() &&
            candidate.row.nccl().empty();
@@ -210,6 +213,7 @@ std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& wo
     const bool timed_out = candidate.TimedOut();
     v1::StalledWorker& row = rows.emplace_back(std::move(candidate.row));
     row.set_suspect(candidate.weight >= enough);
+    row.set_doubtful(row.suspect() && candidate.weight < kBehindInStep);
     row.set_timed_out(timed_out);
     if (rows.size() > kWorkersWithLines) row.clear_last_lines();
   }

@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "daemon/model/failure_kind.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 
@@ -18,13 +17,12 @@ struct StoppedWorker {
   // Those that the run did not recover from, oldest first.
   std::vector<const v1::Failure*> failures;
   std::vector<const v1::NcclStatus*> nccl;
-
-  // The first of a kind, or null.
-  const v1::Failure* Find(FailureKind kind) const;
 };
 
 // Lists the workers that are stuck, failed or suspect, the likeliest cause first. It goes by
-// errors, NCCL's counts and how far each came, never by whose clock says it stopped first.
-std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers);
+// `root`, which may be empty, by NCCL's counts and by how far each came, never by whose clock says
+// it stopped first.
+std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers,
+                                            const v1::Diagnosis& root);
 
 }  // namespace tracectl

@@ -21,6 +21,7 @@ std::vector<Cause> ParseCauses() {
                    .name = node["shown_as"].as<std::string>(node["role"].Scalar()),
                    .blames = node["blames"].as<bool>(false),
                    .follows = node["follows"].as<bool>(false),
+                   .hangs = node["hangs"].as<bool>(false),
                    .outside = node["outside"].as<bool>(false),
                    .signals = node["signals"].as<std::vector<int>>(std::vector<int>()),
                    .advice = node["advice"].Scalar()};

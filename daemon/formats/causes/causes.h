@@ -19,6 +19,7 @@ struct Cause {
   std::string name;    // For users.
   bool blames = false;
   bool follows = false;
+  bool hangs = false;
   bool outside = false;
   std::vector<int> signals;
   std::vector<Role> symptom_of;

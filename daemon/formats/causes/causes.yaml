@@ -4,6 +4,7 @@
 #
 #   blames      the process that it is told of is at fault, and not just a witness
 #   follows     another process's failure can set it off, so it is no sign of a new attempt
+#   hangs       the job waited for a process that had not died
 #   outside     someone else ended the job
 #   signals     an exit on one of these is this cause
 #   symptom_of  causes that explain it, even if they are told a little later
@@ -61,13 +62,16 @@ causes:
     symptom_of: [hardware, node_failure]
     advice: Check the links and adapters of the hosts (ibstat, dmesg). NCCL_DEBUG=WARN names both ends of a broken connection.
   - role: collective_mismatch
+    hangs: true
     advice: Look for a branch or a shape that differs between ranks. TORCH_DISTRIBUTED_DEBUG=DETAIL names the call.
   - role: stuck
+    hangs: true
     blames: true
     follows: true
     symptom_of: [hardware, node_failure, network]
     advice: While it hangs, see where each rank is with `py-spy dump`.
   - role: collective_timeout
+    hangs: true
     follows: true
     symptom_of: [hardware, node_failure, host_out_of_memory, network, collective_mismatch, stuck]
     advice: Find what kept the late rank, such as a checkpoint or its data. With TORCH_FR_BUFFER_SIZE=2000, the Flight Recorder's dumps say who waited for whom.

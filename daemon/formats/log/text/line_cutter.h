@@ -11,6 +11,7 @@ namespace tracectl {
 struct LinePiece {
   absl::string_view bytes;
   uint64_t offset = 0;  // Of `bytes` in their file.
+  uint64_t split_crlfs = 0;  // Before it; see LineCutter.
   // A line that is too long starts at `offset`. It will come as an empty line.
   bool skips_long_line = false;
 };
@@ -24,6 +25,7 @@ struct LineCutter {
   uint64_t offset = 0;
   bool after_cr = false;  // So a LF would belong to the line before.
   bool in_long_line = false;
+  uint64_t split_crlfs = 0;  // How many LFs are in no piece, because one ended with their CR.
 };
 
 }  // namespace tracectl

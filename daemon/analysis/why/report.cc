@@ -1,0 +1,53 @@
+#include "daemon/analysis/why/report.h"
+
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/failures/root_cause.h"
+#include "present/wording/findings.h"
+
+namespace tracectl {
+namespace {
+
+void AddSlowness(const v1::StragglerReport& stragglers, v1::WhyReport* report) {
+  std::vector<v1::Worker> workers;
+  for (const v1::Straggler& straggler : stragglers.stragglers()) {
+    if (!straggler.before_restart()) workers.push_back(straggler.worker());
+  }
+  if (workers.empty() && !stragglers.has_slowdown()) return;
+  v1::Diagnosis& diagnosis = *report->add_diagnoses();
+  diagnosis.set_advice(stragglers.advice());
+  if (workers.empty()) {
+    diagnosis.set_cause("slowdown");
+    diagnosis.set_finding(DescribeSlowdown(stragglers.slowdown()));
+    diagnosis.set_step(stragglers.slowdown().since_step());
+    *diagnosis.mutable_spot() = stragglers.slowdown().spot();
+    return;
+  }
+  const v1::Straggler& worst = stragglers.stragglers(0);
+  diagnosis.set_cause("straggler");
+  diagnosis.set_finding(stragglers.finding());
+  if (worst.has_since_step()) diagnosis.set_step(worst.since_step());
+  *diagnosis.mutable_spot() = worst.spot();
+  SetCulprits(std::move(workers), &diagnosis);
+}
+
+}  // namespace
+
+v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
+                        const v1::StragglerReport& stragglers) {
+  v1::WhyReport report;
+  report.set_run(run);
+  report.set_state(stalls.state());
+  report.set_live(stalls.live());
+  if (stalls.has_step()) report.set_step(stalls.step());
+  *report.mutable_diagnoses() = stalls.diagnoses();
+  if (report.diagnoses().empty() && !stalls.failures().empty()) {
+    *report.mutable_outlived() = *stalls.failures().rbegin();
+  }
+  AddSlowness(stragglers, &report);
+  AddWording(&report);
+  return report;
+}
+
+}  // namespace tracectl

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "tracectl/v1/analysis.pb.h"
+
+namespace tracectl {
+
+// Puts what the other analyses found in one run into one list: failures first, and then what only
+// slows the job. A report that the run does not have is empty.
+v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
+                        const v1::StragglerReport& stragglers);
+
+}  // namespace tracectl
