@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/wording/findings.h"
@@ -69,6 +70,7 @@ std::string DescribeConsequence(const v1::Diagnosis& root,
   const std::string who = !consequence.ranks().empty() ? CountOf(consequence.ranks_size(), "other rank")
                           : words.of_reporters         ? "others"
                                                        : "the job";
+  if (absl::StartsWith(words.did, "was ")) return absl::StrCat(who, " was then", words.did.substr(3));
   if (!lost_it) return absl::StrCat(who, " then ", words.did);
   return absl::StrCat(who, " then lost ", consequence.ranks_size() == 1 ? "its" : "their",
                       " connection to ", root.ranks_size() == 1 ? "it" : "them");

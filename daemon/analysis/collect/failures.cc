@@ -42,6 +42,7 @@ void ReadCircumstances(const FoundEvent& event, ArgsReader* args, v1::Failure* f
   if (const auto rank = args->Integer(event, "failed_rank"); rank >= 0) {
     failure->set_failed_rank(*rank);
   }
+  failure->set_local_rank(args->Integer(event, "local_rank").value_or(0));
   if (const auto rank = args->Integer(event, "peer_rank"); rank >= 0) failure->set_peer_rank(*rank);
   failure->set_host(args->Text(event, "host").value_or(""));
   if (failure->host() == "localhost") failure->clear_host();
@@ -169,7 +170,7 @@ void FailureReader::Read(const WorkerTracks& worker, v1::WorkerTail* tail) const
     const Marks& log = logs_.at(failure.source());
     failure.set_sequel(SequelOf(failure, log, own[failure.source()]));
     if (failure.sequel() == v1::Failure::SEQUEL_NEW_ATTEMPT) failure.clear_stack();
-    if (log.has_steps) continue;
+    if (log.has_steps || (log.figures > 0 && LabelOf(event).role == Role::kWorkerExit)) continue;
     failure.set_latest_ns(std::max(event.row.start_ns, failure.dated() ? kMinTime : modified_ns));
   }
   if (!network_failed_.contains(worker.worker.run())) return;

@@ -123,7 +123,11 @@ class AttemptBorder {
   // Whether `incident` is of an earlier attempt than those that were passed before it.
   bool LiesAfter(const Incident& incident) {
     if (incident.outlived) return false;
-    if (DiesTwice(incident) || (incident.ends() && EndedLongBefore(incident))) return true;
+    if (DiesTwice(incident) || (incident.ends() && EndedLongBefore(incident)) ||
+        WentOnUntilEnded(incident)) {
+      return true;
+    }
+    next_ = &incident;
     if (incident.ends()) next_end_ = &incident;
     if (incident.exit) next_exit_ = &incident;
     if (!incident.cause->follows && !incident.ends()) next_error_ = &incident;
@@ -146,6 +150,14 @@ class AttemptBorder {
     return false;
   }
 
+  // A job that hangs after an error prints little before it is ended.
+  bool WentOnUntilEnded(const Incident& incident) const {
+    constexpr int64_t kMostLines = 100;
+    return next_ != nullptr && next_->ends() && next_->cause->outside &&
+           incident.cause->role == Role::kException && !incident.worker.has_rank() &&
+           next_->first().line_number() - incident.lines.back()->line_number() > kMostLines;
+  }
+
   // A shell tells only of a signal, and names no pid, rank or host.
   static bool IsLaunchers(const Incident& exit) {
     return exit.first().exit_code() >= 0 || exit.first().pid() != 0 || exit.worker.has_rank();
@@ -158,9 +170,11 @@ class AttemptBorder {
       return later == nullptr ? 0 : SaturatingAdd(later->time_ns(), -end.time_ns());
     };
     if (after_ns(next_exit_) > 120 * kMinuteNs) return true;
+    if (!end.exit && end.first().dated() && after_ns(next_end_) > 10 * kMinuteNs) return true;
     return next_error_ != nullptr && std::max(after_ns(next_error_), after_ns(next_end_)) > kMinuteNs;
   }
 
+  const Incident* next_ = nullptr;
   const Incident* next_end_ = nullptr;
   const Incident* next_exit_ = nullptr;
   const Incident* next_error_ = nullptr;
@@ -183,20 +197,15 @@ void DropEarlierAttempts(std::vector<Incident>* told) {
 void ForgetEarlierHosts(std::span<const ToldFailure> failures, std::vector<Incident>* told) {
   if (told->empty()) return;
   absl::flat_hash_set<absl::string_view> earlier;
-  absl::flat_hash_map<int32_t, absl::string_view> hosts;
   for (const auto& [failure, outlived] : failures) {
     if (failure->order() < told->front().first().order()) {
       earlier.insert(failure->host());
     } else if (!failure->host().empty()) {
       earlier.erase(failure->host());
-      if (failure->has_failed_rank()) hosts[failure->failed_rank()] = failure->host();
     }
   }
   for (Incident& incident : *told) {
-    v1::Worker& worker = incident.worker;
-    if (earlier.contains(worker.host())) worker.clear_host();
-    const auto host = worker.has_rank() ? hosts.find(worker.rank()) : hosts.end();
-    if (host != hosts.end()) worker.set_host(std::string(host->second));
+    if (earlier.contains(incident.worker.host())) incident.worker.clear_host();
   }
 }
 

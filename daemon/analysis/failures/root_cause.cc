@@ -75,12 +75,15 @@ class RootFinder {
 
  private:
   void DismissStrayWitnesses();
+  void ShareHosts();
   void GatherCurrent();
   bool IsEcho(const Incident& incident) const;
   const Incident* FirstIn(const std::vector<Incident>& log) const;
   const Incident* Likeliest() const;
   bool Revive(const Incident& root);
+  bool Explains(const Incident& cause, const Incident& symptom) const;
   const Incident* Explanation(const Incident& symptom) const;
+  const Incident* Symptom(const Incident& root) const;
   Incidents Alike(const Incident& incident) const;
   std::vector<v1::Worker> Blamed(const Incident& incident) const;
   v1::Diagnosis Diagnose(const Incident& incident, const Incident* symptom) const;
@@ -90,6 +93,7 @@ class RootFinder {
   std::vector<std::vector<Incident>> logs_;
   Incidents current_;
   std::map<int32_t, const Incident*> first_of_rank_;  // Leaving out exits.
+  std::map<int32_t, std::string> hosts_;
   bool nameless_lost_peer_ = false;
   bool any_lost_peer_ = false;
 };
@@ -115,6 +119,26 @@ void RootFinder::DismissStrayWitnesses() {
                         incident.time_ns() - 10 * kOneMinuteNs <= job.last_ns;
       const bool alone = job.empty() && &incident == &log.back();
       incident.outlived |= !alone && !(incident.first().dated() ? near : job_failed);
+    }
+  }
+}
+
+// A launcher's report holds for its other workers, which are consecutive ranks.
+void RootFinder::ShareHosts() {
+  constexpr int32_t kMostLocalRanks = 1024;
+  for (const std::vector<Incident>& log : logs_) {
+    for (const Incident& incident : log) {
+      const v1::Failure& report = incident.first();
+      if (!report.has_failed_rank() || report.host().empty()) continue;
+      for (int32_t below = 0; below <= std::min({report.local_rank(), report.failed_rank(), kMostLocalRanks}); ++below) {
+        hosts_[report.failed_rank() - below] = report.host();
+      }
+    }
+  }
+  for (std::vector<Incident>& log : logs_) {
+    for (Incident& incident : log) {
+      const auto host = IsRanked(&incident) ? hosts_.find(incident.worker.rank()) : hosts_.end();
+      if (host != hosts_.end()) incident.worker.set_host(host->second);
     }
   }
 }
@@ -199,19 +223,30 @@ bool RootFinder::Revive(const Incident& root) {
   return last != nullptr;
 }
 
+bool RootFinder::Explains(const Incident& cause, const Incident& symptom) const {
+  if (!symptom.cause->IsSymptomOf(*cause.cause) || IsEcho(cause)) return false;
+  const std::string& host = symptom.worker.host();
+  const bool elsewhere = cause.first().witness() && symptom.cause->blames && !host.empty() &&
+                         !host.starts_with(cause.worker.host());
+  return !elsewhere && DatedGap(symptom, cause) <= 5 * kOneMinuteNs;
+}
+
 const Incident* RootFinder::Explanation(const Incident& symptom) const {
   const Incident* best = nullptr;
   for (const Incident* other : current_) {
-    if (!symptom.cause->IsSymptomOf(*other->cause) || IsEcho(*other)) continue;
-    if (DatedGap(symptom, *other) > 5 * kOneMinuteNs) continue;
-    const std::string& host = symptom.worker.host();
-    if (other->first().witness() && symptom.cause->blames && !host.empty() &&
-        !other->worker.host().empty() && !host.starts_with(other->worker.host())) {
-      continue;
-    }
+    if (!Explains(*other, symptom)) continue;
     if (best == nullptr || other->cause->precedence < best->cause->precedence) best = other;
   }
   return best;
+}
+
+// The kernel and Slurm name no rank, but the rank that it struck has an error of its own.
+const Incident* RootFinder::Symptom(const Incident& root) const {
+  if (!root.cause->blames || IsRanked(&root) || root.traced != nullptr) return nullptr;
+  for (const Incident* other : current_) {
+    if (other->cause->blames && !IsEcho(*other) && Explains(root, *other)) return other;
+  }
+  return nullptr;
 }
 
 // The first of them is `incident`.
@@ -250,7 +285,7 @@ std::vector<v1::Worker> RootFinder::Blamed(const Incident& incident) const {
   return workers;
 }
 
-// `symptom` is the incident that led to this one, or null.
+// `symptom` may be null.
 v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* symptom) const {
   v1::Diagnosis diagnosis;
   diagnosis.set_cause(incident.cause->name);
@@ -284,8 +319,7 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
     }
   }
   hosts.erase("");
-  if (symptom != nullptr && symptom->cause->blames && incident.cause->blames &&
-      std::ranges::none_of(workers, &v1::Worker::has_rank) && incident.traced == nullptr) {
+  if (symptom != nullptr && symptom->cause->role != Role::kWorkerExit) {
     std::vector<v1::Worker> struck = Blamed(*symptom);
     if (std::ranges::any_of(struck, &v1::Worker::has_rank)) workers = std::move(struck);
     quote(*symptom->telling);
@@ -327,6 +361,7 @@ void RootFinder::AddConsequences(const Incident& root, const Incident* symptom,
 
 RootCause RootFinder::Find() && {
   DismissStrayWitnesses();
+  ShareHosts();
   GatherCurrent();
   const Incident* root = Likeliest();
   if (root == nullptr) return {};
@@ -334,12 +369,13 @@ RootCause RootFinder::Find() && {
     GatherCurrent();
     root = Likeliest();
   }
-  const Incident* symptom = nullptr;
   // This ends, since causes.yaml has no circle of symptoms.
-  while (const Incident* deeper = Explanation(*root)) symptom = std::exchange(root, deeper);
+  while (const Incident* deeper = Explanation(*root)) root = deeper;
+  const Incident* symptom = Symptom(*root);
 
   RootCause result = {.cause = root->cause, .diagnoses = {Diagnose(*root, symptom)}};
   AddConsequences(*root, symptom, &result);
+  result.hosts = std::move(hosts_);
   for (const Incident* incident : current_) {
     result.current.insert(incident->lines.begin(), incident->lines.end());
     result.timed_out |= incident->cause->role == Role::kCollectiveTimeout;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -17,6 +20,7 @@ struct RootCause {
   // words yet, and name only those that the lines themselves show to be at fault.
   std::vector<v1::Diagnosis> diagnoses;
   absl::flat_hash_set<const v1::Failure*> current;  // Those that the job did not outlive.
+  std::map<int32_t, std::string> hosts;  // By rank, as the launchers of this attempt report them.
   bool certain = false;            // A process is gone, or others gave up waiting for one.
   bool timed_out = false;          // They did.
   bool before_first_step = false;  // The logs' steps are all of earlier attempts.

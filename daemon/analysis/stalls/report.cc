@@ -199,6 +199,8 @@ void StallJudge::Blame() {
   const v1::Diagnosis& root =
       root_.diagnoses.empty() ? v1::Diagnosis::default_instance() : root_.diagnoses.front();
   for (v1::StalledWorker& row : RankSuspects(workers_, root)) {
+    const auto host = root_.hosts.find(row.worker().has_rank() ? row.worker().rank() : -1);
+    if (host != root_.hosts.end()) row.mutable_worker()->set_host(host->second);
     *report_.add_stalled() = std::move(row);
   }
 }

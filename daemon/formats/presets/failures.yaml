@@ -42,7 +42,7 @@ rules:
 
   # Memory.
 
-  - match: '(?:Error|what\(\)|exception): +(?P<device>[A-Z]{3,4})(?: backend)? out of memory(?:\. Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?[GN]PU (?P<gpu>\d+))?'
+  - match: '(?:(?:Error|what\(\)|exception): +|\.ts:\d+\] )(?P<device>[A-Z]{3,4})(?: backend)? out of memory(?:\. Tried to allocate (?P<wanted>[\d.]+ \w+))?(?:.*?[GN]PU (?P<gpu>\d+))?'
     instant: out_of_memory
     role: out_of_memory
     args: [device, wanted, gpu]
@@ -50,7 +50,7 @@ rules:
     instant: out_of_memory
     role: out_of_memory
   # Paddle, TensorFlow and Ascend say it some lines below the exception.
-  - match: '^Out of memory error on [GNX]PU |^(?:\S+Error: | *\(\d\) [\w ]+: )? *OOM when allocating tensor|^[\w.]*ResourceExhaustedError: +\S|^(?:Memory_Allocation_Failure\()?EL0004\b|^Cuda failure (?:2 )?''out of memory|^Failed to CUDA (?:calloc|malloc)'
+  - match: '^Out of memory error on [GNX]PU |^(?:\S+Error: | *\(\d\) [\w ]+: )? *OOM when allocating tensor|^[\w.]*ResourceExhaustedError: +\S|^EL0004: |Memory_Allocation_Failure\(EL0004\)|^Cuda failure (?:2 )?''out of memory|^Failed to CUDA (?:calloc|malloc)'
     if: not failed
     instant: out_of_memory
     role: out_of_memory
@@ -118,7 +118,7 @@ rules:
     instant: collective_mismatch
     role: collective_mismatch
     args: [peer_rank]
-  - match: '(?:Error|what\(\)): .*(?:op\.preamble\.length <= op\.nbytes|DDP expects same model across all ranks|in this process with sizes .* appears not to match sizes|disagreement between rank0 and rank)|^Message truncated : received \d+ bytes|^EI0005: '
+  - match: '(?:Error|what\(\)): .*(?:op\.preamble\.length <= op\.nbytes|DDP expects same model across all ranks(?!.*inconsistent 0 )|in this process with sizes .* appears not to match sizes|disagreement between rank0 and rank)|^Message truncated : received \d+ bytes|^EI0005: '
     instant: collective_mismatch
     role: collective_mismatch
 
@@ -168,9 +168,9 @@ rules:
     instant: interrupted
     role: cancelled
   - match: '\.SignalException: Process \d+ got signal: (?P<signal>\d+)|^FatalError: `Termination signal`|^\*\*\* SIGTERM received at '
-    instant: terminated
-    role: cancelled
-    args: [signal]
+    do:
+      - traceback: ''  # Those frames are only torchrun's.
+      - {instant: terminated, role: cancelled, args: [signal]}
 
   # Exits, as a shell or a launcher tells of them. A negative code is a signal.
 

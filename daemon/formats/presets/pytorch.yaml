@@ -84,7 +84,7 @@ rules:
     process: *worker
     instant: root_cause
     role: worker_exit
-    args: {exit_code: exit_code, pid: pid, failed_rank: rank, host: host}
+    args: {exit_code: exit_code, pid: pid, failed_rank: rank, local_rank: local_rank, host: host}
   - match: *exit
     if: deaf == 1 and pid == deaf_pid and workers > 2
     instant: ignored_sigterm

@@ -98,8 +98,12 @@ void RuleInterpreter::RunRule(const RuleMatch& match) {
   if (names_writer) {
     const Author named = AuthorByRule(author);
     const int32_t workers = ToRank(rule_->workers.Evaluate(scope_));
+    log_state::Memory* const printers = scope_.memory;
     if (!EnterWriter(named)) return;
-    if (workers >= 0) state_.writers.LearnOfLaunch(named, workers);
+    if (workers >= 0) {  // A launcher reports on a worker, from what it has remembered itself.
+      state_.writers.LearnOfLaunch(named, workers);
+      scope_.memory = printers;
+    }
   }
   if (author.task >= 0) state_.writers.TrustLabels();
 
