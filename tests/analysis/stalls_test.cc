@@ -183,8 +183,9 @@ TEST(StallsTest, JudgesHowALogEnds) {
        {3}},
       {"timeouts from before a restart",
        [](auto& log) {
-         log.Watchdog(0, 3, "0", 9, 8);
-         log.Watchdog(1, 3, "0", 8, 8);
+         log.Watchdog(0, 20, "0", 9, 8);
+         log.Watchdog(1, 20, "0", 8, 8);
+         log.Steps(3, 30, 20);
        },
        400, StallReport::STATE_STALLED},
   };

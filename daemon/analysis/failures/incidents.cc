@@ -42,8 +42,11 @@ Incident BeginIncident(const ToldFailure& told) {
   if (incident.exit) incident.cause = &CauseOfExit(failure);
   incident.outlived = told.outlived || (failure.caught() && !incident.cause->outside);
   v1::Worker& worker = incident.worker;
-  // Of an exit, the printer is only a launcher, unless a rule gave the line to the dead worker.
-  if (incident.exit && !worker.has_rank() && failure.pid() == 0) worker.clear_host();
+  // An exit is told by a launcher, whose own rank and host say nothing of who died.
+  if (incident.exit && failure.has_exit_code() && failure.pid() == 0) {
+    worker.clear_rank();
+    worker.clear_host();
+  }
   if (failure.has_failed_rank() && (!worker.has_rank() || worker.rank() != failure.failed_rank())) {
     worker.set_rank(failure.failed_rank());
     worker.set_name(RankName(worker.rank()));

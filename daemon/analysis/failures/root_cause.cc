@@ -298,9 +298,13 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
   };
   quote(*incident.telling);
   if (incident.traced != nullptr) *diagnosis.mutable_stack() = incident.traced->stack();
-  // Of a chain, the exception that began it; of a lost connection, whom it was with.
-  if (incident.telling != &incident.first() && !incident.first().stack().empty()) {
+  // Of a chain, the exception that began it; of a message in several lines, the last.
+  const v1::Failure& last = *incident.lines.back();
+  if (incident.telling != &incident.first() && incident.cause->role == Role::kException) {
     quote(incident.first());
+  } else if (incident.telling != &last && last.stack().empty() &&
+             last.role() == incident.telling->role()) {
+    quote(last);
   }
 
   const Incidents alike = Alike(incident);

@@ -136,7 +136,7 @@ rules:
     instant: gloo_error
     role: lost_peer
     args: [message]
-  - match: '(?:Error|what\(\)): .*(?P<message>NCCL communicator was aborted|EngineCore encountered an issue|Engine core initialization failed|WorkerProc initialization failed|RPC call to \w+ timed out)|^nccl(?:Remote|System|Internal|UnhandledCuda)Error: |\.DistNetworkError: |Terminating process because the (?:JAX distributed|coordinator|coordination) |Received sigquit from a child process'
+  - match: '(?:Error|what\(\)): .*(?P<message>NCCL communicator was aborted|EngineCore encountered an issue|Engine core initialization failed|WorkerProc initialization failed|RPC call to \w+ timed out)|^socket\w+: Connection closed by remote peer |^nccl(?:Remote|System|Internal|UnhandledCuda)Error: |\.DistNetworkError: |Terminating process because the (?:JAX distributed|coordinator|coordination) |Received sigquit from a child process'
     if: not failed
     instant: lost_peer
     role: lost_peer

@@ -12,8 +12,8 @@ roles:
 
   - {role: collective_timeout, category: '^failure$', name: '(?i)timeout'}
   - {role: divergence, category: '^failure$', name: '^nan_loss$'}
-  - {role: lost_peer, category: '^failure$', name: '^(nccl_error|gloo_error)$'}
-  - {role: worker_exit, category: '^failure$', name: '^(worker_failed|launch_failed|root_cause)$'}
+  - {role: lost_peer, category: '^failure$', name: '^(nccl_error|gloo_error|launch_failed)$'}
+  - {role: worker_exit, category: '^failure$', name: '^(worker_failed|root_cause)$'}
   - {role: cancelled, category: '^failure$', name: '^cancelled$'}
   - {role: out_of_memory, category: '^failure$', name: '^out_of_memory$'}
   - {role: cuda_error, category: '^failure$', name: '^cuda_error$'}
