@@ -1,4 +1,5 @@
 #include <random>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -167,7 +168,7 @@ optimizer 5..8 rank 0
 loss=2.5 @8 rank 0
 samples_per_second=4 @8 rank 0
 checkpoint @9 rank 0 {"tag":"global_step101"}
-launch_failed @10 lost_peer {"exit_code":-9}
+launch_failed @10 worker_exit {"exit_code":-9}
 )"},
 {"DeepSpeed", R"(
 [2024-06-20 00:00:01,000] [INFO] [logging.py:96:log_dist] [Rank 0] step=0, skipped=0, lr=[0.0], mom=[0.9]
@@ -304,6 +305,7 @@ time=0.1 @9
 (TaskRunner pid=1) step:1 - actor/pg_loss:np.float64(-0.5) - timing_s/generate_sequences:1.5 - timing_s/agent_loop/x:1.0 - timing_s/gen:2.0 - timing_s/update_actor:np.float64(3.0) - timing_s/step:6.0 - timing_per_token_ms/gen:0.1
 (TaskRunner pid=1) step:2 - timing_s/gen:2.0 - timing_s/step:2.0 - timing_s/testing:4.0 - perf/throughput:7.0 [repeated 7x across cluster]
 )", R"(
+launched @10
 val-core/gsm8k/reward/mean@1=0.5 @10
 step 10..16 {"step":1,"steps":1,~}
 gen 11..13 {~}
@@ -354,7 +356,7 @@ hung_collective 1..601.5 rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE"}
 nccl_timeout @601.5 collective_timeout rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE","timeout_ms":600000,"ran_ms":600500}
 nccl_status @601.5 rank 9 local 1 on node2 {"last_enqueued":4,"last_completed":2,"group":5,"group_name":"tp"}
 worker_failed @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"local_rank":1,"pid":11}
-root_cause @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"pid":11,~}
+root_cause @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"pid":11,"failed_rank":9,"local_rank":1,"host":"node2",~}
 )"},
 {"UndatedFailures", R"(
 2024-06-20 00:00:10 the last sign of life
@@ -410,6 +412,8 @@ TEST(PresetsTest, ReadEachFramework) {
     const ParsedLog log(RuleSet::Presets(), test.log);
     std::string events = "\n";
     for (const std::string& event : log.events()) events += event + "\n";
+    // tracebacks_test.cc checks the failures' line numbers.
+    events = std::regex_replace(events, std::regex(R"( \{"line":\d+\}|,"line":\d+|"line":\d+,)"), "");
     EXPECT_EQ(absl::StrReplaceAll(events, {{R"("time":"estimated")", "~"}}), test.events)
         << test.name;
     EXPECT_EQ(absl::StrJoin(log.problems(), ", "), "") << test.name;
