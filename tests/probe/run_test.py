@@ -31,6 +31,15 @@ class RunTest(JobTest):
         self.assertIn(b"cannot run ./missing", job.communicate()[1])
         self.assertEqual(job.returncode, 127)
 
+    def test_task_0_says_why_the_job_failed(self) -> None:
+        for task, says_why in ("0", True), ("1", False):
+            self.env["SLURM_PROCID"] = task
+            job = self.start(self.python('raise ValueError("第 3 行是空的")'))
+            out, err = job.communicate()
+            self.assertEqual((job.returncode, out), (1, b""))
+            verdict = err.decode().partition("$ tracectl why")[2]
+            self.assertEqual("第 3 行是空的" in verdict, says_why, err.decode())
+
     def test_a_terminal_stays_one(self) -> None:
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 30, 111, 0, 0))

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
@@ -9,6 +10,7 @@
 #include "clients/cli/run/output_log.h"
 #include "clients/cli/run/output_relay.h"
 #include "clients/cli/run/run_directory.h"
+#include "clients/cli/run/verdict.h"
 #include "clients/cli/terminal.h"
 #include "util/status_macros.h"
 #include "util/system/default_paths.h"
@@ -69,7 +71,7 @@ Examples:
     }
     if (directory != enclosing) {  // Otherwise the enclosing run keeps the output.
       if (speaks && directory_.empty()) PrintNote("tracectl: recording to " + directory);
-      const absl::Status status = Supervise(directory, context.options());
+      const absl::Status status = Supervise(directory, speaks, context.options());
       PrintWarning(absl::StrCat("the job's output will not be kept: ", status.message()));
     }
     Become(command_);
@@ -77,7 +79,8 @@ Examples:
 
  private:
   // Returns only if the job could not be started. Threads that a hung disk may hold are not joined.
-  absl::Status Supervise(const std::string& directory, const ConnectionOptions& options) {
+  absl::Status Supervise(const std::string& directory, bool speaks,
+                         const ConnectionOptions& options) {
     std::vector<std::unique_ptr<OutputRelay>> relays;
     ASSIGN_OR_RETURN(relays.emplace_back(), OutputRelay::Open(STDOUT_FILENO));
     if (!IsSameDestination(STDOUT_FILENO, STDERR_FILENO)) {
@@ -93,12 +96,16 @@ Examples:
     };
     OutputLog log({.path = absl::StrCat(directory, "/", OutputFileName()), .prepare = prepare});
     for (const auto& relay : relays) relay->Start(&log);
+    if (speaks) std::thread(PrintWhyWheneverStuck, directory).detach();
+    bool interrupted = false;
     job.Wait([&](int signal) {
+      interrupted |= signal == SIGINT;
       if (signal != SIGWINCH) return;
       for (const auto& relay : relays) relay->Resize();
     });
     for (const auto& relay : relays) relay->Finish();
     log.Flush(kLastWriteTimeout);
+    if (speaks && !job.succeeded() && !interrupted) PrintWhyItFailed(directory);
     job.EndLikewise();
   }
 
