@@ -1,6 +1,7 @@
 #include "daemon/formats/log/actions/event_emitter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -63,6 +64,15 @@ void EventEmitter::Counter(const EventDraft& draft, const Moment& time, double v
   // Undated blocks of figures follow a dated line at once, so they do not make the clock doubtful.
   Add({.kind = EventKind::kCounter, .start_ns = time.ns, .value = value}, draft, draft.args,
       {.estimated = time.estimated && !state_.clock.state().gave_wall()});
+}
+
+void EventEmitter::NotFinite(EventDraft draft, const Moment& time, double value) {
+  // With loss scaling an infinite gradient is routine, but such a loss is the end of a run.
+  draft.role = draft.role == Role::kLoss ? Role::kDivergence : Role::kNone;
+  draft.category = IsFailure(draft.role) ? "failure" : "warning";
+  const std::string name = absl::StrCat(std::isnan(value) ? "nan_" : "infinite_", draft.name);
+  draft.name = name;
+  Instant(draft, time);
 }
 
 void EventEmitter::Add(Event&& event, const EventDraft& draft, absl::string_view args,

@@ -6,6 +6,7 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/actions/parser_state.h"
+#include "daemon/formats/log/rules/line_scanner.h"
 #include "daemon/formats/log/text/line_cutter.h"
 #include "daemon/formats/log_sink.h"
 
@@ -18,6 +19,7 @@ class LogObserver {
 
   // The events that follow come from this rule, an index into CompiledRules::rules.
   virtual void OnRule(uint32_t /*rule*/, uint64_t /*line*/, absl::string_view /*text*/) {}
+  virtual void OnUnmatched(const Record& /*record*/, uint64_t /*line*/) {}
   // `subject` is what it happened to, such as "forward (id 7)", or empty.
   virtual void OnProblem(const DiagnosticKind& kind, uint64_t line, absl::string_view subject) = 0;
 };
@@ -54,6 +56,8 @@ class EventEmitter {
   void Slice(const EventDraft& draft, int64_t start_ns, const Moment& end);
   void Instant(const EventDraft& draft, const Moment& time);
   void Counter(const EventDraft& draft, const Moment& time, double value);
+  // The instant that stands for a sample that is NaN or infinite. `draft` is on a track of instants.
+  void NotFinite(EventDraft draft, const Moment& time, double value);
 
   void Begin(const EventDraft& draft, uint32_t queue, const SliceId& id, const Moment& start);
   // Gives up on the slices with no id that a new one, starting at `start_ns`, shows to be dead.

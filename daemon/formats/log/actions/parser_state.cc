@@ -35,6 +35,7 @@ std::string ParserState::Save(const CompiledRules& rules) const {
   *saved.mutable_open_slices() = open_slices.Save();
   *saved.mutable_ledger() = ledger.Save();
   tracebacks.Save(saved.mutable_tracebacks());
+  *saved.mutable_progress() = progress;
   return saved.SerializeAsString();
 }
 
@@ -69,6 +70,7 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
   state.open_slices = *std::move(open_slices);
   state.ledger = *std::move(ledger);
   state.tracebacks = OpenTracebacks(saved.tracebacks());
+  state.progress = saved.progress();
   return state;
 }
 

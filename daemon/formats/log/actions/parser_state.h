@@ -37,6 +37,7 @@ struct ParserState {
   OpenSlices open_slices;
   MemoryLedger ledger;
   OpenTracebacks tracebacks;
+  log_state::Progress progress;
 };
 
 }  // namespace tracectl

@@ -40,6 +40,7 @@ RuleInterpreter::RuleInterpreter(const CompiledRules& rules, ParserState& state,
       habits_(rules.action_count) {
   state_.clock.SetContext(context);
   scope_.each_groups = kNoGroups.data();
+  if (rules.progress) progress_.emplace(rules, state, emitter_, observer);
 }
 
 void RuleInterpreter::Apply(const LineScanner& scanned) {
@@ -62,6 +63,8 @@ void RuleInterpreter::Apply(const LineScanner& scanned) {
     if (rules_.reads_stamps) Identify(record.author);
     scope_.failed = false;
     for (const RuleMatch& match : scanned.MatchesOf(record)) RunRule(match);
+    const bool is_known = ReadProgress() || record.match_count > 0;
+    if (observer_ && !is_known) observer_->OnUnmatched(record, emitter_.line());
     if (record.match_count > 0 && state_.ledger.has_waiting()) {
       emitter_.SettleMemory(rules_, state_.clock.now_ns());
     }
@@ -77,6 +80,17 @@ void RuleInterpreter::EndFile() {
   state_.lines = 0;
   state_.newlines = 0;
   state_.tracebacks = {};
+}
+
+// A rule that only takes notes leaves its line to the general reader.
+bool RuleInterpreter::ReadProgress() {
+  if (!record_->may_tell_progress) return false;
+  for (const RuleMatch& match : scanned_->MatchesOf(*record_)) {
+    for (const Action& action : rules_.rules[match.rule].actions) {
+      if (action.verb != Verb::kSet) return false;
+    }
+  }
+  return progress_->Read(*record_, stamped_);
 }
 
 void RuleInterpreter::RunRule(const RuleMatch& match) {
@@ -257,6 +271,8 @@ EventDraft* RuleInterpreter::Draft(const Action& action, EventKind kind) {
   draft_.name = name;
   draft_.category = AsName(action.category.Render(scope_, &buffers_.category));
   draft_.role = action.role ? *action.role : ImpliedRole(action, draft_);
+  if (draft_.role == Role::kStep) state_.progress.set_rules_give_steps(true);
+  if (draft_.role == Role::kLoss) state_.progress.set_rules_give_loss(true);
   draft_.args = ArgsFor(action);
   draft_.text = quotes_field ? scope_.each_groups[0] : line;
   return &draft_;

@@ -11,6 +11,7 @@
 #include "daemon/formats/log/actions/event_emitter.h"
 #include "daemon/formats/log/actions/line_scope.h"
 #include "daemon/formats/log/actions/parser_state.h"
+#include "daemon/formats/log/actions/progress_reader.h"
 #include "daemon/formats/log/actions/step_timeline.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
 #include "daemon/formats/log/rules/line_scanner.h"
@@ -57,6 +58,7 @@ class RuleInterpreter {
   };
 
   // rule_interpreter.cc: from a line to its actions.
+  bool ReadProgress();
   void RunRule(const RuleMatch& match);
   std::optional<uint32_t> Identify(const Author& author);
   bool EnterWriter(const Author& author);
@@ -101,6 +103,7 @@ class RuleInterpreter {
   ParserState& state_;
   LogObserver* observer_;
   EventEmitter emitter_;
+  std::optional<ProgressReader> progress_;
   std::vector<std::vector<Habit>> habits_;                // By action and field.
   absl::flat_hash_map<std::string, Role> implied_roles_;  // By track, category and name.
 

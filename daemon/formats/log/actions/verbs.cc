@@ -114,14 +114,7 @@ void RuleInterpreter::Counter(const Action& action) {
   EventDraft* draft = Draft(action, is_finite ? EventKind::kCounter : EventKind::kInstant);
   if (!draft) return;
   if (is_finite) return emitter_.Counter(*draft, TimeFor(action), *value);
-
-  // With loss scaling an infinite gradient is routine, but such a loss is the end of a run.
-  if (draft->role == Role::kLoss) draft->role = Role::kDivergence;
-  if (draft->role != Role::kNone) AddLineNumber(draft);
-  draft->category = IsFailure(draft->role) ? "failure" : "warning";
-  const std::string name = absl::StrCat(std::isnan(*value) ? "nan_" : "infinite_", draft->name);
-  draft->name = name;
-  emitter_.Instant(*draft, TimeFor(action));
+  emitter_.NotFinite(*draft, TimeFor(action), *value);
 }
 
 RuleInterpreter::Next RuleInterpreter::Step(const Action& action) {

@@ -7,7 +7,7 @@ const LiteralIndex& CompiledRules::literals() const {
     std::vector<std::string> regexes;
     regexes.reserve(first_secret() + secrets.size());
     for (const Rule& rule : rules) regexes.push_back(rule.pattern.source());
-    regexes.emplace_back(R"(%\|)");
+    regexes.emplace_back(R"(%\||\?it/s\])");
     for (const SecretPattern& secret : secrets) regexes.push_back(secret.pattern.source());
     literals_.emplace(regexes);
   });

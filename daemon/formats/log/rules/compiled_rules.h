@@ -7,6 +7,7 @@
 
 #include "absl/base/call_once.h"
 #include "absl/container/flat_hash_map.h"
+#include "daemon/formats/log/progress/vocabulary.h"
 #include "daemon/formats/log/rules/expression.h"
 #include "daemon/formats/log/text/literal_index.h"
 #include "daemon/formats/log/text/secret_pattern.h"
@@ -104,6 +105,13 @@ struct RuleFile {
   std::vector<Pattern> prefixes;
 };
 
+// A file's section `progress`.
+struct ProgressSection {
+  // Stands for it among the rules. Its pattern is the cues, which only the literal index looks for.
+  uint32_t rule = 0;
+  Vocabulary vocabulary;
+};
+
 struct CompiledRules {
   // Indexes the rules' patterns, a progress bar, and the secrets, numbered in that order. It is
   // built on first use, which a daemon that only reads traces never makes.
@@ -113,6 +121,7 @@ struct CompiledRules {
 
   std::vector<RuleFile> files;
   std::vector<Rule> rules;
+  std::optional<ProgressSection> progress;
   RoleNames role_names;
   std::vector<SecretPattern> secrets;
   std::optional<LauncherPrefixes> prefixes;  // Set once all files are compiled.

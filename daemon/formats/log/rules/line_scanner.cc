@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "daemon/formats/log/progress/figures.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
 #include "daemon/formats/log/text/log_limits.h"
 #include "util/text/utf8.h"
@@ -30,6 +31,8 @@ bool IsAllAscii(absl::string_view text) {
 // next lands behind it. Returns where the frame ends, or the whole length if there is none.
 size_t ProgressFrameLength(absl::string_view line) {
   size_t at = 0;
+  // One of unknown length, as Lightning draws for validation, has no percentage.
+  if (const size_t idle = line.find("?it/s]"); idle < line.find("%|")) return idle + 6;
   for (const absl::string_view mark : {"%|", "| ", " [", "<", "]"}) {
     at = line.find(mark, at);
     if (at == absl::string_view::npos) return line.size();
@@ -99,7 +102,8 @@ void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
 void LineScanner::ScanLine(absl::string_view line) {
   absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
   may_have_prefix_ = prefix_filter_.MayHavePrefix(*rules_->prefixes, line);
-  if (candidates_.empty() && !may_have_prefix_ && !keep_all_) {  // As most lines are.
+  if (candidates_.empty() && !may_have_prefix_ && !keep_all_ &&
+      !(rules_->progress && BeginsLikeRow(line))) {  // As most lines are.
     if (const Stamp stamp = FindLeadingStamp(line)) {
       records_.push_back({.line = line_, .stamp = stamp});
     }
@@ -151,12 +155,17 @@ void LineScanner::ScanRecord(const Subject& subject, bool is_glued) {
   if (has_bar_ && !is_glued) bar_author_ = record.author;
   if (!record.author.node_in_doubt) record.prefix_bytes = subject.text.size() - message.size();
   for (const uint32_t rule : candidates_) {
+    if (rules_->progress && rule == rules_->progress->rule) {
+      record.has_cue = true;
+      continue;
+    }
     const bool previous_matched = record.match_count > 0 && matches_.back().rule + 1 == rule;
     if (previous_matched && rules_->rules[rule].unless_previous_matched) continue;
     record.match_count += TryRule(rule, record, message);
   }
   if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record);
-  if (record.match_count > 0 || record.stamp || keep_all_) return;
+  record.may_tell_progress = record.has_cue || (rules_->progress && BeginsLikeRow(message));
+  if (record.match_count > 0 || record.stamp || record.may_tell_progress || keep_all_) return;
   const bool is_new_author = !record.author.unknown() && !record.author.node_in_doubt &&
                              (records_.size() == 1 || records_.end()[-2].author != record.author);
   if (!is_new_author) records_.pop_back();

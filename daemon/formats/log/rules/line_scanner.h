@@ -22,6 +22,9 @@ struct Record {
   uint32_t first_match = 0;
   uint32_t match_count = 0;
   uint32_t prefix_bytes = 0;  // 0 if what looks like a node's label may be none.
+  // For the general reader: it has one of its cues, or that or the look of a table's row.
+  bool has_cue = false;
+  bool may_tell_progress = false;
   Subject subject;  // With its secrets masked. May be empty if the line only tells the time.
   Author author;
   Stamp stamp;

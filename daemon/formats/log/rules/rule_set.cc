@@ -93,6 +93,19 @@ absl::Status AppendPatterns(const std::optional<YAML::Node>& list,
   return absl::OkStatus();
 }
 
+// The first file that has one gives it.
+absl::Status CompileProgress(const YAML::Node& section, CompiledRules* rules) {
+  if (rules->progress) return absl::OkStatus();
+  ASSIGN_OR_RETURN(Vocabulary vocabulary, Vocabulary::Parse(section));
+  rules->rules.push_back({.pattern = vocabulary.cues(),
+                          .file = static_cast<uint32_t>(rules->files.size() - 1),
+                          .line = section.Mark().line + 1,
+                          .label = "progress"});
+  rules->progress = {static_cast<uint32_t>(rules->rules.size() - 1), std::move(vocabulary)};
+  rules->reads_stamps = true;
+  return absl::OkStatus();
+}
+
 absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules);
 
 absl::Status CompilePreset(const Preset& preset, CompiledRules* rules) {
@@ -127,7 +140,8 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
   const std::optional<YAML::Node> roles = keys.Get("roles");
   const std::optional<YAML::Node> prefixes = keys.Get("prefixes");
   const std::optional<YAML::Node> secrets = keys.Get("secrets");
-  const bool has_rules = list || trace || presets;
+  const std::optional<YAML::Node> progress = keys.Get("progress");
+  const bool has_rules = list || trace || presets || progress;
   if (!has_rules && !roles && !prefixes && !secrets) {
     return YamlError(root, "the file has no rules; add 'rules:', 'trace:' or 'presets:'");
   }
@@ -145,6 +159,7 @@ absl::Status CompileRuleFile(absl::string_view yaml, CompiledRules* rules) {
   RETURN_IF_ERROR(AppendPatterns(secrets, SecretPattern::Parse, &rules->secrets));
   if (trace) RETURN_IF_ERROR(CompilePerfConfig(*trace, rules));
   if (list) RETURN_IF_ERROR(CompileRuleList(*list, rules));
+  if (progress) RETURN_IF_ERROR(CompileProgress(*progress, rules));
   if (!has_rules && rules->files.size() == 1) return CompileNamedPresets(YAML::Node("all"), rules);
   return presets ? CompileNamedPresets(*presets, rules) : absl::OkStatus();
 }

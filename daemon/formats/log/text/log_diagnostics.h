@@ -36,6 +36,9 @@ inline constexpr DiagnosticKind kTooManyOpenSlices = {
 inline constexpr DiagnosticKind kTooManyTracks = {
     "too_many_tracks", Severity::kSkipped,
     "the log has more than 65,536 tracks, writers or paired names; keep numbers out of names"};
+inline constexpr DiagnosticKind kTooManyNames = {
+    "too_many_names", Severity::kNote,
+    "the log's figures have over 256 names, so further ones give no counter; write a rule for them"};
 inline constexpr DiagnosticKind kTooManyFields = {
     "too_many_fields", Severity::kSkipped, "only the first 1,000 fields of a line were read"};
 inline constexpr DiagnosticKind kTooManyAllocations = {
