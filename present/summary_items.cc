@@ -17,12 +17,14 @@ namespace {
 constexpr int kMostDetails = 3;
 
 SummaryItem StepsItem(const v1::RunSummary& summary) {
-  const v1::Trend& trend = summary.step_ns();
   v1::StatsRequest by_step;
   by_step.add_keys(v1::StatsRequest::KEY_STEP);
-  SummaryItem item{.title = "Steps", .follow_up = by_step, .trend = &trend};
-  item.text = absl::StrCat(summary.first_step(), " to ", summary.last_step(), ", ",
-                           FormatDuration(trend.median()), " each (median)");
+  SummaryItem item{.title = "Steps", .follow_up = by_step};
+  item.text = absl::StrCat(summary.first_step(), " to ", summary.last_step());
+  if (summary.has_step_ns()) {
+    item.trend = &summary.step_ns();
+    absl::StrAppend(&item.text, ", ", FormatDuration(item.trend->median()), " each (median)");
+  }
   if (summary.stragglers().has_restart_ns()) item.text += "; restarted";
   if (summary.stragglers().has_slowdown()) {
     const v1::Slowdown& slowdown = summary.stragglers().slowdown();
@@ -139,7 +141,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
                                           "its files."),
                      .alarming = true});
   }
-  if (summary.has_step_ns()) items.push_back(StepsItem(summary));
+  if (summary.has_last_step()) items.push_back(StepsItem(summary));
   if (summary.has_loss()) {
     v1::QueryRequest samples;
     samples.mutable_filter()->add_names("loss");

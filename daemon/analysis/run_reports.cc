@@ -31,6 +31,20 @@ std::vector<const Attempt*> HistoryOf(const std::vector<Attempt>& attempts) {
   return history;
 }
 
+// The table has only the steps that several workers share, but one may have come further.
+int64_t LastStepOf(const StepTable& table) {
+  std::pair<uint32_t, int64_t> last = {0, INT64_MIN};  // Round and number.
+  for (const StepTable::Member& member : table.members) {
+    for (const v1::WorkerSteps* steps : member.evidence) {
+      for (int i = 0; i < steps->numbers_size(); ++i) {
+        if (!table.range.Contains(steps->starts_ns(i))) continue;
+        last = std::max(last, {steps->rounds(i), steps->numbers(i)});
+      }
+    }
+  }
+  return last.second;
+}
+
 void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const> history,
                     v1::RunSummary* summary) {
   // Logs cover more of a run than traces do.
@@ -45,14 +59,15 @@ void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const
     if (own.empty()) continue;
     const StepTable table = StepTable::Align(own, attempt->range);
     if (!summary->has_first_step()) summary->set_first_step(table.numbers.front());
-    summary->set_last_step(table.numbers.back());
+    summary->set_last_step(LastStepOf(table));
     // A sampled step counts as often as it stands for, so that the trend is even in time.
     const Series step_ns = table.Typical(&StepTable::Member::step_ns);
     const Series weights = table.Typical(&StepTable::Member::weights);
     for (size_t i = 0; i < step_ns.size(); ++i)
       even_ns.insert(even_ns.end(), weights[i], step_ns[i]);
   }
-  if (!even_ns.empty()) *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
+  // Steps have no length where their log tells no time.
+  if (Median(even_ns) > 0) *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
 }
 
 void SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
@@ -71,6 +86,7 @@ void SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>&
   for (const Attempt* attempt : history) {
     const std::vector<const v1::LossCurve*> curves = attempt->Select(evidence.losses());
     if (curves.empty()) continue;
+    // Ranks, and a log and a TensorBoard file, tell the same story. Take the fullest.
     *summary->mutable_loss() = std::ranges::max(curves, {}, &v1::LossCurve::samples)->trend();
   }
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
@@ -15,12 +16,29 @@
 #include "daemon/log_tools/trace_sink.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
-#include "util/text/utf8.h"
 
 namespace tracectl {
 namespace {
 
 constexpr uint64_t kMaxConvertWarningsPerKind = 50;
+
+// When verbose, it also notes each line that nothing reads.
+class ConvertWarnings : public LogWarnings {
+ public:
+  ConvertWarnings(const std::string& path, bool verbose)
+      : LogWarnings(path, verbose ? UINT64_MAX : kMaxConvertWarningsPerKind), path_(path), verbose_(verbose) {}
+
+  void OnUnmatched(const Record& record, uint64_t line) override {
+    if (!verbose_) return;
+    notes_.push_back(absl::StrCat(path_, ":", line, ": no rule matches: ", AsQuote(record.subject.text)));
+  }
+  std::vector<std::string> TakeNotes() { return std::exchange(notes_, {}); }
+
+ private:
+  const std::string path_;
+  const bool verbose_;
+  std::vector<std::string> notes_;
+};
 
 // Converts one log.
 class LogConverter {
@@ -31,7 +49,7 @@ class LogConverter {
         verbose_(verbose),
         trace_(trace),
         state_(rules),
-        warnings_(log.name(), verbose ? UINT64_MAX : kMaxConvertWarningsPerKind),
+        warnings_(log.name(), verbose),
         interpreter_(rules, state_, log.context(), trace, &warnings_) {
     interpreter_.EmitOnlyWhatTracesHold();
   }
@@ -69,25 +87,16 @@ class LogConverter {
  private:
   void Apply(std::span<const LineScanner> pieces, v1::ConvertChunk* chunk) {
     for (const LineScanner& scanned : pieces) {
-      if (verbose_) NoteUnmatched(scanned, chunk);
       interpreter_.Apply(scanned);
       chunk->set_bytes_read(scanned.piece().offset + scanned.piece().bytes.size());
     }
     Drain(chunk);
   }
 
-  void NoteUnmatched(const LineScanner& scanned, v1::ConvertChunk* chunk) const {
-    for (const Record& record : scanned.records()) {
-      if (record.match_count > 0) continue;
-      chunk->add_notes(absl::StrCat(
-          log_.name(), ":", state_.lines + record.line + 1,
-          ": no rule matches: ", Utf8Prefix(record.subject.text, kMaxQuotedLineBytes)));
-    }
-  }
-
   void Drain(v1::ConvertChunk* chunk) {
     trace_.TakeText(chunk->mutable_json());
     for (std::string& warning : warnings_.Take()) chunk->add_warnings(std::move(warning));
+    for (std::string& note : warnings_.TakeNotes()) chunk->add_notes(std::move(note));
     chunk->set_events(trace_.events());
     chunk->set_path(log_.name());
     chunk->set_bytes_total(log_.text_bytes());
@@ -98,7 +107,7 @@ class LogConverter {
   const bool verbose_;
   TraceSink& trace_;
   ParserState state_;
-  LogWarnings warnings_;
+  ConvertWarnings warnings_;
   RuleInterpreter interpreter_;
 };
 

@@ -33,8 +33,15 @@ std::string EventInWords(const Event& event, absl::TimeZone zone) {
 // Credits the lines and events of one log to their rules.
 class RuleTally : public LogSink, public LogWarnings {
  public:
-  RuleTally(const NamedLog& log, std::span<v1::RuleReport> reports)
-      : LogWarnings(log.name(), kMaxTestWarningsPerKind), log_(log), reports_(reports) {}
+  RuleTally(const NamedLog& log, std::span<v1::RuleReport> reports, LineShapeCounter& unmatched)
+      : LogWarnings(log.name(), kMaxTestWarningsPerKind), log_(log), reports_(reports), unmatched_(unmatched) {}
+
+  uint64_t lines_unmatched() const { return lines_unmatched_; }
+
+  void OnUnmatched(const Record& record, uint64_t line) override {
+    ++lines_unmatched_;
+    unmatched_.Add(log_.name(), line, record);
+  }
 
   void OnRule(uint32_t rule, uint64_t line, absl::string_view text) override {
     report_ = &reports_[rule];
@@ -56,6 +63,8 @@ class RuleTally : public LogSink, public LogWarnings {
  private:
   const NamedLog& log_;
   std::span<v1::RuleReport> reports_;
+  LineShapeCounter& unmatched_;
+  uint64_t lines_unmatched_ = 0;
   v1::RuleReport* report_ = nullptr;
 };
 
@@ -67,11 +76,11 @@ class RuleTester {
 
   absl::Status Read(NamedLog& log, const Cancellation& cancellation) {
     ParserState state(rules_);
-    RuleTally tally(log, reports_);
+    RuleTally tally(log, reports_, unmatched_);
     RuleInterpreter interpreter(rules_, state, log.context(), tally, &tally);
     const auto apply = [&](std::span<const LineScanner> pieces, size_t /*slot*/) {
       for (const LineScanner& scanned : pieces) {
-        CountLines(log.name(), state.lines + 1, scanned);
+        response_.set_lines(response_.lines() + scanned.records().size());
         interpreter.Apply(scanned);
       }
     };
@@ -79,12 +88,14 @@ class RuleTester {
     RETURN_IF_ERROR(ScanInParallel(log, rules_, /*keep_all=*/true, {apply, go_on}));
     interpreter.EndFile();
     tally.Finish(state);
+    lines_unmatched_ += tally.lines_unmatched();
     for (std::string& warning : tally.Take()) response_.add_warnings(std::move(warning));
     if (!log.damage().ok()) response_.add_warnings(std::string(log.damage().message()));
     return absl::OkStatus();
   }
 
   v1::TestRulesResponse Finish(size_t max_shapes) && {
+    response_.set_lines_matched(response_.lines() - lines_unmatched_);
     for (size_t index = 0; index < reports_.size(); ++index) {
       const Rule& rule = rules_.rules[index];
       const bool is_users_own = rule.file == 0;
@@ -101,20 +112,10 @@ class RuleTester {
   }
 
  private:
-  void CountLines(absl::string_view path, uint64_t first_line, const LineScanner& scanned) {
-    for (const Record& record : scanned.records()) {
-      response_.set_lines(response_.lines() + 1);
-      if (record.match_count > 0) {
-        response_.set_lines_matched(response_.lines_matched() + 1);
-      } else {
-        unmatched_.Add(path, first_line + record.line, record);
-      }
-    }
-  }
-
   const CompiledRules& rules_;
   std::vector<v1::RuleReport> reports_;
   LineShapeCounter unmatched_;
+  uint64_t lines_unmatched_ = 0;
   v1::TestRulesResponse response_;
 };
 

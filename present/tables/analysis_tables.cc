@@ -87,7 +87,7 @@ void AddSummary(const v1::RunSummary& summary, RowSink add) {
   }
   google::protobuf::RepeatedPtrField<std::string> damaged;
   for (const v1::Source& source : summary.damaged()) *damaged.Add() = source.path();
-  const bool steps = summary.has_step_ns();
+  const bool steps = summary.has_last_step();
   const bool gpus = !summary.breakdown().rows().empty();
   const v1::GpuTime& time = summary.breakdown().all();
   const v1::StragglerReport& slow = summary.stragglers();
@@ -96,7 +96,7 @@ void AddSummary(const v1::RunSummary& summary, RowSink add) {
         summary.run().ranks_size(),
         Cell::If(steps, summary.first_step()),
         Cell::If(steps, summary.last_step()),
-        Cell::If(steps, static_cast<int64_t>(summary.step_ns().median())),
+        Cell::If(summary.has_step_ns(), static_cast<int64_t>(summary.step_ns().median())),
         Cell::If(slow.has_slowdown(), slow.slowdown().since_step()),
         Cell::If(summary.has_loss(), summary.loss().first()),
         Cell::If(summary.has_loss(), summary.loss().last()),

@@ -20,11 +20,14 @@ void CollectFromEachWorker(const Collection& from,
 
 void CollectLosses(const Collection& from, v1::Evidence* evidence) {
   const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
+    // Of several series, as of each step's loss and of each epoch's, the finest.
     Series values;
-    for (const FoundEvent& sample :
-         FindEvents(worker.Of(EventKind::kCounter), from.selection.range(),
-                    [](Label label) { return label.role == Role::kLoss; })) {
-      values.push_back(sample.row.value());
+    for (const SourceTrack& track : worker.Of(EventKind::kCounter)) {
+      const std::vector<FoundEvent> samples = FindEvents(
+          {&track, 1}, from.selection.range(), [](Label label) { return label.role == Role::kLoss; });
+      if (samples.size() <= values.size()) continue;
+      values.clear();
+      for (const FoundEvent& sample : samples) values.push_back(sample.row.value());
     }
     if (values.empty()) return;
     v1::LossCurve& curve = *part->add_losses();

@@ -52,10 +52,12 @@ rules:
   # Only the pipeline engine prints the loss, and Megatron prints it again.
   - match: '\[before the start of training step\]'
     set: {under_megatron: 1}
-  - match: '^steps: \d+ loss: (?P<value>\S+) .*iter time \(s\): \S+ samples/sec: (?P<speed>\S+)'
+  # At the default log level, this line is all that there is.
+  - match: '^steps: (?P<step>\d+) loss: (?P<value>\S+) .*iter time \(s\): (?P<took>\S+) samples/sec: (?P<speed>\S+)'
     if: not under_megatron
     process: {rank: 0}
     do:
+      - {step: step, seconds: steps * took, if: not (skipped_before >= 0)}
       - {counter: loss, role: loss, value: value}
       - {counter: samples_per_second, value: speed}
 

@@ -53,7 +53,9 @@ rules:
 
   # {'loss': '1.681', 'grad_norm': '0.3534', 'learning_rate': '1.324e-05', 'epoch': '0.08889'}
   # Buffering may delay it by many steps, so its epoch places it, or else how many came before.
-  - match: "\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.e+]+))?)"
+  # LLaMA-Factory logs an echo of each, which counts only in a file without the bar.
+  - match: "(?P<echo>>> )?\\{(?='(?:(?P<is_training>loss': )|eval_))(?=.*'epoch': '?(?P<epoch>[\\d.e-]+))(?=(?:.*'eval_\\w*runtime': '?(?P<runtime>[\\d.e+]+))?)"
+    if: not (echo and bar_at > 0)
     do:
       - {set: {training: 1}, if: is_training and bar_at < bar}
       - {set: {printed: (printed or 0) + period}, if: is_training}

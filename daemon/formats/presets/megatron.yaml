@@ -40,6 +40,10 @@ rules:
   - match: 'loaded checkpoint from .* at iteration +(?P<step>\d+)'
     set: {resumed: step}
 
+  # Megatron-Bridge.
+  - match: 'Starting training loop at iteration (?P<step>\d+)'
+    start_steps: step
+
   # Older versions print no other dates.
   - match: '\[(?P<stage>(?P<exiting>exiting program )?[^]]+)\] datetime: (?P<date>[\d-]+ [\d:.]+)'
     time: date
@@ -82,4 +86,11 @@ rules:
     process: {rank: rank}
     each: '\| (?P<key>[a-z ]+): (?P<value>[\d.]+)'
     counter: 'memory_mb/{key}'
+    value: value
+
+  # Megatron-Bridge: [Rank 0] (after 10 iterations) memory (GB) | mem-allocated-gigabytes: 41.25 | ...
+  - match: '\[Rank (?P<rank>\d+)\] \([^)]*\) memory \(GB\) (?=\|)'
+    process: {rank: rank}
+    each: '\| mem-(?P<key>[a-z-]+)-gigabytes: (?P<value>[\d.]+)'
+    counter: 'memory_gb/{key}'
     value: value

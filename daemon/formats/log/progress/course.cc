@@ -185,8 +185,8 @@ std::optional<double> Course::Time(const ProgressLine& line, int64_t steps) {
   if (line.time_s) return TimeByStopwatch(*line.time_s, 0, std::nullopt, steps);
   if (line.elapsed_s) return TimeByStopwatch(*line.elapsed_s, line.elapsed_tick_s, step_s, steps);
   if (!line.bar) return std::nullopt;
-  if (step_s) state_.set_step_s(*step_s);
-  return state_.has_step_s() ? std::optional(state_.step_s() * steps) : std::nullopt;
+  if (step_s) state_.set_pace_s(*step_s);
+  return state_.has_pace_s() ? std::optional(state_.pace_s() * steps) : std::nullopt;
 }
 
 // A bare "time" is that of one step, unless it does nothing but grow.
@@ -213,7 +213,7 @@ double Course::TimeByStopwatch(double elapsed_s, double tick_s, std::optional<do
     state_.set_stopwatch_s(std::clamp(pace_s * index, elapsed_s, elapsed_s + tick_s));
     state_.set_lap_s(elapsed_s);
     state_.set_lap_index(state_.index());
-    state_.clear_step_s();
+    state_.clear_pace_s();
     return pace_s * steps;
   }
   const double lap_s = elapsed_s - state_.lap_s();
@@ -221,12 +221,12 @@ double Course::TimeByStopwatch(double elapsed_s, double tick_s, std::optional<do
   if (lap_s >= kTicksPerLap * tick_s && lap_steps > 0) {
     const double measured_s = lap_s / lap_steps;
     const double doubt_s = std::min(tick_s, measured_s * steps);
-    state_.set_step_s(measured_s);
-    if (step_s && std::abs(*step_s * lap_steps - lap_s) <= doubt_s) state_.clear_step_s();
+    state_.set_pace_s(measured_s);
+    if (step_s && std::abs(*step_s * lap_steps - lap_s) <= doubt_s) state_.clear_pace_s();
     state_.set_lap_s(elapsed_s);
     state_.set_lap_index(state_.index());
   }
-  const double pace_s = state_.has_step_s() ? state_.step_s() : step_s.value_or(0);
+  const double pace_s = state_.has_pace_s() ? state_.pace_s() : step_s.value_or(0);
   const double before_s = state_.stopwatch_s();
   state_.set_stopwatch_s(std::clamp(before_s + pace_s * steps, elapsed_s, elapsed_s + tick_s));
   return state_.stopwatch_s() - before_s;
