@@ -1,5 +1,6 @@
 #include "daemon/analysis/collect/collectors.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -23,9 +24,11 @@ void CollectLosses(const Collection& from, v1::Evidence* evidence) {
     // Of several series, as of each step's loss and of each epoch's, the finest.
     Series values;
     for (const SourceTrack& track : worker.Of(EventKind::kCounter)) {
-      const std::vector<FoundEvent> samples = FindEvents(
+      std::vector<FoundEvent> samples = FindEvents(
           {&track, 1}, from.selection.range(), [](Label label) { return label.role == Role::kLoss; });
       if (samples.size() <= values.size()) continue;
+      // The order of writing is certain, unlike times that had to be estimated.
+      std::ranges::sort(samples, {}, [](const FoundEvent& sample) { return sample.row.ordinal; });
       values.clear();
       for (const FoundEvent& sample : samples) values.push_back(sample.row.value());
     }

@@ -4,18 +4,19 @@ name: general
 progress:
   cues: '(?i)loss|step|iter|epoch|batch|train|nll|cost|it/s|s/it|损失|迭代|轮|步'
 
-  # Source code, command lines and dumps of settings.
+  # Source code, command lines, dumps of settings, errors, and lists of past losses.
   never: |
     (?x) ^ \s* (?: \#[ ] | // | \+[ ] | >>>[ ] | (?:def|if|elif|for|while|return|assert|import) [ ] )
     | \b (?: print | Namespace | \w*Config | \w*Arguments | dict | format | add_argument ) \(
     | (?: ^ | \s ) --[a-z] | \{ [\w.]* : \.\d f \} | % \.\d f | \b self\. | \w (?: Error | Warning ) :
+    | loss \w* [=:] [ ]? \[ [\d.]+ , [ ] [\d.]+ ,
 
-  # The patterns below see a label in lower case, with "_" between its last four words. This one
+  # The patterns below see a label in lower case, with "_" between its last five words. This one
   # finds what comes before the name.
   filler: |
-    (?x) ^ (?: .* (?: ^ | _ ) (?: info | debug | warning | with | and | at | the | after | on | for )
-               (?: _ | $ ) (?! (?: step | it | epoch ) s? _ ) )?
-           (?: 代 | 的 )?
+    (?x) ^ (?: .* (?: ^ | _ ) (?: info | debug | warning | with | and | at | the | after | for | in (?=_[eis][ptr]) )
+               (?: _ | $ ) )?
+           (?: 代 | 的 | (?: is | was ) $ )?
 
   # These two see each word of a label. Where one matches a whole word, it holds for the rest of
   # the line.
@@ -49,6 +50,16 @@ progress:
     - {is: time, name: '^(?:time|took|time_(?:cost|used|taken))(?:_(?:m?s|sec))?$|^(?:耗时|用时|时间)$'}
     - {is: remaining, name: '(?:^|_)(?:eta|remain(?:ing)?|left|estimated)(?:_time)?$|^(?:预计)?剩余'}
 
+    - {is: loss, name: '^(?:(?:train|training|avg)[_/])?(?:(?:total|tot|all|overall)_?loss|loss[_/](?:total|all|sum))$|总损失'}
+    - is: loss
+      name: |
+        (?x) ^ (?: (?: train (?:ing)? | trn? | t | avg | average | mean | batch | step | iter | epoch | running
+                     | current | cur | lm | reduced | smooth (?:ed)? | final | last | metrics | losses ) [_/.-]? )*
+               loss (?:es)?
+               (?: [_/.-] (?: train (?:ing)? | avg | average | mean | batch | step | epoch ) | _ (?: value | is | of ) )* $
+        | ^ (?: 训练集? | 平均 | 当前 | 本轮 | 批次 | 上?的 )* (?: 损失 (?: 函数 )? 值? | loss 值? ) [为是]? $
+    - {is: loss_part, name: 'loss[_/](?:step|epoch|batch)$'}
+
     - {is: step, name: '(?:^|[_/])(?:(?:global|g|acc)_?(?:step|iter|iteration)s?|num_updates|total_it)$|^全局步数?$'}
     - {is: step, name: '(?:^|[_/])(?:step|iter|iteration|itr)(?:_(?:num|number|no|id|idx))?$|^(?:it|steps|iters|iterations|updates?)$|^(?:训练|当前)?(?:步[数骤]?|迭(?:代次?数?)?)$|^训练次数$'}
     - {is: step, name: '(?:^|[_/])(?:mini)?batch(?:_(?:num|number|no|id|idx|index))?$|^batches$|^批次?$'}
@@ -60,14 +71,6 @@ progress:
     - {is: figure, as: grad_norm, name: '^(?:train[_/])?(?:g(?:rad(?:ient)?)?[_-]?norm|norm|梯度范数)$'}
     - {is: figure, name: 'loss_?(?:scale|time|ratio|tokens|std|var|diff|ppl)|(?:scale|time)_loss|lossless|gloss'}
 
-    - {is: loss, name: '^(?:(?:train|training|avg)[_/])?(?:(?:total|tot|all|overall)_?loss|loss[_/](?:total|all|sum))$|总损失'}
-    - is: loss
-      name: |
-        (?x) ^ (?: (?: train (?:ing)? | trn? | t | avg | average | mean | batch | step | iter | epoch | running
-                     | current | cur | lm | reduced | smooth (?:ed)? | final | last | metrics | losses ) [_/.-]? )*
-               loss (?:es)?
-               (?: [_/.-] (?: train (?:ing)? | avg | average | mean | batch | step | epoch | value | is | of ) )* $
-        | ^ (?: 训练集? | 平均 | 当前 | 本轮 | 批次 | 上?的 )* (?: 损失 (?: 函数 )? 值? | loss 值? ) [为是]? $
     - {is: loss_part, name: 'loss|损失'}
     - {is: loss_part, name: '^(?:(?:train|training|avg|val|valid|test)[_/])?(?:nll|ce|xent|cross_?entropy|cost|objective)$'}
     - {is: loss_column, name: '^(?:total|box)$'}

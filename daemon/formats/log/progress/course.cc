@@ -163,6 +163,7 @@ Course::Loss Course::FollowLoss(const ProgressLine& line, bool moved) {
   const Claim claim = ClaimToLoss(line);
   const double value = line.loss->value;
   const bool led = claim.kind == state_.loss().kind();
+  if (!led && !claim.sure && line.loss->whole) return Loss::kOther;
   const bool is_repeat =
       state_.has_last_loss() &&
       (led ? !moved && value == state_.last_loss()

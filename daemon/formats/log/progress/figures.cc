@@ -112,7 +112,7 @@ class FigureFinder {
         return TakeNumber();
       case Glyph::kSign:
         if (DigitAt(1) && (at_ == 0 || !absl::ascii_isalnum(line_[at_ - 1]))) return TakeNumber();
-        if (Peek() == '.') DropLabel();
+        if (Peek() != '-') DropLabel();
         label_ended_ = true;
         break;
       case Glyph::kSpace:

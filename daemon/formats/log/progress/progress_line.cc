@@ -23,7 +23,7 @@ class LineReader {
   LineReader(Glossary& glossary, ProgressLine* line) : glossary_(glossary), line_(*line) {}
 
   void Take(const Figure& figure) {
-    const Term& term = glossary_.Find(figure.label);
+    const Term& term = TermOf(figure);
     if (term.opens_part) in_validation_ = term.validation;
     line_.has_setting |= term.meaning == Meaning::kSetting && figure.form != Figure::Form::kWords;
     if (figure.form == Figure::Form::kWords || figure.form == Figure::Form::kBar) {
@@ -53,6 +53,15 @@ class LineReader {
   }
 
  private:
+  // In "Mean loss at step 100: 2.3", the second number has the words before the first.
+  const Term& TermOf(const Figure& figure) {
+    const Term& term = glossary_.Find(figure.label);
+    const absl::string_view preamble = std::exchange(preamble_, {});
+    if (term.meaning == Meaning::kStep || term.meaning == Meaning::kEpoch) preamble_ = term.preamble;
+    const bool inherits = term.name.empty() && !preamble.empty() && figure.total < 0;
+    return inherits ? glossary_.Find(preamble) : term;
+  }
+
   bool TakePosition(const Figure& figure, const Term& term) {
     if (term.meaning == Meaning::kEpoch) {
       const bool fits = figure.unit.empty() && figure.value >= 0 && figure.value < kMaxCount;
@@ -134,7 +143,7 @@ class LineReader {
     if (is_loss && !figure.unit.empty()) return;  // "packet loss 0%", "cost 0.3s"
     const bool validation = term.validation || in_validation_;
     (validation ? line_.has_validation : line_.has_training) = true;
-    line_.metrics.push_back({&term, figure.text, figure.value, validation, figure.measured});
+    line_.metrics.push_back({&term, figure.text, figure.value, validation, figure.measured, figure.form == Figure::Form::kWhole});
   }
 
   // Keras shows no speed before an epoch ends. A few whole seconds are too coarse to divide.
@@ -161,6 +170,7 @@ class LineReader {
 
   Glossary& glossary_;
   ProgressLine& line_;
+  absl::string_view preamble_;
   bool in_validation_ = false;
   bool titled_training_ = false;
   bool counts_epochs_ = false;

@@ -20,6 +20,7 @@ struct ProgressLine {
     double value = 0;
     bool validation = false;
     bool measured = false;
+    bool whole = false;
   };
 
   // A step's number as printed, which may start again with each epoch.

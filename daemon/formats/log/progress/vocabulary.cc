@@ -23,7 +23,7 @@ constexpr absl::string_view kMeaningNames[] = {
     "loss_part", "loss_column", "step_time", "step_rate", "time",  "elapsed", "remaining"};
 
 // More is a sentence or a path.
-constexpr size_t kMaxNameWords = 4;
+constexpr size_t kMaxNameWords = 5;
 constexpr size_t kMaxNameBytes = 64;
 constexpr size_t kMaxLabelBytes = 256;
 
@@ -103,7 +103,9 @@ Term Vocabulary::Define(absl::string_view label) const {
     term.opens_part |= part == word;
   }
   term.name = absl::StrJoin(std::span(words).last(std::min(words.size(), kMaxNameWords)), "_");
-  term.name.erase(0, FirstMatch(filler_, {term.name}).size());
+  const size_t filler = FirstMatch(filler_, {term.name}).size();
+  if (filler > 2) term.preamble = term.name.substr(0, term.name.rfind('_', filler - 2));
+  term.name.erase(0, filler);
   if (term.name.size() > kMaxNameBytes) term.name.clear();
 
   const auto entry = std::ranges::find_if(

@@ -36,6 +36,7 @@ enum class Meaning : uint8_t {
 // What a label says.
 struct Term {
   std::string name;  // For its counter: "Train Acc" gives "train_acc". May be empty.
+  std::string preamble;  // "Mean loss at step" has the name "step" and the preamble "mean_loss".
   uint64_t hash = 0;
   Meaning meaning = Meaning::kFigure;
   int precedence = 0;  // Among the terms of one meaning, the highest is believed.
