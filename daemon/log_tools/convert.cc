@@ -26,11 +26,14 @@ constexpr uint64_t kMaxConvertWarningsPerKind = 50;
 class ConvertWarnings : public LogWarnings {
  public:
   ConvertWarnings(const std::string& path, bool verbose)
-      : LogWarnings(path, verbose ? UINT64_MAX : kMaxConvertWarningsPerKind), path_(path), verbose_(verbose) {}
+      : LogWarnings(path, verbose ? UINT64_MAX : kMaxConvertWarningsPerKind),
+        path_(path),
+        verbose_(verbose) {}
 
   void OnUnmatched(const Record& record, uint64_t line) override {
     if (!verbose_) return;
-    notes_.push_back(absl::StrCat(path_, ":", line, ": no rule matches: ", AsQuote(record.subject.text)));
+    notes_.push_back(
+        absl::StrCat(path_, ":", line, ": no rule matches: ", AsQuote(record.subject.text)));
   }
   std::vector<std::string> TakeNotes() { return std::exchange(notes_, {}); }
 

@@ -34,7 +34,10 @@ std::string EventInWords(const Event& event, absl::TimeZone zone) {
 class RuleTally : public LogSink, public LogWarnings {
  public:
   RuleTally(const NamedLog& log, std::span<v1::RuleReport> reports, LineShapeCounter& unmatched)
-      : LogWarnings(log.name(), kMaxTestWarningsPerKind), log_(log), reports_(reports), unmatched_(unmatched) {}
+      : LogWarnings(log.name(), kMaxTestWarningsPerKind),
+        log_(log),
+        reports_(reports),
+        unmatched_(unmatched) {}
 
   uint64_t lines_unmatched() const { return lines_unmatched_; }
 

@@ -151,8 +151,8 @@ void BenchConvert(Workbench& bench) {
 }
 
 void BenchPresets(Workbench& bench) {
-  for (const InputShape* shape :
-       {&kMegatronLog, &kTorchtitanLog, &kCudaDriverLog, &kMostlyNoiseLog}) {
+  for (const InputShape* shape : {&kMegatronLog, &kTorchtitanLog, &kCudaDriverLog, &kMostlyNoiseLog,
+                                  &kPlainLog, &kProgressBarLog, &kChatterLog}) {
     const std::string log = bench.Write("preset.log", *shape, {bench.Scaled(100e6)});
     PrintFigure({absl::StrCat("presets, with none named: ", shape->name),
                  Megabytes(log) / CommandSeconds(CountCommand(log)), "MB/s", 100, 300,

@@ -224,6 +224,28 @@ void MostlyNoisePiece(int64_t index, std::string* out) {
   for (int line = 0; line < 100; ++line) AppendNoiseLine(index * 100 + line, out);
 }
 
+void PlainPiece(int64_t index, std::string* out) {
+  absl::StrAppendFormat(
+      out,
+      "%s - train - INFO - Epoch [%d/900] Step [%d/5000] | loss: %.4f | lr: %.2e | acc: %.2f\n",
+      LogStamp(kLogStartMs + index * 800), index / 5000 + 1, index % 5000 + 1,
+      2 + Noise(index, 0, 10000) / 1e4, 1e-4 / (1 + index / 5000), Noise(index, 1, 9000) / 1e2);
+}
+
+void ProgressBarPiece(int64_t index, std::string* out) {
+  const int64_t step = index % 5000 + 1;
+  absl::StrAppendFormat(
+      out, "Epoch %d: %3d%%|████▌     | %d/5000 [%02d:%02d<10:00,  4.00it/s, v_num=0, loss=%.3f]\r",
+      index / 5000, step / 50, step, step / 240, step / 4 % 60, 2 + Noise(index, 0, 1000) / 1e3);
+}
+
+void ChatterPiece(int64_t index, std::string* out) {
+  if (index == 0) PlainPiece(index, out);
+  absl::StrAppendFormat(out, "%s - data - INFO - reading train/shard-%05d.tar into a batch of %d\n",
+                        LogStamp(kLogStartMs + index), index % 100'000, Noise(index, 0, 512));
+  AppendNoiseLine(index, out);
+}
+
 constexpr absl::string_view kKinetoHeader = R"({
   "schemaVersion": 1,
   "baseTimeNanoseconds": 1767189312000000000,
@@ -261,6 +283,9 @@ const InputShape kMegatronLog = {"Megatron-LM", "", MegatronPiece, ""};
 const InputShape kTorchtitanLog = {"torchtitan", "", TorchtitanPiece, ""};
 const InputShape kCudaDriverLog = {"CUDA driver calls", "", CudaDriverPiece, ""};
 const InputShape kMostlyNoiseLog = {"99% noise", "", MostlyNoisePiece, ""};
+const InputShape kPlainLog = {"a script's own lines", "", PlainPiece, ""};
+const InputShape kProgressBarLog = {"a progress bar", "", ProgressBarPiece, ""};
+const InputShape kChatterLog = {"chatter about training", "", ChatterPiece, ""};
 
 std::string JobRules() {
   std::string rules = R"(trace:

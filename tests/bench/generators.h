@@ -49,6 +49,10 @@ extern const InputShape kMegatronLog;
 extern const InputShape kTorchtitanLog;
 extern const InputShape kCudaDriverLog;
 extern const InputShape kMostlyNoiseLog;
+// Logs that only the general reader knows, and lines with its cues but no progress.
+extern const InputShape kPlainLog;
+extern const InputShape kProgressBarLog;
+extern const InputShape kChatterLog;
 
 // Passes `write` the shape's text, a few megabytes at a time, until it has `bytes` or `pieces`.
 struct InputSize {

@@ -35,7 +35,7 @@ constexpr Workload kWorkloads[] = {
     {"growth", BenchGrowth, "shapes that tempt quadratic work"},
     {"tenfold", BenchTenfold, "10 GB of trace against 1 GB; only when named", false},
     {"convert", BenchConvert, "100 MB of log into a trace"},
-    {"presets", BenchPresets, "100 MB of each of four kinds of log"},
+    {"presets", BenchPresets, "100 MB of each of seven kinds of log"},
     {"board", BenchTensorBoard, "a TensorBoard file of a million scalars"},
     {"dumps", BenchDumps, "`why` on 1,024 Flight Recorder dumps"},
     {"small", BenchSmallFile, "one query on a small file"},

@@ -24,8 +24,9 @@ void CollectLosses(const Collection& from, v1::Evidence* evidence) {
     // Of several series, as of each step's loss and of each epoch's, the finest.
     Series values;
     for (const SourceTrack& track : worker.Of(EventKind::kCounter)) {
-      std::vector<FoundEvent> samples = FindEvents(
-          {&track, 1}, from.selection.range(), [](Label label) { return label.role == Role::kLoss; });
+      std::vector<FoundEvent> samples =
+          FindEvents({&track, 1}, from.selection.range(),
+                     [](Label label) { return label.role == Role::kLoss; });
       if (samples.size() <= values.size()) continue;
       // The order of writing is certain, unlike times that had to be estimated.
       std::ranges::sort(samples, {}, [](const FoundEvent& sample) { return sample.row.ordinal; });

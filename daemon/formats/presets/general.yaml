@@ -4,17 +4,20 @@ name: general
 progress:
   cues: '(?i)loss|step|iter|epoch|batch|train|nll|cost|it/s|s/it|损失|迭代|轮|步'
 
-  # Source code, command lines, dumps of settings, errors, and lists of past losses.
+  # Source code, command lines, dumps of settings, errors, and what recalls earlier losses.
   never: |
     (?x) ^ \s* (?: \#[ ] | // | \+[ ] | >>>[ ] | (?:def|if|elif|for|while|return|assert|import) [ ] )
     | \b (?: print | Namespace | \w*Config | \w*Arguments | dict | format | add_argument ) \(
     | (?: ^ | \s ) --[a-z] | \{ [\w.]* : \.\d f \} | % \.\d f | \b self\. | \w (?: Error | Warning ) :
+    | (?i: \b (?: (?: resum | restor | load | sav ) (?: ed | ing ) | best ) [ ] [a-z ]{0,40}
+           (?: step | iter\w* | epoch ) [ ] \d | improved? [ ] from | creased [ ] \( )
     | loss \w* [=:] [ ]? \[ [\d.]+ , [ ] [\d.]+ ,
 
-  # The patterns below see a label in lower case, with "_" between its last five words. This one
+  # The patterns below see a label in lower case, with "_" between its words. This one
   # finds what comes before the name.
   filler: |
-    (?x) ^ (?: .* (?: ^ | _ ) (?: info | debug | warning | with | and | at | the | after | for | in (?=_[eis][ptr]) )
+    (?x) ^ (?: .* (?: ^ | _ ) (?: info | debug | warning | with | and | at | the | after
+                                  | (?: for | in | of ) (?= _ (?: epoch | step | iter ) ) )
                (?: _ | $ ) )?
            (?: 代 | 的 | (?: is | was ) $ )?
 
@@ -58,18 +61,18 @@ progress:
                loss (?:es)?
                (?: [_/.-] (?: train (?:ing)? | avg | average | mean | batch | step | epoch ) | _ (?: value | is | of ) )* $
         | ^ (?: 训练集? | 平均 | 当前 | 本轮 | 批次 | 上?的 )* (?: 损失 (?: 函数 )? 值? | loss 值? ) [为是]? $
-    - {is: loss_part, name: 'loss[_/](?:step|epoch|batch)$'}
+    - {is: loss_part, name: 'loss.*[_/](?:step|epoch|batch)$'}
 
     - {is: step, name: '(?:^|[_/])(?:(?:global|g|acc)_?(?:step|iter|iteration)s?|num_updates|total_it)$|^全局步数?$'}
     - {is: step, name: '(?:^|[_/])(?:step|iter|iteration|itr)(?:_(?:num|number|no|id|idx))?$|^(?:it|steps|iters|iterations|updates?)$|^(?:训练|当前)?(?:步[数骤]?|迭(?:代次?数?)?)$|^训练次数$'}
     - {is: step, name: '(?:^|[_/])(?:mini)?batch(?:_(?:num|number|no|id|idx|index))?$|^batches$|^批次?$'}
-    - {is: epoch, name: '(?:^|[_/])epoch(?:_(?:num|number|no|id|idx|train))?$|^(?:ep|epochs)$|^(?:训练|当前)?(?:轮[次数]?|周期)$'}
+    - {is: epoch, name: '(?:^|[_/])epoch(?:_(?:num|number|no|id|idx|train))?$|^(?:ep|epochs|(?:global_)?round|episode)$|^(?:训练|当前)?(?:轮[次数]?|周期)$'}
     - {is: rank, name: '^(?:global_)?rank$'}
     - {is: training, name: '^(?:train|training|fine-?tuning|训练中?)$'}
 
     - {is: figure, as: learning_rate, name: '^(?:train[_/])?(?:lr|learning[_-]?rate|学习率)$'}
     - {is: figure, as: grad_norm, name: '^(?:train[_/])?(?:g(?:rad(?:ient)?)?[_-]?norm|norm|梯度范数)$'}
-    - {is: figure, name: 'loss_?(?:scale|time|ratio|tokens|std|var|diff|ppl)|(?:scale|time)_loss|lossless|gloss'}
+    - {is: figure, name: 'loss_?(?:scale|time|ratio|tokens|std|var|diff|ppl)|(?:scale|time)_loss|lossless'}
 
     - {is: loss_part, name: 'loss|损失'}
     - {is: loss_part, name: '^(?:(?:train|training|avg|val|valid|test)[_/])?(?:nll|ce|xent|cross_?entropy|cost|objective)$'}

@@ -301,8 +301,8 @@ time=0.1 @9
 {"Verl", R"(
 2024-06-20 00:00:10,000	INFO worker.py:1 -- Started a local Ray instance.
 (TaskRunner pid=1) step:0 - val-core/gsm8k/reward/mean@1:0.5
-(TaskRunner pid=1) the model wrote: step:7 - timing_s/gen:9.0 - actor/pg_loss:9.0
 (TaskRunner pid=1) step:1 - actor/pg_loss:np.float64(-0.5) - timing_s/generate_sequences:1.5 - timing_s/agent_loop/x:1.0 - timing_s/gen:2.0 - timing_s/update_actor:np.float64(3.0) - timing_s/step:6.0 - timing_per_token_ms/gen:0.1
+(TaskRunner pid=1) the model wrote: step:7 - timing_s/gen:9.0 - actor/pg_loss:9.0
 (TaskRunner pid=1) step:2 - timing_s/gen:2.0 - timing_s/step:2.0 - timing_s/testing:4.0 - perf/throughput:7.0 [repeated 7x across cluster]
 )", R"(
 launched @10
@@ -399,7 +399,6 @@ device_memory_bytes=0 @10
 Loading checkpoint shards:  50%|##   | 1/2 [00:05<00:05,  5.00s/it]
 Loading checkpoint shards:  50%|##   | 1/2 [00:05<00:05,  5.00s/it]
 Reduce the batch size if you see CUDA out of memory.
-step: 3  loss: 2.0
   save_interval ................................... 100
 2024-06-20 00:00:01,000 INFO tokenizing took 5 seconds
 {'loss': 'cross_entropy', 'epochs': 3}

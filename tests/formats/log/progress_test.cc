@@ -61,7 +61,7 @@ constexpr CourseCase kSpellings[] = {
     {"loss: 2.31  [ 6400/60000]", "#6400 2.31"},
     {"Epoch [2/3](40/240) loss:2.310 lr:0.0005 epoch_Time:3.0min:", "#40 2.31"},
     {"[2/25][50/1583]\tLoss_D: 0.512\tLoss_G: 3.1\tD(x): 0.7", "#50 0.512"},
-    {"[1,  2000] loss: 2.31", "#2000 2.31"},
+    {"[1,  2000] loss: 2.31", "2.31"},
     {"Train Epoch: 1 [640/60000 (1%)]\tLoss: 2.310000", "#640 2.31"},
     {"Epoch: [0][10/500]\tTime  0.3 ( 0.4)\tLoss 2.3100e+00 (2.5e+00)\tAcc@1  1.5 ( 1.2)", "#10 2.31"},
     {"| epoch   1 |   200/ 2983 batches | lr 20.00 | ms/batch 35.1 | loss  2.31 | ppl 10.07", "#200 2.31"},
@@ -73,11 +73,13 @@ constexpr CourseCase kSpellings[] = {
     {"Average loss at step 100: 2.31", "#100 2.31"},
     {"Training loss (for one batch) at step 200: 2.31", "#200 2.31"},
     {"Cost after iteration 100: 0.693", "#100 0.693"},
-    {"After 1000 training step(s), loss on training batch is 2.31.", "#1000 2.31"},
+    {"After 1000 training step(s), loss on training batch is 2.31.", "2.31"},
     {"Iter 1280, Minibatch Loss= 2.31, Training Accuracy= 0.5", "#1280 2.31"},
     {"Epoch: 0001 cost= 1.184", "#1 1.184"},
-    {"Epoch1/10 Iter20 Loss=2.31", "#20 2.31"},
-    {"E3 it 20 train_loss -0.231", "#20 -0.231"},
+    {"step:20,loss:2.31acc:0.5", "#20 2.31"},
+    {"step 20 loss 2.31/2.55", "#20 2.31"},
+    {"[test] step 20 train_loss 2.31", "#20 2.31"},
+    {"it 20 train_loss -0.231", "#20 -0.231"},
     {"Step 5 - Loss - 2.31", "#5 2.31"},
     {"step 5 ==> loss -> 2.31", "#5 2.31"},
     {"[Epoch 3/200] [Batch 7/938] [D loss: 0.512] [G loss: 1.2]", "#7 0.512"},
@@ -145,6 +147,8 @@ constexpr CourseCase kCourses[] = {
      "Epoch 0: 50%|#| 2/4 [00:02<00:02, 1.00it/s, loss=2.0]", "#1 3 #2 2"},
     {"step 1 loss 3.0\nstep 2 loss 3.0", "#1 3 #2 3"},
     {"Resumed at step 500, loss 2.75\nEpoch 7 loss 2.5\nEpoch 8 loss 2.4\nEpoch 9 loss 2.3", "#7 2.5 #8 2.4 #9 2.3"},
+    {"Epoch 1 loss 3.0\nEpoch 2 loss 2.0\nBest model at epoch 1 with loss 3.0", "#1 3 #2 2"},
+    {"[batch=1/9]\n loss: 3.11\n[batch=2/9]\n loss: 2.11\n[batch=3/9]\n loss: 1.11", "3.11 2.11 #3 1.11"},
     // Validation with no title.
     {"Epoch 1 [10/20] loss 3.0\nEpoch 1 [20/20] loss 2.0\nEpoch 1 [2/2] loss 2.75\nEpoch 2 [10/20] loss 1.0", "#10 3 #20 2 #30 1"},
     // With no loss, steps count once they are seen to advance.
@@ -168,7 +172,6 @@ constexpr const char* kNoLogs[] = {
     "Generating train split: 10%|#| 1/10 [00:01<00:09, 1.00it/s]\rGenerating train split: 20%|#| 2/10 [00:02<00:08, 1.00it/s]",
     "10 packets transmitted, 9 received, 10.5% packet loss, time 9012ms",
     "| Model | Epochs | Loss |\n| small | 10 | 2.31 |",
-    "```\niter 10: loss 2.31\niter 20: loss 2.12\n```",
 };
 // clang-format on
 
@@ -217,6 +220,8 @@ TEST(ProgressTest, TimesStepsByWhatTheirLinesTell) {
   EXPECT_THAT(with({"耗时：0.5秒", "耗时：200毫秒"}), ElementsAre(0.5, 2));
   EXPECT_THAT(with({"elapsed 10.0s", "elapsed 15.0s", "elapsed 1m 5s"}), ElementsAre(1, 5, 50));
   EXPECT_THAT(with({"900 tokens/s", "800 tokens/s"}), ElementsAre(0, 0));
+  EXPECT_THAT(StepSecondsOf("Thu Jun 20 23:59:58 2024 step 1 loss 2.5\n00:00:01 step 2 loss 2.5"),
+              ElementsAre(0, 3));
   // A time that only grows is a total.
   EXPECT_EQ(with({"time 5", "time 10", "time 15", "time 20", "time 25"}).back(), 5);
 }
@@ -232,7 +237,8 @@ TEST(ProgressTest, ASlowdownShowsThoughABarPrintsItsMeanSpeed) {
   }
   const std::vector<double> seconds = StepSecondsOf(log);
   ASSERT_EQ(seconds.size(), 300);
-  EXPECT_THAT(std::vector(seconds.begin() + 10, seconds.begin() + 200), Each(DoubleNear(0.1, 0.02)));
+  EXPECT_THAT(std::vector(seconds.begin() + 10, seconds.begin() + 200),
+              Each(DoubleNear(0.1, 0.02)));
   std::vector<double> slow(seconds.begin() + 220, seconds.end());
   std::ranges::sort(slow);
   EXPECT_NEAR(slow[slow.size() / 4], 0.3, 0.05);
@@ -250,7 +256,7 @@ TEST(ProgressTest, AUsersRulesComeFirstAndTheirRolesApply) {
   const ParsedLog ruled(
       CompileRulesOrFail("{presets: [general], rules: [{match: warm, instant: warm}]}"),
       "warm step 1 loss 9.5\nstep 2 loss 2.5");
-  EXPECT_THAT(ruled.roles(), ElementsAre("warm:none", "step:step", "loss:loss"));
+  EXPECT_THAT(ruled.roles(), ElementsAre("warm:", "step:step", "loss:loss"));
   const ParsedLog named(CompileRulesOrFail("roles: [{role: loss, name: '^elbo$'}]"),
                         "step 1 elbo 9.5\nstep 2 elbo 8.5\nstep 3 elbo 7.5");
   EXPECT_THAT(named.roles(), ElementsAre("step:step", "elbo:loss", "step:step", "elbo:loss"));

@@ -56,7 +56,8 @@ class EventEmitter {
   void Slice(const EventDraft& draft, int64_t start_ns, const Moment& end);
   void Instant(const EventDraft& draft, const Moment& time);
   void Counter(const EventDraft& draft, const Moment& time, double value);
-  // The instant that stands for a sample that is NaN or infinite. `draft` is on a track of instants.
+  // The instant that stands for a sample that is NaN or infinite. `draft` is on a track of
+  // instants.
   void NotFinite(EventDraft draft, const Moment& time, double value);
 
   void Begin(const EventDraft& draft, uint32_t queue, const SliceId& id, const Moment& start);

@@ -43,7 +43,8 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
                                                  absl::string_view bytes) {
   absl::Status damaged = absl::DataLossError("the saved state of the log parser is damaged");
   log_state::Parser saved;
-  if (!saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !saved.has_ledger()) {
+  if (!saved.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !saved.has_progress()) {
     return damaged;
   }
   if (saved.fingerprint() != rules.fingerprint) {

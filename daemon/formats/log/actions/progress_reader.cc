@@ -38,10 +38,7 @@ bool ProgressReader::Read(const Record& record, std::optional<Moment> stamped) {
   if (!news.step && !news.has_figures) return knows;
 
   text_ = record.subject.text;
-  time_ = stamped;
-  if (const Stamp stamp = time_ ? Stamp() : FindStampInHeader(text_, text_.size())) {
-    time_ = state_.clock.Observe(stamp);
-  }
+  time_ = stamped ? stamped : TimeInHeader();
   if (record.author.task >= 0 && line_.step) state_.writers.TrustLabels();
   if (observer_) observer_->OnRule(rules_.progress->rule, emitter_.line(), text_);
   if (news.step && !state_.progress.rules_give_steps()) AddStep(*news.step, course);
@@ -70,6 +67,18 @@ bool ProgressReader::ReadLine(const Record& record) {
          });
 }
 
+// Where no date that we know goes with it, the time of day still tells how long steps take.
+std::optional<Moment> ProgressReader::TimeInHeader() {
+  if (!line_.time_of_day_s) return std::nullopt;
+  const int64_t ns = std::llround(std::min(*line_.time_of_day_s, 1e6) * 1e6) * 1000;
+  Stamp stamp = FindStampInHeader(text_, text_.size());
+  if (!stamp && ns < kDayNs) {
+    stamp = {.kind = Stamp::Kind::kNoDate, .whole_seconds = ns % kSecondNs == 0};
+    stamp.ns = ns;
+  }
+  return stamp ? state_.clock.Observe(stamp) : std::nullopt;
+}
+
 std::optional<uint32_t> ProgressReader::WriterOf(Author author) {
   // In "120: loss 2.3", the number is no task of srun's.
   if (author.task_in_doubt && !line_.step && !line_.epoch) author.task = -1;
@@ -89,13 +98,15 @@ void ProgressReader::AddStep(int64_t step, Course& course) {
   if (timeline.IsRepeat(step)) return;
   const int64_t steps = timeline.Covered(step);
   std::optional<int64_t> duration_ns;
-  if (const std::optional<double> seconds = course.Time(line_, steps); seconds && *seconds < kMaxSeconds) {
+  if (const std::optional<double> seconds = course.Time(line_, steps);
+      seconds && *seconds < kMaxSeconds) {
     duration_ns = std::llround(std::max(*seconds, 0.0) * kSecondNs);
   }
   const bool is_dated = time_ || (!duration_ns && state_.clock.live());
-  const Moment end = time_         ? *time_
-                     : duration_ns ? state_.clock.EndOfStep(timeline.PreviousEnd(step), *duration_ns)
-                                   : state_.clock.Undated();
+  const Moment end = time_ ? *time_
+                     : duration_ns
+                         ? state_.clock.EndOfStep(timeline.PreviousEnd(step), *duration_ns)
+                         : state_.clock.Undated();
   // Stamps are trusted over a printed time, which may leave out a part of the step. With neither,
   // the step has no length.
   if (!is_dated && !duration_ns) duration_ns = 0;
@@ -135,7 +146,8 @@ void ProgressReader::AddSample(absl::string_view prefix, const Term& term,
                                const ProgressLine::Metric& metric) {
   Series& series = SeriesOf(prefix, term);
   if (series.refused) return emitter_.Report(log_diagnostics::kTooManyNames, series.name);
-  EventDraft draft = {.name = series.name, .category = rules_.files[file_].name, .role = series.role};
+  EventDraft draft = {
+      .name = series.name, .category = rules_.files[file_].name, .role = series.role};
   if (std::isfinite(metric.value)) {
     const std::optional<uint32_t> track = TrackOf(series, EventKind::kCounter);
     if (!track) return;
@@ -147,7 +159,8 @@ void ProgressReader::AddSample(absl::string_view prefix, const Term& term,
   const std::optional<uint32_t> track = TrackOf(instants, EventKind::kInstant);
   if (!track) return;
   args_.clear();
-  if (memory_->steps().has_last()) absl::StrAppend(&args_, R"("step":)", memory_->steps().last(), ",");
+  if (memory_->steps().has_last())
+    absl::StrAppend(&args_, R"("step":)", memory_->steps().last(), ",");
   draft.track = *track;
   draft.args = args_;
   draft.text = text_;

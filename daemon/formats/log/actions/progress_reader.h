@@ -37,6 +37,7 @@ class ProgressReader {
   };
 
   bool ReadLine(const Record& record);
+  std::optional<Moment> TimeInHeader();
   std::optional<uint32_t> WriterOf(Author author);
   void AddStep(int64_t step, Course& course);
   void AddFigures(const Course::News& news);

@@ -10,6 +10,11 @@ namespace {
 constexpr uint64_t kEpochKey = 1;
 constexpr uint32_t kNever = UINT32_MAX;
 
+// The weights of a claim's merit, above any precedence.
+constexpr int kGrain = 1 << 20;
+constexpr int kHasLoss = 1 << 19;
+constexpr int kOnlyTraining = 1 << 18;
+
 // A kind of line, and its claim to lead.
 struct Claim {
   uint64_t kind = 0;
@@ -25,15 +30,15 @@ std::optional<ProgressLine::Count> CountOf(const ProgressLine& line) {
   return ProgressLine::Count{.index = static_cast<int64_t>(*line.epoch), .key = kEpochKey};
 }
 
-// What counts most comes first. A line that has validation's figures too is an occasional one.
+// A line that has validation's figures too is an occasional one.
 int Merit(int grain, bool has_loss, const ProgressLine& line, int precedence) {
-  return grain << 20 | has_loss << 19 | !line.has_validation << 18 | precedence;
+  return grain * kGrain + has_loss * kHasLoss + !line.has_validation * kOnlyTraining + precedence;
 }
 
 Claim ClaimToSteps(const ProgressLine& line, const ProgressLine::Count& count) {
   const bool has_loss = line.loss != nullptr;
-  return {Mix(count.key, count.total), Merit(line.step.has_value(), has_loss, line, count.precedence),
-          has_loss};
+  return {Mix(count.key, count.total),
+          Merit(line.step.has_value(), has_loss, line, count.precedence), has_loss};
 }
 
 Claim ClaimToLoss(const ProgressLine& line) {
@@ -61,7 +66,9 @@ bool Leads(const Claim& claim, uint64_t mark, uint32_t patience, log_state::Lead
   lead->set_rival(claim.kind);
   lead->set_rival_mark(mark);
   const bool is_better = claim.merit > lead->merit();
-  const uint32_t needed = is_better && claim.sure ? 1 : is_better || !lead->established() ? 2 : patience;
+  const uint32_t needed = is_better && claim.sure             ? 1
+                          : is_better || !lead->established() ? 2
+                                                              : patience;
   if (lead->rival_lines() < needed) return false;
   lead->set_kind(claim.kind);
   lead->set_merit(claim.merit);
@@ -80,15 +87,13 @@ uint64_t HashOfValues(const ProgressLine& line) {
 
 }  // namespace
 
-bool Course::Knows(const ProgressLine& line) const {
-  return (line.step && ClaimToSteps(line, *line.step).kind == state_.steps().kind()) ||
-         (line.loss != nullptr && ClaimToLoss(line).kind == state_.loss().kind());
-}
-
 Course::News Course::Follow(const ProgressLine& line) {
   News news = {.validation = InSideLoop(line)};
   if (line.epoch) state_.set_epoch(std::floor(*line.epoch));
-  if (line.has_training && !news.validation) news.step = FollowStep(line);
+  // Some print a step, and then its loss on a line of its own.
+  const bool is_heading = line.metrics.empty() && !line.has_validation && !line.bar &&
+                          state_.loss().kind() != 0 && state_.loss().merit() < kGrain;
+  if ((line.has_training || is_heading) && !news.validation) news.step = FollowStep(line);
 
   // A bar is drawn with its old figures until it gets new ones.
   const std::optional<ProgressLine::Count> count = CountOf(line);
@@ -109,6 +114,7 @@ Course::News Course::Follow(const ProgressLine& line) {
   news.has_figures = news.step || news.loss != Loss::kOther || has_measured_loss ||
                      (is_training_log && count && !line.has_setting &&
                       std::ranges::any_of(line.metrics, &ProgressLine::Metric::measured));
+  if (news.has_figures) state_.set_last_shape(line.shape);
   return news;
 }
 
@@ -128,24 +134,25 @@ std::optional<int64_t> Course::FollowStep(const ProgressLine& line) {
   if (!count || (!line.step && line.metrics.empty())) return std::nullopt;
   const Claim claim = ClaimToSteps(line, *count);
   // The same loop with another length is a new job, or its next stage.
-  const bool is_same_loop = count->key == state_.count_key() && claim.merit >= state_.steps().merit();
+  const bool is_same_loop =
+      count->key == state_.count_key() && claim.merit >= state_.steps().merit();
   const uint32_t patience = !is_same_loop ? kNever : claim.sure ? 1 : 2;
   if (!Leads(claim, count->index, patience, state_.mutable_steps())) return std::nullopt;
-  const int64_t step = CountOn(*count);
+  const int64_t step = CountOn(*count, line.bar);
   return line.bar && count->index == 0 && count->key == 0 ? std::nullopt : std::optional(step);
 }
 
 // A count that starts again with a new epoch goes on. With an earlier epoch or none, the job was
 // started again.
-int64_t Course::CountOn(const ProgressLine::Count& count) {
+int64_t Course::CountOn(const ProgressLine::Count& count, bool is_bar) {
   constexpr double kMaxOffset = 1e15;
   const double epochs = !state_.has_epoch()        ? 0
                         : state_.has_count_epoch() ? state_.epoch() - state_.count_epoch()
                                                    : 1;
   if (count.key != state_.count_key() || !state_.has_index()) {
     state_.set_offset(0);
-  } else if (count.index < state_.index() ||
-             (count.index == state_.index() && epochs > 0 && state_.total() == count.index)) {
+  } else if (count.index < state_.index() || (count.index == state_.index() && epochs > 0 &&
+                                              (!is_bar || count.index == count.total))) {
     const int64_t length =
         state_.total() > 0 ? state_.total() : state_.index() + (count.index == 0 ? 1 : 0);
     state_.set_offset(std::clamp(state_.offset() + epochs * length, 0.0, kMaxOffset));
@@ -158,17 +165,17 @@ int64_t Course::CountOn(const ProgressLine::Count& count) {
 }
 
 Course::Loss Course::FollowLoss(const ProgressLine& line, bool moved) {
-  constexpr uint32_t kPatience = 20;
   constexpr double kRounding = 2e-3;
   const Claim claim = ClaimToLoss(line);
   const double value = line.loss->value;
   const bool led = claim.kind == state_.loss().kind();
   if (!led && !claim.sure && line.loss->whole) return Loss::kOther;
-  const bool is_repeat =
-      state_.has_last_loss() &&
-      (led ? !moved && value == state_.last_loss()
-           : std::abs(value - state_.last_loss()) <= kRounding * std::abs(value));
-  if (!Leads(claim, std::bit_cast<uint64_t>(value), kPatience, state_.mutable_loss())) {
+  const bool is_repeat = state_.has_last_loss() && (led ? !moved && value == state_.last_loss()
+                                                        : std::abs(value - state_.last_loss()) <=
+                                                              kRounding * std::abs(value));
+  // A job's next stage may print in another way. But every rank may print an epoch's mean.
+  const uint32_t patience = (claim.merit | kOnlyTraining) >= state_.loss().merit() ? 3 : 20;
+  if (!Leads(claim, std::bit_cast<uint64_t>(value), patience, state_.mutable_loss())) {
     return is_repeat ? Loss::kRepeat : Loss::kOther;
   }
   state_.set_last_loss(value);
@@ -203,7 +210,8 @@ bool Course::TimeAddsUp(double time_s) {
 }
 
 // The elapsed time is true but coarse, and a printed speed fine but perhaps a mean over the whole
-// epoch. So steps go at the printed speed until the elapsed time belies it, and never leave its tick.
+// epoch. So steps go at the printed speed until the elapsed time belies it, and never leave its
+// tick.
 double Course::TimeByStopwatch(double elapsed_s, double tick_s, std::optional<double> step_s,
                                int64_t steps) {
   constexpr double kTicksPerLap = 2;

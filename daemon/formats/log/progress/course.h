@@ -31,8 +31,8 @@ class Course {
     bool validation = false;  // The line belongs to a shorter loop inside an epoch.
   };
 
-  // Whether `line` is of a kind that leads.
-  bool Knows(const ProgressLine& line) const;
+  // Whether `line` has the same labels as the last that gave figures.
+  bool Knows(const ProgressLine& line) const { return line.shape == state_.last_shape(); }
   News Follow(const ProgressLine& line);
   // How long the `steps` steps took that end with `line`, if it tells. Ask once for each new step.
   std::optional<double> Time(const ProgressLine& line, int64_t steps);
@@ -40,7 +40,7 @@ class Course {
  private:
   bool InSideLoop(const ProgressLine& line) const;
   std::optional<int64_t> FollowStep(const ProgressLine& line);
-  int64_t CountOn(const ProgressLine::Count& count);
+  int64_t CountOn(const ProgressLine::Count& count, bool is_bar);
   Loss FollowLoss(const ProgressLine& line, bool moved);
   double TimeByStopwatch(double elapsed_s, double tick_s, std::optional<double> step_s,
                          int64_t steps);

@@ -31,7 +31,7 @@ constexpr std::array<Glyph, 256> kGlyphOfByte = [] {
   for (int c = 'a'; c <= 'z'; ++c) glyphs[c] = glyphs[c - 'a' + 'A'] = Glyph::kLetter;
   for (int c = '0'; c <= '9'; ++c) glyphs[c] = Glyph::kDigit;
   for (int c = 0x80; c <= 0xFF; ++c) glyphs[c] = Glyph::kWide;
-  for (const char c : absl::string_view(":='\"])#>\t")) glyphs[c] = Glyph::kLink;
+  for (const char c : absl::string_view(":='\"])#>|\t")) glyphs[c] = Glyph::kLink;
   glyphs['-'] = glyphs['+'] = glyphs['.'] = Glyph::kSign;
   glyphs['['] = glyphs['('] = Glyph::kBracket;
   glyphs['_'] = Glyph::kLetter;
@@ -176,7 +176,9 @@ class FigureFinder {
   bool TakeQualifier() {
     if (label_.empty() || label_ended_ || Peek() != '(') return false;
     size_t length = 1;
-    while (absl::ascii_isalpha(Peek(length)) || Peek(length) == '/') ++length;
+    while (absl::ascii_isalpha(Peek(length)) || Peek(length) == '/' || Peek(length) == ' ') {
+      ++length;
+    }
     if (Peek(length) != ')') return false;
     at_ += length + 1;
     label_ = Since(label_.data() - line_.data());
@@ -249,10 +251,12 @@ class FigureFinder {
     }
     SkipWhile([](char c) { return absl::ascii_isalpha(c) || c == '/' || c == '%'; });
     const absl::string_view unit = Since(begin);
-    if (!spaced) return unit;
-    const bool is_label = Peek() == ':' || Peek() == '=' || Peek() == '_' || DigitAt(0);
+    const bool is_linked = Peek() == ':' || Peek() == '=';
+    if (!spaced && unit != "/" && (!is_linked || SecondsPerUnit(unit))) return unit;
+    const bool is_label = is_linked || Peek() == '_' || DigitAt(0);
     const bool is_rate = unit.size() > 2 && absl::StrContains(unit, '/');
-    if (!is_label && (is_rate ? !(Peek() == ' ' && DigitAt(1)) : SecondsPerUnit(unit).has_value())) {
+    if (!is_label &&
+        (is_rate ? !(Peek() == ' ' && DigitAt(1)) : SecondsPerUnit(unit).has_value())) {
       return unit;
     }
     at_ = before;
@@ -263,7 +267,8 @@ class FigureFinder {
   bool GoesOnAsOtherText(const Figure& figure) const {
     const char c = Peek();
     if (DigitAt(0) || c == '_') return true;
-    if (c == '-' || c == '/' || c == '.') return DigitAt(1);
+    if (c == '-' || c == '.') return DigitAt(1);
+    if (c == '/') return DigitAt(1) && figure.form != Figure::Form::kDecimal;
     // "06/20 15:39:15"
     return figure.total >= 0 && c == ' ' && Peek(3) == ':' && Peek(6) == ':';
   }
@@ -353,9 +358,9 @@ void FindFigures(absl::string_view line, std::vector<Figure>* figures) {
 
 std::optional<double> SecondsPerUnit(absl::string_view unit) {
   static constexpr std::pair<absl::string_view, double> kUnits[] = {
-      {"s", 1},       {"ms", 1e-3},   {"us", 1e-6},   {"sec", 1},      {"secs", 1}, {"second", 1},
-      {"seconds", 1}, {"msec", 1e-3}, {"m", 60},      {"min", 60},     {"mins", 60}, {"minutes", 60},
-      {"h", 3600},    {"hours", 3600}, {"秒", 1},     {"毫秒", 1e-3}};
+      {"s", 1},       {"ms", 1e-3},    {"us", 1e-6}, {"sec", 1},    {"secs", 1},  {"second", 1},
+      {"seconds", 1}, {"msec", 1e-3},  {"m", 60},    {"min", 60},   {"mins", 60}, {"minutes", 60},
+      {"h", 3600},    {"hours", 3600}, {"秒", 1},    {"毫秒", 1e-3}};
   for (const auto& [name, seconds] : kUnits) {
     if (name == unit) return seconds;
   }

@@ -1,6 +1,6 @@
 #include "daemon/formats/log/progress/progress_line.h"
 
-#include <cmath>
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -24,6 +24,7 @@ class LineReader {
 
   void Take(const Figure& figure) {
     const Term& term = TermOf(figure);
+    line_.shape = line_.shape * 31 + term.label_hash;
     if (term.opens_part) in_validation_ = term.validation;
     line_.has_setting |= term.meaning == Meaning::kSetting && figure.form != Figure::Form::kWords;
     if (figure.form == Figure::Form::kWords || figure.form == Figure::Form::kBar) {
@@ -57,9 +58,15 @@ class LineReader {
   const Term& TermOf(const Figure& figure) {
     const Term& term = glossary_.Find(figure.label);
     const absl::string_view preamble = std::exchange(preamble_, {});
-    if (term.meaning == Meaning::kStep || term.meaning == Meaning::kEpoch) preamble_ = term.preamble;
+    if (term.meaning == Meaning::kStep || term.meaning == Meaning::kEpoch)
+      preamble_ = term.preamble;
     const bool inherits = term.name.empty() && !preamble.empty() && figure.total < 0;
     return inherits ? glossary_.Find(preamble) : term;
+  }
+
+  // A logger's header has a stamp, line numbers, process ids and the like.
+  bool InHeader() const {
+    return !line_.step && !line_.epoch && count_ == nullptr && line_.metrics.empty();
   }
 
   bool TakePosition(const Figure& figure, const Term& term) {
@@ -73,6 +80,12 @@ class LineReader {
       if (line_.step && line_.step->precedence >= term.precedence) return true;
       line_.step = {static_cast<int64_t>(figure.value), figure.total, term.hash, term.precedence};
       return true;
+    }
+    // A bar of unknown length shows "120it".
+    if (term.name.empty() && figure.form == Figure::Form::kWhole && !figure.unit.empty() &&
+        glossary_.Find(figure.unit).meaning == Meaning::kStep && figure.value < kMaxCount) {
+      count_ = &figure;
+      return line_.bar = true;
     }
     if (!IsCount(figure)) return false;
     if (term.meaning == Meaning::kRank) {
@@ -89,7 +102,8 @@ class LineReader {
       count_ = &figure;
       return true;
     }
-    if (count_ != nullptr || !(term.meaning == Meaning::kTraining || figure.bracketed)) return false;
+    if (count_ != nullptr || !(term.meaning == Meaning::kTraining || figure.bracketed))
+      return false;
     before_count_ = figure.value;
     return unnamed;
   }
@@ -97,9 +111,8 @@ class LineReader {
   bool TakeTime(const Figure& figure, const Term& label) {
     const bool has_rate = absl::StrContains(figure.unit, '/');
     const Term& term = has_rate ? glossary_.Find(figure.unit) : label;
-    const std::optional<double> unit_s = has_rate || figure.unit.empty()
-                                             ? term.unit_s.value_or(1)
-                                             : SecondsPerUnit(figure.unit);
+    const std::optional<double> unit_s =
+        has_rate || figure.unit.empty() ? term.unit_s.value_or(1) : SecondsPerUnit(figure.unit);
     if (!unit_s || !(figure.value >= 0 && figure.value < kMaxCount)) return false;
     const double seconds = figure.value * *unit_s;
     const bool is_clock = figure.form == Figure::Form::kClock;
@@ -130,6 +143,9 @@ class LineReader {
         remaining_s_ = seconds;
         return true;
       default:
+        if (is_clock && InHeader() && std::ranges::count(figure.text, ':') >= 2) {
+          line_.time_of_day_s = figure.value;
+        }
         return is_clock;
     }
   }
@@ -137,13 +153,13 @@ class LineReader {
   void TakeMetric(const Figure& figure, const Term& term) {
     const bool is_loss = term.meaning == Meaning::kLoss || term.meaning == Meaning::kLossPart;
     if (term.name.empty() || !(is_loss || term.meaning == Meaning::kFigure)) return;
-    // A logger's header has line numbers, process ids and the like.
-    const bool in_header = !line_.step && !line_.epoch && count_ == nullptr && line_.metrics.empty();
-    if (figure.form == Figure::Form::kWhole && (figure.total >= 0 || (in_header && !is_loss))) return;
-    if (is_loss && !figure.unit.empty()) return;  // "packet loss 0%", "cost 0.3s"
-    const bool validation = term.validation || in_validation_;
+    if (figure.form == Figure::Form::kWhole && (figure.total >= 0 || (InHeader() && !is_loss)))
+      return;
+    if (term.meaning == Meaning::kLossPart && !figure.unit.empty()) return;  // "packet loss 0%"
+    const bool validation = term.validation || (in_validation_ && !term.training);
     (validation ? line_.has_validation : line_.has_training) = true;
-    line_.metrics.push_back({&term, figure.text, figure.value, validation, figure.measured, figure.form == Figure::Form::kWhole});
+    line_.metrics.push_back({&term, figure.text, figure.value, validation, figure.measured,
+                             figure.form == Figure::Form::kWhole});
   }
 
   // Keras shows no speed before an epoch ends. A few whole seconds are too coarse to divide.

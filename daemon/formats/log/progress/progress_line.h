@@ -40,11 +40,13 @@ struct ProgressLine {
   std::vector<Metric> metrics;
   const Metric* loss = nullptr;  // The one that stands for the training loss.
 
+  uint64_t shape = 0;  // Stands for all its labels.
   bool bar = false;
   bool has_setting = false;
   bool has_training = false;    // A metric of training or, with no metrics, a title that says so.
   bool has_validation = false;  // Likewise.
 
+  std::optional<double> time_of_day_s;  // In a header, before all else.
   std::optional<double> step_s;
   std::optional<double> time_s;  // It does not say whether for one step or for all.
   std::optional<double> elapsed_s;

@@ -17,7 +17,13 @@ void ProgressTable::ReadHeader(absl::string_view line, Glossary& glossary) {
   log_state::Table table;
   bool has_position = false;
   bool has_loss = false;
-  for (const absl::string_view cell : cells_) {
+  for (size_t i = 0; i < cells_.size(); ++i) {
+    absl::string_view cell = cells_[i];
+    // "Train Loss" is one column, though spaces part the others.
+    if (i + 1 < cells_.size() && cells_[i + 1].data() == cell.end() + 1 && *cell.end() == ' ' &&
+        glossary.Find(cell).opens_part) {
+      cell = {cell.data(), cell.size() + 1 + cells_[++i].size()};
+    }
     const Meaning meaning = glossary.Find(cell).meaning;
     has_position |= meaning == Meaning::kStep || meaning == Meaning::kEpoch;
     has_loss |= meaning >= Meaning::kLoss && meaning <= Meaning::kLossColumn;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -23,7 +22,6 @@ constexpr absl::string_view kMeaningNames[] = {
     "loss_part", "loss_column", "step_time", "step_rate", "time",  "elapsed", "remaining"};
 
 // More is a sentence or a path.
-constexpr size_t kMaxNameWords = 5;
 constexpr size_t kMaxNameBytes = 64;
 constexpr size_t kMaxLabelBytes = 256;
 
@@ -99,10 +97,12 @@ Term Vocabulary::Define(absl::string_view label) const {
   for (const absl::string_view word : words) {
     const absl::string_view validation = FirstMatch(validation_, {word});
     const absl::string_view part = validation.empty() ? FirstMatch(training_, {word}) : validation;
-    if (!part.empty()) term.validation = !validation.empty();
+    if (part.empty()) continue;
+    term.validation = !validation.empty();
+    term.training = validation.empty();
     term.opens_part |= part == word;
   }
-  term.name = absl::StrJoin(std::span(words).last(std::min(words.size(), kMaxNameWords)), "_");
+  term.name = absl::StrJoin(words, "_");
   const size_t filler = FirstMatch(filler_, {term.name}).size();
   if (filler > 2) term.preamble = term.name.substr(0, term.name.rfind('_', filler - 2));
   term.name.erase(0, filler);
@@ -119,6 +119,7 @@ Term Vocabulary::Define(absl::string_view label) const {
     if (!term.unit_s) term.unit_s = SecondsPerUnit(word);
   }
   term.hash = StableHash(term.name);
+  term.label_hash = StableHash(label);
   return term;
 }
 

@@ -35,11 +35,13 @@ enum class Meaning : uint8_t {
 
 // What a label says.
 struct Term {
-  std::string name;  // For its counter: "Train Acc" gives "train_acc". May be empty.
+  std::string name;      // For its counter: "Train Acc" gives "train_acc". May be empty.
   std::string preamble;  // "Mean loss at step" has the name "step" and the preamble "mean_loss".
-  uint64_t hash = 0;
+  uint64_t hash = 0;     // Of the name.
+  uint64_t label_hash = 0;
   Meaning meaning = Meaning::kFigure;
   int precedence = 0;  // Among the terms of one meaning, the highest is believed.
+  bool training = false;
   bool validation = false;
   // It has "train" or "test", say, as a word of its own, which holds for what follows in the line.
   bool opens_part = false;

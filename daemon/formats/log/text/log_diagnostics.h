@@ -38,7 +38,8 @@ inline constexpr DiagnosticKind kTooManyTracks = {
     "the log has more than 65,536 tracks, writers or paired names; keep numbers out of names"};
 inline constexpr DiagnosticKind kTooManyNames = {
     "too_many_names", Severity::kNote,
-    "the log's figures have over 256 names, so further ones give no counter; write a rule for them"};
+    "the log's figures have over 256 names, so further ones give no counter; write a rule for "
+    "them"};
 inline constexpr DiagnosticKind kTooManyFields = {
     "too_many_fields", Severity::kSkipped, "only the first 1,000 fields of a line were read"};
 inline constexpr DiagnosticKind kTooManyAllocations = {

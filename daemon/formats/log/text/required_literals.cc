@@ -19,7 +19,7 @@ class LiteralFinder {
 
   RequiredLiterals Find() {
     Choices choices = Alternation();
-    if (gave_up_ || (ignore_case_ && saw_non_ascii_)) return {};
+    if (gave_up_ || (ignore_case_ && saw_cased_non_ascii_)) return {};
     return {std::move(choices), ignore_case_};
   }
 
@@ -145,7 +145,8 @@ class LiteralFinder {
   absl::string_view TakeCharacter() {
     size_t length = 1;
     while (length < rest_.size() && (rest_[length] & 0xC0) == 0x80) ++length;
-    saw_non_ascii_ |= length > 1;
+    // The index folds the case of ASCII alone. Chinese and Japanese have none.
+    saw_cased_non_ascii_ |= length > 1 && (rest_ < "\u3000" || rest_ >= "\uA000");
     return Take(length);
   }
 
@@ -167,7 +168,7 @@ class LiteralFinder {
   absl::string_view rest_;
   bool gave_up_ = false;
   bool ignore_case_ = false;
-  bool saw_non_ascii_ = false;
+  bool saw_cased_non_ascii_ = false;
 };
 
 }  // namespace
