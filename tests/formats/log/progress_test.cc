@@ -200,9 +200,9 @@ TEST(ProgressTest, NamesFiguresAndRanks) {
   EXPECT_THAT(
       log.events(),
       ElementsAre(R"(step 1..1 rank 3 {"step":1,"steps":1,"total_steps":9})", "loss=2.5 @1 rank 3",
-                  "learning_rate=0.001 @1 rank 3", R"(infinite_grad_norm @1 rank 3 {"step":1})",
+                  "learning_rate=0.001 @1 rank 3", R"(infinite_grad_norm @1 rank 3 {"step":1,"line":2})",
                   R"(step 1..3.5 rank 3 {"step":3,"steps":2,"total_steps":9})",
-                  R"(nan_loss @3.5 divergence rank 3 {"step":3})", "top-1_acc=12.5 @3.5 rank 3",
+                  R"(nan_loss @3.5 divergence rank 3 {"step":3,"line":3})", "top-1_acc=12.5 @3.5 rank 3",
                   "eval_loss=2.75 @4 rank 3", "test_acc=0.5 @4 rank 3"));
 }
 

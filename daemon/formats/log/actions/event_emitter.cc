@@ -68,7 +68,10 @@ void EventEmitter::Counter(const EventDraft& draft, const Moment& time, double v
 
 void EventEmitter::NotFinite(EventDraft draft, const Moment& time, double value) {
   // With loss scaling an infinite gradient is routine, but such a loss is the end of a run.
-  draft.role = draft.role == Role::kLoss ? Role::kDivergence : Role::kNone;
+  if (draft.role == Role::kLoss) draft.role = Role::kDivergence;
+  std::string args(draft.args);
+  if (draft.role != Role::kNone) absl::StrAppend(&args, R"("line":)", LineInEditor(), ",");
+  draft.args = args;
   draft.category = IsFailure(draft.role) ? "failure" : "warning";
   const std::string name = absl::StrCat(std::isnan(value) ? "nan_" : "infinite_", draft.name);
   draft.name = name;
