@@ -32,7 +32,7 @@ enum class Role : uint8_t {
   kCommunication = 17,  // A collective.
   kPointToPoint = 18,   // A send or a receive.
   kCopy = 19,           // Or a memset.
-  kCall = 20,           // Into a driver. It is no phase of the job, though a log reports it.
+  kCall = 20,           // Into a driver or the system. It is no phase, even in a log.
   kRecording = 21,      // A profiler's own span, which is no work.
 
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.

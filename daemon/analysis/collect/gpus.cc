@@ -159,6 +159,8 @@ std::vector<FoundEvent> CpuStackDuring(const WorkerTracks& trace,
     std::vector<FoundEvent> stack = StackDuring(thread, gap);
     if (stack.empty()) continue;
     if (launch && launch->track == thread.index) return stack;
+    // A thread that is in nothing but a call to the system is a helper asleep.
+    if (LabelOf(stack.front()).role == Role::kCall) continue;
     if (best.empty() || static_cast<uint64_t>(stack.back().row.payload) <
                             static_cast<uint64_t>(best.back().row.payload)) {
       best = std::move(stack);

@@ -8,22 +8,21 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "daemon/analysis/measures/phase_names.h"
 
 namespace tracectl {
 namespace {
 
-// Splits "ProfilerStep#12".
-std::pair<absl::string_view, std::optional<int64_t>> SplitNumber(absl::string_view name) {
-  const size_t mark = name.rfind('#');
+// Of "ProfilerStep#12" or "Batch 12".
+std::optional<int64_t> NumberInName(absl::string_view name) {
   int64_t number = 0;
-  if (mark == absl::string_view::npos || !absl::SimpleAtoi(name.substr(mark + 1), &number)) {
-    return {name, std::nullopt};
-  }
-  return {name.substr(0, mark + 1), number};
+  if (!absl::SimpleAtoi(name.substr(WithoutNumber(name).size()), &number)) return std::nullopt;
+  return number;
 }
 
 struct Recurrence {
   Role role = Role::kNone;
+  bool numbered = false;
   int64_t count = 0;
   std::pair<int64_t, uint64_t> first = {kMaxTime, 0};  // Start and ordinal.
 };
@@ -40,8 +39,9 @@ Recurrences CountPhases(const WorkerTracks& worker) {
         const Label label = strip.segment->label(count.label);
         const bool is_step = label.role == Role::kStep;
         if (!is_step && !(worker.from_log && IsLoggedPhase(label))) continue;
-        Recurrence& phase = phases[is_step ? SplitNumber(label.name).first : label.name];
+        Recurrence& phase = phases[is_step ? WithoutNumber(label.name) : label.name];
         phase.role = label.role;
+        phase.numbered = is_step && NumberInName(label.name);
         phase.count += count.count;
         if (first && first->label == count.label) {
           phase.first = std::min(phase.first, {first->start_ns, first->ordinal});
@@ -124,16 +124,17 @@ bool IsLoggedPhase(Label label) {
 
 bool Rhythm::IsAnchor(Label label) const {
   if (!marked) return !empty() && label.name == anchor;
-  return label.role == Role::kStep && SplitNumber(label.name).first == anchor;
+  return label.role == Role::kStep && WithoutNumber(label.name) == anchor;
 }
 
 Rhythm FindRhythm(const WorkerTracks& worker) {
   constexpr int64_t kLeastStepsForAHabit = 3;
   const Recurrences phases = CountPhases(worker);
   if (phases.empty()) return {};
-  // A profiler's own numbered steps come first. Of others, the commonest are those of training.
+  // A profiler's own steps come first, then other numbered ones. The commonest are of training.
   const auto& [marker, markers] = *std::ranges::max_element(phases, {}, [](const auto& phase) {
     return std::tuple(phase.second.role == Role::kStep, absl::EndsWith(phase.first, "#"),
+                      phase.second.numbered,
                       phase.second.count);
   });
   Rhythm rhythm{.marked = markers.role == Role::kStep};
@@ -161,11 +162,13 @@ std::vector<FoundEvent> FindLastAnchors(const WorkerTracks& worker, const Rhythm
 }
 
 std::optional<int64_t> GivenNumber(const FoundEvent& anchor, ArgsReader* args) {
-  std::optional<int64_t> number = SplitNumber(LabelOf(anchor).name).second;
+  const Label label = LabelOf(anchor);
+  const std::optional<int64_t> named = NumberInName(label.name);
+  if (named && absl::EndsWith(WithoutNumber(label.name), "#")) return named;
   for (const absl::string_view key : {"step", "step_num", "id"}) {
-    if (!number) number = args->Integer(anchor, key);
+    if (const std::optional<int64_t> number = args->Integer(anchor, key)) return number;
   }
-  return number;
+  return label.role == Role::kStep ? named : std::nullopt;
 }
 
 std::vector<Step> NumberSteps(const WorkerTracks& worker, const Rhythm& rhythm,

@@ -107,7 +107,7 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   const bool gpu_work = strip.track().device == Device::kGpu && IsGpuWork(text.role);
   if (gpu_work_only_ && !gpu_work) return;
   if (!slot->name)
-    slot->name = by_name_ ? names_.Intern({FoldName(text.name), text.category, text.role}) : 0;
+    slot->name = by_name_ ? names_.Intern({FoldName(text), text.category, text.role}) : 0;
   const auto step = context_step_ != nullptr ? std::optional(context_step_->number) : std::nullopt;
   Totals*& totals = totals_[Key(context_track_->keys, AttemptOf(*context_track_, context_step_),
                                 step, *slot->name, gpu_work)];

@@ -23,7 +23,11 @@ void NameWorkers(std::span<WorkerTracks> workers) {
   for (const WorkerTracks& own : workers) unranked[own.path()] += !own.worker.has_rank();
   for (WorkerTracks& own : workers) {
     std::string name = own.path().substr(own.path().rfind('/') + 1);
-    if (unranked[own.path()] > 1) absl::StrAppend(&name, " [", DisplayName(*own.process), "]");
+    if (unranked[own.path()] > 1) {
+      const std::optional<int32_t> local = own.from_log ? std::nullopt : own.process->local_rank;
+      absl::StrAppend(&name, " [",
+                      local ? absl::StrCat("local rank ", *local) : DisplayName(*own.process), "]");
+    }
     own.worker.set_name(own.worker.has_rank() ? RankName(own.worker.rank()) : name);
   }
 }
@@ -31,14 +35,15 @@ void NameWorkers(std::span<WorkerTracks> workers) {
 void AddWorkersOf(const Source& source, const Selection& selection,
                   std::vector<WorkerTracks>* workers) {
   const size_t first = workers->size();
-  // By origin and rank, and in a log where there is no rank, by process.
+  // By origin and rank. Where there is no rank, a log's go by process and a trace's by local rank.
   std::map<std::tuple<absl::string_view, std::optional<int32_t>, size_t>, size_t> indexes;
   std::vector<std::optional<size_t>> by_process(source.layout->processes.size());
   for (size_t i = 0; i < by_process.size(); ++i) {
     const Process& process = source.layout->processes[i];
     if (!selection.Selects(process)) continue;
+    const size_t unranked = process.logged ? i : process.local_rank.value_or(-1);
     const auto [entry, added] = indexes.try_emplace(
-        {process.origin, process.rank, process.logged && !process.rank ? i : 0}, workers->size());
+        {process.origin, process.rank, process.rank ? 0 : unranked}, workers->size());
     if (added) {
       workers->push_back({.from_log = process.logged, .source = &source, .process = &process});
       v1::Worker& worker = workers->back().worker;

@@ -35,4 +35,13 @@ std::string FoldName(absl::string_view name) {
   return folded;
 }
 
+std::string FoldName(Label label) {
+  const absl::string_view stem = label.role == Role::kStep ? WithoutNumber(label.name) : label.name;
+  return stem.size() == label.name.size() ? FoldName(stem) : FoldName(stem) + "*";
+}
+
+absl::string_view WithoutNumber(absl::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
 }  // namespace tracectl

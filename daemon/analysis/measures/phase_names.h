@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "daemon/model/label_table.h"
 
 namespace tracectl {
 
@@ -16,5 +17,10 @@ inline constexpr char kOtherPhases[] = "other phases";
 // Replaces what differs between steps and runs of the same code: "ProfilerStep#12" becomes
 // "ProfilerStep#*", and "at 0x7f3a5c001d60" becomes "at 0x*". "{lambda(int)#2}" stays.
 std::string FoldName(absl::string_view name);
+// Also folds any number that ends the name of a step: "Batch *".
+std::string FoldName(Label label);
+
+// All but the digits at its end.
+absl::string_view WithoutNumber(absl::string_view name);
 
 }  // namespace tracectl
