@@ -95,7 +95,7 @@ std::vector<std::string> ListUnreadFiles(const v1::ListSourcesResponse& listed) 
 
 FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
   FileReport report;
-  int64_t skipped = 0;
+  std::vector<std::string> passed_over;
   std::vector<std::string> lookalikes;
   for (const v1::Source& source : listed.sources()) {
     const bool refused = source.state() == v1::Source::STATE_REFUSED;
@@ -109,7 +109,7 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
       WarnOfLosses(source, &report.warnings);
       if (!source.message().empty()) lookalikes.push_back(ProblemOf(source));
     } else if (!std::filesystem::path(source.path()).filename().string().starts_with('.')) {
-      ++skipped;
+      passed_over.push_back(ProblemOf(source));
     }
   }
   CountTheRest(&report.warnings);
@@ -119,8 +119,11 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
       absl::StrAppend(&report.warnings.back(), " (and ", lookalikes.size() - 1, " more like it)");
     }
   }
-  if (skipped > 0) {
-    report.warnings.push_back(absl::StrCat("passed over ", CountOf(skipped, "other file"),
+  if (!report.any_read) {
+    CountTheRest(&passed_over);
+    report.warnings.insert(report.warnings.end(), passed_over.begin(), passed_over.end());
+  } else if (!passed_over.empty()) {
+    report.warnings.push_back(absl::StrCat("passed over ", CountOf(passed_over.size(), "other file"),
                                            "; 'tracectl sources' says why"));
   }
   return report;

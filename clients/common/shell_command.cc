@@ -2,26 +2,21 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
 #include "present/display_text.h"
 #include "present/words.h"
 #include "util/text/ranks.h"
+#include "util/text/shell_word.h"
 
 namespace tracectl {
 namespace {
 
-std::string ShellWord(absl::string_view word) {
+std::string PrintableWord(absl::string_view word) {
   if (EscapeControls(word) != word) return absl::StrCat("$'", absl::CHexEscape(word), "'");
-  const auto is_plain = [](unsigned char c) {
-    return absl::ascii_isalnum(c) || c >= 0x80 || absl::StrContains("%+,-./:=@_", c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+  return ShellWord(word);
 }
 
 std::string ExactDuration(int64_t duration_ns) {
@@ -37,7 +32,7 @@ std::string TimePointText(const v1::TimePoint& point) {
 }  // namespace
 
 void AppendWord(absl::string_view word, std::string* command) {
-  absl::StrAppend(command, " ", ShellWord(word));
+  absl::StrAppend(command, " ", PrintableWord(word));
 }
 
 void AppendPath(absl::string_view path, std::string* command) {
@@ -46,7 +41,7 @@ void AppendPath(absl::string_view path, std::string* command) {
 
 void AppendFlag(absl::string_view flag, absl::string_view value, std::string* command) {
   if (value.empty()) return;
-  absl::StrAppend(command, " ", flag, absl::StartsWith(value, "-") ? "=" : " ", ShellWord(value));
+  absl::StrAppend(command, " ", flag, absl::StartsWith(value, "-") ? "=" : " ", PrintableWord(value));
 }
 
 void AppendFilter(const v1::Filter& filter, std::string* command) {

@@ -6,6 +6,11 @@
 
 namespace tracectl {
 
+std::optional<int32_t> ParseRank(absl::string_view text) {
+  int32_t rank = 0;
+  return absl::SimpleAtoi(text, &rank) && rank >= 0 ? std::optional(rank) : std::nullopt;
+}
+
 absl::StatusOr<std::vector<int32_t>> ParseRanks(absl::string_view text) {
   constexpr int64_t kMaxRanks = 1 << 20;
   std::vector<int32_t> ranks;

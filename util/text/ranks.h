@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,9 @@
 #include "absl/types/span.h"
 
 namespace tracectl {
+
+// Unset unless `text` is a whole number that is not negative.
+std::optional<int32_t> ParseRank(absl::string_view text);
 
 // Parses "0-3,8" into 0, 1, 2, 3, 8.
 absl::StatusOr<std::vector<int32_t>> ParseRanks(absl::string_view text);

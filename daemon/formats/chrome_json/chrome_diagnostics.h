@@ -23,8 +23,6 @@ inline constexpr DiagnosticKind kUnknownPhase = {
     "unknown_phase", Severity::kSkipped,
     "an event is no slice, instant, counter, flow or metadata, going by its `ph`"};
 
-inline constexpr DiagnosticKind kInvalidUtf8 = {"invalid_utf8", Severity::kRepaired,
-                                                "bytes that are not UTF-8 are shown as U+FFFD"};
 inline constexpr DiagnosticKind kControlByte = {
     "control_byte", Severity::kRepaired, "a string holds an unescaped control byte, which is kept"};
 inline constexpr DiagnosticKind kInvalidEscape = {

@@ -13,6 +13,7 @@
 #include "daemon/formats/trace/profilers.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "util/text/decimal.h"
+#include "util/text/ranks.h"
 
 namespace tracectl {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "util/text/decimal.h"
+#include "util/text/ranks.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -60,11 +60,6 @@ absl::string_view TraceNotes::Reader() const {
   if (own_output) return "chrome";
   if (kineto) return "kineto";
   return profiler.empty() ? "chrome" : profiler;
-}
-
-std::optional<int32_t> ParseRank(absl::string_view text) {
-  int32_t rank = 0;
-  return absl::SimpleAtoi(text, &rank) && rank >= 0 ? std::optional(rank) : std::nullopt;
 }
 
 bool OpensWithTopLevelKey(absl::string_view text) {

@@ -32,9 +32,6 @@ struct TraceNotes {
   Diagnostics diagnostics;
 };
 
-// Unset unless `text` is a whole number that is not negative.
-std::optional<int32_t> ParseRank(absl::string_view text);
-
 // Whether `text` opens with a quoted key that traces have at their top level.
 bool OpensWithTopLevelKey(absl::string_view text);
 inline constexpr size_t kLongestTopLevelKey = 32;

@@ -218,7 +218,7 @@ class TraceParser::Stretch {
     const auto note = [&](bool repaired, const DiagnosticKind& kind) {
       if (repaired) notes_.diagnostics.Add(kind, {cursor_.offset});
     };
-    note(event.invalid_utf8, chrome_diagnostics::kInvalidUtf8);
+    note(event.invalid_utf8, trace_diagnostics::kInvalidUtf8);
     note(event.control_byte, chrome_diagnostics::kControlByte);
     note(event.invalid_escape, chrome_diagnostics::kInvalidEscape);
     note(event.unescaped_quote, chrome_diagnostics::kUnescapedQuote);

@@ -1,6 +1,7 @@
 #include "daemon/ingest/trace/trace_loader.h"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "absl/base/call_once.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "daemon/formats/importers.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/ingest/files/file_reader.h"
@@ -33,17 +35,23 @@ class OpenedTrace final : public TraceFile {
 
   absl::StatusOr<size_t> Read(std::span<char> buffer) override {
     ASSIGN_OR_RETURN(const size_t size, reader_.Read(buffer));
-    RETURN_IF_ERROR(ReportProgress());
+    RETURN_IF_ERROR(ReportPassed());
     return size;
   }
 
   absl::Status Skip(uint64_t bytes) override {
     RETURN_IF_ERROR(reader_.Skip(bytes));
-    return ReportProgress();
+    return ReportPassed();
   }
 
   absl::StatusOr<size_t> ReadAt(uint64_t offset, std::span<char> buffer) override {
     ASSIGN_OR_RETURN(const int fd, Descriptor());
+    const uint64_t before = bytes_read_at_.fetch_add(buffer.size());
+    const uint64_t after = before + buffer.size();
+    if (before / options_.chunk_bytes != after / options_.chunk_bytes) {
+      // What has been passed in order is the better measure.
+      RETURN_IF_ERROR(passed_in_order_ ? options_.cancellation.Check() : ReportProgress(after));
+    }
     return tracectl::ReadAt(fd, offset, buffer);
   }
 
@@ -64,19 +72,28 @@ class OpenedTrace final : public TraceFile {
     for (size_t size = buffer.size(); size == buffer.size();) {
       ASSIGN_OR_RETURN(size, unpacker_->Read(buffer));
       RETURN_IF_ERROR(unpacked_.Append({buffer.data(), size}).status());
-      RETURN_IF_ERROR(ReportProgress());
+      RETURN_IF_ERROR(ReportPassed());
     }
     return absl::OkStatus();
   }
 
-  absl::Status ReportProgress() const {
-    if (options_.progress) options_.progress(reader().file_offset());
+  absl::Status ReportPassed() {
+    passed_in_order_ = true;
+    return ReportProgress(reader().file_offset());
+  }
+
+  absl::Status ReportProgress(uint64_t file_bytes) {
+    const absl::MutexLock lock(&progress_mu_);
+    if (options_.progress) options_.progress(file_bytes);
     return options_.cancellation.Check();
   }
 
   FileReader reader_;
   const std::string head_;
   const TraceLoadOptions& options_;
+  absl::Mutex progress_mu_;
+  std::atomic<bool> passed_in_order_ = false;
+  std::atomic<uint64_t> bytes_read_at_ = 0;
   absl::once_flag unpack_once_;
   absl::Status unpack_status_;
   std::optional<FileReader> unpacker_;
