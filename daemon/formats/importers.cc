@@ -4,6 +4,7 @@
 
 #include "daemon/formats/chrome_json/chrome_importer.h"
 #include "daemon/formats/flight_recorder/flight_recorder_importer.h"
+#include "daemon/formats/nsight/nsight_importer.h"
 
 namespace tracectl {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 // Chrome's comes last, because it has a verdict on any JSON.
 constexpr const TraceImporter* kImporters[] = {
     &kFlightRecorderImporter,
+    &kNsightImporter,
     &kChromeImporter,
 };
 

@@ -34,6 +34,7 @@ constexpr Workload kWorkloads[] = {
     {"shapes", BenchShapes, "other producers' layouts, damage, and many ranks"},
     {"growth", BenchGrowth, "shapes that tempt quadratic work"},
     {"tenfold", BenchTenfold, "10 GB of trace against 1 GB; only when named", false},
+    {"nsight", BenchNsight, "20 M events of Nsight Systems, and against --nsys if it is given"},
     {"convert", BenchConvert, "100 MB of log into a trace"},
     {"presets", BenchPresets, "100 MB of each of seven kinds of log"},
     {"board", BenchTensorBoard, "a TensorBoard file of a million scalars"},
@@ -67,6 +68,7 @@ std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std
       ->type_name("FILE");
   app.add_option("--perfetto", options->perfetto, "Time this trace_processor_shell beside the load")
       ->type_name("FILE");
+  app.add_option("--nsys", options->nsys, "Time this nsys beside stats")->type_name("FILE");
   app.add_option("--perf-py", options->perf_py, "Time this perf.py beside convert")
       ->type_name("FILE");
   app.add_option("--tensorboard", options->tensorboard, "Time the TensorBoard of this Python too")

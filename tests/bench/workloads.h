@@ -20,6 +20,9 @@ void BenchSmallFile(Workbench& bench);
 void BenchTensorBoard(Workbench& bench);
 void BenchDumps(Workbench& bench);
 
+// nsight_workload.cc: an export of Nsight Systems.
+void BenchNsight(Workbench& bench);
+
 // daemon_workloads.cc: calls to a daemon that holds the events already.
 void BenchFootprint(Workbench& bench);
 void BenchZoom(Workbench& bench);

@@ -18,6 +18,7 @@ roles:
     category: *kernel
     name: &collective '(?i:[nr]ccl|msccl)|deep_ep::(?!.*get_dispatch_layout)|cross_device_reduce_|^[^<(]*(?i:all_?reduce)|nvshmem|_on_stream_kernel|oneccl_'
   - {role: compute, device: gpu, category: *kernel}
+  - {role: compute, device: gpu, category: '^cuda_graph$'}
 
   # Ascend lists each of HCCL's operations in a process of its own, above the tasks that it is made
   # of. On the streams, those tasks, waits and markers are named after their types, and are no work.
@@ -36,16 +37,26 @@ roles:
 
   # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so
   # the first entry spares those the rest. It must let through all that the others are to see.
-  - {role: none, category: '^(?!user_annotation$|Trace$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_)'}
+  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_)'}
   - {role: none, category: '^python_function$'}
   - {role: recording, category: '^Trace$'}
   - {role: step, name: '^(?:ProfilerStep#\d+|step)$'}
   - {role: point_to_point, name: '^(?:gloo:|oneccl_bindings_for_pytorch::cpu_work::)(?:send|recv)'}
   - {role: communication, name: '^(?:gloo:|oneccl_bindings_for_pytorch::cpu_work::)'}
 
+  # Nsight Systems.
+  - {role: call, category: '^os_runtime$'}
+  - {role: point_to_point, category: &mpi '^(?:mpi|nvtx:MPI)$', name: '(?i)^MPI_I?[bsr]?(?:send|recv)'}
+  - {role: communication, category: *mpi, name: '(?i)^MPI_I?(?:all|barrier|bcast|gather|reduce|scatter)'}
+  # Libraries annotate with NVTX too, and their ranges are no phases: in turn, the domains of some;
+  # operators in a C++ namespace, and PyTorch's others; and NCCL's and XLA's calls.
+  - {role: none, category: '^nvtx:(?:MPI|NCCL|NVSHMEM|UCX|TSL|CCCL|TensorRT|GIL Trace|cu[A-Z]\w+)$'}
+  - {role: none, category: &nvtx '^nvtx(?::|$)', name: '^[a-z_][a-z\d_]*::|Backward\d+$|^(?:detach_?|record_param_comms)$|^nccl[A-Z:]|^Xla[A-Z]|^Thunk:'}
+  - {role: step, category: *nvtx, name: '(?i)^(?:(?:train(?:ing)?|global)[ _]?)?(?:step|iter(?:ation)?|batch(?=.*\d))[ _:=#-]*\d*$'}
+
   # The user's own annotations are phases. The look-behinds find the start of a word, so that
   # "retrieval" is no "eval".
-  - {role: none, category: '^(?!user_annotation$)'}
+  - {role: none, category: '^(?!user_annotation$|nvtx(?::|$))'}
   - role: pause
     name: '(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:checkpoint|ckpt|sav(?:e|ing)|eval|valid|test|compil|init|setup|startup|warmup)|保存|检查点|评估|验证|编译|初始化'
   - role: wait
