@@ -21,9 +21,8 @@ void KeepFollowedRuns(const Selection& selection, std::vector<WorkerTracks>* wor
   for (const Source* source : selection.sources()) {
     if (IsLive(source->info, now_ns) || IsGrowing(source->info)) followed.insert(source->info.run);
   }
-  std::erase_if(*workers, [&](const WorkerTracks& own) {
-    return !own.from_log || !followed.contains(own.worker.run());
-  });
+  std::erase_if(*workers,
+                [&](const WorkerTracks& own) { return !followed.contains(own.worker.run()); });
 }
 
 }  // namespace

@@ -13,6 +13,15 @@ namespace {
 using v1::StallReport;
 using Clue = v1::StalledWorker::Clue;
 
+std::string DescribeCall(const v1::NcclStatus& call) {
+  return absl::StrCat(call.operation().empty() ? "a collective" : call.operation(),
+                      call.shape().empty() ? "" : " of ", call.shape());
+}
+
+std::string DescribeAwaited(const v1::NcclStatus& call) {
+  return absl::StrCat(DescribeCall(call), call.group().empty() ? "" : " in group ", call.group());
+}
+
 std::string DescribeClue(const Clue& clue) {
   switch (clue.kind()) {
     case Clue::KIND_OWN_ERROR:
@@ -27,6 +36,13 @@ std::string DescribeClue(const Clue& clue) {
     case Clue::KIND_COMPLETED_LESS:
       return absl::StrCat(clue.kind() == Clue::KIND_ENQUEUED_LESS ? "enqueued" : "completed",
                           " NCCL work only up to ", clue.own(), ", others up to ", clue.furthest());
+    case Clue::KIND_NEVER_JOINED:
+      return "never came to " + DescribeAwaited(clue.awaited()) + ", where others wait";
+    case Clue::KIND_NO_DUMP:
+      return "left no whole dump, while others wait for it in " + DescribeAwaited(clue.awaited());
+    case Clue::KIND_OTHER_CALL:
+      return absl::StrCat("called ", DescribeCall(clue.instead()), " where the others called ",
+                          DescribeAwaited(clue.awaited()));
     default:
       return "silent while others timed out";
   }
@@ -65,7 +81,8 @@ void WordStop(StallReport* report) {
     absl::StrAppend(&finding, where, ". The logs cannot tell which rank is the cause: ",
                     report->stalled_size() == 1
                         ? absl::StrCat("only ", first.worker().name(), " shows its progress")
-                        : "none is behind the others");
+                    : report->mismatch() ? "they disagree about which collective comes next"
+                                         : "none is behind the others");
   }
   report->set_finding(finding + ".");
   if (suspects.empty() || suspects.size() * 2 > report->stalled_size() + 1U) {

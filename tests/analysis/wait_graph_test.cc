@@ -39,7 +39,12 @@ std::string HoldUpOf(const std::vector<Place>& places) {
   }
   const std::optional<HoldUp> found = FindHoldUp(ranks);
   constexpr const char* kKinds[] = {"behind", "mismatch", "missing", "all wait"};
-  return found ? absl::StrCat(kKinds[found->kind], ":", absl::StrJoin(found->culprits, ",")) : "";
+  return found ? absl::StrCat(kKinds[found->kind], ":",
+                              absl::StrJoin(found->culprits, ",",
+                                            [](std::string* out, auto& culprit) {
+                                              absl::StrAppend(out, culprit.first);
+                                            }))
+               : "";
 }
 
 TEST(WaitGraphTest, LeadsToTheRanksThatWaitForNobody) {

@@ -50,6 +50,7 @@ void CollectSpans(const Collection& from, size_t most_steps, v1::Evidence* evide
     span.mutable_extent()->set_first_ns(extent.first_ns);
     span.mutable_extent()->set_last_ns(std::min(extent.last_ns, end_ns));
 
+    if (!worker.from_log && most_steps != SIZE_MAX) return;  // A trace tells nothing of a stall.
     const Rhythm rhythm = FindRhythm(worker);
     const std::vector<FoundEvent> anchors = FindLastAnchors(worker, rhythm, end_ns, most_steps);
     if (anchors.empty()) return;

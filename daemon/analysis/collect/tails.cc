@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "daemon/analysis/collect/collective_progress.h"
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/divergence.h"
 #include "daemon/analysis/collect/failures.h"
@@ -258,27 +258,18 @@ void TailReader::ReadLines(std::span<const FoundEvent> events) {
 }
 
 void TailReader::ReadInstants() {
-  const auto wanted = [](Label label) {
-    return label.role == Role::kFinished || label.role == Role::kCollectiveStatus;
-  };
-  std::map<std::string, v1::NcclStatus> groups;
-  for (const FoundEvent& event : FindLastEvents(instants_, end_ns_, kPausesRemembered, wanted)) {
-    if (!steps_.empty() && event.row.start_ns < steps_.back().start_ns()) continue;
-    if (LabelOf(event).role == Role::kFinished) {
-      tail_.set_finished(true);
-      continue;
-    }
-    const std::optional<int64_t> enqueued = args_.Integer(event, "last_enqueued");
-    const std::optional<int64_t> completed = args_.Integer(event, "last_completed");
-    if (!enqueued || !completed) continue;
-    const std::string group = args_.Text(event, "group").value_or("");
-    v1::NcclStatus& status = groups[group];
-    status.set_group(group);
-    status.set_time_ns(event.row.start_ns);
-    status.set_last_enqueued(*enqueued);
-    status.set_last_completed(*completed);
-  }
-  for (const auto& [group, status] : groups) *tail_.add_nccl() = status;
+  const TimeRange last_step{steps_.empty() ? kMinTime : steps_.back().start_ns(), end_ns_};
+  const auto is_finish = [](Label label) { return label.role == Role::kFinished; };
+  if (!FindEvents(instants_, last_step, is_finish).empty()) tail_.set_finished(true);
+  ReadCollectiveProgress(log_, last_step, &tail_);
+}
+
+void CollectDump(const WorkerTracks& worker, int64_t end_ns, v1::Evidence* evidence) {
+  v1::WorkerTail dump;
+  ReadCollectiveProgress(worker, {.end_ns = end_ns}, &dump);
+  if (dump.nccl().empty() || !worker.worker.has_rank()) return;
+  *dump.mutable_worker() = worker.worker;
+  *evidence->add_dumps() = std::move(dump);
 }
 
 }  // namespace
@@ -297,7 +288,8 @@ void CollectTails(const Collection& from, v1::Evidence* evidence) {
   const FailureReader failures(from.workers, end_ns);
   const auto collect = [&](const WorkerTracks& log, v1::Evidence* part) {
     const std::string& run = log.worker.run();
-    if (!log.from_log || log.echo) return;
+    if (!log.from_log) return CollectDump(log, end_ns, part);
+    if (log.echo) return;
     const bool in_the_past = going_on.contains(run);
     v1::WorkerTail& tail = *part->add_tails() =
         TailReader(log, from.job_ends, in_the_past ? end_ns : kMaxTime, now_ns).Read();

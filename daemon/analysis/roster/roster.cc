@@ -115,7 +115,7 @@ absl::StatusOr<RosteredEvidence> CollectWithRoster(v1::EvidenceRequest request,
   }
   ReplaceWorkers(workers, evidence.mutable_spans(), evidence.mutable_gpus(),
                  evidence.mutable_idle_gaps(), evidence.mutable_steps(), evidence.mutable_tails(),
-                 evidence.mutable_losses());
+                 evidence.mutable_losses(), evidence.mutable_dumps());
   for (v1::WorkerTail& tail : *evidence.mutable_tails()) {
     ReplaceWorkers(workers, tail.mutable_failures());
   }

@@ -30,6 +30,22 @@ void BlameSuspects(const v1::StallReport& report, v1::Diagnosis* diagnosis) {
   SetCulprits(std::move(suspects), diagnosis);
 }
 
+// The role stays what the ranks told of, such as a timeout.
+void BlameMismatch(const v1::StalledWorker& first, v1::Diagnosis* diagnosis) {
+  const std::string told = diagnosis->role();
+  SetCause(Role::kCollectiveMismatch, diagnosis);
+  diagnosis->set_role(told);
+  for (const v1::StalledWorker::Clue& clue : first.clues()) {
+    if (!clue.instead().stack().empty()) *diagnosis->mutable_stack() = clue.instead().stack();
+  }
+  if (!first.suspect() || first.failures().empty() || diagnosis->evidence().empty()) return;
+  if (diagnosis->evidence(0).line() == first.failures(0).line()) return;
+  // The odd call is the most telling line.
+  auto& evidence = *diagnosis->mutable_evidence();
+  *evidence.Add() = first.failures(0);
+  std::rotate(evidence.pointer_begin(), evidence.pointer_end() - 1, evidence.pointer_end());
+}
+
 // The earliest, since it spreads to all ranks. One NaN counts only if the job ends with it.
 const v1::Divergence* FindDivergence(std::span<const v1::WorkerTail* const> tails, bool ended) {
   constexpr uint64_t kLeastSamples = 3;
@@ -70,6 +86,7 @@ void AddDiagnoses(std::span<const v1::WorkerTail* const> tails, RootCause root,
       (stalled || root.cause->blames)) {
     BlameSuspects(*report, &diagnoses[0]);
   }
+  if (stalled && report->mismatch()) BlameMismatch(report->stalled(0), &diagnoses[0]);
   for (v1::Diagnosis& diagnosis : diagnoses) {
     if (report->has_step()) diagnosis.set_step(report->step());
   }

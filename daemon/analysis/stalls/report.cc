@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "daemon/analysis/failures/root_cause.h"
 #include "daemon/analysis/measures/statistics.h"
 #include "daemon/analysis/roster/workers.h"
@@ -34,7 +35,8 @@ constexpr int kMostFailures = 100;
 
 class StallJudge {
  public:
-  StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns);
+  StallJudge(std::span<const WorkerTail* const> tails, std::span<const WorkerTail* const> dumps,
+             std::optional<int64_t> patience_ns);
 
   StallReport Judge() &&;
 
@@ -44,6 +46,7 @@ class StallJudge {
   }
   void MeasurePace(int64_t patience_ns);
   void GatherFailures();
+  bool GatherDumps(std::span<const WorkerTail* const> dumps);
   bool IsCurrent(const WorkerTail& tail, int64_t time_ns) const;
   const WorkerTail* Pauser() const;
   double AllowedSilence() const;
@@ -66,15 +69,18 @@ class StallJudge {
   double beat_ns_ = 0;
   int64_t progress_ns_ = kMinTime;
   RootCause root_;
+  bool dumped_ = false;
+  std::optional<HoldUp> hold_up_;
   StallReport report_;
 };
 
-StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<int64_t> patience_ns)
+StallJudge::StallJudge(std::span<const WorkerTail* const> tails,
+                       std::span<const WorkerTail* const> dumps, std::optional<int64_t> patience_ns)
     : tails_(tails), unannounced_pause_ns_(patience_ns.value_or(kUnannouncedPauseNs)) {
   for (const WorkerTail* tail : tails) workers_.push_back({.tail = tail});
   MeasurePace(patience_ns.value_or(kDefaultPatienceNs));
 
-  report_.set_run(tails.front()->worker().run());
+  report_.set_run((tails.empty() ? dumps : tails).front()->worker().run());
   const bool any_progress = std::ranges::any_of(tails, &WorkerTail::has_progress_ns);
   report_.set_silent_ns(kMaxTime);
   for (const WorkerTail* tail : tails) {
@@ -92,6 +98,27 @@ StallJudge::StallJudge(std::span<const WorkerTail* const> tails, std::optional<i
                     worker.tail->silent_ns() - report_.silent_ns() <= limit_ns_;
   }
   GatherFailures();
+  dumped_ = GatherDumps(dumps);
+  hold_up_ = FindHoldUp(workers_);
+}
+
+// A dump says more than a watchdog's line. Returns false if the job has gone on since them.
+bool StallJudge::GatherDumps(std::span<const WorkerTail* const> dumps) {
+  if (dumps.empty()) return false;
+  const auto time_of = [](const WorkerTail* dump) { return dump->spot().start_ns(); };
+  const WorkerTail* latest = std::ranges::max(dumps, {}, time_of);
+  if (!IsCurrent(*latest, time_of(latest))) return false;
+  absl::flat_hash_map<int32_t, size_t> by_rank;
+  for (size_t i = 0; i < workers_.size(); ++i) {
+    const v1::Worker& worker = workers_[i].tail->worker();
+    if (worker.has_rank()) by_rank.try_emplace(worker.rank(), i);
+  }
+  for (const WorkerTail* dump : dumps) {
+    const auto [index, added] = by_rank.try_emplace(dump->worker().rank(), workers_.size());
+    if (added) workers_.push_back({.tail = dump});
+    workers_[index->second].nccl.assign(dump->nccl().pointer_begin(), dump->nccl().pointer_end());
+  }
+  return true;
 }
 
 void StallJudge::GatherFailures() {
@@ -198,7 +225,8 @@ void StallJudge::Blame() {
   }
   const v1::Diagnosis& root =
       root_.diagnoses.empty() ? v1::Diagnosis::default_instance() : root_.diagnoses.front();
-  for (v1::StalledWorker& row : RankSuspects(workers_, root)) {
+  report_.set_mismatch(hold_up_ && hold_up_->kind == HoldUp::kMismatch);
+  for (v1::StalledWorker& row : RankSuspects(workers_, root, hold_up_)) {
     const auto host = root_.hosts.find(row.worker().has_rank() ? row.worker().rank() : -1);
     if (host != root_.hosts.end()) row.mutable_worker()->set_host(host->second);
     *report_.add_stalled() = std::move(row);
@@ -241,6 +269,8 @@ StallReport::State StallJudge::FindState() {
   if (const auto state = outlived ? std::nullopt : JudgeFailure()) return *state;
   root_ = {};
   if (finished) return StallReport::STATE_FINISHED;
+  const bool quiet = !report_.live() || judged_.empty() || report_.silent_ns() > AllowedSilence();
+  if (dumped_ && hold_up_ && quiet) return StallReport::STATE_STALLED;
   if (judged_.empty()) return StallReport::STATE_NO_PACE;
   return MarkLeftBehind() ? StallReport::STATE_STALLED : JudgeSilence();
 }
@@ -284,8 +314,9 @@ std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
   for (const Attempt& attempt : attempts) {
     if (report && (!attempt.current || !report->diagnoses().empty())) continue;
     const std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
-    if (tails.empty()) continue;
-    StallReport own = StallJudge(tails, patience_ns).Judge();
+    const std::vector<const WorkerTail*> dumps = attempt.Select(evidence.dumps());
+    if (tails.empty() && dumps.empty()) continue;
+    StallReport own = StallJudge(tails, dumps, patience_ns).Judge();
     if (!report || !own.diagnoses().empty()) report = std::move(own);
   }
   return report;

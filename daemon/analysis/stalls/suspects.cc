@@ -28,10 +28,11 @@ struct Candidate {
   int weight = 0;
 
   bool TimedOut() const {
-    return !row.nccl().empty() || std::ranges::any_of(row.failures(), [](const v1::Failure& own) {
+    return std::ranges::any_of(row.failures(), [](const v1::Failure& own) {
       return own.role() == RoleName(Role::kCollectiveTimeout);
     });
   }
+  bool Waits() const { return TimedOut() || std::ranges::any_of(row.nccl(), IsUnfinished); }
   Clue& AddClue(int its_weight, Clue::Kind kind) {
     weight += its_weight;
     Clue& clue = *row.add_clues();
@@ -55,7 +56,8 @@ Candidate Describe(const StoppedWorker& worker) {
   row.set_silent_ns(tail.silent_ns());
   row.set_step_ns(tail.step_ns());
   *row.mutable_last_lines() = tail.last_lines();
-  for (const v1::NcclStatus* status : worker.nccl) *row.add_nccl() = *status;
+  // The members of a large group would be most of the answer.
+  for (const v1::NcclStatus* status : worker.nccl) (*row.add_nccl() = *status).clear_members();
   for (const v1::Failure* failure : worker.failures) {
     (*row.add_failures() = *failure).clear_stack();
   }
@@ -116,42 +118,44 @@ void AddPauseClues(std::vector<Candidate>* candidates) {
   }
 }
 
-bool WaitsInAnotherGroup(const v1::StalledWorker& row, const std::string& group) {
-  return std::ranges::any_of(row.nccl(), [&](const v1::NcclStatus& status) {
-    return status.group() != group && status.last_enqueued() > status.last_completed();
-  });
+Candidate& AddRankWithNoLog(const std::string& run, int32_t rank,
+                            std::vector<Candidate>* candidates) {
+  v1::Worker& worker = *candidates->emplace_back().row.mutable_worker();
+  worker.set_run(run);
+  worker.set_rank(rank);
+  worker.set_name(RankName(rank));
+  return candidates->back();
 }
 
-void AddNcclClues(std::vector<Candidate>* candidates) {
-  struct Furthest {
-    int64_t enqueued = -1;
-    int64_t completed = -1;
-    bool level = true;  // All of its ranks enqueued the same work.
-  };
-  std::map<std::string, Furthest> groups;
-  for (const Candidate& candidate : *candidates) {
-    for (const v1::NcclStatus& status : candidate.row.nccl()) {
-      const auto [entry, first] = groups.try_emplace(status.group());
-      Furthest& group = entry->second;
-      group.level &= first || group.enqueued == status.last_enqueued();
-      group.enqueued = std::max(group.enqueued, status.last_enqueued());
-      group.completed = std::max(group.completed, status.last_completed());
-    }
+void AddHoldUpClue(HoldUp::Kind kind, const v1::NcclStatus& awaited, Candidate* culprit) {
+  Clue& clue = culprit->AddClue(kStrongClue, Clue::KIND_NEVER_JOINED);
+  *clue.mutable_awaited() = awaited;
+  if (kind == HoldUp::kMissing) return clue.set_kind(Clue::KIND_NO_DUMP);
+  const auto own = std::ranges::find(culprit->row.nccl(), awaited.group(), &v1::NcclStatus::group);
+  if (own == culprit->row.nccl().end() || awaited.has_peer()) return;
+  if (kind == HoldUp::kMismatch) {
+    clue.set_kind(Clue::KIND_OTHER_CALL);
+    *clue.mutable_instead() = *own;
+  } else if (own->last_completed() < awaited.last_completed() && IsUnfinished(*own)) {
+    clue.set_kind(Clue::KIND_COMPLETED_LESS);
+    clue.set_own(own->last_completed());
+    clue.set_furthest(awaited.last_completed());
+  } else if (awaited.operation().empty()) {
+    clue.set_kind(Clue::KIND_ENQUEUED_LESS);
+    clue.set_own(own->last_enqueued());
+    clue.set_furthest(awaited.last_enqueued());
   }
+}
+
+void AddHoldUpClues(HoldUp hold_up, std::vector<Candidate>* candidates) {
   for (Candidate& candidate : *candidates) {
-    for (const v1::NcclStatus& status : candidate.row.nccl()) {
-      const Furthest& group = groups[status.group()];
-      const int64_t own = group.level ? status.last_completed() : status.last_enqueued();
-      const int64_t furthest = group.level ? group.completed : group.enqueued;
-      if (own == furthest) continue;
-      const bool weak = group.level || WaitsInAnotherGroup(candidate.row, status.group());
-      Clue& clue =
-          candidate.AddClue(weak ? kWeakClue : kStrongClue,
-                            group.level ? Clue::KIND_COMPLETED_LESS : Clue::KIND_ENQUEUED_LESS);
-      clue.set_own(own);
-      clue.set_furthest(furthest);
-      break;
-    }
+    if (!candidate.row.worker().has_rank()) continue;
+    const auto culprit = hold_up.culprits.extract(candidate.row.worker().rank());
+    if (culprit) AddHoldUpClue(hold_up.kind, *culprit.mapped(), &candidate);
+  }
+  const std::string run = candidates->front().row.worker().run();
+  for (const auto& [rank, awaited] : hold_up.culprits) {
+    AddHoldUpClue(hold_up.kind, *awaited, &AddRankWithNoLog(run, rank, candidates));
   }
 }
 
@@ -163,20 +167,16 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
   for (const Candidate& candidate : *candidates) {
     if (!candidate.row.worker().has_rank()) continue;
     known.insert(candidate.row.worker().rank());
-    if (candidate.TimedOut() && timed_out++ == 0) speaker = candidate.row;
+    if (candidate.Waits() && timed_out++ == 0) speaker = candidate.row;
   }
   if (timed_out == 0) return;
   // A launcher may show only some ranks' output, or kill the rest once one has timed out.
   const bool most_timed_out = timed_out * 2 > static_cast<size_t>(*known.rbegin());
   for (int32_t rank = 0; most_timed_out && rank < *known.rbegin(); ++rank) {
-    if (known.contains(rank)) continue;
-    v1::Worker& worker = *candidates->emplace_back().row.mutable_worker();
-    worker.set_run(speaker.worker().run());
-    worker.set_rank(rank);
-    worker.set_name(RankName(rank));
+    if (!known.contains(rank)) AddRankWithNoLog(speaker.worker().run(), rank, candidates);
   }
   for (Candidate& candidate : *candidates) {
-    if (!candidate.row.worker().has_rank() || candidate.TimedOut()) continue;
+    if (!candidate.row.worker().has_rank() || candidate.Waits()) continue;
     candidate.AddClue(most_timed_out ? kStrongClue : kWeakClue, Clue::KIND_SILENT);
     if (candidate.row.spot().track_key().empty()) {
       candidate.row.mutable_spot()->set_start_ns(speaker.spot().start_ns());
@@ -186,16 +186,29 @@ void AddSilenceClues(std::vector<Candidate>* candidates) {
 
 }  // namespace
 
+std::optional<HoldUp> FindHoldUp(const std::vector<StoppedWorker>& workers) {
+  ProgressByRank ranks;
+  for (const StoppedWorker& worker : workers) {
+    const v1::Worker& who = worker.tail->worker();
+    if (who.has_rank() && !worker.nccl.empty()) ranks[who.rank()] = worker.nccl;
+  }
+  return FindHoldUp(ranks);
+}
+
 std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers,
-                                            const v1::Diagnosis& root) {
+                                            const v1::Diagnosis& root,
+                                            const std::optional<HoldUp>& hold_up) {
   constexpr size_t kWorkersWithLines = 16;
   std::vector<Candidate> candidates;
   candidates.reserve(workers.size());
   for (const StoppedWorker& worker : workers) candidates.push_back(Describe(worker));
-  AddNcclClues(&candidates);
   AddPositionClues(&candidates);
   AddPauseClues(&candidates);
-  AddSilenceClues(&candidates);
+  if (hold_up && !hold_up->culprits.empty()) {
+    AddHoldUpClues(*hold_up, &candidates);
+  } else if (!hold_up || hold_up->kind != HoldUp::kMismatch) {
+    AddSilenceClues(&candidates);
+  }
   AddRootClues(root, &candidates);
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.weight == 0 && !candidate.worker->stuck && candidate.row.failures().empty() &&
@@ -216,6 +229,8 @@ std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& wo
     row.set_doubtful(row.suspect() && candidate.weight < kBehindInStep);
     row.set_timed_out(timed_out);
     if (rows.size() > kWorkersWithLines) row.clear_last_lines();
+    const auto awaited = std::ranges::find_if(row.nccl(), IsUnfinished);
+    if (row.phase().empty() && awaited != row.nccl().end()) row.set_phase(awaited->operation());
   }
   return rows;
 }

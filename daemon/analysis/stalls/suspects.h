@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "daemon/analysis/waits/wait_graph.h"
 #include "tracectl/v1/analysis.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 
@@ -19,10 +21,14 @@ struct StoppedWorker {
   std::vector<const v1::NcclStatus*> nccl;
 };
 
+// What the `nccl` of those that have a rank comes to.
+std::optional<HoldUp> FindHoldUp(const std::vector<StoppedWorker>& workers);
+
 // Lists the workers that are stuck, failed or suspect, the likeliest cause first. It goes by
-// `root`, which may be empty, by NCCL's counts and by how far each came, never by whose clock says
-// it stopped first.
+// `root`, which may be empty, by who waits for whom and by how far each came, never by whose clock
+// says it stopped first.
 std::vector<v1::StalledWorker> RankSuspects(const std::vector<StoppedWorker>& workers,
-                                            const v1::Diagnosis& root);
+                                            const v1::Diagnosis& root,
+                                            const std::optional<HoldUp>& hold_up);
 
 }  // namespace tracectl

@@ -4,7 +4,6 @@
 #include <set>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -15,10 +14,6 @@ namespace {
 
 using v1::NcclStatus;
 using RankStatus = std::pair<int32_t, const NcclStatus*>;
-
-bool IsUnfinished(const NcclStatus& status) {
-  return status.has_peer() || status.last_enqueued() > status.last_completed();
-}
 
 std::vector<int32_t> MembersOf(const NcclStatus& status) {
   std::vector<int32_t> members;
@@ -51,12 +46,7 @@ class WaitGraph {
   std::optional<HoldUp> Judge() const {
     for (const auto find : {&WaitGraph::FindMismatch, &WaitGraph::FindBehind,
                             &WaitGraph::FindMissing, &WaitGraph::FindDeadlock}) {
-      std::optional<HoldUp> found = (this->*find)();
-      if (!found) continue;
-      found->waiting = std::ranges::count_if(waiting_, [&](int32_t rank) {
-        return !std::ranges::binary_search(found->culprits, rank);
-      });
-      return found;
+      if (std::optional<HoldUp> found = (this->*find)()) return found;
     }
     return std::nullopt;
   }
@@ -113,14 +103,10 @@ class WaitGraph {
   // Unset if none that is waited for is `guilty`, or if most ranks would be.
   std::optional<HoldUp> Blame(HoldUp::Kind kind, const auto& guilty) const {
     HoldUp found{.kind = kind};
-    std::set<int32_t> culprits;
     ForEachWait([&](const RankStatus& waiter, int32_t rank) {
-      if (!guilty(rank)) return;
-      if (culprits.empty()) std::tie(found.waiter, found.awaited) = waiter;
-      culprits.insert(rank);
+      if (guilty(rank)) found.culprits.try_emplace(rank, waiter.second);
     });
-    if (culprits.empty() || culprits.size() > waiting_.size()) return std::nullopt;
-    found.culprits.assign(culprits.begin(), culprits.end());
+    if (found.culprits.empty() || found.culprits.size() > waiting_.size()) return std::nullopt;
     return found;
   }
 
@@ -144,14 +130,11 @@ class WaitGraph {
       const std::vector<RankStatus>& most = std::ranges::max_element(calls, {}, [](auto& call) {
                                               return call.second.size();
                                             })->second;
-      HoldUp found{
-          .kind = HoldUp::kMismatch, .waiter = most.front().first, .awaited = most.front().second};
+      HoldUp found{.kind = HoldUp::kMismatch};
       for (const auto& [call, callers] : calls) {
         if (&callers == &most) continue;
-        if (found.odd == nullptr) found.odd = callers.front().second;
-        for (const RankStatus& caller : callers) found.culprits.push_back(caller.first);
+        for (const RankStatus& caller : callers) found.culprits[caller.first] = most.front().second;
       }
-      std::ranges::sort(found.culprits);
       if (found.culprits.size() >= most.size()) found.culprits.clear();
       return found;
     }
@@ -164,16 +147,15 @@ class WaitGraph {
     std::optional<HoldUp> found;
     for (const auto& [name, group] : groups_) {
       if (group.waiters.empty()) continue;
-      const auto& [waiter, awaited] = group.waiters.front();
       const std::vector<int32_t> absentees = Absentees(group);
       if (absentees.empty() ||
           !std::ranges::all_of(absentees, [&](int32_t rank) { return waiting_.contains(rank); })) {
-        return HoldUp{.kind = HoldUp::kAllWait, .waiter = waiter, .awaited = awaited};
+        return HoldUp{.kind = HoldUp::kAllWait};
       }
-      found = HoldUp{.kind = HoldUp::kMismatch, .waiter = waiter, .awaited = awaited};
+      found = HoldUp{.kind = HoldUp::kMismatch};
     }
     if (found || exchanges_.empty()) return found;
-    return HoldUp{.waiter = exchanges_.front().first, .awaited = exchanges_.front().second};
+    return HoldUp{.kind = HoldUp::kAllWait};
   }
 
   const ProgressByRank& ranks_;
@@ -183,6 +165,10 @@ class WaitGraph {
 };
 
 }  // namespace
+
+bool IsUnfinished(const NcclStatus& status) {
+  return status.has_peer() || status.last_enqueued() > status.last_completed();
+}
 
 std::optional<HoldUp> FindHoldUp(const ProgressByRank& ranks) { return WaitGraph(ranks).Judge(); }
 

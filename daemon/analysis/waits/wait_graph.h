@@ -22,16 +22,11 @@ struct HoldUp {
   };
 
   Kind kind = kAllWait;
-  // Sorted. Empty if the evidence cannot tell.
-  std::vector<int32_t> culprits;
-  // One of those that wait for them, and the call in which it does.
-  int32_t waiter = 0;
-  const v1::NcclStatus* awaited = nullptr;
-  // With kMismatch, the call that the first culprit made instead.
-  const v1::NcclStatus* odd = nullptr;
-  // How many ranks other than the culprits have unfinished calls.
-  size_t waiting = 0;
+  // Each with the call in which others wait for it. Empty if the evidence cannot tell.
+  std::map<int32_t, const v1::NcclStatus*> culprits;
 };
+
+bool IsUnfinished(const v1::NcclStatus& status);
 
 // Follows who waits for whom, across process groups, to the ranks that wait for nobody. Unset if
 // no rank waits for another. O(n log n) in the statuses.

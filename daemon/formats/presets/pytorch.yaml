@@ -3,10 +3,17 @@ name: pytorch
 presets: [failures, tracebacks]
 
 rules:
-  # One hang is reported up to three times, as its exception is thrown again.
-  - match: '(?:\[Rank (?P<rank>\d+)\] )?Watchdog caught collective operation timeout: WorkNCCL\((?:SeqNum=(?P<seq>\d+), )?OpType=(?P<op>\w+)(?:.*?Timeout\(ms\)=(?P<timeout_ms>\d+))?.*? ran for (?P<ran_ms>\d+) milliseconds'
-    process: {rank: rank}
+  # One hang is reported up to three times, as its exception is thrown again. Its "Rank" counts
+  # within the process group, so it serves only where the first report has no prefix.
+  - match: '(?P<again>exception: )?(?:\[Rank (?P<rank>\d+)\] )?Watchdog caught collective operation timeout: Work[NH]CCL\((?:SeqNum=(?P<seq>\d+), )?OpType=(?P<op>\w+)(?:, NumelIn=(?P<elements>\d+))?(?:.*?Timeout\(ms\)=(?P<timeout_ms>\d+))?.*? ran for (?P<ran_ms>\d+) milliseconds'
+    process: {rank: not again and rank}
     do:
+      - set:
+          hung_seq: seq + 0
+          hung_op: op
+          # Sends and receives are counted by each rank for itself.
+          hung_peer: (op == "SEND" or op == "RECV" or op == "COALESCED") and 0 - 1
+          hung_elements: op != "ALLTOALL" and op != "ALLTOALL_BASE" and op != "SCATTER" and elements + 0
       - slice: hung_collective
         role: hung_collective
         seconds: ran_ms / 1000
@@ -21,11 +28,34 @@ rules:
   # A group's GUID is the same on all ranks, and its ID is not.
   - match: '(?:\[PG (?:ID \d+ PG GUID )?(?P<group>\w+) ?(?:\((?P<group_name>[^)]*)\))? Rank (?P<rank>\d+)\].*?)?ast enqueued (?:NCCL )?work: (?P<last_enqueued>-?\d+),.*? last completed (?:NCCL )?work: (?P<last_completed>-?\d+)'
     process: {rank: group == 0 and rank}
-    instant: nccl_status
-    role: collective_status
-    category: nccl
-    args: [last_enqueued, last_completed, group, group_name]
-    once: '{group} {last_enqueued} {last_completed}'
+    do:
+      - set: {hung_here: hung_seq > last_completed and hung_seq <= last_enqueued}
+      - instant: nccl_status
+        role: collective_status
+        category: nccl
+        args:
+          last_enqueued: last_enqueued
+          last_completed: last_completed
+          group: group
+          group_name: group_name
+          op: hung_here and hung_seq == max(last_completed, 0) + 1 and hung_op
+          shape: hung_here and hung_seq == max(last_completed, 0) + 1 and hung_elements
+          peer: hung_here and hung_peer
+        once: '{group} {last_enqueued} {last_completed}'
+
+  - match: '(?:\[PG (?:ID \d+ PG GUID )?(?P<group>\w+) ?(?:\([^)]*\))? Rank (?P<rank>\d+)\].*?)?watchdog got stuck for (?P<seconds>\d+) seconds'
+    process: {rank: group == 0 and rank}
+    instant: watchdog_stuck
+    role: stuck
+    args: [seconds]
+    once: ''
+
+  # Ascend's ranks time out on the device.
+  - match: 'EI0002: .*times out(?:.*remote rank: ?\[(?P<peer_rank>\d+)\])?'
+    instant: hccl_timeout
+    role: collective_timeout
+    args: [peer_rank]
+    once: ''
 
   - match: '(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] NCCL INFO .* - Init COMPLETE'
     process: {host: host}

@@ -354,7 +354,7 @@ Root Cause (first observed failure):
 )", R"(
 hung_collective 1..601.5 rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE"}
 nccl_timeout @601.5 collective_timeout rank 9 local 1 on node2 {"seq":3,"op":"ALLREDUCE","timeout_ms":600000,"ran_ms":600500}
-nccl_status @601.5 rank 9 local 1 on node2 {"last_enqueued":4,"last_completed":2,"group":5,"group_name":"tp"}
+nccl_status @601.5 rank 9 local 1 on node2 {"last_enqueued":4,"last_completed":2,"group":5,"group_name":"tp","op":"ALLREDUCE","shape":1}
 worker_failed @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"local_rank":1,"pid":11}
 root_cause @605 worker_exit rank 9 local 1 on node2 {"exit_code":-6,"pid":11,"failed_rank":9,"local_rank":1,"host":"node2",~}
 )"},
