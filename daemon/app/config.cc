@@ -21,31 +21,12 @@
 namespace tracectl {
 namespace {
 
-// The settings as they are written.
-struct Settings {
+// The config, and the settings that are not yet in the form that it has them.
+struct Settings : DaemonConfig {
   std::string config_file;
-  bool check_config = false;
-  std::optional<int64_t> private_fd;
-
   std::vector<std::string> watch;
-  std::vector<std::string> exclude;
   std::vector<std::string> runs;
   std::vector<std::string> run_timezones;
-  std::string rules;
-  std::string timezone;
-  std::string host;
-  std::optional<int64_t> threads;
-
-  std::string state_dir;
-  std::optional<uint64_t> retention_bytes;
-  std::optional<int64_t> retention_ns;
-
-  std::vector<std::string> listen;
-  std::string socket_group;
-  std::vector<std::string> allowed_roots;
-  Credentials credentials;
-  std::vector<std::string> peers;
-  std::string metrics;
 };
 
 // The flags that are also keys of the config file.
@@ -53,13 +34,14 @@ void AddSettingFlags(Settings* s, CLI::App& app) {
   app.option_defaults()->group("What to read");
   AddList(app, "--watch", s->watch, "Follow a file, a directory or a glob; each match is a run")
       ->type_name("PATH");
-  AddList(app, "--exclude", s->exclude, "Do not read the files and directories that match")
+  AddList(app, "--exclude", s->ingest.exclude, "Do not read the files and directories that match")
       ->type_name("GLOB");
   AddList(app, "--run", s->runs, "Follow an absolute PATH as part of the run NAME")
       ->type_name("NAME=PATH");
-  app.add_option("--rules", s->rules, "Read logs with these rules instead of the presets")
+  app.add_option("--rules", s->ingest.rules_path,
+                 "Read logs with these rules instead of the presets")
       ->type_name("FILE");
-  app.add_option("--timezone", s->timezone,
+  app.add_option("--timezone", s->ingest.timezone,
                  "The zone of log stamps that have none, such as Asia/Shanghai")
       ->type_name("ZONE");
   AddList(app, "--run-timezone", s->run_timezones, "The same for one --run")
@@ -72,40 +54,42 @@ void AddSettingFlags(Settings* s, CLI::App& app) {
       ->transform(WholeNumber(1, 4096));
 
   app.option_defaults()->group("Storage");
-  app.add_option("--state-dir", s->state_dir,
+  app.add_option("--state-dir", s->store.state_dir,
                  "Keep events here, on a local disk (default: /var/tmp/tracectl-UID)")
       ->type_name("DIR");
   app.add_option("--retention-size", "Drop the oldest events past this (default: 10GiB; 0: never)")
       ->type_name("SIZE")
       ->check(Into([s](const std::string& text) -> absl::Status {
-        ASSIGN_OR_RETURN(s->retention_bytes, ParseByteSize(text));
+        ASSIGN_OR_RETURN(s->store.retention_bytes, ParseByteSize(text));
         return absl::OkStatus();
       }));
-  app.add_option("--retention-time", s->retention_ns,
-                 "Drop events this long after storing them (default: 30d; 0s: never)")
+  app.add_option_function<int64_t>(
+         "--retention-time", [s](int64_t ns) { s->store.retention_time = absl::Nanoseconds(ns); },
+         "Drop events this long after storing them (default: 30d; 0s: never)")
       ->type_name("TIME")
       ->transform(DurationInNs());
 
   app.option_defaults()->group("Access");
-  AddList(app, "--listen", s->listen,
+  AddList(app, "--listen", s->server.addresses,
           "unix:PATH, or HOST:PORT with TLS\n(default: tracectld.sock in the state directory)")
       ->type_name("ADDRESS");
-  app.add_option("--socket-group", s->socket_group, "Let this group use the Unix socket")
+  app.add_option("--socket-group", s->server.socket_group, "Let this group use the Unix socket")
       ->type_name("GROUP");
-  AddList(app, "--allowed-roots", s->allowed_roots, "Let clients add watches only below DIR")
+  AddList(app, "--allowed-roots", s->ingest.allowed_roots, "Let clients add watches only below DIR")
       ->type_name("DIR");
-  app.add_option("--tls-cert", s->credentials.certificate_file, "This daemon's certificate")
+  app.add_option("--tls-cert", s->server.credentials.certificate_file, "This daemon's certificate")
       ->type_name("FILE");
-  app.add_option("--tls-key", s->credentials.key_file, "Its private key")->type_name("FILE");
-  app.add_option("--tls-ca", s->credentials.ca_file,
+  app.add_option("--tls-key", s->server.credentials.key_file, "Its private key")->type_name("FILE");
+  app.add_option("--tls-ca", s->server.credentials.ca_file,
                  "Trust the clients and peers whose certificates this one signed")
       ->type_name("FILE");
-  app.add_option("--token-file", s->credentials.token_file,
+  app.add_option("--token-file", s->server.credentials.token_file,
                  "Admit clients that send this token, and send it to peers")
       ->type_name("FILE");
   AddList(app, "--peers", s->peers, "Also answer for these daemons, such as 'gpu[01-64]'")
       ->type_name("HOSTLIST");
-  app.add_option("--metrics", s->metrics, "Serve Prometheus metrics; a bare port is on loopback")
+  app.add_option("--metrics", s->metrics_address,
+                 "Serve Prometheus metrics; a bare port is on loopback")
       ->type_name("[HOST:]PORT");
 }
 
@@ -119,7 +103,7 @@ std::unique_ptr<CLI::App> NewDaemonProgram(Settings* s) {
   program->add_option("--config", s->config_file, "Read settings from this YAML file")
       ->type_name("FILE")
       ->configurable(false);
-  program->add_flag("--check-config", s->check_config, "Check the settings and rules, then exit")
+  program->add_flag("--check-config", s->check_only, "Check the settings and rules, then exit")
       ->configurable(false);
   program
       ->add_option("--private-fd", s->private_fd, "Serve only the client on this inherited socket")
@@ -171,32 +155,21 @@ std::string ShortHostName() {
 }
 
 absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
-  DaemonConfig config{.server = {settings.listen, settings.socket_group, settings.credentials},
-                      .ingest = {.rules_path = Absolute(settings.rules),
-                                 .timezone = settings.timezone,
-                                 .exclude = settings.exclude},
-                      .metrics_address = settings.metrics,
-                      .host = settings.host.empty() ? ShortHostName() : settings.host,
-                      .threads = static_cast<int>(settings.threads.value_or(0)),
-                      .private_fd = settings.private_fd,
-                      .check_only = settings.check_config};
+  DaemonConfig config = settings;
+  if (config.host.empty()) config.host = ShortHostName();
+  config.ingest.rules_path = Absolute(config.ingest.rules_path);
   ASSIGN_OR_RETURN(config.ingest.watches, WatchesOf(settings));
   ASSIGN_OR_RETURN(config.peers, ExpandHostList(absl::StrJoin(settings.peers, ",")));
-  for (const std::string& root : settings.allowed_roots) {
-    config.ingest.allowed_roots.push_back(Absolute(root));
-  }
-  if (!settings.socket_group.empty() && settings.allowed_roots.empty()) {
+  for (std::string& root : config.ingest.allowed_roots) root = Absolute(root);
+  if (!config.server.socket_group.empty() && config.ingest.allowed_roots.empty()) {
     return UsageError(
         "socket_group would let the group read all that the daemon can; name the directories that "
         "they may watch in allowed_roots");
   }
+  const std::string state_dir = std::exchange(config.store.state_dir, "");
   if (config.private_fd) return config;
 
-  config.store.state_dir =
-      settings.state_dir.empty() ? UserStateDir() : Absolute(settings.state_dir);
-  if (settings.retention_bytes) config.store.retention_bytes = *settings.retention_bytes;
-  if (settings.retention_ns)
-    config.store.retention_time = absl::Nanoseconds(*settings.retention_ns);
+  config.store.state_dir = state_dir.empty() ? UserStateDir() : Absolute(state_dir);
   // TCP is read-only, so a daemon with no Unix socket could never be told what to watch.
   std::vector<std::string>& addresses = config.server.addresses;
   if (std::ranges::none_of(addresses, [](auto& a) { return absl::StartsWith(a, "unix:"); })) {
@@ -207,7 +180,7 @@ absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
       return UsageError(absl::StrCat("--listen ", address, ": write unix:PATH or HOST:PORT"));
     }
   }
-  RETURN_IF_ERROR(Server::Check(config.server));
+  RETURN_IF_ERROR(CheckServerOptions(config.server));
   return config;
 }
 

@@ -3,22 +3,38 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
+#include <functional>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/app/config.h"
-#include "daemon/app/daemon.h"
+#include "daemon/backend/backend.h"
+#include "daemon/backend/local_backend.h"
+#include "daemon/cluster/cluster.h"
+#include "daemon/cluster/cluster_backend.h"
+#include "daemon/ingest/ingester.h"
+#include "daemon/migration/migration.h"
+#include "daemon/rpc/metrics.h"
+#include "daemon/rpc/server.h"
+#include "daemon/rpc/services.h"
+#include "daemon/store/store.h"
 #include "grpc/support/log.h"
 #include "util/flags/usage_error.h"
+#include "util/parallel.h"
+#include "util/status_macros.h"
 #include "util/system/allocator.h"
 #include "util/system/file.h"
 #include "util/system/local_zone.h"
@@ -67,11 +83,57 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
+// Only a daemon that is about to _exit() is done with its parts, and a read on a hung mount would
+// hold up their destructors for ever. So none of them is ever destroyed.
+template <typename Part>
+Part* KeepOrExit(absl::StatusOr<std::unique_ptr<Part>> part) {
+  if (!part.ok()) Exit(part.status());
+  return part->release();
+}
+
+absl::Status StartServing(const DaemonConfig& config, const Store* store, Ingester* ingester) {
+  static const std::shared_ptr<Backend> local =
+      NewLocalBackend(store, ingester, config.host, Asker::kUser);
+  Backends backends{.for_users = [] { return local; },
+                    .for_peers = NewLocalBackend(store, ingester, config.host, Asker::kPeer)};
+
+  std::vector<UniqueFd> connections;
+  if (config.private_fd) connections.emplace_back(dup(*config.private_fd));
+  if (!config.peers.empty()) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
+      return ErrnoStatus("cannot make a socket pair");
+    }
+    connections.emplace_back(ends[0]);
+    static Cluster cluster;
+    RETURN_IF_ERROR(cluster.Connect(DialSocket(ends[1]), config.peers, config.server.credentials));
+    backends.for_users = [] { return NewClusterBackend(&cluster); };
+  }
+  // Prometheus scrapes every node, so each reports only on its own files.
+  if (!config.metrics_address.empty()) {
+    RETURN_IF_ERROR(StartMetrics(config.metrics_address, local.get()));
+  }
+  return StartServer(config.server, MakeServices(backends, ingester, config.private_fd.has_value()),
+                     std::move(connections));
+}
+
+// Checks all that a start would, without touching the state directory or any address.
+absl::Status CheckConfig(const DaemonConfig& config) {
+  if (!config.peers.empty()) {
+    RETURN_IF_ERROR(Dial(config.peers.front(), config.server.credentials).status());
+  }
+  RETURN_IF_ERROR(Ingester::Check(config.ingest));
+  return WriteAll(STDOUT_FILENO, "The config is valid.\n", "standard output");
+}
+
+// Applies what can change while running: watches, rules, zones, roots and threads.
+void Reload(const std::vector<std::string>& arguments, Ingester& ingester) {
   sd_notify(0, "RELOADING=1");
   const absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
-  const absl::Status reloaded = config.ok() ? daemon.Reload(*config) : config.status();
+  const absl::Status reloaded =
+      config.ok() ? ingester.Reconfigure(config->ingest) : config.status();
   if (reloaded.ok()) {
+    LimitWorkers(config->threads);
     spdlog::info("reloaded the config");
   } else {
     spdlog::error("keeping the old config: {}", std::string(reloaded.message()));
@@ -90,22 +152,23 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
   Exit(absl::OkStatus());
 }
 
-[[noreturn]] void ServeUntilStopped(const std::vector<std::string>& arguments, Daemon& daemon,
-                                    int signals) {
+[[noreturn]] void ServeUntilStopped(const std::vector<std::string>& arguments, Store& store,
+                                    Ingester& ingester, int signals) {
   uint64_t watchdog_us = 0;
   const int timeout_ms = sd_watchdog_enabled(0, &watchdog_us) > 0 ? watchdog_us / 3000 : -1;
   sd_notify(0, "READY=1");
   while (true) {
-    if (timeout_ms >= 0 && daemon.alive()) sd_notify(0, "WATCHDOG=1");
+    if (timeout_ms >= 0 && ingester.alive()) sd_notify(0, "WATCHDOG=1");
     pollfd wait{.fd = signals, .events = POLLIN};
     signalfd_siginfo signal = {};
     if (poll(&wait, 1, timeout_ms) <= 0 || read(signals, &signal, sizeof signal) <= 0) continue;
     if (signal.ssi_signo != SIGHUP) break;
-    Reload(arguments, daemon);
+    Reload(arguments, ingester);
   }
   sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
-  Exit(daemon.Stop());
+  ingester.Stop();
+  Exit(store.Commit());
 }
 
 [[noreturn]] void RunDaemon(const std::vector<std::string>& arguments) {
@@ -114,24 +177,26 @@ void Reload(const std::vector<std::string>& arguments, Daemon& daemon) {
   // Debian builds Abseil with it on, and it takes one global lock around every other.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const UniqueFd signals = CatchSignals();
-  const absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
+  absl::StatusOr<DaemonConfig> config = LoadConfig(arguments);
   if (!config.ok()) Exit(config.status());
   if (!config->reply.empty()) Exit(WriteAll(STDOUT_FILENO, config->reply, "standard output"));
   SetUpLogging(config->private_fd.has_value());
   if (const std::string warning = LocalZoneWarning(); !warning.empty()) Say(warning);
-  if (config->check_only) {
-    const absl::Status checked = Daemon::Check(*config);
-    Exit(checked.ok() ? WriteAll(STDOUT_FILENO, "The config is valid.\n", "standard output")
-                      : checked);
-  }
+  if (config->check_only) Exit(CheckConfig(*config));
 
   RaiseDescriptorLimit();
-  const absl::StatusOr<std::unique_ptr<Daemon>> daemon = Daemon::Start(*config);
-  if (!daemon.ok()) Exit(daemon.status());
+  LimitWorkers(config->threads);
+  // The store comes first: it checks the directory in which the default socket lies.
+  config->store.migrate = std::bind_front(MigrateStateDirectory, config->host);
+  Store* const store = KeepOrExit(Store::Open(config->store));
+  Ingester* const ingester =
+      KeepOrExit(Ingester::Start(store, {.config = config->ingest, .host = config->host}));
+  if (const absl::Status status = StartServing(*config, store, ingester); !status.ok())
+    Exit(status);
   if (config->private_fd) ServeUntilHangUp(*config->private_fd, signals.get());
   spdlog::info("tracectld {} listens on {}, and keeps events in {}", kVersion,
                absl::StrJoin(config->server.addresses, " and "), config->store.state_dir);
-  ServeUntilStopped(arguments, **daemon, signals.get());
+  ServeUntilStopped(arguments, *store, *ingester, signals.get());
 }
 
 }  // namespace

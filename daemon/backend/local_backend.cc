@@ -1,5 +1,6 @@
 #include "daemon/backend/local_backend.h"
 
+#include <cstdint>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -19,163 +20,181 @@
 #include "util/version.h"
 
 namespace tracectl {
+namespace {
 
-LocalBackend::LocalBackend(const Store* store, Ingester* ingester, std::string host, Asker asker)
-    : store_(store),
-      ingester_(ingester),
-      host_(std::move(host)),
-      asker_(asker),
-      started_ns_(absl::GetCurrentTimeNanos()) {}
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
-absl::StatusOr<LocalBackend::SnapshotPtr> LocalBackend::SnapshotFor(
-    const v1::Filter& filter) const {
-  SnapshotPtr snapshot = store_->snapshot();
-  if (asker_ == Asker::kUser && !filter.runs().empty()) {
-    std::vector<absl::string_view> runs;
-    runs.reserve(snapshot->sources.size());
-    for (const auto& source : snapshot->sources) runs.push_back(source->info.run);
-    RETURN_IF_ERROR(RequireRuns(filter, runs));
-  }
-  return snapshot;
-}
+class LocalBackend final : public Backend {
+ public:
+  LocalBackend(const Store* store, Ingester* ingester, std::string host, Asker asker)
+      : store_(store),
+        ingester_(ingester),
+        host_(std::move(host)),
+        asker_(asker),
+        started_ns_(absl::GetCurrentTimeNanos()) {}
 
-absl::StatusOr<v1::GetStatusResponse> LocalBackend::GetStatus(
-    const v1::GetStatusRequest& /*request*/, const Cancellation& /*cancellation*/) {
-  v1::GetStatusResponse response;
-  v1::NodeStatus& node = *response.add_nodes();
-  node.set_host(host_);
-  node.set_version(kVersion);
-  node.set_started_ns(started_ns_);
-  node.set_state_dir(ToValidUtf8(store_->options().state_dir));
-  for (const WatchStatus& watch : ingester_->watches()) {
-    v1::WatchInfo& info = *node.add_watches();
-    info.set_path(ToValidUtf8(watch.path));
-    info.set_run(ToValidUtf8(watch.run));
-    info.set_problem(ToValidUtf8(watch.problem));
-  }
-  const SnapshotPtr snapshot = store_->snapshot();
-  for (const auto& source : snapshot->sources) {
-    if (source->info.state != SourceState::kSkipped) node.set_sources(node.sources() + 1);
-    for (const Segment* segment : source->VisibleSegments()) {
-      node.set_events(node.events() + segment->events());
+  absl::StatusOr<v1::GetStatusResponse> GetStatus(const v1::GetStatusRequest& /*request*/,
+                                                  const Cancellation& /*cancellation*/) override {
+    v1::GetStatusResponse response;
+    v1::NodeStatus& node = *response.add_nodes();
+    node.set_host(host_);
+    node.set_version(kVersion);
+    node.set_started_ns(started_ns_);
+    node.set_state_dir(ToValidUtf8(store_->options().state_dir));
+    for (const WatchStatus& watch : ingester_->watches()) {
+      v1::WatchInfo& info = *node.add_watches();
+      info.set_path(ToValidUtf8(watch.path));
+      info.set_run(ToValidUtf8(watch.run));
+      info.set_problem(ToValidUtf8(watch.problem));
     }
-  }
-  const StoreUsage usage = store_->usage();
-  node.set_lag_bytes(ingester_->lag_bytes());
-  node.set_stored_bytes(usage.stored_bytes);
-  node.set_dropped_events(usage.dropped_events);
-  node.set_retention_bytes(store_->options().retention_bytes);
-  node.set_retention_ns(absl::ToInt64Nanoseconds(store_->options().retention_time));
-  for (const auto& problems : {usage.problems, ingester_->problems()}) {
-    for (const std::string& problem : problems) node.add_problems(ToValidUtf8(problem));
-  }
-  node.set_now_ns(absl::GetCurrentTimeNanos());
-  return response;
-}
-
-absl::Status LocalBackend::Wait(const v1::WaitRequest& /*request*/,
-                                const Cancellation& cancellation, ReplyStream<v1::Progress> reply) {
-  return ingester_->Wait(cancellation, [&](const IngestProgress& ingest) {
-    v1::Progress progress;
-    progress.set_bytes_read(ingest.bytes_read);
-    progress.set_bytes_total(ingest.bytes_total);
-    progress.set_path(ToValidUtf8(ingest.path));
-    reply(progress).IgnoreError();  // A reader that is gone also cancels the wait.
-  });
-}
-
-absl::StatusOr<v1::ListSourcesResponse> LocalBackend::ListSources(
-    const v1::ListSourcesRequest& request, const Cancellation& /*cancellation*/) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-  return tracectl::ListSources(*selection);
-}
-
-absl::StatusOr<v1::ListTracksResponse> LocalBackend::ListTracks(
-    const v1::ListTracksRequest& request, const Cancellation& cancellation) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-  return tracectl::ListTracks(*selection, cancellation);
-}
-
-absl::Status LocalBackend::Subscribe(const v1::SubscribeRequest& request,
-                                     const Cancellation& cancellation,
-                                     ReplyStream<v1::Change> reply) {
-  ChangeTracker tracker(request.filter());
-  ChangeFeed feed(store_);
-  while (true) {
-    ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
-    std::optional<v1::Change> change = tracker.Next(*snapshot);
-    snapshot.reset();  // A client that never reads must not keep dropped segments on the disk.
-    if (change) {
-      change->set_now_ns(absl::GetCurrentTimeNanos());
-      RETURN_IF_ERROR(reply(*change));
+    const SnapshotPtr snapshot = store_->snapshot();
+    for (const auto& source : snapshot->sources) {
+      if (source->info.state != SourceState::kSkipped) node.set_sources(node.sources() + 1);
+      for (const Segment* segment : source->VisibleSegments()) {
+        node.set_events(node.events() + segment->events());
+      }
     }
+    const StoreUsage usage = store_->usage();
+    node.set_lag_bytes(ingester_->lag_bytes());
+    node.set_stored_bytes(usage.stored_bytes);
+    node.set_dropped_events(usage.dropped_events);
+    node.set_retention_bytes(store_->options().retention_bytes);
+    node.set_retention_ns(absl::ToInt64Nanoseconds(store_->options().retention_time));
+    for (const auto& problems : {usage.problems, ingester_->problems()}) {
+      for (const std::string& problem : problems) node.add_problems(ToValidUtf8(problem));
+    }
+    node.set_now_ns(absl::GetCurrentTimeNanos());
+    return response;
   }
-}
 
-absl::Status LocalBackend::Query(const v1::QueryRequest& request, const Cancellation& cancellation,
-                                 ReplyStream<v1::EventBatch> reply) {
-  RangeQuery query(request);
-  if (!request.follow()) {
+  absl::Status Wait(const v1::WaitRequest& /*request*/, const Cancellation& cancellation,
+                    ReplyStream<v1::Progress> reply) override {
+    return ingester_->Wait(cancellation, [&](const IngestProgress& ingest) {
+      v1::Progress progress;
+      progress.set_bytes_read(ingest.bytes_read);
+      progress.set_bytes_total(ingest.bytes_total);
+      progress.set_path(ToValidUtf8(ingest.path));
+      reply(progress).IgnoreError();  // A reader that is gone also cancels the wait.
+    });
+  }
+
+  absl::StatusOr<v1::ListSourcesResponse> ListSources(
+      const v1::ListSourcesRequest& request, const Cancellation& /*cancellation*/) override {
     ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-    return query.SendNew(std::move(snapshot), cancellation, reply);
+    ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
+    return tracectl::ListSources(*selection);
   }
-  ChangeFeed feed(store_);
-  for (bool first = true;; first = false) {
-    ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
-    RETURN_IF_ERROR(query.SendNew(std::move(snapshot), cancellation, reply));
-    if (query.reached_limit()) return absl::OkStatus();
-    if (first) {
-      v1::EventBatch caught_up;
-      caught_up.set_caught_up(true);
-      RETURN_IF_ERROR(reply(caught_up));
+
+  absl::StatusOr<v1::ListTracksResponse> ListTracks(const v1::ListTracksRequest& request,
+                                                    const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
+    return tracectl::ListTracks(*selection, cancellation);
+  }
+
+  absl::Status Subscribe(const v1::SubscribeRequest& request, const Cancellation& cancellation,
+                         ReplyStream<v1::Change> reply) override {
+    ChangeTracker tracker(request.filter());
+    ChangeFeed feed(store_);
+    while (true) {
+      ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
+      std::optional<v1::Change> change = tracker.Next(*snapshot);
+      snapshot.reset();  // A client that never reads must not keep dropped segments on the disk.
+      if (change) {
+        change->set_now_ns(absl::GetCurrentTimeNanos());
+        RETURN_IF_ERROR(reply(*change));
+      }
     }
   }
-}
 
-absl::StatusOr<v1::CountResponse> LocalBackend::Count(const v1::CountRequest& request,
-                                                      const Cancellation& cancellation) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  ASSIGN_OR_RETURN(const auto selection,
-                   Selection::Make(std::move(snapshot), request.filter(),
-                                   request.has_search() ? &request.search() : nullptr));
-  ASSIGN_OR_RETURN(const uint64_t count, CountEvents(*selection, cancellation));
-  v1::CountResponse response;
-  response.set_count(count);
-  selection->ReportGaps(response.mutable_gaps());
-  return response;
-}
+  absl::Status Query(const v1::QueryRequest& request, const Cancellation& cancellation,
+                     ReplyStream<v1::EventBatch> reply) override {
+    RangeQuery query(request);
+    if (!request.follow()) {
+      ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+      return query.SendNew(std::move(snapshot), cancellation, reply);
+    }
+    ChangeFeed feed(store_);
+    for (bool first = true;; first = false) {
+      ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
+      RETURN_IF_ERROR(query.SendNew(std::move(snapshot), cancellation, reply));
+      if (query.reached_limit()) return absl::OkStatus();
+      if (first) {
+        v1::EventBatch caught_up;
+        caught_up.set_caught_up(true);
+        RETURN_IF_ERROR(reply(caught_up));
+      }
+    }
+  }
 
-absl::StatusOr<v1::FindHitResponse> LocalBackend::FindHit(const v1::FindHitRequest& request,
-                                                          const Cancellation& cancellation) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  return tracectl::FindHit(std::move(snapshot), request, cancellation);
-}
+  absl::StatusOr<v1::CountResponse> Count(const v1::CountRequest& request,
+                                          const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    ASSIGN_OR_RETURN(const auto selection,
+                     Selection::Make(std::move(snapshot), request.filter(),
+                                     request.has_search() ? &request.search() : nullptr));
+    ASSIGN_OR_RETURN(const uint64_t count, CountEvents(*selection, cancellation));
+    v1::CountResponse response;
+    response.set_count(count);
+    selection->ReportGaps(response.mutable_gaps());
+    return response;
+  }
 
-absl::StatusOr<v1::GetEventResponse> LocalBackend::GetEvent(const v1::GetEventRequest& request,
-                                                            const Cancellation& cancellation) {
-  return tracectl::GetEvent(store_->snapshot(), request, cancellation);
-}
+  absl::StatusOr<v1::FindHitResponse> FindHit(const v1::FindHitRequest& request,
+                                              const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    return tracectl::FindHit(std::move(snapshot), request, cancellation);
+  }
 
-absl::Status LocalBackend::ListFlows(const v1::ListFlowsRequest& request,
-                                     const Cancellation& cancellation,
-                                     ReplyStream<v1::FlowBatch> reply) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-  return tracectl::ListFlows(*selection, request, cancellation, reply);
-}
+  absl::StatusOr<v1::GetEventResponse> GetEvent(const v1::GetEventRequest& request,
+                                                const Cancellation& cancellation) override {
+    return tracectl::GetEvent(store_->snapshot(), request, cancellation);
+  }
 
-absl::StatusOr<v1::ViewportResponse> LocalBackend::GetViewport(const v1::ViewportRequest& request,
-                                                               const Cancellation& cancellation) {
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  return tracectl::GetViewport(std::move(snapshot), request, cancellation);
-}
+  absl::Status ListFlows(const v1::ListFlowsRequest& request, const Cancellation& cancellation,
+                         ReplyStream<v1::FlowBatch> reply) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
+    return tracectl::ListFlows(*selection, request, cancellation, reply);
+  }
 
-absl::StatusOr<v1::Evidence> LocalBackend::CollectEvidence(const v1::EvidenceRequest& request,
-                                                           const Cancellation& cancellation) {
-  ASSIGN_OR_RETURN(const SnapshotPtr snapshot, SnapshotFor(request.filter()));
-  return tracectl::CollectEvidence(*snapshot, request, cancellation);
+  absl::StatusOr<v1::ViewportResponse> GetViewport(const v1::ViewportRequest& request,
+                                                   const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    return tracectl::GetViewport(std::move(snapshot), request, cancellation);
+  }
+
+  absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
+                                               const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(const SnapshotPtr snapshot, SnapshotFor(request.filter()));
+    return tracectl::CollectEvidence(*snapshot, request, cancellation);
+  }
+
+ private:
+  // The current snapshot, if it has the filter's runs.
+  absl::StatusOr<SnapshotPtr> SnapshotFor(const v1::Filter& filter) const {
+    SnapshotPtr snapshot = store_->snapshot();
+    if (asker_ == Asker::kUser && !filter.runs().empty()) {
+      std::vector<absl::string_view> runs;
+      runs.reserve(snapshot->sources.size());
+      for (const auto& source : snapshot->sources) runs.push_back(source->info.run);
+      RETURN_IF_ERROR(RequireRuns(filter, runs));
+    }
+    return snapshot;
+  }
+
+  const Store* const store_;
+  Ingester* const ingester_;
+  const std::string host_;
+  const Asker asker_;
+  const int64_t started_ns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> NewLocalBackend(const Store* store, Ingester* ingester, std::string host,
+                                         Asker asker) {
+  return std::make_unique<LocalBackend>(store, ingester, std::move(host), asker);
 }
 
 }  // namespace tracectl

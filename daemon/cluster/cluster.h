@@ -1,25 +1,60 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "daemon/cluster/fan_out.h"
-#include "daemon/cluster/source_directory.h"
+#include "daemon/query/filter/timeline_extent.h"
 #include "dial/dial.h"
+#include "tracectl/v1/sources.pb.h"
 
 namespace tracectl {
 
-// This daemon and its peers, with what is remembered of them from call to call. Thread-safe.
-struct Cluster {
-  // `self` leads back to this daemon, so that it is asked like any other node.
-  static absl::StatusOr<std::unique_ptr<Cluster>> Connect(std::shared_ptr<grpc::Channel> self,
-                                                          const std::vector<std::string>& peers,
-                                                          const Credentials& credentials);
+// Which node answers for which sources of some runs.
+struct Plan {
+  // Each file once, in no order, and the nodes that did not answer.
+  v1::ListSourcesResponse listing;
+  TimelineExtent extent;
+  // By node: the keys of its sources in `listing`.
+  std::vector<std::vector<std::string>> owned;
 
-  Nodes nodes;
-  SourceDirectory directory{&nodes};
+  // What to ask `node` so that it answers its share of `filter`: absolute times and its own
+  // sources. Nothing if it has no share.
+  std::optional<v1::Filter> FilterFor(size_t node, const v1::Filter& filter) const;
+};
+
+// This daemon and its peers, and what they hold. Of the nodes that see the same file, the first
+// that answers owns it, so its events count once and another node takes over if that one dies.
+// Thread-safe.
+class Cluster {
+ public:
+  // `self` leads back to this daemon, so that it is asked like any other node.
+  absl::Status Connect(std::shared_ptr<grpc::Channel> self, const std::vector<std::string>& peers,
+                       const Credentials& credentials);
+
+  Nodes* nodes() { return &nodes_; }
+
+  // Asks every node, which takes one round trip. Of `filter`, only the runs apply.
+  absl::StatusOr<Plan> MakePlan(const v1::Filter& filter, const Cancellation& cancellation);
+
+  struct Entry {
+    size_t node = 0;
+    std::string shared_key;
+  };
+  // What the last plans said of the source of any key or id. Asks no node.
+  std::optional<Entry> Find(absl::string_view key) const;
+
+ private:
+  Nodes nodes_;
+  mutable absl::Mutex mu_;
+  absl::flat_hash_map<uint64_t, Entry> entries_ ABSL_GUARDED_BY(mu_);
 };
 
 }  // namespace tracectl

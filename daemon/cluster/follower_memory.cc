@@ -8,11 +8,11 @@
 
 namespace tracectl {
 
-FollowerMemory::FollowerMemory(SourceDirectory* directory, const Plan& plan,
-                               const v1::Filter& filter, const Cancellation& cancellation)
-    : directory_(directory), filter_(filter), cancellation_(cancellation) {
+FollowerMemory::FollowerMemory(Cluster* cluster, const Plan& plan, const v1::Filter& filter,
+                               const Cancellation& cancellation)
+    : cluster_(cluster), filter_(filter), cancellation_(cancellation) {
   for (const v1::Source& source : plan.listing.sources()) {
-    const auto entry = directory_->Find(source.key());
+    const auto entry = cluster_->Find(source.key());
     if (entry && !entry->shared_key.empty()) FileOf(entry->shared_key, entry->node);
   }
 }
@@ -35,8 +35,8 @@ FollowerMemory::Reading& FollowerMemory::ReadingOf(size_t node, const EventId& i
   const auto known = readings_.find({id.source, id.generation});
   if (known != readings_.end()) return known->second;
   const std::string key = SourceKey(id.source);
-  if (!directory_->Find(key)) Relist();
-  const SourceDirectory::Entry entry = directory_->Find(key).value_or(SourceDirectory::Entry{node});
+  if (!cluster_->Find(key)) Relist();
+  const Cluster::Entry entry = cluster_->Find(key).value_or(Cluster::Entry{node});
   File& file = FileOf(entry.shared_key.empty() ? key : entry.shared_key, entry.node);
   Reading& reading = readings_[{id.source, id.generation}] = {entry.node, &file, id.key};
   file.readings.push_back(&reading);
@@ -51,10 +51,10 @@ FollowerMemory::File& FollowerMemory::FileOf(const std::string& shared_key, size
 }
 
 void FollowerMemory::Relist() {
-  directory_->MakePlan(filter_, cancellation_).IgnoreError();
+  cluster_->MakePlan(filter_, cancellation_).IgnoreError();
   // A log gets another shared key whenever it is rotated.
   for (const auto& [id, reading] : readings_) {
-    const auto entry = directory_->Find(SourceKey(id.first));
+    const auto entry = cluster_->Find(SourceKey(id.first));
     if (entry) by_shared_key_.try_emplace(entry->shared_key, reading.file);
   }
 }

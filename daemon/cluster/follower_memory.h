@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/cluster/sent_events.h"
-#include "daemon/cluster/source_directory.h"
 #include "daemon/query/keys.h"
 #include "tracectl/v1/events.pb.h"
 #include "util/cancellation.h"
@@ -23,7 +23,7 @@ namespace tracectl {
 class FollowerMemory {
  public:
   // Borrows all but `plan`, whose owners keep their files.
-  FollowerMemory(SourceDirectory* directory, const Plan& plan, const v1::Filter& filter,
+  FollowerMemory(Cluster* cluster, const Plan& plan, const v1::Filter& filter,
                  const Cancellation& cancellation);
 
   bool IsNews(size_t node, const v1::EventBatch& batch, int index);
@@ -54,7 +54,7 @@ class FollowerMemory {
   void Relist();
   bool HandOn(File& file);
 
-  SourceDirectory* const directory_;
+  Cluster* const cluster_;
   const v1::Filter& filter_;
   const Cancellation& cancellation_;
   std::deque<File> files_;

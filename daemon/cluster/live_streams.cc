@@ -80,18 +80,18 @@ absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,
   }
 }
 
-absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::QueryRequest& request,
+absl::Status FollowNodes(Cluster* cluster, const v1::QueryRequest& request,
                          const Cancellation& cancellation, ReplyStream<v1::EventBatch> reply) {
-  ASSIGN_OR_RETURN(const Plan plan, directory->MakePlan(request.filter(), cancellation));
+  ASSIGN_OR_RETURN(const Plan plan, cluster->MakePlan(request.filter(), cancellation));
   v1::QueryRequest forwarded = request;
   forwarded.clear_limit();
   *forwarded.mutable_filter()->mutable_range() =
       AbsoluteRange(plan.extent.Resolve(request.filter().range()));
-  FollowerMemory memory(directory, plan, request.filter(), cancellation);
+  FollowerMemory memory(cluster, plan, request.filter(), cancellation);
 
-  StandingCall<v1::EventBatch> call(nodes, "Query", forwarded, cancellation);
+  StandingCall<v1::EventBatch> call(cluster->nodes(), "Query", forwarded, cancellation);
   BatchMerger merger(request, std::bind_front(&FollowerMemory::IsNews, &memory), reply);
-  RETURN_IF_ERROR(merger.MergeInOrder(call.calls(), nodes->size()));
+  RETURN_IF_ERROR(merger.MergeInOrder(call.calls(), cluster->nodes()->size()));
   RETURN_IF_ERROR(merger.Flush());
   v1::EventBatch caught_up;
   caught_up.set_caught_up(true);

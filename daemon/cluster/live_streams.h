@@ -1,8 +1,8 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "daemon/cluster/cluster.h"
 #include "daemon/cluster/fan_out.h"
-#include "daemon/cluster/source_directory.h"
 #include "daemon/query/reply_stream.h"
 #include "tracectl/v1/events.pb.h"
 #include "tracectl/v1/sources.pb.h"
@@ -19,7 +19,7 @@ absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,
                               const Cancellation& cancellation, ReplyStream<v1::Change> reply);
 
 // Sends each event once, even from a node that rejoins or takes over a shared file.
-absl::Status FollowNodes(Nodes* nodes, SourceDirectory* directory, const v1::QueryRequest& request,
+absl::Status FollowNodes(Cluster* cluster, const v1::QueryRequest& request,
                          const Cancellation& cancellation, ReplyStream<v1::EventBatch> reply);
 
 }  // namespace tracectl

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,16 +15,12 @@ namespace tracectl {
 // Listens on every address of "HOST:PORT". A wildcard of either IP version covers both.
 absl::StatusOr<std::vector<UniqueFd>> ListenOnTcp(const std::string& address);
 
-// Accepts connections on a listening socket for as long as it lives.
-class Listener {
- public:
-  // `serve` gets each connection, which does not block, and must return quickly.
-  Listener(UniqueFd socket, std::function<void(UniqueFd)> serve);
-  ~Listener();
+// Listens at `path`, with the mode 0600, or with a `group` 0660. No second daemon can take the path
+// over while this process lives.
+absl::StatusOr<UniqueFd> ListenOnSocketPath(const std::string& path, const std::string& group);
 
- private:
-  const UniqueFd socket_;
-  std::jthread thread_;
-};
+// Accepts connections on a thread of its own until the process ends. `serve` gets each, which does
+// not block, and must return quickly.
+void AcceptForever(UniqueFd socket, std::function<void(UniqueFd)> serve);
 
 }  // namespace tracectl

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -106,24 +107,19 @@ class Collector final : public prometheus::Collectable {
 
 }  // namespace
 
-MetricsEndpoint::MetricsEndpoint() = default;
-MetricsEndpoint::~MetricsEndpoint() = default;
-
-absl::StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(const std::string& address,
-                                                                        Backend* backend) {
+absl::Status StartMetrics(const std::string& address, Backend* backend) {
   const absl::string_view port = absl::StripPrefix(address, ":");
   const std::string bound =
       absl::StrContains(port, ':') ? address : absl::StrCat("127.0.0.1:", port);
-  std::unique_ptr<MetricsEndpoint> endpoint(new MetricsEndpoint);
-  endpoint->collector_ = std::make_shared<Collector>(backend);
+  static const auto collector = std::make_shared<Collector>(backend);
   try {
-    endpoint->exposer_ = std::make_unique<prometheus::Exposer>(bound, /*num_threads=*/1);
+    static prometheus::Exposer exposer(bound, /*num_threads=*/1);
+    exposer.RegisterCollectable(collector);
   } catch (const std::exception&) {
     return absl::UnavailableError(absl::StrCat("cannot serve metrics on ", bound,
                                                "; give a free port, or this node's HOST:PORT"));
   }
-  endpoint->exposer_->RegisterCollectable(endpoint->collector_);
-  return endpoint;
+  return absl::OkStatus();
 }
 
 }  // namespace tracectl

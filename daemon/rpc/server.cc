@@ -3,12 +3,13 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <chrono>
 #include <climits>
+#include <functional>
+#include <memory>
 #include <optional>
 
+#include "daemon/rpc/listener.h"
 #include "daemon/rpc/tls.h"
-#include "daemon/rpc/unix_socket.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
@@ -18,6 +19,8 @@
 
 namespace tracectl {
 namespace {
+
+using TlsAcceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 bool ListensOnTcp(const ServerOptions& options) {
   return !std::ranges::all_of(options.addresses, [](auto& a) { return SocketPath(a).has_value(); });
@@ -33,71 +36,60 @@ void SetLimits(grpc::ServerBuilder* builder) {
   builder->AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, INT_MAX);
 }
 
-}  // namespace
-
-absl::Status Server::Check(const ServerOptions& options) {
-  if (!ListensOnTcp(options)) return absl::OkStatus();
-  return TcpServerCredentials(options.credentials).status();
+void Adopt(grpc::Server* server, UniqueFd socket) {
+  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
+  grpc::AddInsecureChannelFromFd(server, socket.Release());
 }
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Claim(ServerOptions options) {
-  RETURN_IF_ERROR(Check(options));
-  std::unique_ptr<Server> server(new Server(std::move(options)));
-  for (const std::string& address : server->options_.addresses) {
-    if (const std::optional<std::string> path = SocketPath(address)) {
-      ASSIGN_OR_RETURN(server->locks_.emplace_back(), LockSocketPath(*path));
-    }
-  }
-  return server;
-}
-
-Server::~Server() {
-  listeners_.clear();
-  if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now());
-}
-
-absl::Status Server::Start(std::vector<std::unique_ptr<grpc::Service>> services) {
-  services_ = std::move(services);
-  // A private daemon has no address at which a tool could use these, and starts faster without.
-  if (!options_.addresses.empty()) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  }
-  grpc::ServerBuilder builder;
-  SetLimits(&builder);
-  for (const auto& service : services_) builder.RegisterService(service.get());
-  if (ListensOnTcp(options_)) {
-    ASSIGN_OR_RETURN(auto credentials, TcpServerCredentials(options_.credentials));
-    tls_acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
-        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-        std::move(credentials));
-  }
-  server_ = builder.BuildAndStart();
-  if (server_ == nullptr) return absl::InternalError("gRPC could not start its server");
-  for (const std::string& address : options_.addresses) RETURN_IF_ERROR(Listen(address));
-  return absl::OkStatus();
-}
-
-absl::Status Server::Listen(const std::string& address) {
+absl::Status Listen(const std::string& address, const std::string& group, grpc::Server* server,
+                    const std::shared_ptr<TlsAcceptor>& acceptor) {
   if (const std::optional<std::string> path = SocketPath(address)) {
-    ASSIGN_OR_RETURN(UniqueFd socket, ListenOnSocketPath(*path, options_.socket_group));
-    listeners_.emplace_back(std::move(socket), [this](UniqueFd fd) { Adopt(std::move(fd)); });
+    ASSIGN_OR_RETURN(UniqueFd socket, ListenOnSocketPath(*path, group));
+    AcceptForever(std::move(socket), std::bind_front(Adopt, server));
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(std::vector<UniqueFd> sockets, ListenOnTcp(WithDefaultPort(address)));
   for (UniqueFd& socket : sockets) {
-    listeners_.emplace_back(std::move(socket), [this](UniqueFd fd) {
-      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    AcceptForever(std::move(socket), [acceptor](UniqueFd fd) {
+      TlsAcceptor::NewConnectionParameters connection;
       connection.fd = fd.Release();
-      tls_acceptor_->HandleNewConnection(&connection);
+      acceptor->HandleNewConnection(&connection);
     });
   }
   return absl::OkStatus();
 }
 
-void Server::Adopt(UniqueFd socket) {
-  fcntl(socket.get(), F_SETFL, O_NONBLOCK);
-  grpc::AddInsecureChannelFromFd(server_.get(), socket.Release());
+}  // namespace
+
+absl::Status CheckServerOptions(const ServerOptions& options) {
+  if (!ListensOnTcp(options)) return absl::OkStatus();
+  return TcpServerCredentials(options.credentials).status();
+}
+
+absl::Status StartServer(const ServerOptions& options, const std::vector<grpc::Service*>& services,
+                         std::vector<UniqueFd> connections) {
+  // A private daemon has no address at which a tool could use these, and starts faster without.
+  if (!options.addresses.empty()) {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  }
+  grpc::ServerBuilder builder;
+  SetLimits(&builder);
+  for (grpc::Service* service : services) builder.RegisterService(service);
+  std::shared_ptr<TlsAcceptor> acceptor;
+  if (ListensOnTcp(options)) {
+    ASSIGN_OR_RETURN(auto credentials, TcpServerCredentials(options.credentials));
+    acceptor = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        std::move(credentials));
+  }
+  static grpc::Server* const server = builder.BuildAndStart().release();
+  if (server == nullptr) return absl::InternalError("gRPC could not start its server");
+  for (const std::string& address : options.addresses) {
+    RETURN_IF_ERROR(Listen(address, options.socket_group, server, acceptor));
+  }
+  for (UniqueFd& connection : connections) Adopt(server, std::move(connection));
+  return absl::OkStatus();
 }
 
 }  // namespace tracectl

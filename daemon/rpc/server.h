@@ -1,13 +1,8 @@
 #pragma once
 
-#include <list>
-#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "daemon/rpc/listener.h"
 #include "dial/dial.h"
 #include "grpcpp/impl/service_type.h"
 #include "grpcpp/server.h"
@@ -26,35 +21,12 @@ struct ServerOptions {
   Credentials credentials;             // For TCP.
 };
 
-// Serves gRPC services, with health and reflection.
-class Server {
- public:
-  // Checks what can be checked without claiming an address.
-  static absl::Status Check(const ServerOptions& options);
+// Checks what can be checked without claiming an address.
+absl::Status CheckServerOptions(const ServerOptions& options);
 
-  // Claims the Unix sockets' paths, but lets no client connect yet.
-  static absl::StatusOr<std::unique_ptr<Server>> Claim(ServerOptions options);
-
-  // Cancels the calls that are running, and waits for them.
-  ~Server();
-
-  // The process's umask must be 077.
-  absl::Status Start(std::vector<std::unique_ptr<grpc::Service>> services);
-
-  // Serves one client on a connected Unix socket. Call it after Start().
-  void Adopt(UniqueFd socket);
-
- private:
-  explicit Server(ServerOptions options) : options_(std::move(options)) {}
-
-  absl::Status Listen(const std::string& address);
-
-  const ServerOptions options_;
-  std::vector<UniqueFd> locks_;
-  std::vector<std::unique_ptr<grpc::Service>> services_;
-  std::unique_ptr<grpc::Server> server_;
-  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> tls_acceptor_;
-  std::list<Listener> listeners_;
-};
+// Serves `services`, with health and reflection, until the process ends: at the addresses of
+// `options`, and on `connections`, which are Unix sockets. The process's umask must be 077.
+absl::Status StartServer(const ServerOptions& options, const std::vector<grpc::Service*>& services,
+                         std::vector<UniqueFd> connections);
 
 }  // namespace tracectl

@@ -189,14 +189,12 @@ class LogService final : public v1::LogService::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewTraceService(Backends backends, Ingester* ingester) {
-  return std::make_unique<TraceService>(std::move(backends), ingester);
+std::vector<grpc::Service*> MakeServices(const Backends& backends, Ingester* ingester,
+                                         bool is_private) {
+  std::vector<grpc::Service*> services = {new TraceService(backends, ingester),
+                                          new AnalysisService(backends)};
+  if (is_private) services.push_back(new LogService);
+  return services;
 }
-
-std::unique_ptr<grpc::Service> NewAnalysisService(Backends backends) {
-  return std::make_unique<AnalysisService>(std::move(backends));
-}
-
-std::unique_ptr<grpc::Service> NewLogService() { return std::make_unique<LogService>(); }
 
 }  // namespace tracectl

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "daemon/backend/backend.h"
 #include "daemon/ingest/ingester.h"
@@ -19,13 +20,9 @@ struct Backends {
   std::shared_ptr<Backend> for_peers;
 };
 
-// `ingester` is borrowed.
-std::unique_ptr<grpc::Service> NewTraceService(Backends backends, Ingester* ingester);
-
-std::unique_ptr<grpc::Service> NewAnalysisService(Backends backends);
-
-// It reads any file that its caller names, so it is only for a private daemon, whose one client is
-// the user who started it.
-std::unique_ptr<grpc::Service> NewLogService();
+// They last until the process ends, and borrow `ingester`. The service for logs reads any file that
+// its caller names, so only a private daemon has it, whose one client is the user who started it.
+std::vector<grpc::Service*> MakeServices(const Backends& backends, Ingester* ingester,
+                                         bool is_private);
 
 }  // namespace tracectl

@@ -51,11 +51,11 @@ TEST(ClusterBackendTest, AnExportListsTheSourcesOnce) {
   CountingNode node;
   const std::unique_ptr<grpc::Server> server =
       grpc::ServerBuilder().RegisterService(&node).BuildAndStart();
-  ASSERT_OK_AND_ASSIGN(const auto cluster, Cluster::Connect(server->InProcessChannel({}), {}, {}));
+  Cluster cluster;
+  ASSERT_OK(cluster.Connect(server->InProcessChannel({}), {}, {}));
   for (int exports = 1; exports <= 2; ++exports) {
-    ASSERT_OK(ClusterBackend(cluster.get()).Export({}, {}, [](const v1::ExportChunk&) {
-      return absl::OkStatus();
-    }));
+    ASSERT_OK(NewClusterBackend(&cluster)->Export(
+        {}, {}, [](const v1::ExportChunk&) { return absl::OkStatus(); }));
     EXPECT_EQ(node.listings, exports);
     EXPECT_EQ(node.other_calls, 3 * exports);
   }

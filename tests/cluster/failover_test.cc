@@ -76,8 +76,8 @@ class SharedLogNode final : public v1::TraceService::Service {
 class FailoverTest : public testing::Test {
  protected:
   FailoverTest() {
-    cluster_.nodes.emplace_back("first", first_.Channel());
-    cluster_.nodes.emplace_back("second", second_.Channel());
+    cluster_.nodes()->emplace_back("first", first_.Channel());
+    cluster_.nodes()->emplace_back("second", second_.Channel());
   }
 
   // Calls `after_batch` whenever `starts_` or `lost_` may have grown.
@@ -85,12 +85,13 @@ class FailoverTest : public testing::Test {
     const absl::Time deadline = absl::Now() + absl::Seconds(60);
     const Cancellation too_long([&] { return absl::Now() > deadline; });
     starts_.clear();
-    EXPECT_OK(ClusterBackend(&cluster_).Query(request, too_long, [&](const v1::EventBatch& batch) {
-      starts_.insert(starts_.end(), batch.starts_ns().begin(), batch.starts_ns().end());
-      for (const v1::Gap& gap : batch.gaps()) lost_.push_back(gap.peer());
-      after_batch();
-      return absl::OkStatus();
-    }));
+    EXPECT_OK(
+        NewClusterBackend(&cluster_)->Query(request, too_long, [&](const v1::EventBatch& batch) {
+          starts_.insert(starts_.end(), batch.starts_ns().begin(), batch.starts_ns().end());
+          for (const v1::Gap& gap : batch.gaps()) lost_.push_back(gap.peer());
+          after_batch();
+          return absl::OkStatus();
+        }));
   }
 
   void ExpectEachOnce(size_t events) const {
