@@ -133,10 +133,10 @@ absl::StatusOr<std::vector<OldSource>> UpgradeCatalog(FileSystem& directory,
 absl::Status UpgradeFile(FileSystem& directory, const std::string& name, const OldSource& source) {
   ASSIGN_OR_RETURN(const auto old, MapSegment(directory, name));
   if (old->has_roles()) return absl::OkStatus();
+  RETURN_IF_ERROR(OkIfMissing(directory.Remove(kSegmentDraftFile)));
   const absl::Cleanup free_space = [&] { directory.Remove(kSegmentDraftFile).IgnoreError(); };
   ASSIGN_OR_RETURN(const auto draft,
                    directory.Open(kSegmentDraftFile, FileSystem::Mode::kCreateIfMissing));
-  RETURN_IF_ERROR(draft->Truncate(0));
   uint64_t size = 0;
   RETURN_IF_ERROR(UpgradeSegment(*old, source.info, source.layout, [&](absl::string_view more) {
     return draft->Write(std::exchange(size, size + more.size()), more);

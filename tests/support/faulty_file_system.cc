@@ -41,7 +41,7 @@ struct FaultyFileSystem::Inode {
   std::vector<FileChange> unsynced;
 };
 
-class FaultyFileSystem::File final : public StoreFile {
+class FaultyFileSystem::File final : public DatabaseFile {
  public:
   File(FaultyFileSystem* owner, std::shared_ptr<Inode> inode)
       : owner_(owner), inode_(std::move(inode)) {}

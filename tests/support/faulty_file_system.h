@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "daemon/store/disk/file_system.h"
+#include "tests/support/sqlite_vfs.h"
 
 namespace tracectl {
 
@@ -42,6 +43,7 @@ class FaultyFileSystem final : public FileSystem {
   absl::StatusOr<std::vector<std::string>> List() override;
   absl::Status SyncNames() override;
   absl::StatusOr<uint64_t> FreeBytes() override;
+  DatabasePlace PlaceOfDatabase(const std::string& name) override { return {name, vfs_.name()}; }
 
  private:
   class File;
@@ -59,6 +61,7 @@ class FaultyFileSystem final : public FileSystem {
   Fault fault_ = Fault::kError;
   bool fault_happened_ = false;
   uint64_t capacity_ = uint64_t{1} << 40;
+  SqliteVfs vfs_{this};
 };
 
 }  // namespace tracectl

@@ -2,6 +2,8 @@
 
 #include <isa-l/crc.h>
 
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -40,8 +42,8 @@ absl::Status InstallSuccessor(FileSystem& file_system) {
 
 absl::StatusOr<std::unique_ptr<RecordTables>> RecordTables::Open(FileSystem* file_system) {
   RETURN_IF_ERROR(InstallSuccessor(*file_system));
-  std::unique_ptr<RecordTables> tables(new RecordTables(file_system));
-  RETURN_IF_ERROR(tables->Connect(kDatabaseFile, "WAL"));
+  std::unique_ptr<RecordTables> tables(new RecordTables);
+  RETURN_IF_ERROR(tables->Connect(file_system->PlaceOfDatabase(kDatabaseFile), "WAL"));
   return tables;
 }
 
@@ -65,8 +67,9 @@ absl::Status RecordTables::Replace(FileSystem* file_system,
   RETURN_IF_ERROR(OkIfMissing(file_system->Remove(kDraftFile)));
   const absl::Cleanup free_space = [&] { file_system->Remove(kDraftFile).IgnoreError(); };
   {
-    RecordTables draft(file_system);
-    RETURN_IF_ERROR(draft.Connect(kDraftFile, "MEMORY"));  // So that it is a single file.
+    RecordTables draft;
+    // With its journal in memory, it is a single file.
+    RETURN_IF_ERROR(draft.Connect(file_system->PlaceOfDatabase(kDraftFile), "MEMORY"));
     RETURN_IF_ERROR(draft.Transact([&] { return fill(draft); }));
   }
   *tables = nullptr;
@@ -80,9 +83,10 @@ RecordTables::~RecordTables() {
   sqlite3_close(database_);
 }
 
-absl::Status RecordTables::Connect(const char* name, absl::string_view journal_mode) {
+absl::Status RecordTables::Connect(const FileSystem::DatabasePlace& place,
+                                   absl::string_view journal_mode) {
   constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-  RETURN_IF_ERROR(Check(sqlite3_open_v2(name, &database_, kFlags, vfs_.name())));
+  RETURN_IF_ERROR(Check(sqlite3_open_v2(place.path.c_str(), &database_, kFlags, place.vfs)));
   RETURN_IF_ERROR(
       Execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY;"
               "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
@@ -162,7 +166,11 @@ absl::Status RecordTables::Run(sqlite3_stmt* statement) {
 
 absl::Status RecordTables::Check(int result) const {
   if (result == SQLITE_OK) return absl::OkStatus();
-  if (result == SQLITE_IOERR && !vfs_.last_error().ok()) return vfs_.last_error();
+  const int error = result == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(database_);
+  if (error != 0 &&
+      (result == SQLITE_FULL || result == SQLITE_IOERR || result == SQLITE_CANTOPEN)) {
+    return absl::UnavailableError(absl::StrCat(kDatabaseFile, ": ", std::strerror(error)));
+  }
   // The statements are fixed, so SQLITE_ERROR and the like mean a damaged header or schema.
   const bool corrupt = result == SQLITE_CORRUPT || result == SQLITE_NOTADB ||
                        result == SQLITE_ERROR || result == SQLITE_READONLY;

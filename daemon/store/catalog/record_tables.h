@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sqlite3.h>
+
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -10,7 +12,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/store/catalog/sqlite_vfs.h"
 #include "daemon/store/disk/file_system.h"
 
 namespace tracectl {
@@ -59,11 +60,11 @@ class RecordTables {
     Statement erase;
   };
 
-  explicit RecordTables(FileSystem* file_system) : vfs_(file_system) {}
+  RecordTables() = default;
 
   static absl::StatusOr<std::unique_ptr<RecordTables>> Open(FileSystem* file_system);
   absl::Status Read(RecordTable table, RecordRows& rows);
-  absl::Status Connect(const char* name, absl::string_view journal_mode);
+  absl::Status Connect(const FileSystem::DatabasePlace& place, absl::string_view journal_mode);
   absl::StatusOr<bool> IsNew();
   absl::StatusOr<Statement> Prepare(const std::string& sql);
   absl::Status Execute(const std::string& sql);
@@ -71,7 +72,6 @@ class RecordTables {
   absl::Status Check(int result) const;
   Statements& StatementsOf(RecordTable table) { return statements_[static_cast<size_t>(table)]; }
 
-  SqliteVfs vfs_;
   sqlite3* database_ = nullptr;
   std::array<Statements, 4> statements_;
 };

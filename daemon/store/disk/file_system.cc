@@ -29,19 +29,9 @@ class PosixFile final : public StoreFile {
  public:
   PosixFile(UniqueFd fd, std::string path) : fd_(std::move(fd)), path_(std::move(path)) {}
 
-  absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> buffer) override {
-    const ssize_t size = pread(fd_.get(), buffer.data(), buffer.size(), offset);
-    if (size < 0) return ErrnoStatus(path_);
-    return size;
-  }
-
   absl::Status Write(uint64_t offset, absl::string_view bytes) override {
     if (lseek(fd_.get(), offset, SEEK_SET) < 0) return ErrnoStatus(path_);
     return WriteAll(fd_.get(), bytes, path_);
-  }
-
-  absl::Status Truncate(uint64_t size) override {
-    return CheckCall(ftruncate(fd_.get(), size), path_);
   }
 
   absl::StatusOr<uint64_t> Size() override {
@@ -67,14 +57,7 @@ class PosixFile final : public StoreFile {
   const std::string path_;
 };
 
-absl::StatusOr<uint64_t> FreeBytesAt(const std::string& path) {
-  struct statvfs info{};
-  RETURN_IF_ERROR(CheckCall(statvfs(path.c_str(), &info), path));
-  // A tmpfs with no limit reports no blocks at all.
-  return info.f_blocks == 0 ? UINT64_MAX : info.f_bavail * info.f_frsize;
-}
-
-class StateDirectory final : public FileSystem {
+class StateDirectory : public FileSystem {
  public:
   StateDirectory(UniqueFd fd, std::string path) : fd_(std::move(fd)), path_(std::move(path)) {}
 
@@ -99,18 +82,29 @@ class StateDirectory final : public FileSystem {
   absl::StatusOr<std::vector<std::string>> List() override { return ListDirectory(fd_.get()); }
 
   absl::Status SyncNames() override { return CheckCall(fsync(fd_.get()), path_); }
-  absl::StatusOr<uint64_t> FreeBytes() override { return FreeBytesAt(path_); }
 
- private:
+  absl::StatusOr<uint64_t> FreeBytes() override {
+    struct statvfs info{};
+    RETURN_IF_ERROR(CheckCall(statvfs(path_.c_str(), &info), path_));
+    // A tmpfs with no limit reports no blocks at all.
+    return info.f_blocks == 0 ? UINT64_MAX : info.f_bavail * info.f_frsize;
+  }
+
+  // The directory's lock stands for SQLite's.
+  DatabasePlace PlaceOfDatabase(const std::string& name) override {
+    return {PathOf(name), "unix-none"};
+  }
+
+ protected:
   std::string PathOf(absl::string_view name) const { return absl::StrCat(path_, "/", name); }
 
   const UniqueFd fd_;  // Holds the lock.
   const std::string path_;
 };
 
-class UnnamedFiles final : public FileSystem {
+class UnnamedFiles final : public StateDirectory {
  public:
-  explicit UnnamedFiles(std::string path) : path_(std::move(path)) {}
+  explicit UnnamedFiles(std::string path) : StateDirectory(UniqueFd(), std::move(path)) {}
 
   absl::StatusOr<std::unique_ptr<StoreFile>> Open(const std::string& name, Mode mode) override {
     if (mode == Mode::kExisting) return absl::NotFoundError(name);
@@ -119,13 +113,6 @@ class UnnamedFiles final : public FileSystem {
   }
 
   absl::Status Remove(const std::string&) override { return absl::OkStatus(); }
-  absl::Status Rename(const std::string&, const std::string&) override { return absl::OkStatus(); }
-  absl::StatusOr<std::vector<std::string>> List() override { return std::vector<std::string>(); }
-  absl::Status SyncNames() override { return absl::OkStatus(); }
-  absl::StatusOr<uint64_t> FreeBytes() override { return FreeBytesAt(path_); }
-
- private:
-  const std::string path_;
 };
 
 absl::Status RefuseStateDirectory(absl::string_view path, absl::string_view cause) {

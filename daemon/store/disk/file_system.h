@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -27,10 +26,7 @@ class StoreFile {
  public:
   virtual ~StoreFile() = default;
 
-  // Returns how many bytes were read, which is fewer than asked only at the end of the file.
-  virtual absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> buffer) = 0;
   virtual absl::Status Write(uint64_t offset, absl::string_view bytes) = 0;
-  virtual absl::Status Truncate(uint64_t size) = 0;
   virtual absl::StatusOr<uint64_t> Size() = 0;
   // Makes the content, but not the name, survive a loss of power.
   virtual absl::Status Sync() = 0;
@@ -38,8 +34,8 @@ class StoreFile {
   virtual absl::StatusOr<MappedBytes> Map() = 0;
 };
 
-// The one flat directory that a store lives in. Every byte that the store or SQLite keeps passes
-// through here, so a test can fail any call, or drop what was not synced. Thread-safe.
+// The one flat directory that a store lives in. A test can stand in for it, for SQLite too, to fail
+// any call or drop what was not synced. Thread-safe.
 class FileSystem {
  public:
   enum class Mode : uint8_t { kExisting, kCreateIfMissing };
@@ -54,6 +50,13 @@ class FileSystem {
   // Makes every creation, removal and renaming so far survive a loss of power.
   virtual absl::Status SyncNames() = 0;
   virtual absl::StatusOr<uint64_t> FreeBytes() = 0;
+
+  // What to give sqlite3_open_v2().
+  struct DatabasePlace {
+    std::string path;
+    const char* vfs;
+  };
+  virtual DatabasePlace PlaceOfDatabase(const std::string& name) = 0;
 };
 
 inline absl::Status OkIfMissing(const absl::Status& status) {
@@ -68,7 +71,7 @@ absl::Status CheckStateMount(const Mount& mount);
 absl::StatusOr<std::unique_ptr<FileSystem>> OpenStateDirectory(const std::string& path);
 
 // Files that are made in `path` but have no name there, so that they vanish with the process.
-// Nothing is synced, and a file cannot be opened a second time.
+// A file cannot be opened a second time, and there are no names to list, rename or sync.
 std::unique_ptr<FileSystem> UnnamedFilesIn(const std::string& path);
 
 }  // namespace tracectl

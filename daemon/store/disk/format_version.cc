@@ -1,6 +1,5 @@
 #include "daemon/store/disk/format_version.h"
 
-#include <array>
 #include <string>
 
 #include "absl/strings/numbers.h"
@@ -17,9 +16,8 @@ constexpr absl::string_view kVersionPrefix = "tracectl store ";
 
 absl::StatusOr<int> ReadFormatVersion(FileSystem& file_system) {
   ASSIGN_OR_RETURN(const auto file, file_system.Open(kVersionFile, FileSystem::Mode::kExisting));
-  std::array<char, 64> buffer;
-  ASSIGN_OR_RETURN(const size_t size, file->Read(0, buffer));
-  absl::string_view text(buffer.data(), size);
+  ASSIGN_OR_RETURN(const MappedBytes mapped, file->Map());
+  absl::string_view text = mapped.bytes;
   int version = 0;
   if (absl::ConsumePrefix(&text, kVersionPrefix) && absl::SimpleAtoi(text, &version))
     return version;

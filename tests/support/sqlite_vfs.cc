@@ -1,4 +1,4 @@
-#include "daemon/store/catalog/sqlite_vfs.h"
+#include "tests/support/sqlite_vfs.h"
 
 #include <algorithm>
 #include <span>
@@ -10,17 +10,15 @@ namespace tracectl {
 struct SqliteVfs::Callbacks {
   // SQLite allocates this, and runs no constructor or destructor.
   struct File : sqlite3_file {
-    SqliteVfs* owner;
-    StoreFile* file;
+    DatabaseFile* file;
   };
 
   static SqliteVfs& Owner(sqlite3_vfs* vfs) { return *static_cast<SqliteVfs*>(vfs->pAppData); }
   static File& Self(sqlite3_file* file) { return *static_cast<File*>(file); }
 
-  static int Result(SqliteVfs& owner, const absl::Status& status) {
+  static int Result(const absl::Status& status) {
     if (status.ok()) return SQLITE_OK;
-    owner.last_error_ = status;
-    return SQLITE_IOERR;
+    return absl::IsResourceExhausted(status) ? SQLITE_FULL : SQLITE_IOERR;
   }
 
   static int Close(sqlite3_file* file) {
@@ -31,28 +29,26 @@ struct SqliteVfs::Callbacks {
   static int Read(sqlite3_file* file, void* data, int size, sqlite3_int64 offset) {
     const std::span buffer(static_cast<char*>(data), size);
     const absl::StatusOr<size_t> read = Self(file).file->Read(offset, buffer);
-    if (!read.ok()) return Result(*Self(file).owner, read.status());
+    if (!read.ok()) return Result(read.status());
     std::ranges::fill(buffer.subspan(*read), 0);
     return *read < buffer.size() ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
   }
 
   static int Write(sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
     const absl::string_view bytes(static_cast<const char*>(data), size);
-    return Result(*Self(file).owner, Self(file).file->Write(offset, bytes));
+    return Result(Self(file).file->Write(offset, bytes));
   }
 
   static int Truncate(sqlite3_file* file, sqlite3_int64 size) {
-    return Result(*Self(file).owner, Self(file).file->Truncate(size));
+    return Result(Self(file).file->Truncate(size));
   }
 
-  static int Sync(sqlite3_file* file, int) {
-    return Result(*Self(file).owner, Self(file).file->Sync());
-  }
+  static int Sync(sqlite3_file* file, int) { return Result(Self(file).file->Sync()); }
 
   static int FileSize(sqlite3_file* file, sqlite3_int64* size) {
     const absl::StatusOr<uint64_t> result = Self(file).file->Size();
     *size = result.value_or(0);
-    return Result(*Self(file).owner, result.status());
+    return Result(result.status());
   }
 
   static constexpr sqlite3_io_methods kMethods = {
@@ -81,8 +77,8 @@ struct SqliteVfs::Callbacks {
     auto result = owner.file_system_->Open(name, FileSystem::Mode::kCreateIfMissing);
     // A commit is only as durable as the name of the file that holds it.
     const absl::Status status = result.ok() ? owner.file_system_->SyncNames() : result.status();
-    if (!status.ok()) return Result(owner, status);
-    Self(file) = {{&kMethods}, &owner, result->release()};
+    if (!status.ok()) return Result(status);
+    Self(file) = {{&kMethods}, static_cast<DatabaseFile*>(result->release())};
     if (opened != nullptr) *opened = flags;
     return SQLITE_OK;
   }
@@ -91,13 +87,13 @@ struct SqliteVfs::Callbacks {
     SqliteVfs& owner = Owner(vfs);
     const absl::Status status = owner.file_system_->Remove(name);
     if (absl::IsNotFound(status)) return SQLITE_OK;
-    return Result(owner, status.ok() ? owner.file_system_->SyncNames() : status);
+    return Result(status.ok() ? owner.file_system_->SyncNames() : status);
   }
 
   static int Access(sqlite3_vfs* vfs, const char* name, int, int* exists) {
     const auto file = Owner(vfs).file_system_->Open(name, FileSystem::Mode::kExisting);
     *exists = file.ok() && (*file)->Size().value_or(1) > 0;
-    return absl::IsNotFound(file.status()) ? SQLITE_OK : Result(Owner(vfs), file.status());
+    return absl::IsNotFound(file.status()) ? SQLITE_OK : Result(file.status());
   }
 
   static int FullPathname(sqlite3_vfs*, const char* name, int size, char* path) {
