@@ -14,7 +14,6 @@
 #include "daemon/query/events/scan.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/viewport/viewport.h"
-#include "daemon/store/change_feed.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
 #include "util/version.h"
@@ -95,9 +94,9 @@ class LocalBackend final : public Backend {
   absl::Status Subscribe(const v1::SubscribeRequest& request, const Cancellation& cancellation,
                          ReplyStream<v1::Change> reply) override {
     ChangeTracker tracker(request.filter());
-    ChangeFeed feed(store_);
-    while (true) {
-      ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
+    for (uint64_t version = 0;;) {
+      ASSIGN_OR_RETURN(SnapshotPtr snapshot, store_->AwaitChanges(version, cancellation));
+      version = snapshot->version;
       std::optional<v1::Change> change = tracker.Next(*snapshot);
       snapshot.reset();  // A client that never reads must not keep dropped segments on the disk.
       if (change) {
@@ -114,9 +113,9 @@ class LocalBackend final : public Backend {
       ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
       return query.SendNew(std::move(snapshot), cancellation, reply);
     }
-    ChangeFeed feed(store_);
-    for (bool first = true;; first = false) {
-      ASSIGN_OR_RETURN(SnapshotPtr snapshot, feed.Next(cancellation));
+    for (uint64_t version = 0;;) {
+      ASSIGN_OR_RETURN(SnapshotPtr snapshot, store_->AwaitChanges(version, cancellation));
+      const bool first = std::exchange(version, snapshot->version) == 0;
       RETURN_IF_ERROR(query.SendNew(std::move(snapshot), cancellation, reply));
       if (query.reached_limit()) return absl::OkStatus();
       if (first) {

@@ -38,12 +38,4 @@ struct SourceSummary {
   SourceHistory history;
 };
 
-// A source as it was at its last checkpoint.
-struct StoredSource {
-  SourceInfo info;
-  std::shared_ptr<const Segment> open;
-  std::string resume_state;
-  SourceHistory history;
-};
-
 }  // namespace tracectl

@@ -1,12 +1,15 @@
 #include "daemon/store/store.h"
 
 #include <condition_variable>
+#include <set>
 #include <stop_token>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
 #include "daemon/store/catalog/catalog.h"
 #include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/upkeep.h"
@@ -23,6 +26,11 @@ constexpr size_t kSmallPrivateSegmentBytes = 256 << 10;
 constexpr size_t kMaxSmallFreshSegments = 8;
 // Looking for old and damaged segments takes a fixed share of a core.
 constexpr absl::Duration kReviewPerSource = absl::Milliseconds(2);
+
+// So all followers together wake at most 2,000 times a second.
+constexpr absl::Duration kRestPerFollower = absl::Microseconds(500);
+constexpr absl::Duration kCancellationPoll = absl::Milliseconds(250);
+constexpr size_t kRememberedChanges = 4096;
 
 Retention RetentionOf(const StoreOptions& options) {
   const int64_t age_ns = absl::ToInt64Nanoseconds(options.retention_time);
@@ -67,14 +75,11 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(StoreOptions options) {
 absl::Status Store::Load() {
   if (options_.migrate) RETURN_IF_ERROR(options_.migrate(options_.file_system));
   auto catalog = std::make_unique<Catalog>(options_.file_system);
-  ASSIGN_OR_RETURN(CatalogContents contents, catalog->Load());
+  RETURN_IF_ERROR(catalog->Load());
   const absl::MutexLock lock(&mu_);
-  for (DurableSource& source : contents.sources) {
-    const uint64_t id = source.checkpoint->info.id;
-    sources_.emplace(id, SourceEntry(std::move(source)));
-  }
-  settings_ = std::move(contents.settings);
-  next_segment_id_ = contents.next_segment_id;
+  for (const auto& [id, source] : catalog->sources()) sources_.emplace(id, SourceEntry(source));
+  settings_ = catalog->settings();
+  next_segment_id_ = catalog->last_segment_id() + 1;
   catalog_was_damaged_ = catalog->found_damage();
   catalog_ = std::move(catalog);
   return absl::OkStatus();
@@ -99,7 +104,7 @@ std::shared_ptr<const Snapshot> Store::snapshot() const {
   const absl::MutexLock lock(&mu_);
   if (!snapshot_) {
     auto snapshot = std::make_shared<Snapshot>();
-    snapshot->version = changes_.version();
+    snapshot->version = version_;
     snapshot->sources.reserve(sources_.size());
     for (const auto& [id, entry] : sources_) {
       if (entry.durable().history.listed()) snapshot->sources.push_back(entry.view());
@@ -109,22 +114,23 @@ std::shared_ptr<const Snapshot> Store::snapshot() const {
   return snapshot_;
 }
 
-std::shared_ptr<const Snapshot> Store::ChangesSince(uint64_t version) const {
-  {
+absl::StatusOr<std::shared_ptr<const Snapshot>> Store::AwaitChanges(
+    uint64_t version, const Cancellation& cancellation) const {
+  const int followers = ++followers_;
+  const absl::Cleanup leave = [this] { --followers_; };
+  if (version != 0) absl::SleepFor(followers * kRestPerFollower);
+  while (true) {
+    RETURN_IF_ERROR(cancellation.Check());
     const absl::MutexLock lock(&mu_);
-    if (const std::optional<std::vector<uint64_t>> ids = changes_.Since(version)) {
-      auto changed = std::make_shared<Snapshot>(Snapshot{changes_.version(), {}, /*whole=*/false});
-      for (const uint64_t id : *ids) changed->sources.push_back(sources_.at(id).view());
-      return changed;
-    }
+    if (version_ <= version) changed_.WaitUntil(&mu_, SteadyNow() + kCancellationPoll);
+    if (version_ <= version) continue;
+    if (version_ - version > changed_ids_.size()) break;
+    auto changed = std::make_shared<Snapshot>(Snapshot{version_, {}, /*whole=*/false});
+    const std::set<uint64_t> ids(changed_ids_.end() - (version_ - version), changed_ids_.end());
+    for (const uint64_t id : ids) changed->sources.push_back(sources_.at(id).view());
+    return changed;
   }
   return snapshot();
-}
-
-bool Store::WaitForChange(uint64_t version, SteadyTime deadline) const {
-  const absl::MutexLock lock(&mu_);
-  while (changes_.version() <= version && changed_.WaitUntil(&mu_, deadline)) continue;
-  return changes_.version() > version;
 }
 
 StoreUsage Store::usage() const {
@@ -260,13 +266,10 @@ void Store::Merge(const Cancellation& cancellation) {
   }
 }
 
-std::optional<StoredSource> Store::Find(uint64_t id) const {
+std::shared_ptr<const Checkpoint> Store::Find(uint64_t id) const {
   const absl::MutexLock lock(&mu_);
   const auto entry = sources_.find(id);
-  if (entry == sources_.end() || !entry->second.durable().checkpoint) return std::nullopt;
-  const Checkpoint& checkpoint = *entry->second.durable().checkpoint;
-  return StoredSource{checkpoint.info, checkpoint.open, checkpoint.resume_state,
-                      entry->second.durable().history};
+  return entry == sources_.end() ? nullptr : entry->second.durable().checkpoint;
 }
 
 SourceHistory Store::History(uint64_t id) const {
@@ -403,10 +406,12 @@ void Store::DropDamagedAndExpired() {
 void Store::Publish(uint64_t id) {
   const auto entry = sources_.find(id);
   if (entry == sources_.end() || !entry->second.durable().history.listed()) {
-    changes_.NoteRemoval(id);
+    changed_ids_.clear();
   } else {
-    changes_.NoteChange(id);
+    changed_ids_.push_back(id);
+    if (changed_ids_.size() > kRememberedChanges) changed_ids_.pop_front();
   }
+  ++version_;
   snapshot_ = nullptr;
   changed_.SignalAll();
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,7 +18,6 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "daemon/store/change_log.h"
 #include "daemon/store/disk/file_system.h"
 #include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/snapshot.h"
@@ -71,11 +71,11 @@ class Store {
 
   // O(1) if nothing changed since the last call, else a copy of one pointer per source.
   std::shared_ptr<const Snapshot> snapshot() const;
-  // Only the sources that changed after `version`, at a cost that follows their number. For 0, or
-  // if a source has gone since, it is the whole snapshot().
-  std::shared_ptr<const Snapshot> ChangesSince(uint64_t version) const;
-  // Returns true once the snapshot's version exceeds `version`, or false at the deadline.
-  bool WaitForChange(uint64_t version, SteadyTime deadline) const;
+  // Waits until the snapshot's version exceeds `version`, and returns only the sources that changed
+  // since. For 0, for a version long past, or if a source has gone since, it is the whole
+  // snapshot(). The more threads wait, the more changes each gathers.
+  absl::StatusOr<std::shared_ptr<const Snapshot>> AwaitChanges(
+      uint64_t version, const Cancellation& cancellation) const;
   StoreUsage usage() const;
   // As they apply: a private store has no retention limits.
   const StoreOptions& options() const { return options_; }
@@ -99,7 +99,7 @@ class Store {
   // Changes one source, or adds it.
   void Update(SourceUpdate update);
   // These three include the sources that snapshots leave out because their events were dropped.
-  std::optional<StoredSource> Find(uint64_t id) const;
+  std::shared_ptr<const Checkpoint> Find(uint64_t id) const;  // Its last; null if it has had none.
   SourceHistory History(uint64_t id) const;
   std::vector<SourceSummary> Summaries() const;
   // Drops a source's events and hides it until it gains new ones. Its resume state stays. The next
@@ -145,7 +145,10 @@ class Store {
   std::mutex batch_mu_;  // Taken before `mu_`.
   mutable absl::Mutex mu_;
   mutable SteadyCondVar changed_;
-  ChangeLog changes_ ABSL_GUARDED_BY(mu_);
+  mutable std::atomic<int> followers_ = 0;  // In AwaitChanges().
+  uint64_t version_ ABSL_GUARDED_BY(mu_) = 1;
+  // The source that each of the latest versions changed, back to a removal at most.
+  std::deque<uint64_t> changed_ids_ ABSL_GUARDED_BY(mu_);
   mutable std::shared_ptr<const Snapshot> snapshot_ ABSL_GUARDED_BY(mu_);  // Null if out of date.
   std::map<uint64_t, SourceEntry> sources_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_set<uint64_t> uncommitted_ ABSL_GUARDED_BY(mu_);

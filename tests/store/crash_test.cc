@@ -28,7 +28,7 @@ void ExpectRecovers(const std::shared_ptr<FaultyFileSystem>& disk, const Counts&
   ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(ManualStoreOptions(disk)));
   EXPECT_EQ(store->usage().problems, std::vector<std::string>());
   for (const uint64_t id : {kSmallLog, kLargeLog, kTrace}) {
-    const std::optional<StoredSource> source = store->Find(id);
+    const std::shared_ptr<const Checkpoint> source = store->Find(id);
     const int count = source ? std::stoi(source->resume_state) : 0;
     EXPECT_GE(count, committed[id]) << "source " << id;
     EXPECT_EQ(NumbersIn(*store, id), NumbersFrom(0, count)) << "source " << id;

@@ -11,7 +11,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "daemon/store/change_feed.h"
 #include "daemon/store/segment/segment_builder.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -99,10 +98,10 @@ TEST_F(StoreTest, ASnapshotOutlivesWhatItShows) {
   store_->Update(CountingUpdate(2, 0, 1));
   const auto before = store_->snapshot();
   EXPECT_EQ(store_->snapshot(), before);
-  EXPECT_FALSE(store_->WaitForChange(before->version, kLongAgo));
+  EXPECT_EQ(store_->snapshot()->version, before->version);
 
   std::jthread eraser([&] { store_->Erase(1); });
-  EXPECT_TRUE(store_->WaitForChange(before->version, kNever));
+  EXPECT_GT(store_->AwaitChanges(before->version, {}).value()->version, before->version);
   eraser.join();
   EXPECT_OK(store_->Commit());
   EXPECT_THAT(store_->snapshot()->sources, ElementsAre(before->sources[1]));
@@ -110,11 +109,12 @@ TEST_F(StoreTest, ASnapshotOutlivesWhatItShows) {
   EXPECT_TRUE(before->sources[0]->segments.at(0)->Verify());
 }
 
-TEST_F(StoreTest, AFeedGetsOnlyWhatChangedUnlessASourceHasGone) {
+TEST_F(StoreTest, AFollowerGetsOnlyWhatChangedUnlessASourceHasGone) {
   for (uint64_t id = 1; id <= 4; ++id) store_->Update(CountingUpdate(id, 0, 1));
-  ChangeFeed feed(store_.get());
+  uint64_t version = 0;
   const auto next = [&] {
-    const std::shared_ptr<const Snapshot> changes = feed.Next({}).value();
+    const std::shared_ptr<const Snapshot> changes = store_->AwaitChanges(version, {}).value();
+    version = changes->version;
     std::string ids = changes->whole ? "whole:" : "part:";
     for (const auto& source : changes->sources) absl::StrAppend(&ids, " ", source->info.id);
     return ids;
@@ -130,6 +130,12 @@ TEST_F(StoreTest, AFeedGetsOnlyWhatChangedUnlessASourceHasGone) {
   EXPECT_EQ(next(), "whole: 3 4");
   store_->Update(CountingUpdate(2, 1, 2));
   EXPECT_EQ(next(), "part: 2");
+  for (uint64_t i = 1; i <= 5000; ++i) store_->Update({.info = {.id = 3, .bytes_read = i}});
+  EXPECT_EQ(next(), "whole: 2 3 4") << "it has fallen too far behind";
+
+  int asked = 0;
+  const Cancellation soon([&] { return ++asked > 1; });
+  EXPECT_TRUE(absl::IsCancelled(store_->AwaitChanges(version, soon).status()));
 }
 
 TEST_F(StoreTest, ALiveLogHasFewSegments) {

@@ -57,9 +57,9 @@ struct LiveSource::Reading {
 
 LiveSource::LiveSource(SourceRegistry* registry, ResumedSource resumed)
     : registry_(registry),
-      info_(std::move(resumed.update.info)),
+      info_(std::move(resumed.info)),
       state_(std::move(resumed.state)),
-      open_(std::move(resumed.update.open)),
+      open_(std::move(resumed.open)),
       damage_(info_.state == SourceState::kPartial ? info_.message : ""),
       grew_at_(WrittenAt(info_.modified_ns)) {}
 

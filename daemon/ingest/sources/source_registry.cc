@@ -52,11 +52,11 @@ SourceRegistry::SourceRegistry(Store* store) : store_(store), salt_(SaltOf(*stor
     if (!source) continue;
     const FamilyKey family = FamilyKey::Of(source->state);
     for (const stored::Part& part : source->state.parts()) inodes[family].push_back(part.inode());
-    FindLookalike(source->update.info, source->state);
+    FindLookalike(source->info, source->state);
     const absl::MutexLock lock(&mu_);
     SetFamily(summary.id, family);
-    if (source->history.hidden) continue;
-    const std::string& run = source->update.info.run;
+    if (summary.history.hidden) continue;
+    const std::string& run = source->info.run;
     taken_names_.insert(run);
     if (!source->state.run_path().empty()) run_names_[source->state.run_path()] = run;
   }
@@ -108,10 +108,9 @@ void SourceRegistry::SetContent(uint64_t id, size_t content) {
 }
 
 std::optional<ResumedSource> SourceRegistry::Resume(uint64_t id) const {
-  const std::optional<StoredSource> found = store_->Find(id);
+  const auto found = store_->Find(id);
   if (!found) return std::nullopt;
-  ResumedSource resumed{.update = {.info = found->info, .open = found->open},
-                        .history = found->history};
+  ResumedSource resumed{found->info, found->open};
   if (!resumed.state.ParseFromString(found->resume_state)) return std::nullopt;
   return resumed;
 }

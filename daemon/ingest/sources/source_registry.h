@@ -30,11 +30,11 @@ struct FamilyKey {
   auto operator<=>(const FamilyKey&) const = default;
 };
 
-// A source as the store has it, ready to be changed and checkpointed again.
+// A source as it was at its last checkpoint.
 struct ResumedSource {
-  SourceUpdate update;
+  SourceInfo info;
+  std::shared_ptr<const Segment> open;
   stored::ResumeState state;
-  SourceHistory history;
 };
 
 // Knows which stored source came from which file, and hands out ids and the names of runs.

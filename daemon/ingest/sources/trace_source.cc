@@ -79,7 +79,7 @@ TraceSource::TraceSource(SourceRegistry* registry, std::string path)
 TraceSource::TraceSource(SourceRegistry* registry, ResumedSource resumed)
     : registry_(registry),
       path_(resumed.state.parts(0).path()),
-      info_(std::move(resumed.update.info)),
+      info_(std::move(resumed.info)),
       state_(std::move(resumed.state)) {}
 
 std::optional<uint64_t> TraceSource::inode() const {

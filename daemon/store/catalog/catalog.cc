@@ -88,36 +88,31 @@ absl::Status WriteChanges(RecordTables& tables,
 Catalog::Catalog(std::shared_ptr<FileSystem> file_system) : file_system_(std::move(file_system)) {}
 Catalog::~Catalog() = default;
 
-absl::StatusOr<CatalogContents> Catalog::Load() {
+absl::Status Catalog::Load() {
   RETURN_IF_ERROR(RequirePresentFormat(*file_system_));
   ASSIGN_OR_RETURN(RecordRows rows, RecordTables::OpenAndRead(file_system_.get(), &tables_));
   found_damage_ = rows.damaged;
 
-  CatalogContents contents;
   absl::flat_hash_set<uint64_t> referenced;
   for (const auto& [id, bytes] : rows[RecordTable::kSources]) {
-    absl::StatusOr<DurableSource> source = Assemble(id, rows, &contents.next_segment_id);
+    absl::StatusOr<DurableSource> source = Assemble(id, rows);
     if (absl::IsDataLoss(source.status())) {
       found_damage_ = true;
       continue;
     }
     RETURN_IF_ERROR(source.status());
     for (const StoredSegment& segment : source->segments) referenced.insert(segment.id);
-    committed_[id] = *source;
-    contents.sources.push_back(*std::move(source));
+    committed_[id] = *std::move(source);
   }
   if (stored::Settings record; record.ParseFromString(rows[RecordTable::kSettings][0])) {
-    contents.settings = settings_ = Settings(record.values().begin(), record.values().end());
+    settings_ = Settings(record.values().begin(), record.values().end());
   }
   if (found_damage_) RETURN_IF_ERROR(Rewrite({}));
-  ASSIGN_OR_RETURN(const uint64_t last_file_id, RemoveStrayFiles(referenced));
-  contents.next_segment_id = std::max(contents.next_segment_id, last_file_id + 1);
-  return contents;
+  return RemoveStrayFiles(referenced);
 }
 
 // Takes the layout and the segments that it uses out of `rows`.
-absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows,
-                                                uint64_t* next_segment_id) {
+absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows) {
   stored::Source record;
   stored::Layout layout;
   const auto layout_row = rows[RecordTable::kLayouts].extract(id);
@@ -129,7 +124,7 @@ absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows,
                                    record.expired_events(), record.expired_ns(),
                                    record.crowded_out()}};
   for (const stored::SegmentRef& ref : record.segments()) {
-    *next_segment_id = std::max(*next_segment_id, ref.id() + 1);
+    last_segment_id_ = std::max(last_segment_id_, ref.id());
     const auto segment = ref.in_file()
                              ? MapSegment(*file_system_, SegmentFile::Name(ref.id()))
                              : Segment::Open(std::move(rows[RecordTable::kSegments][ref.id()]));
@@ -155,17 +150,14 @@ absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows,
   return source;
 }
 
-// Returns the highest id that any file had.
-absl::StatusOr<uint64_t> Catalog::RemoveStrayFiles(
-    const absl::flat_hash_set<uint64_t>& referenced) {
+absl::Status Catalog::RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced) {
   ASSIGN_OR_RETURN(const std::vector<std::string> names, file_system_->List());
-  uint64_t last_id = 0;
   for (const std::string& name : names) {
     const std::optional<uint64_t> id = SegmentFile::IdOf(name);
     if (id && !referenced.contains(*id)) file_system_->Remove(name).IgnoreError();
-    last_id = std::max(last_id, id.value_or(0));
+    last_segment_id_ = std::max(last_segment_id_, id.value_or(0));
   }
-  return last_id;
+  return absl::OkStatus();
 }
 
 absl::Status Catalog::Commit(const CatalogChanges& changes) {

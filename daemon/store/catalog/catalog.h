@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -27,12 +26,6 @@ struct CatalogChanges {
   std::optional<Settings> settings;
 };
 
-struct CatalogContents {
-  std::vector<DurableSource> sources;
-  Settings settings;
-  uint64_t next_segment_id = 1;
-};
-
 // The durable list of sources and their segments. Not thread-safe.
 class Catalog {
  public:
@@ -41,7 +34,11 @@ class Catalog {
 
   // Reads all that is intact, opens its segments, and removes what nothing refers to. A source that
   // lacks a segment comes back as damaged. Another format fails, and nothing is changed. Call once.
-  absl::StatusOr<CatalogContents> Load();
+  absl::Status Load();
+  const absl::flat_hash_map<uint64_t, DurableSource>& sources() const { return committed_; }
+  const Settings& settings() const { return settings_; }
+  // The highest that Load() met.
+  uint64_t last_segment_id() const { return last_segment_id_; }
 
   // Syncs the new segment files, applies `changes` in one transaction, and removes the files that
   // it made obsolete. After a failure, the next call must include the same sources again.
@@ -54,8 +51,8 @@ class Catalog {
   bool found_damage() const { return found_damage_; }
 
  private:
-  absl::StatusOr<DurableSource> Assemble(uint64_t id, RecordRows& rows, uint64_t* next_segment_id);
-  absl::StatusOr<uint64_t> RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced);
+  absl::StatusOr<DurableSource> Assemble(uint64_t id, RecordRows& rows);
+  absl::Status RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& referenced);
   absl::Status SyncFiles(const CatalogChanges& changes);
   absl::Status Rewrite(const CatalogChanges& changes);
   void Remember(const CatalogChanges& changes);
@@ -67,6 +64,7 @@ class Catalog {
   Settings settings_;
   // The files of commits that failed, but may yet turn out to have reached the disk.
   absl::flat_hash_set<std::shared_ptr<SegmentFile>> in_doubt_;
+  uint64_t last_segment_id_ = 0;
   bool found_damage_ = false;
 };
 
