@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
 #include "daemon/analysis/evidence.h"
 #include "daemon/query/events/change_tracker.h"
@@ -68,11 +69,21 @@ class LocalBackend final : public Backend {
 
   absl::Status Wait(const v1::WaitRequest& /*request*/, const Cancellation& cancellation,
                     ReplyStream<v1::Progress> reply) override {
-    return ingester_->Wait(cancellation, [&](const IngestProgress& ingest) {
+    absl::flat_hash_set<uint64_t> behind;  // The sources that are, or have been.
+    return ingester_->Wait(cancellation, [&] {
       v1::Progress progress;
-      progress.set_bytes_read(ingest.bytes_read);
-      progress.set_bytes_total(ingest.bytes_total);
-      progress.set_path(ToValidUtf8(ingest.path));
+      for (const SnapshotPtr snapshot = store_->snapshot();
+           const auto& source : snapshot->sources) {
+        const SourceInfo& info = source->info;
+        const bool loading = info.state == SourceState::kLoading;
+        if (loading) behind.insert(info.id);
+        if (!behind.contains(info.id)) continue;
+        progress.set_bytes_total(progress.bytes_total() + info.bytes_total);
+        progress.set_bytes_read(progress.bytes_read() +
+                                (loading ? info.bytes_read : info.bytes_total));
+        if (loading && (progress.path().empty() || info.bytes_read > 0))
+          progress.set_path(info.path);
+      }
       reply(progress).IgnoreError();  // A reader that is gone also cancels the wait.
     });
   }

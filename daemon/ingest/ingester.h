@@ -14,19 +14,10 @@
 
 namespace tracectl {
 
-class RuleSet;
-
 struct WatchStatus {
   std::string path;
   std::string run;      // As configured; empty if runs are named after their directories.
   std::string problem;  // Why nothing can be read there now; empty if all is well.
-};
-
-// How far reading has come, in bytes as they lie in the files.
-struct IngestProgress {
-  uint64_t bytes_read = 0;
-  uint64_t bytes_total = 0;
-  std::string path;  // One of the files being read.
 };
 
 // Finds the files that watches name, follows them, and keeps their events in a store, each exactly
@@ -35,52 +26,44 @@ class Ingester {
  public:
   // Starts on the config's watches and those that Watch() stored, without waiting for any file.
   // Fails on a bad rule file, zone or path. `store` must outlive the result.
-  static absl::StatusOr<std::unique_ptr<Ingester>> Start(Store* store, IngestOptions options);
+  static absl::StatusOr<std::unique_ptr<Ingester>> Start(Store* store,
+                                                         const IngestOptions& options);
   // Stops, and waits for every read to return.
-  ~Ingester();
+  virtual ~Ingester() = default;
 
   // Fails exactly if Start() would refuse `config`. Reads no watched file.
   static absl::Status Check(const IngestConfig& config);
 
   // Replaces the config. On failure the old one stays.
-  absl::Status Reconfigure(const IngestConfig& config);
+  virtual absl::Status Reconfigure(const IngestConfig& config) = 0;
 
   // Adds a watch, which outlasts restarts unless it is `once` or `arguments`. Watching a path again
   // replaces its settings. InvalidArgument for a relative path or an unknown zone, NotFound for a
   // missing argument, PermissionDenied outside the allowed roots.
-  absl::Status Watch(const WatchSpec& spec);
+  virtual absl::Status Watch(const WatchSpec& spec) = 0;
   // Stops reading; the events stay. NotFound if `path` is not watched, FailedPrecondition if it is
   // the config that watches it.
-  absl::Status Unwatch(const std::string& path);
+  virtual absl::Status Unwatch(const std::string& path) = 0;
   // Drops a run's events, and returns how many sources it had; NotFound if none. What its files
   // hold now is not read again for as long as they stay watched. Unavailable if a file is too busy.
-  absl::StatusOr<uint64_t> Forget(const std::string& run);
+  virtual absl::StatusOr<uint64_t> Forget(const std::string& run) = 0;
 
   // Returns once all that the files hold now is in the store's snapshot, and committed. Calls
   // `report` about ten times a second until then. Fails if the store cannot be written.
-  absl::Status Wait(const Cancellation& cancellation,
-                    absl::FunctionRef<void(const IngestProgress&)> report);
+  virtual absl::Status Wait(const Cancellation& cancellation, absl::FunctionRef<void()> report) = 0;
 
   // Sorted by path.
-  std::vector<WatchStatus> watches() const;
+  virtual std::vector<WatchStatus> watches() const = 0;
   // What needs attention, such as a broken rule file or a read that hangs, each with its remedy.
-  std::vector<std::string> problems() const;
-  // The rules in force. Never null.
-  std::shared_ptr<const RuleSet> rules() const;
+  virtual std::vector<std::string> problems() const = 0;
   // Bytes that the files are known to hold and that have not been read yet.
-  uint64_t lag_bytes() const;
+  virtual uint64_t lag_bytes() const = 0;
   // Whether work is still being handed out, for a watchdog. A hung mount does not make it false.
-  bool alive() const;
+  virtual bool alive() const = 0;
 
   // Stops reading, and commits how far each log was read. Returns false if a read hangs: the
   // destructor would then hang too, so the process should leave with _exit().
-  bool Stop();
-
- private:
-  class Impl;
-  explicit Ingester(std::unique_ptr<Impl> impl);
-
-  const std::unique_ptr<Impl> impl_;
+  virtual bool Stop() = 0;
 };
 
 }  // namespace tracectl

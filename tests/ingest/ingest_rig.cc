@@ -92,8 +92,7 @@ void IngestRig::Crash(FaultyFileSystem::Survivors survivors, uint32_t seed) {
 
 absl::Status IngestRig::Wait() {
   const absl::Time deadline = absl::Now() + absl::Minutes(1);
-  return ingester->Wait(Cancellation([&] { return absl::Now() > deadline; }),
-                        [](const IngestProgress&) {});
+  return ingester->Wait(Cancellation([&] { return absl::Now() > deadline; }), [] {});
 }
 
 std::vector<SeenSlice> IngestRig::Slices() const {

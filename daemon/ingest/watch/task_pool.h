@@ -36,6 +36,7 @@ class TaskPool {
   SourceRegistry& registry() { return *families_->registry(); }
   Notifier& notifier() { return notifier_; }
   Scheduler& scheduler() { return scheduler_; }
+  const Scheduler& scheduler() const { return scheduler_; }
 
   std::shared_ptr<const IngestSettings> settings() const;
   // Also has every family looked at again.
