@@ -9,15 +9,58 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
-#include "daemon/cluster/node.h"
 #include "google/protobuf/message.h"
+#include "grpcpp/channel.h"
 #include "grpcpp/completion_queue.h"
 #include "tracectl/v1/common.pb.h"
 #include "util/cancellation.h"
 #include "util/system/steady_clock.h"
 
 namespace tracectl {
+
+inline constexpr absl::Duration kRetryInterval = absl::Seconds(1);
+
+// One daemon of a cluster. It remembers a failure, so that a dead node costs one long wait and not
+// one in every call. Thread-safe.
+class Node {
+ public:
+  // An empty name is this daemon itself.
+  Node(std::string name, std::shared_ptr<grpc::Channel> channel)
+      : name_(std::move(name)), channel_(std::move(channel)) {}
+
+  const std::string& name() const { return name_; }
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+
+  // Why its last call failed, or OK.
+  absl::Status fault() const {
+    const absl::MutexLock lock(&mu_);
+    return fault_;
+  }
+
+  void SetFault(absl::Status fault) {
+    const absl::MutexLock lock(&mu_);
+    if (fault_.ok()) next_retry_ = SteadyNow() + kRetryInterval;
+    fault_ = std::move(fault);
+  }
+
+  // Whether it is time to see if a node with a fault is back. True for one caller a second.
+  bool TakeRetry() {
+    const absl::MutexLock lock(&mu_);
+    const SteadyTime now = SteadyNow();
+    if (now < next_retry_) return false;
+    next_retry_ = now + kRetryInterval;
+    return true;
+  }
+
+ private:
+  const std::string name_;
+  const std::shared_ptr<grpc::Channel> channel_;
+  mutable absl::Mutex mu_;
+  absl::Status fault_ ABSL_GUARDED_BY(mu_);
+  SteadyTime next_retry_ ABSL_GUARDED_BY(mu_);
+};
 
 using Nodes = std::deque<Node>;
 using Gaps = google::protobuf::RepeatedPtrField<v1::Gap>;

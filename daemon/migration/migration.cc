@@ -1,14 +1,17 @@
 #include "daemon/migration/migration.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "daemon/formats/log/secrets.h"
-#include "daemon/migration/resume_state_upgrade.h"
+#include "daemon/ingest/rotation/fingerprint.h"
+#include "daemon/ingest/rotation/resume_state.pb.h"
 #include "daemon/migration/segment_upgrade.h"
 #include "daemon/store/catalog/record_tables.h"
 #include "daemon/store/catalog/records.h"
@@ -24,6 +27,30 @@
 
 namespace tracectl {
 namespace {
+
+// Converts a ResumeState of release 0.1.0, which quoted its files, to one that holds no text of
+// theirs. Reading goes on at the same byte. A state of today comes back as it is.
+std::string UpgradeResumeState(absl::string_view serialized) {
+  stored::ResumeState state;
+  if (!state.ParseFromArray(serialized.data(), serialized.size())) return "";
+  for (stored::Part& part : *state.mutable_parts()) {
+    if (state.has_live() && !part.head_text().empty()) {
+      SetHead(part.head_text(), part);
+      SetTail(part.tail_text(), part);
+    }
+    part.clear_head_text();
+    part.clear_tail_text();
+  }
+  if (state.has_live()) {
+    stored::LiveState& live = *state.mutable_live();
+    if (!live.unfinished_line().empty()) live.set_pending_bytes(live.unfinished_line().size());
+    // The parser's state quotes lines too. Without it, the log goes on as after a change of rules.
+    if (!live.parser().empty()) live.set_version("0.1.0");
+    live.clear_unfinished_line();
+    live.clear_parser();
+  }
+  return state.SerializeAsString();
+}
 
 // Exists from before the version changes until the last file has.
 constexpr char kUnfinishedFile[] = "MIGRATING";

@@ -3,22 +3,125 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "daemon/formats/chrome_json/chrome_diagnostics.h"
-#include "daemon/formats/chrome_json/chunk_reader.h"
 #include "daemon/formats/chrome_json/event_translator.h"
 #include "daemon/formats/chrome_json/json_mender.h"
 #include "daemon/formats/chrome_json/json_tokens.h"
 #include "daemon/formats/chrome_json/trace_parser.h"
+#include "daemon/formats/trace/trace_importer.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
 namespace {
+
+// A stretch of a trace's text. Its buffer is reused from one read to the next.
+struct TextChunk {
+  absl::string_view text() const { return {buffer.get(), size}; }
+
+  uint64_t offset = 0;
+  size_t size = 0;
+  bool starts_at_event = false;  // A guess.
+  bool last = false;
+  size_t filled = 0;  // The rest of the text is yet to be read into the buffer.
+  std::unique_ptr<char[]> buffer;
+  size_t capacity = 0;
+};
+
+void ReserveText(TextChunk& chunk, size_t capacity) {
+  if (capacity <= chunk.capacity) return;
+  auto buffer = std::make_unique_for_overwrite<char[]>(capacity);
+  std::ranges::copy(chunk.text(), buffer.get());
+  chunk.buffer = std::move(buffer);
+  chunk.capacity = capacity;
+}
+
+// Cuts a trace's text into chunks where events seem to start.
+class ChunkReader {
+ public:
+  ChunkReader(TraceFile& file, size_t chunk_bytes) : file_(file), chunk_bytes_(chunk_bytes) {}
+
+  // A chunk grows beyond `chunk_bytes` to hold a large event, up to about kMaxEventBytes. Not
+  // thread-safe, so it leaves as much as it can to Fill().
+  absl::Status Cut(TextChunk& chunk) {
+    chunk.offset = offset_;
+    chunk.starts_at_event = !ahead_.empty();
+    chunk.size = 0;
+    size_t wanted = std::max(chunk_bytes_, 2 * ahead_.size());
+    ReserveText(chunk, wanted);
+    std::ranges::copy(ahead_, chunk.buffer.get());
+    chunk.size = ahead_.size();
+    ahead_.clear();
+
+    ASSIGN_OR_RETURN(const bool is_cut, CutUnread(chunk, wanted));
+    if (!is_cut) {
+      RETURN_IF_ERROR(ReadAndCut(chunk, wanted));
+      chunk.filled = chunk.size;
+    }
+    offset_ += chunk.size;
+    return absl::OkStatus();
+  }
+
+  // Completes a chunk's text. Thread-safe.
+  absl::Status Fill(TextChunk& chunk) const {
+    if (chunk.filled == chunk.size) return absl::OkStatus();
+    const std::span rest(chunk.buffer.get() + chunk.filled, chunk.size - chunk.filled);
+    ASSIGN_OR_RETURN(const size_t size, file_.ReadAt(chunk.offset + chunk.filled, rest));
+    if (size < rest.size()) return absl::AbortedError("the file shrank while it was being read");
+    return absl::OkStatus();
+  }
+
+ private:
+  // A plain file can be read in any order, so a look at the end of the chunk is mostly enough.
+  absl::StatusOr<bool> CutUnread(TextChunk& chunk, size_t wanted) {
+    if (file_.gzipped()) return false;
+    const size_t end_at = wanted - wanted / 64;
+    const std::span end(chunk.buffer.get() + end_at, wanted - end_at);
+    ASSIGN_OR_RETURN(const size_t size, file_.ReadAt(chunk.offset + end_at, end));
+    const size_t cut = GuessLastEventStart({end.data(), size});
+    if (size < end.size() || cut == absl::string_view::npos) return false;
+    RETURN_IF_ERROR(file_.Skip(wanted - chunk.size));
+    ahead_.assign(&end[cut], size - cut);
+    chunk.filled = std::exchange(chunk.size, end_at + cut);
+    chunk.last = false;
+    return true;
+  }
+
+  absl::Status ReadAndCut(TextChunk& chunk, size_t wanted) {
+    while (true) {
+      ASSIGN_OR_RETURN(const size_t size,
+                       file_.Read({&chunk.buffer[chunk.size], wanted - chunk.size}));
+      chunk.size += size;
+      chunk.last = chunk.size < wanted;
+      if (chunk.last) return absl::OkStatus();
+      if (const size_t cut = GuessLastEventStart(chunk.text()); cut != absl::string_view::npos) {
+        ahead_.assign(&chunk.buffer[cut], chunk.size - cut);
+        chunk.size = cut;
+        return absl::OkStatus();
+      }
+      if (wanted >= kMaxEventBytes) return absl::OkStatus();
+      wanted *= 2;
+      ReserveText(chunk, wanted);
+    }
+  }
+
+  TraceFile& file_;
+  const size_t chunk_bytes_;
+  uint64_t offset_ = 0;  // Of the next chunk.
+  std::string ahead_;    // Text that was read, and belongs to the next chunk.
+};
 
 constexpr size_t kMaxReusedBufferBytes = 8 << 20;
 

@@ -1,22 +1,73 @@
 #include "daemon/query/viewport/viewport.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/index/zoom_summary.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/keys.h"
 #include "daemon/query/reply_labels.h"
-#include "daemon/query/viewport/lane_columns.h"
 #include "daemon/query/viewport/lane_summarizer.h"
+#include "tracectl/v1/events.pb.h"
+#include "util/compact_integers.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
 #include "util/system/priority.h"
 
 namespace tracectl {
 namespace {
+
+// Writes the items of a viewport's lanes as columns. Not thread-safe.
+class LaneColumnWriter {
+ public:
+  // `begin_ns` is the viewport's, and `compact` its request's.
+  LaneColumnWriter(int64_t begin_ns, bool compact) : begin_ns_(begin_ns), compact_(compact) {}
+
+  void Write(EventKind kind, std::span<const Bucket> items, v1::ViewportLane* lane) {
+    for (auto* column : {&start_deltas_ns_, &counts_, &label_indexes_, &durs_ns_}) {
+      column->resize(items.size());
+    }
+    uint64_t previous_ns = begin_ns_;
+    for (size_t i = 0; i < items.size(); ++i) {
+      start_deltas_ns_[i] = items[i].start_ns - std::exchange(previous_ns, items[i].start_ns);
+      counts_[i] = items[i].count;
+      label_indexes_[i] = items[i].label;
+      durs_ns_[i] = items[i].payload;
+    }
+    if (kind != EventKind::kSlice) durs_ns_.clear();
+
+    if (compact_) {
+      v1::CompactColumns& columns = *lane->mutable_compact();
+      columns.set_items(items.size());
+      EncodeCompactIntegers(start_deltas_ns_, columns.mutable_start_deltas_ns());
+      EncodeCompactIntegers(counts_, columns.mutable_counts());
+      EncodeCompactIntegers(label_indexes_, columns.mutable_label_indexes());
+      EncodeCompactIntegers(durs_ns_, columns.mutable_durs_ns());
+    } else {
+      lane->mutable_start_deltas_ns()->Add(start_deltas_ns_.begin(), start_deltas_ns_.end());
+      lane->mutable_counts()->Add(counts_.begin(), counts_.end());
+      lane->mutable_label_indexes()->Add(label_indexes_.begin(), label_indexes_.end());
+      lane->mutable_durs_ns()->Add(durs_ns_.begin(), durs_ns_.end());
+    }
+    if (kind != EventKind::kCounter) return;
+    for (const Bucket& item : items) {
+      lane->add_values(std::bit_cast<double>(item.payload));
+      lane->add_minimums(item.minimum);
+      lane->add_maximums(item.maximum);
+    }
+  }
+
+ private:
+  const int64_t begin_ns_;
+  const bool compact_;
+  std::vector<int64_t> start_deltas_ns_, counts_, label_indexes_, durs_ns_;
+};
 
 constexpr uint32_t kMaxWidthPx = 32768;
 constexpr uint64_t kMaxLanePixels = 16'000'000;
@@ -92,7 +143,10 @@ void MergeViewport(v1::ViewportResponse& part, v1::ViewportResponse* merged) {
   const uint32_t first_label = merged->labels_size();
   for (v1::Label& label : *part.mutable_labels()) *merged->add_labels() = std::move(label);
   for (v1::ViewportLane& lane : *part.mutable_lanes()) {
-    ShiftLabels(first_label, &lane);
+    for (uint32_t& index : *lane.mutable_label_indexes()) index += first_label;
+    if (lane.has_compact()) {
+      lane.mutable_compact()->set_first_label(lane.compact().first_label() + first_label);
+    }
     *merged->add_lanes() = std::move(lane);
   }
   merged->mutable_gaps()->MergeFrom(part.gaps());
