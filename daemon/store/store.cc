@@ -294,7 +294,7 @@ void Store::DropEvents(uint64_t id) {
   if (entry == sources_.end()) return;
   entry->second.Forget();
   uncommitted_.insert(id);
-  purge_due_ = true;
+  needs_purge_ = true;
   Publish(id);
 }
 
@@ -339,19 +339,19 @@ std::map<std::string, std::string> Store::settings() const {
 absl::Status Store::Commit(bool thorough) {
   if (!catalog_) return absl::OkStatus();
   const absl::MutexLock commit_lock(&commit_mu_);
-  const bool purge = purge_due_.exchange(false);
   const CatalogChanges changes = TakeChanges(thorough);
   absl::Status status;
-  if (!changes.sources.empty() || changes.settings) status = catalog_->Commit(changes);
+  if (!changes.empty()) status = catalog_->Commit(changes);
   SetFailure(status.ok() ? CheckFreeSpace(*options_.file_system, options_.min_free_bytes) : status);
   // It needs room, which the commit may just have made. A later commit tries again.
-  if (purge && !(writable().ok() && catalog_->Purge().ok())) purge_due_ = true;
+  if (writable().ok()) catalog_->Purge().IgnoreError();
 
   const absl::MutexLock lock(&mu_);
   catalog_was_damaged_ = catalog_->found_damage();
   if (!status.ok()) {
     for (const auto& [id, source] : changes.sources) uncommitted_.insert(id);
     settings_changed_ |= changes.settings.has_value();
+    needs_purge_ |= changes.needs_purge;
   }
   return status;
 }
@@ -360,7 +360,7 @@ CatalogChanges Store::TakeChanges(bool thorough) {
   const Batch batch(this);
   const absl::MutexLock lock(&mu_);
   if (thorough || bytes_until_review_ < 0 || SteadyNow() >= next_review_) DropDamagedAndExpired();
-  CatalogChanges changes;
+  CatalogChanges changes{.needs_purge = std::exchange(needs_purge_, false)};
   for (const uint64_t id : std::exchange(uncommitted_, {})) {
     const auto entry = sources_.find(id);
     changes.sources[id] = entry == sources_.end() ? DurableSource() : entry->second.durable();

@@ -137,7 +137,6 @@ class Store {
 
   const StoreOptions options_;
   std::atomic<uint64_t> next_segment_id_ = 1;
-  std::atomic<bool> purge_due_ = false;  // Set after the change that calls for it.
 
   absl::Mutex commit_mu_ ABSL_ACQUIRED_BEFORE(mu_);
   std::unique_ptr<Catalog> catalog_;  // Used under `commit_mu_`. Null in a private store.
@@ -155,6 +154,7 @@ class Store {
   absl::flat_hash_set<uint64_t> unmerged_ ABSL_GUARDED_BY(mu_);
   std::map<std::string, std::string> settings_ ABSL_GUARDED_BY(mu_);
   bool settings_changed_ ABSL_GUARDED_BY(mu_) = false;
+  bool needs_purge_ ABSL_GUARDED_BY(mu_) = false;
   absl::Status failure_ ABSL_GUARDED_BY(mu_);
   // Looking through every segment waits for this time, or until this much more has been stored.
   SteadyTime next_review_ ABSL_GUARDED_BY(mu_);

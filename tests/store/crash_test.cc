@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "daemon/store/segment/segment_builder.h"
 #include "daemon/store/store.h"
 #include "gtest/gtest.h"
 #include "tests/store/counting_source.h"
@@ -122,6 +123,37 @@ TEST_P(CrashTest, EveryFaultInMendingTheCatalogKeepsTheIntactSources) {
     EXPECT_EQ(disk->Contents().at("catalog.db").find("o be damaged"), std::string::npos);
     break;
   }
+}
+
+TEST_P(CrashTest, WhatWasForgottenLeavesNoTextAfterAnyFault) {
+  const auto before = std::make_shared<FaultyFileSystem>();
+  {
+    ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(ManualStoreOptions(before)));
+    SourceUpdate update = CountingUpdate(kSmallLog, 0, 1);
+    SegmentBuilder builder;
+    builder.Add({.name = "confidential"}, 0);
+    update.added = builder.Build();
+    store->Update(std::move(update));
+  }
+  int forgotten = 0;
+  for (int call = 1;; ++call) {
+    const auto disk = before->AfterCrash(Survivors::kAll);
+    ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(ManualStoreOptions(disk)));
+    disk->FailAt(call, GetParam());
+    store->DropEvents(kSmallLog);
+    store->Commit().IgnoreError();
+    if (!disk->fault_happened()) break;
+
+    const auto after = disk->AfterCrash(static_cast<Survivors>(call % 3), call);
+    ASSERT_OK_AND_ASSIGN(const auto restarted, Store::Open(ManualStoreOptions(after)));
+    if (!restarted->History(kSmallLog).hidden) continue;
+    ++forgotten;
+    ASSERT_OK(restarted->Commit());
+    for (const auto& [name, content] : after->Contents()) {
+      EXPECT_EQ(content.find("confidential"), std::string::npos) << name << ", call " << call;
+    }
+  }
+  EXPECT_GT(forgotten, 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, CrashTest,

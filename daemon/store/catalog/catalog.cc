@@ -12,6 +12,9 @@
 namespace tracectl {
 namespace {
 
+// Among the settings, this row is there from a commit that needs a purge until the next rewriting.
+constexpr uint64_t kPurgeRow = 1;
+
 std::string EncodeSource(const DurableSource& source) {
   const Checkpoint& checkpoint = *source.checkpoint;
   stored::Source record;
@@ -77,6 +80,7 @@ absl::Status WriteChanges(RecordTables& tables,
     const auto before = held.find(id);
     RETURN_IF_ERROR(WriteSource(tables, id, before == held.end() ? none : before->second, source));
   }
+  if (changes.needs_purge) RETURN_IF_ERROR(tables.Put(RecordTable::kSettings, kPurgeRow, "purge"));
   if (!changes.settings) return absl::OkStatus();
   stored::Settings record;
   record.mutable_values()->insert(changes.settings->begin(), changes.settings->end());
@@ -92,6 +96,7 @@ absl::Status Catalog::Load() {
   RETURN_IF_ERROR(RequirePresentFormat(*file_system_));
   ASSIGN_OR_RETURN(RecordRows rows, RecordTables::OpenAndRead(file_system_.get(), &tables_));
   found_damage_ = rows.damaged;
+  needs_purge_ = rows[RecordTable::kSettings].contains(kPurgeRow);
 
   absl::flat_hash_set<uint64_t> referenced;
   for (const auto& [id, bytes] : rows[RecordTable::kSources]) {
@@ -192,9 +197,10 @@ absl::Status Catalog::Rewrite(const CatalogChanges& changes) {
   CatalogChanges all = changes;
   if (!all.settings) all.settings = settings_;
   all.sources.insert(committed_.begin(), committed_.end());
-  return RecordTables::Replace(
-      file_system_.get(), [&](RecordTables& empty) { return WriteChanges(empty, {}, all); },
-      &tables_);
+  const auto fill = [&](RecordTables& empty) { return WriteChanges(empty, {}, all); };
+  RETURN_IF_ERROR(RecordTables::Replace(file_system_.get(), fill, &tables_));
+  needs_purge_ = false;
+  return absl::OkStatus();
 }
 
 void Catalog::Remember(const CatalogChanges& changes) {
@@ -207,6 +213,7 @@ void Catalog::Remember(const CatalogChanges& changes) {
   }
   in_doubt_.clear();
   if (changes.settings) settings_ = *changes.settings;
+  needs_purge_ |= changes.needs_purge;
 }
 
 }  // namespace tracectl

@@ -24,6 +24,9 @@ struct CatalogChanges {
   // A source with no checkpoint is removed.
   absl::flat_hash_map<uint64_t, DurableSource> sources;
   std::optional<Settings> settings;
+  bool needs_purge = false;  // Something is deleted that must not stay in unused pages.
+
+  bool empty() const { return sources.empty() && !settings && !needs_purge; }
 };
 
 // The durable list of sources and their segments. Not thread-safe.
@@ -44,8 +47,9 @@ class Catalog {
   // it made obsolete. After a failure, the next call must include the same sources again.
   absl::Status Commit(const CatalogChanges& changes);
 
-  // Writes the database anew, so that nothing of what was deleted from it stays in its files.
-  absl::Status Purge() { return Rewrite({}); }
+  // If a commit needed it, even one before a crash, writes the database anew, so that nothing of
+  // what was deleted from it stays in its files.
+  absl::Status Purge() { return needs_purge_ ? Rewrite({}) : absl::OkStatus(); }
 
   // Whether records were lost to damage, or the whole database had to be written anew.
   bool found_damage() const { return found_damage_; }
@@ -65,6 +69,7 @@ class Catalog {
   // The files of commits that failed, but may yet turn out to have reached the disk.
   absl::flat_hash_set<std::shared_ptr<SegmentFile>> in_doubt_;
   uint64_t last_segment_id_ = 0;
+  bool needs_purge_ = false;
   bool found_damage_ = false;
 };
 
