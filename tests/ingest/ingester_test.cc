@@ -383,6 +383,29 @@ TEST_F(IngesterTest, NamesItsHostOnlyForALogThatItSeesGrow) {
   EXPECT_EQ(process().host, "") << "a command may run on any machine";
 }
 
+TEST_F(IngesterTest, ReadsATraceAgainOnlyForNewRoles) {
+  const auto after_rules = [&](const std::string& rules) {
+    dir.Write("rules.yaml", rules);
+    EXPECT_OK(Wait());
+    const std::shared_ptr<const Source> trace = store->snapshot()->sources.at(0);
+    return std::pair(trace->segments.at(0)->label(trace->segments[0]->label_count() - 1).role,
+                     trace->info.generation);
+  };
+  dir.Write("run/a.json", StepTrace(1, 3));
+  Start();
+  EXPECT_EQ(after_rules(StepRules("other")), std::pair(Role::kNone, 1U));
+  const std::string roles = "roles: [{role: pause, name: '^op$'}]\n";
+  EXPECT_EQ(after_rules(roles + StepRules()), std::pair(Role::kPause, 2U));
+  Stop();
+  Start();
+  EXPECT_EQ(after_rules(roles + StepRules("other")), std::pair(Role::kPause, 2U));
+  EXPECT_EQ(after_rules(StepRules()), std::pair(Role::kNone, 3U));
+
+  ASSERT_OK(ingester->Forget("run").status());
+  dir.Write("rules.yaml", roles + StepRules());
+  EXPECT_TRUE(Sources().empty());
+}
+
 TEST_F(IngesterTest, StoresNoTextThatGaveNoEvent) {
   dir.Write("run/secrets.env", "KEY=SECRET1\nOTHER=SECRET2");
   dir.Write("run/train.log", "SECRET3\n" + StepLines(1, 2) + "SECRET4");

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/syntax/yaml_mapping.h"
+#include "util/stable_hash.h"
 #include "util/status_macros.h"
 
 namespace tracectl {
@@ -61,6 +62,9 @@ absl::StatusOr<RoleNames::Entry> RoleNames::Entry::Parse(const YAML::Node& node)
     }
   }
   RETURN_IF_ERROR(keys.CheckKeys());
+  for (const YamlMapping::Entry& key : keys.entries()) {
+    absl::StrAppend(&entry.text, key.name, ": ", key.value.Scalar(), "\n");
+  }
   return entry;
 }
 
@@ -108,6 +112,15 @@ const std::vector<RoleNames::Entry>& RoleNames::BuiltIn(From from) {
   }
   static const auto* const of_traces = parse("traces");
   return *of_traces;
+}
+
+uint64_t RoleNames::TraceFingerprint() const {
+  uint64_t hash = 0;
+  for (const Entry& entry : entries_) {
+    if (entry.from.value_or(From::kTrace) == From::kTrace)
+      hash = StableHash(absl::StrCat(hash, entry.text));
+  }
+  return hash;
 }
 
 Role RoleNames::Of(const EventNames& event) const {

@@ -2,7 +2,9 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -43,6 +45,9 @@ class RoleNames {
   // for each distinct name. An object that was not parsed knows the built-in entries alone.
   Role Of(const EventNames& event) const;
 
+  // Differs if the parsed entries that can match in a trace do, and is 0 if there are none.
+  uint64_t TraceFingerprint() const;
+
  private:
   enum class From : uint8_t { kTrace, kLog, kSample };
   static From FromOf(const EventNames& event);
@@ -52,6 +57,7 @@ class RoleNames {
     static absl::StatusOr<Entry> Parse(const YAML::Node& node);
     bool Matches(const EventNames& event) const;
 
+    std::string text;  // As YAML.
     Role role = Role::kNone;
     std::optional<From> from;
     std::optional<EventKind> kind;

@@ -96,6 +96,12 @@ bool TraceSource::HasContentOf(const InputFile& file) const {
          found->trace().checksum() == trace.checksum();
 }
 
+// What was dropped does not come back for new roles.
+bool TraceSource::HasRolesOf(const ReadRequest& request) const {
+  return state_.trace().roles() == request.reader.role_names().TraceFingerprint() ||
+         registry_->store().History(id()).trimmed;
+}
+
 bool TraceSource::HasMovedTo(const InputFile& file) const {
   return HasContentOf(file) && (path_ == file.path() || !IsInPlace(state_.parts(0)));
 }
@@ -115,7 +121,7 @@ absl::Status TraceSource::Update(const ReadRequest& request, TaskRun& run, const
     if (!request.once()) run.PollWithin(kRetryAfter);  // The original may come to differ.
     if (first && first->id == original_) return absl::OkStatus();
   }
-  if (HasContentOf(file) && !registry_->store().History(id()).damaged) {
+  if (HasContentOf(file) && HasRolesOf(request) && !registry_->store().History(id()).damaged) {
     Remember(request, file, {});
     return absl::OkStatus();
   }
@@ -184,7 +190,7 @@ void TraceSource::BecomeCopyOf(const std::string& shown_path) {
 
 absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const InputFile& file,
                                Displacer displace) {
-  const bool same_content = HasContentOf(file);
+  const bool same_events = HasContentOf(file) && HasRolesOf(request);
   ASSIGN_OR_RETURN(const OpenFile opened, file.Open());
   ASSIGN_OR_RETURN(stored::ResumeState state, Identify(file));
   request.Describe(state);
@@ -215,8 +221,9 @@ absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const I
   ASSIGN_OR_RETURN(StoredSegment segment, output->Finish());
 
   state_ = std::move(state);
+  state_.mutable_trace()->set_roles(options.role_names.TraceFingerprint());
   info_ = {.id = info_.id,
-           .generation = info_.generation + (same_content ? 0 : 1),
+           .generation = info_.generation + (same_events ? 0 : 1),
            .format = SourceFormat::kTrace,
            .reader = std::move(trace.reader),
            .state = trace.state,

@@ -15,8 +15,8 @@
 
 namespace tracectl {
 
-// Keeps one trace's events equal to its file, which is read whole whenever it has changed. A file
-// that is byte for byte another trace of its run is not read. Not thread-safe.
+// Keeps one trace's events equal to its file, which is read whole whenever it or the roles have
+// changed. A file that is byte for byte another trace of its run is not read. Not thread-safe.
 class TraceSource {
  public:
   // Has an earlier source of the same bytes BecomeCopyOf() this one.
@@ -47,6 +47,7 @@ class TraceSource {
 
  private:
   bool HasContentOf(const InputFile& file) const;
+  bool HasRolesOf(const ReadRequest& request) const;
   absl::StatusOr<std::optional<SourceRegistry::FirstReader>> FindOriginal(
       const ReadRequest& request, const TaskRun& run, const InputFile& file,
       const stored::ResumeState& state, Displacer displace);
