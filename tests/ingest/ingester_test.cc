@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/ingest/ingest_rig.h"
@@ -362,25 +363,45 @@ TEST_F(IngesterTest, KeepsClientsWithinTheAllowedRoots) {
   EXPECT_THAT(ingester->watches().at(0).problem, HasSubstr("allowed_roots"));
 }
 
-TEST_F(IngesterTest, NamesItsHostOnlyForALogThatItSeesGrow) {
-  dir.Write("run/rank3/train.log", StepLines(1, 2));
-  const auto process = [&] {
-    EXPECT_OK(Wait());
-    return store->snapshot()->sources.at(0)->layout->processes.at(0);
+TEST_F(IngesterTest, NamesItsHostOnlyForALogThatItSeesBeingWritten) {
+  const auto lines = [](int step, absl::Time time) {
+    const int64_t ms = absl::ToUnixMillis(time);
+    return absl::StrCat(ms, " step ", step, " start\n", ms, " step ", step, " end\n");
   };
+  // Returns the logs that have this host once they have all grown for over two seconds.
+  const auto hosts_after_growth = [&] {
+    for (const auto& file : std::filesystem::directory_iterator(dir.Path("run")))
+      std::filesystem::remove(file);
+    std::string mirrored;
+    const absl::Time began = absl::Now();
+    for (int step = 0, late = 0; late < 3; ++step) {
+      const absl::Time now = absl::Now();
+      dir.Append("run/written.log", lines(step, now));
+      dir.Append("run/other_zone.log", lines(step, now - absl::Hours(8)));
+      dir.Append("run/late.log", lines(step, now - absl::Minutes(7)));
+      dir.Append("run/fast.log", lines(step, began - absl::Hours(24) + (now - began) * 20));
+      dir.Append("run/blocks.log", (step == 0 ? lines(0, now) : "\n") + std::string(4095, 'x'));
+      dir.Write("next", mirrored += lines(step, now + absl::Seconds(1)));
+      Rename("next", "run/renamed.log");
+      EXPECT_OK(Wait());
+      if (step > 1 && now - began > absl::Milliseconds(2500)) ++late;
+      absl::SleepFor(absl::Milliseconds(100));
+    }
+    std::vector<std::string> named;
+    for (const auto snapshot = store->snapshot(); const auto& source : snapshot->sources) {
+      if (source->layout->processes.at(0).host != "here") continue;
+      named.push_back(std::filesystem::path(source->info.path).filename());
+    }
+    return named;
+  };
+  if (!MountOf(UniqueFd(open(dir.path().c_str(), O_PATH)).get()).local) GTEST_SKIP();
   Start();
-  EXPECT_EQ(process().rank, 3);
-  EXPECT_EQ(process().host, "");
-  dir.Append("run/rank3/train.log", StepLines(2, 3));
-  const bool local = MountOf(UniqueFd(open(dir.path().c_str(), O_PATH)).get()).local;
-  EXPECT_EQ(process().host, local ? "here" : "");
+  EXPECT_THAT(hosts_after_growth(), testing::UnorderedElementsAre("written.log", "other_zone.log"));
 
   Stop();
   store_options.state_dir = "";
   Start();
-  ASSERT_OK(Wait());
-  dir.Append("run/rank3/train.log", StepLines(3, 4));
-  EXPECT_EQ(process().host, "") << "a command may run on any machine";
+  EXPECT_THAT(hosts_after_growth(), testing::IsEmpty()) << "a command may run on any machine";
 }
 
 TEST_F(IngesterTest, ReadsATraceAgainOnlyForNewRoles) {

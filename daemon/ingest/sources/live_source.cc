@@ -22,6 +22,8 @@ constexpr absl::Duration kKeepReaderFor = absl::Seconds(30);
 constexpr absl::Duration kShortestPoll = absl::Milliseconds(50);
 // Text in a run's directory may be a data set, and reading all of that would take minutes.
 constexpr uint64_t kGiveUpAfterBytes = 16 << 20;
+// No program copies in smaller pieces, but a progress bar is drawn in them.
+constexpr size_t kLeastCopiedBytes = 1024;
 
 // Goes by the file's own time, which may be another machine's.
 SteadyTime WrittenAt(int64_t modified_ns) {
@@ -97,6 +99,7 @@ bool LiveSource::IsTakenForData(const ReadRequest& request) const {
 
 void LiveSource::MovePart(int index, const InputFile& file) {
   stored::Part& part = *state_.mutable_parts(index);
+  if (part.inode() != file.stamp().inode) appends_ = {};  // rsync renames each longer copy.
   unsaved_ |= part.path() != file.path() || part.inode() != file.stamp().inode;
   part.set_path(file.path());
   part.set_inode(file.stamp().inode);
@@ -234,17 +237,48 @@ void LiveSource::Feed(const ReadRequest& request, absl::string_view text, const 
   if (followed_ && !loading_) {
     times.arrival_ns = absl::GetCurrentTimeNanos();
     seen_growing_ = true;
-    if (request.location.local_disk && !request.host.empty() && !live().written_here()) {
-      state_.mutable_live()->set_written_here(true);
-      reading_->published_layout.reset();
-    }
   }
   const uint64_t changes = reading_->events.changes();
+  const int64_t last_ns = extent().last_ns;
   const size_t done = reading_->reader->Consume(text, times, reading_->events);
   if (times.arrival_ns && reading_->events.changes() != changes) {
     info_.arrived_ns = *times.arrival_ns;
   }
+  if (times.arrival_ns && request.location.local_disk && !request.host.empty() &&
+      !live().written_here()) {
+    const bool cut = done < text.size() && text.size() - pending_.size() >= kLeastCopiedBytes;
+    LookForWriter(*times.arrival_ns, last_ns, cut);
+  }
   NoteGrowth(text.substr(done), stamp.modified_ns);
+}
+
+// A copy in progress grows too. But its stamps do not keep pace with the clock, in any zone, and it
+// grows by blocks that are `cut` in the middle of a record.
+void LiveSource::LookForWriter(int64_t arrival_ns, int64_t last_ns_before, bool cut) {
+  constexpr absl::Duration kZoneStep = absl::Minutes(30);
+  constexpr absl::Duration kMaxDelay = absl::Seconds(10);
+  constexpr absl::Duration kMinTrial = absl::Seconds(2);
+  constexpr int kMinAppends = 3;
+
+  const int64_t last_ns = extent().last_ns;
+  const bool stamped = last_ns != last_ns_before && last_ns >= kFirstPlausibleDateNs;
+  bool like_a_copy = cut && (!stamped || info_.clock != Clock::kWall);
+  if (stamped) {
+    const absl::Duration lag = absl::Nanoseconds(arrival_ns - last_ns);
+    if (!appends_.lag) appends_.lag = lag;
+    like_a_copy |= absl::AbsDuration(lag - *appends_.lag) > kMinTrial ||
+                   absl::AbsDuration(lag - absl::Floor(lag + kZoneStep / 2, kZoneStep)) > kMaxDelay;
+  }
+  if (like_a_copy) {
+    appends_ = {};
+    return;
+  }
+  if (++appends_.count == 1) appends_.first_arrival_ns = arrival_ns;
+  if (appends_.count >= kMinAppends &&
+      absl::Nanoseconds(arrival_ns - appends_.first_arrival_ns) >= kMinTrial) {
+    state_.mutable_live()->set_written_here(true);
+    reading_->published_layout.reset();
+  }
 }
 
 void LiveSource::EndFile() {

@@ -91,6 +91,7 @@ class LiveSource {
   size_t ReadyBytes(const ReadRequest& request, TaskRun& run, absl::string_view text,
                     const FileStamp& stamp);
   void Feed(const ReadRequest& request, absl::string_view text, const FileStamp& stamp);
+  void LookForWriter(int64_t arrival_ns, int64_t last_ns_before, bool cut);
   void EndFile();
   void NoteGrowth(absl::string_view pending, int64_t modified_ns);
   // Whether the end of the file would give more events.
@@ -119,6 +120,12 @@ class LiveSource {
   bool unsaved_ = false;
   bool followed_ = false;  // It has been read to its end, so new text was written just now.
   bool seen_growing_ = false;
+  // The latest appends to one file, of which none looked like a piece of a copy.
+  struct Appends {
+    int count = 0;
+    int64_t first_arrival_ns = 0;
+    std::optional<absl::Duration> lag;  // Of the first stamp among them, behind the clock.
+  } appends_;
   SteadyTime grew_at_;
   SteadyTime checkpoint_due_ = kLongAgo;
   // NULs before `hole_limit_` are real if they are still there at `hole_deadline_`.
