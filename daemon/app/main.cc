@@ -13,6 +13,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,8 @@
 #include "daemon/backend/local_backend.h"
 #include "daemon/cluster/cluster.h"
 #include "daemon/cluster/cluster_backend.h"
+#include "daemon/formats/roles/role_names.h"
+#include "daemon/formats/trace/profilers.h"
 #include "daemon/ingest/ingester.h"
 #include "daemon/migration/migration.h"
 #include "daemon/rpc/metrics.h"
@@ -89,6 +92,15 @@ template <typename Part>
 Part* KeepOrExit(absl::StatusOr<std::unique_ptr<Part>> part) {
   if (!part.ok()) Exit(part.status());
   return part->release();
+}
+
+// The tables that traces are read with take as long to parse as a small trace takes to load.
+// Another core can do that while the client connects.
+void PrepareForTraces() {
+  std::thread([] {
+    DeviceOfCategory("");
+    RoleNames().Of({});
+  }).detach();
 }
 
 absl::Status StartServing(const DaemonConfig& config, const Store* store, Ingester* ingester) {
@@ -184,6 +196,7 @@ void Reload(const std::vector<std::string>& arguments, Ingester& ingester) {
   if (const std::string warning = LocalZoneWarning(); !warning.empty()) Say(warning);
   if (config->check_only) Exit(CheckConfig(*config));
 
+  if (config->private_fd) PrepareForTraces();
   RaiseDescriptorLimit();
   LimitWorkers(config->threads);
   // The store comes first: it checks the directory in which the default socket lies.

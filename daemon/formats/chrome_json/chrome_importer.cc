@@ -13,6 +13,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/chrome_json/chrome_diagnostics.h"
@@ -158,7 +159,8 @@ class ChromeImport {
   ChromeImport(TraceFile& file, TraceBuilder& builder)
       : builder_(builder),
         chunks_(file, builder.batch_bytes()),
-        own_output_(RecogniseChrome(file.head(), "").verdict == Recognition::kOwnOutput) {}
+        own_output_(absl::StrContains(file.head(), R"("tracectl")") &&
+                    RecogniseChrome(file.head(), "").verdict == Recognition::kOwnOutput) {}
 
   absl::Status Run() {
     const auto cut = [&](size_t i) { return Cut(slots_[i]); };
