@@ -26,7 +26,7 @@ void MoveLog(Store& store, const std::string& path) {
   for (const uint64_t id : registry.SourcesOf({"/tmp/run/train.log"})) {
     ResumedSource source = registry.Resume(id).value();
     source.state.set_family(path);
-    registry.Checkpoint(source.update, source.state);
+    registry.Checkpoint({.info = source.info, .open = source.open}, source.state);
   }
 }
 
