@@ -157,6 +157,32 @@ TEST(AnalysesTest, StallsWaitsForALiveStall) {
   EXPECT_THAT(ValuesOf(ParseJsonRows(finished.out), "rank"), ElementsAre("2"));
 }
 
+TEST(AnalysesTest, WhyWaitsPastACaughtErrorForTheOneThatEndsTheJob) {
+  const auto steps = [](int first) {
+    std::string lines;
+    for (int step = first; step < first + 5; ++step) {
+      absl::StrAppend(&lines, " iteration ", step, "/ 99 | consumed samples: 8 | ",
+                      "elapsed time per iteration (ms): 50.0 | lm loss: 2.5 |\n");
+    }
+    return lines;
+  };
+  const std::string frames =
+      "Traceback (most recent call last):\n  File \"train.py\", line 7, in <module>\n";
+  const TempDir dir;
+  dir.Write("job/train.log", steps(1) + frames + "OSError: retrying\n" + steps(6));
+  TestDaemon daemon({"--watch", dir.Path("job")});
+  daemon.WaitForFiles();
+  ChildProcess waiting(Arguments{BuiltProgram("tracectl")} +
+                       daemon.With({"why", "--wait", "--format", "jsonl"}));
+  EXPECT_THAT(TracectlRows(daemon.With({"why"})), IsEmpty());
+  dir.Append("job/train.log", frames + "OSError: [Errno 28] No space left on device\n" +
+                                  "srun: error: n1: task 0: Exited with exit code 1\n");
+  const Finished finished = waiting.Wait();
+  EXPECT_EQ(finished.exit_code, 0) << finished;
+  EXPECT_THAT(ValuesOf(ParseJsonRows(finished.out), "cause"), ElementsAre("disk_full"));
+  EXPECT_THAT(ValuesOf(ParseJsonRows(finished.out), "step"), ElementsAre("10"));
+}
+
 TEST(AnalysesTest, StatusShowsAStallUnasked) {
   const TempDir dir;
   const auto watchdog = [](int rank, int enqueued) {
@@ -173,10 +199,10 @@ TEST(AnalysesTest, StatusShowsAStallUnasked) {
   dir.Write("job/train.log", "starting\n");
   TestDaemon daemon({"--watch", dir.Path("job")});
   daemon.WaitForFiles();
-  EXPECT_THAT(TracectlOutput(daemon.With({"status"})), Not(HasSubstr("Stalled")));
+  EXPECT_THAT(TracectlOutput(daemon.With({"status"})), Not(HasSubstr("Run job")));
   dir.Append("job/train.log", watchdog(0, 12) + watchdog(1, 12) + watchdog(2, 8));
   daemon.WaitForFiles();
-  EXPECT_THAT(TracectlOutput(daemon.With({"status"})), HasSubstr("Run job: Stalled"));
+  EXPECT_THAT(TracectlOutput(daemon.With({"status"})), HasSubstr("Run job: Ranks 0-2 timed out in a collective. Suspect rank 2"));
   const auto rows = TracectlRows(daemon.With({"stalls"}));
   EXPECT_THAT(ValuesOf(rows, "rank"), ElementsAre("2", "0", "1"));
   EXPECT_THAT(ValuesOf(rows, "suspect"), ElementsAre("true", "false", "false"));

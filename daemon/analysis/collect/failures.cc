@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/failures.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -10,8 +11,8 @@
 namespace tracectl {
 namespace {
 
-// Of one worker. All the ranks of a node are one if their lines have no prefix.
-constexpr size_t kFailuresKept = 256;
+// Of one worker and role, so that no cascade pushes out its cause where ranks have no prefix.
+constexpr size_t kFailuresKept = 64;
 
 const std::string& PathOf(SourceTrack track) {
   const Process& process = track.source->layout->processes[track.track().process];
@@ -27,8 +28,10 @@ std::vector<FoundEvent> LastFailures(const WorkerTracks& worker, int64_t end_ns)
     std::vector<FoundEvent> own = FindEvents({&track, 1}, {.end_ns = end_ns}, [](Label label) {
       return IsFailure(label.role) && label.role != Role::kDivergence;
     });
-    std::ranges::sort(own, {}, [](const FoundEvent& event) { return event.row.ordinal; });
-    failures.insert(failures.end(), own.end() - std::min(own.size(), kFailuresKept), own.end());
+    std::ranges::sort(own, std::greater(), [](const auto& event) { return event.row.ordinal; });
+    absl::flat_hash_map<Role, size_t> counts;
+    std::erase_if(own, [&](const auto& event) { return ++counts[LabelOf(event).role] > kFailuresKept; });
+    failures.insert(failures.end(), own.rbegin(), own.rend());
   }
   return failures;
 }

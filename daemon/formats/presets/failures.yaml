@@ -10,7 +10,7 @@ rules:
 
   # Hardware.
 
-  - match: '(?:rror|what\(\)|xception|failure)\b[^"]{0,200}?(?P<message>uncorrectable (?:ECC|NVLink) error|ECC_UNCORRECTABLE|GPU is lost|Invalid access of peer GPU memory over nvlink|[Mm]ulti-bit ECC error|HBM MULTI BIT ECC ERROR|UCE ERROR)'
+  - match: '(?:rror|what\(\)|xception|failure)\b[^"]{0,200}?(?P<message>uncorrectable (?:ECC|NVLink) error|ECC_UNCORRECTABLE|GPU is lost|Invalid access of peer GPU memory over nvlink|[Mm]ulti-bit ECC error|HBM MULTI BIT ECC ERROR|UCE ERROR|HCCS LINK ERROR)'
     instant: hardware_error
     role: hardware
     args: [message]
@@ -59,7 +59,7 @@ rules:
     instant: out_of_memory
     role: host_out_of_memory
     args: {device: '"host"', host: host, tasks: tasks}
-  - match: 'error: (?:Detected \d+ oom[_-]kill event|(?:Job|Step) \S+ exceeded (?:\w+ )?memory limit|Exceeded (?:job|step) memory limit)|^ *Reason: +OOMKilled|^TERM_MEMLIMIT: |PBS: job killed: v?mem |Error: .*(?:killed due to the node running low on memory|DefaultCPUAllocator: (?:can''t allocate|not enough) memory|\[Errno 12\] |Unable to allocate [\d.]+ \w+ for an array)|(?:what\(\)|Error): +std::bad_alloc'
+  - match: 'error: (?:Detected \d+ oom[_-]kill event|(?:Job|Step) \S+ exceeded (?:\w+ )?memory limit|Exceeded (?:job|step) memory limit)|^ *Reason: +OOMKilled|^TERM_MEMLIMIT: |PBS: job killed: v?mem |OutOfMemoryError: .*killed due to the node running low on memory|Error: .*(?:DefaultCPUAllocator: (?:can''t allocate|not enough) memory|\[Errno 12\] |Unable to allocate [\d.]+ \w+ for an array)|(?:what\(\)|Error): +std::bad_alloc'
     instant: out_of_memory
     role: host_out_of_memory
     args: {device: '"host"'}
@@ -105,11 +105,11 @@ rules:
     instant: address
     role: address
     args: [host, address]
-  - match: '(?:(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] .*)?NET/IB ?: Got (?:completion|CQE with error) from peer (?P<peer>[\w.:-]+?)<'
+  - match: '(?:(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] .*)?NET/\w+ ?: Got completion from peer (?P<peer>[\w.:-]+?)<'
     instant: network_error
     role: network
     args: [host, peer]
-  - match: '(?:(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] .*)?(?P<message>NET/IB ?: Got completion with error|NET/IB ?: \S+ Got async (?:fatal )?event ?: (?:port error|local catastrophic|\w+ fatal)|NET/OFI Request \S+ completed with error|^NET/OFI .*(?:failed|rror)|^Call to ibv_\w+ failed|^socket\w+: [Cc]onnect.* (?:No route to host|Network is unreachable|timed out)|^Bootstrap : no socket interface found|^EI00(?:13|20): )'
+  - match: '(?:(?<![\w.-])(?P<host>[\w.-]+):\d+:\d+ \[\d+\] .*)?(?P<message>NET/IB ?: Got completion with error|NET/IB ?: \S+ Got async event ?: (?:port error|local catastrophic)|NET/OFI Request \S+ completed with error|^NET/OFI .*(?:failed|rror)|^Call to ibv_\w+ failed|^socket\w+: [Cc]onnect.* (?:No route to host|Network is unreachable|timed out)|^Bootstrap : no socket interface found|^EI0013: |Execution_Error_ROCE_CQE\(EI0013\))'
     instant: network_error
     role: network
     args: [host, message]
@@ -164,7 +164,7 @@ rules:
     role: crash
     args: [message]
 
-  - match: '(?:^|\] )(?:KeyboardInterrupt)+:? *$|Detected KeyboardInterrupt, attempting graceful shutdown'
+  - match: '(?:^|\] )(?:KeyboardInterrupt)+(?::|$)|Detected KeyboardInterrupt, attempting graceful shutdown'
     instant: interrupted
     role: cancelled
   - match: '\.SignalException: Process \d+ got signal: (?P<signal>\d+)|^FatalError: `Termination signal`|^\*\*\* SIGTERM received at '
@@ -174,7 +174,8 @@ rules:
 
   # Exits, as a shell or a launcher tells of them. A negative code is a signal.
 
-  - match: '(?:^|: (?:line |行 ?|第 ?)\d+(?: 行)?[:：] *\d+ )(?:(?P<killed>Killed|已杀死)|(?P<segv>Segmentation fault|段错误)|(?P<bus>Bus error|总线错误)|(?P<ill>Illegal instruction|非法指令)|(?P<fpe>Floating point exception)|(?P<term>Terminated|已终止)|Aborted|已放弃)(?: *[(（](?:core dumped|核心已转储)[)）]|$|  )'
+  # Scripts end their own helpers with SIGTERM, so that counts only for Python.
+  - match: '(?:^|: (?:line |行 ?|第 ?)\d+(?: 行)?[:：] *\d+ )(?:(?P<killed>Killed|已杀死)|(?P<segv>Segmentation fault|段错误)|(?P<bus>Bus error|总线错误)|(?P<ill>Illegal instruction|非法指令)|(?P<fpe>Floating point exception)|(?P<term>Terminated|已终止)(?= +.*(?:python|torchrun|deepspeed))|Aborted|已放弃)(?: *[(（](?:core dumped|核心已转储)[)）]|$|  )'
     instant: process_died
     role: worker_exit
     args: {exit_code: 0 - (killed and 9 or segv and 11 or bus and 7 or ill and 4 or fpe and 8 or term and 15 or 6)}
@@ -218,7 +219,7 @@ rules:
 
   # Schedulers. The node that Slurm names in a cancellation is only the job's first.
 
-  - match: '\*\*\* (?:JOB|STEP) \S+ ON \S+ CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>(?P<late>TIME LIMIT)|(?P<preempted>PREEMPTION|JOB REQUEUE)|(?P<broken>NODE FAILURE)|[A-Z ]*[A-Z]))?'
+  - match: '\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?CANCELLED AT (?P<date>[\d-]+T[\d:]+)(?: DUE TO (?P<reason>(?P<late>TIME LIMIT)|(?P<preempted>PREEMPTION|JOB REQUEUE)|(?P<broken>NODE FAILURE)|[A-Z ]*[A-Z]))?'
     time: date
     do:
       - {instant: cancelled, role: time_limit, args: [reason], if: late}

@@ -10,6 +10,7 @@ rules:
   # Python prints these and goes on.
   - match: 'Exception ignored |Exception in thread |--- Logging error ---|Error in atexit\.|Exception in (?:ASGI application|callback )|exception was never retrieved|Exception occurred during processing of request'
     traceback: caught
+  - {match: '/multiprocessing/\w+\.py", line \d+, in (?:_run_finalizers|_serve)$', traceback: caught}
   - {match: 'Traceback \(most recent call last\)', traceback: ''}
   - match: '(?:\bWARN(?:ING)?\b|\bW\d{4} |\[serving\w*\.py:).{0,200}Traceback \(most recent call last\)'
     traceback: caught
@@ -36,9 +37,9 @@ rules:
   - match: 'multiprocessing\.errors\.ChildFailedError'
     traceback: ''
 
-  # A logger may put its header before each line of a traceback.
-  - match: '(?:^|(?P<header>[]):|] ))(?P<type>(?:[a-z_]\w*\.)*+(?!ChildFailedError|Error\b)(?:[A-Z_]\w*)?(?:Error|Exception))(?:\(\w+\))?(?::? *$|: (?P<message>.{1,300}))'
-    if: not failed and (in_traceback or not header and message)
+  # A logger may put its header before each line of a traceback. "TestError: 0.3" is a figure.
+  - match: '(?:^|(?P<header>[]):|] ))(?P<type>(?:[a-z_]\w*\.)*+(?!ChildFailedError|Error\b)(?:[A-Z_]\w*)?(?:Error|Exception))(?:\(\w+\))?(?::? *$|: (?P<message>(?P<figure>[\d.]+(?![\w.]| [a-z]))?.{0,300}))'
+    if: not failed and (in_traceback or not header and message and not figure)
     instant: '{type}'
     role: exception
     args: [message]
