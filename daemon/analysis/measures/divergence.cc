@@ -20,28 +20,24 @@ std::optional<Explosion> FindExplosion(std::span<const double> samples, double f
   constexpr double kMostSwing = 1.5;
   if (samples.size() < kCalmSamples + least_samples) return std::nullopt;
   const auto median = [](std::span<const double> part) { return Median({part.begin(), part.end()}); };
-  const double after = median(samples.last(least_samples));
-  if (!(after > 0)) return std::nullopt;
+  const double after = median(samples.last(3));
 
-  // Back over the high samples, and then down the slope that led to them.
-  size_t high = samples.size();
-  while (high > 0 && samples[high - 1] > after / std::sqrt(factor)) --high;
-  size_t onset = high;
-  const auto calm = [&] { return samples.subspan(onset - kCalmSamples, kCalmSamples); };
-  while (onset > kCalmSamples && samples[onset - 1] > 1.1 * median(calm()) &&
-         samples[onset - 1] < samples[std::min(onset, samples.size() - 1)]) {
-    --onset;
+  // The latest place from which the rest is high, and before which all was calm.
+  double lowest = std::ranges::min(samples.last(least_samples));
+  for (size_t onset = samples.size() - least_samples; onset >= kCalmSamples; --onset) {
+    const std::span calm = samples.subspan(onset - kCalmSamples, kCalmSamples);
+    const double before = median(calm);
+    const auto is_usual = [&](double sample) {
+      return sample > before / kMostSwing && sample < before * kMostSwing;
+    };
+    lowest = std::min(lowest, samples[onset]);
+    if (!std::ranges::all_of(calm, is_usual) || !(lowest > before * kMostSwing)) continue;
+    // A spike falls from its start, and so does a new run in the same log.
+    if (after < factor * before || after < 0.9 * samples[onset]) return std::nullopt;
+    while (samples[onset - 1] > 1.1 * before && samples[onset - 1] < samples[onset]) --onset;
+    return Explosion{onset, before};
   }
-  if (samples.size() - high < least_samples || onset < kCalmSamples) return std::nullopt;
-
-  const double before = median(calm());
-  const bool steady = std::ranges::all_of(calm(), [&](double sample) {
-    return sample > before / kMostSwing && sample < before * kMostSwing;
-  });
-  // A spike falls from its start, and so does a new run in the same log.
-  const bool recovering = median(samples.last(3)) < 0.9 * samples[high];
-  if (!steady || recovering || after < factor * before) return std::nullopt;
-  return Explosion{onset, before};
+  return std::nullopt;
 }
 
 }  // namespace tracectl
