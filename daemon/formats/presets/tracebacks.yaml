@@ -44,6 +44,14 @@ rules:
     role: exception
     args: [message]
 
+  # Those with other names, such as StopIteration or subprocess.TimeoutExpired.
+  - match: '(?:^|\] )(?P<type>(?:[a-z_]\w*\.)++(?:[A-Z]\w*+|\w*error|timeout)|(?:[A-Z][a-z\d]++){2,})(?<!Warning)(?:$|: (?P<message>.{1,300}))'
+    after_frame: true
+    if: in_traceback and not failed
+    instant: '{type}'
+    role: exception
+    args: [message]
+
   - match: '^ *what\(\): +(?P<message>.{1,300})'
     if: not failed
     instant: cpp_exception

@@ -26,6 +26,7 @@ std::string ParserState::Save(const CompiledRules& rules) const {
   saved.set_in_long_line(cutter.in_long_line);
   saved.set_split_crlfs(cutter.split_crlfs);
   saved.set_lines(lines);
+  saved.set_near_frame_until(near_frame_until);
   saved.set_newlines(newlines);
   saved.set_next_ordinal(next_ordinal);
   for (const bool matched : files_matched) saved.add_files_matched(matched);
@@ -62,6 +63,7 @@ absl::StatusOr<ParserState> ParserState::Restore(const CompiledRules& rules,
   ParserState state(rules);
   state.cutter = {saved.offset(), saved.after_cr(), saved.in_long_line(), saved.split_crlfs()};
   state.lines = saved.lines();
+  state.near_frame_until = saved.near_frame_until();
   state.newlines = saved.newlines();
   state.next_ordinal = saved.next_ordinal();
   state.files_matched.assign(saved.files_matched().begin(), saved.files_matched().end());

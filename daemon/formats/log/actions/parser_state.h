@@ -37,6 +37,7 @@ struct ParserState {
   OpenSlices open_slices;
   MemoryLedger ledger;
   OpenTracebacks tracebacks;
+  uint64_t near_frame_until = 0;  // The last line for the rules with `after_frame`.
   log_state::Progress progress;
 };
 

@@ -80,12 +80,14 @@ void RuleInterpreter::EndFile() {
   state_.lines = 0;
   state_.newlines = 0;
   state_.tracebacks = {};
+  state_.near_frame_until = 0;
 }
 
 // A rule that only takes notes leaves its line to the general reader.
 bool RuleInterpreter::ReadProgress() {
   if (!record_->may_tell_progress) return false;
   for (const RuleMatch& match : scanned_->MatchesOf(*record_)) {
+    if (rules_.rules[match.rule].gives_failure && !scope_.failed) continue;
     for (const Action& action : rules_.rules[match.rule].actions) {
       if (action.verb != Verb::kSet) return false;
     }
@@ -96,6 +98,9 @@ bool RuleInterpreter::ReadProgress() {
 void RuleInterpreter::RunRule(const RuleMatch& match) {
   match_ = &match;
   rule_ = &rules_.rules[match.rule];
+  // The scanner cannot know that for the first lines of a piece.
+  if (rule_->after_frame && emitter_.line() > state_.near_frame_until) return;
+  if (rule_->gives_frame) state_.near_frame_until = emitter_.line() + kLinesAfterFrame;
   file_ = &rules_.files[rule_->file];
   scope_.match_groups = scanned_->GroupsOf(match);
   scope_.timed = rule_->time_group || record_->stamp || state_.clock.live();

@@ -6,7 +6,10 @@ const LiteralIndex& CompiledRules::literals() const {
   absl::call_once(indexed_, [&] {
     std::vector<std::string> regexes;
     regexes.reserve(first_secret() + secrets.size());
-    for (const Rule& rule : rules) regexes.push_back(rule.pattern.source());
+    const std::string in_no_line(1, '\0');
+    for (const Rule& rule : rules) {
+      regexes.push_back(rule.after_frame ? in_no_line : rule.pattern.source());
+    }
     regexes.emplace_back(R"(%\||\?it/s\])");
     for (const SecretPattern& secret : secrets) regexes.push_back(secret.pattern.source());
     literals_.emplace(regexes);

@@ -78,6 +78,9 @@ struct Rule {
   std::string label;  // For people.
   // As in perf.py, a line that starts an event does not also end it.
   bool unless_previous_matched = false;
+  // It needs no literal, as it is tried only on the kLinesAfterFrame lines after a frame.
+  bool after_frame = false;
+  bool gives_frame = false;
   bool gives_failure = false;
   Expression condition;
 
@@ -121,6 +124,7 @@ struct CompiledRules {
 
   std::vector<RuleFile> files;
   std::vector<Rule> rules;
+  std::vector<uint32_t> after_frame;  // Indexes of such rules.
   std::optional<ProgressSection> progress;
   RoleNames role_names;
   std::vector<SecretPattern> secrets;

@@ -50,6 +50,7 @@ void LineScanner::Scan(const CompiledRules& rules, const LinePiece& piece, bool 
   keep_all_ = keep_all;
   piece_ = piece;
   line_ = 0;
+  frame_line_ = 0;  // The last piece may have ended with one.
   records_.clear();
   matches_.clear();
   fields_.clear();
@@ -102,7 +103,7 @@ void LineScanner::CollectCandidates(std::span<const LiteralIndex::Hit> hits) {
 void LineScanner::ScanLine(absl::string_view line) {
   absl::ConsumePrefix(&line, "\xEF\xBB\xBF");
   may_have_prefix_ = prefix_filter_.MayHavePrefix(*rules_->prefixes, line);
-  if (candidates_.empty() && !may_have_prefix_ && !keep_all_ &&
+  if (candidates_.empty() && !may_have_prefix_ && !keep_all_ && !NearFrame() &&
       !(rules_->progress && BeginsLikeRow(line))) {  // As most lines are.
     if (const Stamp stamp = FindLeadingStamp(line)) {
       records_.push_back({.line = line_, .stamp = stamp});
@@ -164,6 +165,9 @@ void LineScanner::ScanRecord(const Subject& subject, bool is_glued) {
     record.match_count += TryRule(rule, record, message);
   }
   if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record);
+  if (NearFrame()) {
+    for (const uint32_t rule : rules_->after_frame) record.match_count += TryRule(rule, record, message);
+  }
   record.may_tell_progress = record.has_cue || (rules_->progress && BeginsLikeRow(message));
   if (record.match_count > 0 || record.stamp || record.may_tell_progress || keep_all_) return;
   const bool is_new_author = !record.author.unknown() && !record.author.node_in_doubt &&
@@ -189,6 +193,7 @@ bool LineScanner::TryRule(uint32_t index, const Record& record, absl::string_vie
   if (result == SearchResult::kTooCostly) Report(log_diagnostics::kCostlyPattern);
   if (result != SearchResult::kMatch) return false;
 
+  if (rule.gives_frame) frame_line_ = line_;
   RuleMatch& match = matches_.emplace_back();
   match.rule = index;
   match.needs_label = needs_label;

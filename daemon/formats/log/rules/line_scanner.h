@@ -10,6 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/rules/compiled_rules.h"
 #include "daemon/formats/log/text/line_cutter.h"
+#include "daemon/formats/log/text/log_limits.h"
 #include "daemon/formats/log/text/plain_text.h"
 #include "daemon/formats/log/writers/launcher_prefix.h"
 #include "daemon/model/diagnostics.h"
@@ -83,6 +84,7 @@ class LineScanner {
 
  private:
   void CollectCandidates(std::span<const LiteralIndex::Hit> hits);
+  bool NearFrame() const { return line_ - frame_line_ <= kLinesAfterFrame; }
   void ScanLine(absl::string_view line);
   absl::string_view Repaired(absl::string_view line);
   absl::string_view Masked(Subject line);  // Also takes the secrets off the candidates.
@@ -104,6 +106,7 @@ class LineScanner {
 
   // For the current line.
   uint32_t line_ = 0;
+  uint32_t frame_line_ = 0;  // The last that may have been a frame.
   std::span<const uint32_t> candidates_;  // Ascending indexes of rules.
   std::vector<uint32_t> merged_candidates_;
   bool may_have_prefix_ = false;

@@ -97,6 +97,10 @@ class RuleCompiler {
     each_.reset();
     RETURN_IF_ERROR(ReadTime(keys));
     RETURN_IF_ERROR(ReadProcess(keys));
+    if (const std::optional<YAML::Node> after_frame = keys.Get("after_frame")) {
+      ASSIGN_OR_RETURN(rule().after_frame, YamlBoolean(*after_frame));
+      if (rule().after_frame) rules_.after_frame.push_back(rules_.rules.size() - 1);
+    }
 
     const std::optional<YAML::Node> actions = keys.Get("do");
     const VerbSyntax* verb = actions ? nullptr : FindVerb(keys);
@@ -217,6 +221,7 @@ class RuleCompiler {
       rule().gives_failure = true;
       if (!keys.Get("category")) action.category = TextTemplate("failure");
     }
+    rule().gives_frame |= action.verb == Verb::kFrame;
     file_.uses_at_step |= !action.at_step.empty();
     rule().actions.push_back(std::move(action));
     return absl::OkStatus();

@@ -18,6 +18,7 @@ inline constexpr size_t kMaxLogTracks = 65'536;  // Also bounds writers and pair
 inline constexpr size_t kMaxOpenLogSlices = 100'000;
 inline constexpr size_t kMaxLiveAllocations = 1'000'000;
 inline constexpr size_t kMaxFieldsPerLine = 1000;
+inline constexpr size_t kLinesAfterFrame = 16;
 inline constexpr int kMaxTracebackFrames = 128;  // Of more, the innermost are kept.
 inline constexpr size_t kMaxFigureNames = 256;  // That the general reader makes up from labels.
 
