@@ -105,8 +105,8 @@ std::string DescribeHealth(const v1::WhyReport& report) {
       break;
   }
   return absl::StrCat("No failure: the logs end", report.has_step() ? " after" + step : "",
-                      " with no error. If the job died, its standard error or the scheduler's log "
-                      "would say why.");
+                      ", and do not say that the job died. If it did, add its standard error or "
+                      "the scheduler's log.");
 }
 
 }  // namespace

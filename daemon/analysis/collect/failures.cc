@@ -172,6 +172,7 @@ void FailureReader::Read(const WorkerTracks& worker, v1::WorkerTail* tail) const
                       (failure.witness() && event.row.start_ns != modified_ns));
     const Marks& log = logs_.at(failure.source());
     failure.set_sequel(SequelOf(failure, log, own[failure.source()]));
+    failure.set_relaunched(log.work > 0 && log.launch > log.work);
     if (failure.sequel() == v1::Failure::SEQUEL_NEW_ATTEMPT) failure.clear_stack();
     if (log.has_steps || (log.figures > 0 && LabelOf(event).role == Role::kWorkerExit)) continue;
     failure.set_latest_ns(std::max(event.row.start_ns, failure.dated() ? kMinTime : modified_ns));

@@ -41,6 +41,7 @@ Incident BeginIncident(const ToldFailure& told) {
                        .exit = RoleOf(failure) == Role::kWorkerExit};
   if (incident.exit) incident.cause = &CauseOfExit(failure);
   incident.outlived = told.outlived || (failure.caught() && !incident.cause->outside);
+  incident.before_first_step = failure.relaunched();
   v1::Worker& worker = incident.worker;
   // An exit is told by a launcher, whose own rank and host say nothing of who died.
   if (incident.exit && failure.has_exit_code() && failure.pid() == 0) {
@@ -69,6 +70,10 @@ bool Continues(const Incident& incident, const Incident& next) {
   const int64_t apart = next.first().line_number() - incident.lines.back()->line_number();
   if (next.first().line_number() == 0 || apart > kMostLinesOfMessage) return false;
   if (next.traced != nullptr || !next.first().host().empty()) return apart == 0;
+  // Another process may have printed the same.
+  if (next.cause->role == Role::kException && next.first().name() == incident.first().name()) {
+    return false;
+  }
   return IsVague(*incident.cause) || IsVague(*next.cause) || incident.cause == next.cause;
 }
 
@@ -133,7 +138,9 @@ class AttemptBorder {
     next_ = &incident;
     if (incident.ends()) next_end_ = &incident;
     if (incident.exit) next_exit_ = &incident;
-    if (!incident.cause->follows && !incident.ends()) next_error_ = &incident;
+    const bool is_own = incident.exit ? incident.cause->role == Role::kKilled && incident.first().pid() != 0
+                                      : !incident.cause->follows && !incident.ends();
+    if (is_own) next_error_ = &incident;
     return false;
   }
 
@@ -194,6 +201,7 @@ void DropEarlierAttempts(std::vector<Incident>* told) {
   // Slurm's lines about the end of that attempt may follow.
   while (first + 1 < told->end() && first->ends() && first->first().pid() == 0) ++first;
   told->erase(told->begin(), first);
+  for (Incident& incident : *told) incident.before_first_step = true;
 }
 
 // A worker's host may be known only from the report of an earlier attempt.

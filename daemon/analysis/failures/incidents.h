@@ -25,6 +25,7 @@ struct Incident {
   bool exit = false;
   // It was caught, or the job went on after it.
   bool outlived = false;
+  bool before_first_step = false;  // Its log's steps are all of earlier attempts.
 };
 
 // Whether progress in other logs shows that the job went on after a failure.

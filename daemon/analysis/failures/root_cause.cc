@@ -385,15 +385,7 @@ RootCause RootFinder::Find() && {
     result.timed_out |= incident->cause->role == Role::kCollectiveTimeout;
     result.certain |= incident->ends() || incident->cause->hangs;
   }
-  // An earlier attempt failed or was launched after the last step.
-  result.before_first_step = std::ranges::any_of(tails_, [&](const v1::WorkerTail* tail) {
-    return std::ranges::any_of(tail->failures(), [&](const v1::Failure& failure) {
-      return failure.source() == root->first().source() && failure.order() < root->first().order() &&
-             failure.sequel() == v1::Failure::SEQUEL_NOTHING && !failure.caught() &&
-             failure.pid() == 0 && failure.role() != RoleName(Role::kDivergence) &&
-             !result.current.contains(&failure);
-    });
-  });
+  result.before_first_step = root->before_first_step;
   return result;
 }
 

@@ -38,11 +38,12 @@ dies() {
 
 # cancels TIME [REASON]
 cancels() {
-  echo "slurmstepd: error: *** STEP 7.0 ON gpu01 CANCELLED AT $(date +%Y)-04-01T$1 ${2:+DUE TO $2 }***"
+  echo "slurmstepd: error: *** STEP 7.0 ON gpu01 CANCELLED AT 2024-04-01T$1 ${2:+DUE TO $2 }***"
 }
 
 # Prints the cause, ranks, hosts and step of each finding in the log on standard input.
 verdict() {
   cat >job.log
+  touch -d 2024-04-02 ./*.log  # Most stamps have no year.
   tracectl why job.log "$@" --format jsonl | sed -E 's/,"line".*/}/'
 }
