@@ -123,7 +123,8 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
     CountTheRest(&passed_over);
     report.warnings.insert(report.warnings.end(), passed_over.begin(), passed_over.end());
   } else if (!passed_over.empty()) {
-    report.warnings.push_back(absl::StrCat("passed over ", CountOf(passed_over.size(), "other file"),
+    report.warnings.push_back(absl::StrCat("passed over ",
+                                           CountOf(passed_over.size(), "other file"),
                                            "; 'tracectl sources' says why"));
   }
   return report;

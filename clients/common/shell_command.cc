@@ -41,7 +41,8 @@ void AppendPath(absl::string_view path, std::string* command) {
 
 void AppendFlag(absl::string_view flag, absl::string_view value, std::string* command) {
   if (value.empty()) return;
-  absl::StrAppend(command, " ", flag, absl::StartsWith(value, "-") ? "=" : " ", PrintableWord(value));
+  absl::StrAppend(command, " ", flag, absl::StartsWith(value, "-") ? "=" : " ",
+                  PrintableWord(value));
 }
 
 void AppendFilter(const v1::Filter& filter, std::string* command) {

@@ -46,7 +46,8 @@ std::string WriteNsightExport(const Workbench& bench, int64_t events) {
   Require(RunSql(path, absl::StrCat(R"(
     CREATE TEMP TABLE two AS SELECT 0 depth UNION ALL SELECT 1;
     CREATE TEMP VIEW operators AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n
-      LIMIT )", events / kEventsPerOperator, R"()
+      LIMIT )",
+                                    events / kEventsPerOperator, R"()
       SELECT i, 20000 * i + i * 613 % 997 t, 0x1000064000000 + (i % 2 << 24) pid FROM n;)",
                                     kNsightJob)));
   return path;
@@ -63,10 +64,10 @@ void BenchNsight(Workbench& bench) {
     daemon.WaitForFiles();
   });
   const double loaded = daemon.Count({});
-  PrintFigure({absl::StrCat("store ", Amount(loaded / 1e6, "M"), " events of Nsight Systems"),
-               loaded / 1e6 / seconds, "M events/s", 1, 3,
-               absl::StrCat(Amount(seconds, "s"),
-                            "; reading alone: ", Amount(ReadSeconds(path), "s"))});
+  PrintFigure(
+      {absl::StrCat("store ", Amount(loaded / 1e6, "M"), " events of Nsight Systems"),
+       loaded / 1e6 / seconds, "M events/s", 1, 3,
+       absl::StrCat(Amount(seconds, "s"), "; reading alone: ", Amount(ReadSeconds(path), "s"))});
   PrintFigure({"peak memory for that", daemon.PeakBytes() / 1e6, "MB", 200, 100,
                "the export: " + Amount(std::filesystem::file_size(path) / 1e6, "MB")});
 

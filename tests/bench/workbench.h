@@ -19,7 +19,7 @@ struct BenchOptions {
   double scale = 1;         // Of every input's size.
   std::string trace;        // Stands in for the generated Kineto trace.
   std::string perfetto;     // trace_processor_shell. Empty: leave that comparison out.
-  std::string nsys;  // Likewise.
+  std::string nsys;         // Likewise.
   std::string perf_py;      // Likewise.
   std::string tensorboard;  // A Python that has TensorBoard. Likewise.
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-// Whatever a trace holds, all that is stored must be valid text and valid JSON, and every arrow must
-// end at two slices.
+// Whatever a trace holds, all that is stored must be valid text and valid JSON, and every arrow
+// must end at two slices.
 
 #include <simdjson.h>
 #include <sys/mman.h>

@@ -134,8 +134,7 @@ Rhythm FindRhythm(const WorkerTracks& worker) {
   // A profiler's own steps come first, then other numbered ones. The commonest are of training.
   const auto& [marker, markers] = *std::ranges::max_element(phases, {}, [](const auto& phase) {
     return std::tuple(phase.second.role == Role::kStep, absl::EndsWith(phase.first, "#"),
-                      phase.second.numbered,
-                      phase.second.count);
+                      phase.second.numbered, phase.second.count);
   });
   Rhythm rhythm{.marked = markers.role == Role::kStep};
   const int64_t steps = rhythm.marked ? markers.count : CountUnmarkedSteps(phases);

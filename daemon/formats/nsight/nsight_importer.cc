@@ -34,12 +34,11 @@ constexpr const char* kOtherDatabase =
 
 std::string HowToExport(absl::string_view file_name) {
   const bool gzipped = absl::ConsumeSuffix(&file_name, ".gz");
-  const std::string report = ShellWord(
-      absl::StrCat(absl::StartsWith(file_name, "-") ? "./" : "", ToValidUtf8(file_name)));
-  return absl::StrCat(
-      "it is a report that only Nsight Systems can read; in its directory, run `",
-      gzipped ? absl::StrCat("gunzip -k ", report, ".gz && ") : "", "nsys export --type sqlite ",
-      report, "` and read the .sqlite file");
+  const std::string report =
+      ShellWord(absl::StrCat(absl::StartsWith(file_name, "-") ? "./" : "", ToValidUtf8(file_name)));
+  return absl::StrCat("it is a report that only Nsight Systems can read; in its directory, run `",
+                      gzipped ? absl::StrCat("gunzip -k ", report, ".gz && ") : "",
+                      "nsys export --type sqlite ", report, "` and read the .sqlite file");
 }
 
 Recognition RecogniseNsight(absl::string_view head, absl::string_view file_name) {
@@ -63,8 +62,7 @@ void NoteUnreadTables(SqliteReader& reader) {
     const auto is_read = [&](const auto& known) { return known.columns.table == table; };
     if (std::ranges::any_of(RowTranslator::Tables(), is_read)) continue;
     const auto columns = reader.ColumnsOf(table);
-    if ((columns.contains("start") || columns.contains("timestamp")) &&
-        reader.HasRows(table)) {
+    if ((columns.contains("start") || columns.contains("timestamp")) && reader.HasRows(table)) {
       unread.push_back(ToValidUtf8(table));
     }
   }
@@ -122,8 +120,8 @@ class NsightImport {
       ASSIGN_OR_RETURN(std::unique_ptr<SqliteReader> reader, SqliteReader::Open(file_));
       std::unique_ptr<TraceBatch> events = builder_.NewBatch();
       RowTranslator translator(*reader, session_, *events);
-      slot = std::make_unique<Slot>(
-          Slot{std::move(reader), std::move(events), std::move(translator)});
+      slot =
+          std::make_unique<Slot>(Slot{std::move(reader), std::move(events), std::move(translator)});
     }
     const int64_t rows = builder_.batch_bytes() / kUsualRowBytes + 1;
     const bool reaches_end = *next_ > INT64_MAX - rows;

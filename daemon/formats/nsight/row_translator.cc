@@ -35,8 +35,8 @@ absl::string_view KindName(std::span<const absl::string_view> names, SqliteRow r
 // "cudaLaunchKernel_v7000" ends in the version of CUDA that brought it. "cuMemAlloc_v2" is a name.
 absl::string_view WithoutCudaVersion(absl::string_view name) {
   constexpr size_t kLeastDigits = 4;
-  const size_t digits = std::find_if_not(name.rbegin(), name.rend(), absl::ascii_isdigit) -
-                        name.rbegin();
+  const size_t digits =
+      std::find_if_not(name.rbegin(), name.rend(), absl::ascii_isdigit) - name.rbegin();
   const absl::string_view stem = name.substr(0, name.size() - digits);
   return digits >= kLeastDigits && absl::EndsWith(stem, "_v") ? stem.substr(0, stem.size() - 2)
                                                               : name;
@@ -114,15 +114,21 @@ void RowTranslator::Translate(const Table& table, RowIds ids, uint64_t first_off
 }
 
 void RowTranslator::AddKernel(SqliteRow row) {
-  enum : uint8_t { kName = kFirstOfWork, kGrid, kBlock = kGrid + 3, kRegisters = kBlock + 3,
-                   kStaticShared, kDynamicShared };
+  enum : uint8_t {
+    kName = kFirstOfWork,
+    kGrid,
+    kBlock = kGrid + 3,
+    kRegisters = kBlock + 3,
+    kStaticShared,
+    kDynamicShared
+  };
   AddDimensions("grid", row, kGrid);
   AddDimensions("block", row, kBlock);
   AddArg("registers per thread", row, kRegisters);
   if (row.Has(kStaticShared)) {
     StartArg("shared memory");
-    AppendJsonInteger(static_cast<uint64_t>(row.Integer(kStaticShared)) + row.Integer(kDynamicShared),
-                      &args_);
+    AppendJsonInteger(
+        static_cast<uint64_t>(row.Integer(kStaticShared)) + row.Integer(kDynamicShared), &args_);
   }
   AddGpuWork(row, strings_.Find(row.Integer(kName)));
 }
@@ -132,7 +138,8 @@ void RowTranslator::AddCopy(SqliteRow row) {
   AddArg("bytes", row, kBytes);
   name_.clear();
   absl::StrAppend(&name_, "Memcpy ", KindName(kCopyKinds, row, kKind), " (",
-                  KindName(kMemoryKinds, row, kFrom), " -> ", KindName(kMemoryKinds, row, kTo), ")");
+                  KindName(kMemoryKinds, row, kFrom), " -> ", KindName(kMemoryKinds, row, kTo),
+                  ")");
   AddGpuWork(row, name_);
 }
 

@@ -11,8 +11,8 @@ namespace tracectl {
 namespace {
 
 // An inner launcher's come first, as it inherits those of the outer one.
-constexpr absl::string_view kRankVariables[] = {"RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=",
-                                                "PMIX_RANK=", "SLURM_PROCID="};
+constexpr absl::string_view kRankVariables[] = {
+    "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=", "SLURM_PROCID="};
 
 std::optional<int32_t> RankInEnvironment(absl::string_view environment) {
   // Old versions put NULs between the variables.

@@ -70,10 +70,10 @@ class NsightSession {
   int64_t base_ns_ = 0;
   std::string host_;
   std::optional<int32_t> launcher_rank_;
-  std::map<int64_t, int32_t> mpi_ranks_;            // By pid.
-  std::map<int64_t, std::string> processes_;        // By pid.
-  std::map<IdPair, std::string> threads_;           // By pid and tid.
-  std::map<IdPair, std::string> streams_;           // By pid and id.
+  std::map<int64_t, int32_t> mpi_ranks_;              // By pid.
+  std::map<int64_t, std::string> processes_;          // By pid.
+  std::map<IdPair, std::string> threads_;             // By pid and tid.
+  std::map<IdPair, std::string> streams_;             // By pid and id.
   absl::flat_hash_map<IdPair, std::string> domains_;  // By pid and id.
   absl::flat_hash_map<IdPair, std::string> metrics_;  // By type and id.
 };

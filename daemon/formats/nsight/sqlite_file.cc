@@ -131,8 +131,8 @@ SqliteFile::~SqliteFile() { sqlite3_vfs_unregister(&vfs_); }
 
 absl::StatusOr<sqlite3*> SqliteFile::Connect() {
   sqlite3* connection = nullptr;
-  const int result = sqlite3_open_v2(
-      "export", &connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, vfs_name_.c_str());
+  const int result = sqlite3_open_v2("export", &connection,
+                                     SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, vfs_name_.c_str());
   if (result != SQLITE_OK) {
     sqlite3_close(connection);
     RETURN_IF_ERROR(status());

@@ -94,10 +94,11 @@ SqliteReader::Statement SqliteReader::PrepareScan(const SqliteColumns& columns) 
       if (present.contains(name)) names.push_back(SqlName(name));
     }
     if (names.empty()) names.emplace_back("NULL");
-    absl::StrAppend(&sql, names.size() > 1 ? ", coalesce(" : ", (", absl::StrJoin(names, ", "), ")");
+    absl::StrAppend(&sql, names.size() > 1 ? ", coalesce(" : ", (", absl::StrJoin(names, ", "),
+                    ")");
   }
-  return Prepare(
-      absl::StrCat(sql, ")", FromTable(columns.table), "BETWEEN ? AND ? AND (", columns.condition, ")"));
+  return Prepare(absl::StrCat(sql, ")", FromTable(columns.table), "BETWEEN ? AND ? AND (",
+                              columns.condition, ")"));
 }
 
 sqlite3_stmt* SqliteReader::ScanOf(const SqliteColumns& columns) {
@@ -139,7 +140,8 @@ void SqliteReader::VisitRow(sqlite3_context* context, int /*count*/, sqlite3_val
 
 std::optional<int64_t> SqliteReader::NextId(const SqliteColumns& columns, int64_t from) {
   if (ScanOf(columns) == nullptr) return std::nullopt;
-  const Statement seek = Prepare(absl::StrCat("SELECT _rowid_", FromTable(columns.table), ">= ? LIMIT 1"));
+  const Statement seek =
+      Prepare(absl::StrCat("SELECT _rowid_", FromTable(columns.table), ">= ? LIMIT 1"));
   // Ever longer strides get past damage of any size in few tries.
   for (uint64_t stride = 1; seek != nullptr && stride != 0; stride *= 2) {
     sqlite3_bind_int64(seek.get(), 1, from);

@@ -53,9 +53,9 @@ struct SqliteColumns {
   absl::string_view condition = "TRUE";  // In SQL.
 };
 
-// Reads the plain tables of an untrusted database, on a connection of its own. Rows that are damaged
-// are skipped and counted in diagnostics(). Whatever else goes wrong, such as a view in a table's
-// place, fails the SqliteFile. Not thread-safe.
+// Reads the plain tables of an untrusted database, on a connection of its own. Rows that are
+// damaged are skipped and counted in diagnostics(). Whatever else goes wrong, such as a view in a
+// table's place, fails the SqliteFile. Not thread-safe.
 class SqliteReader {
  public:
   using Visitor = absl::FunctionRef<void(SqliteRow)>;

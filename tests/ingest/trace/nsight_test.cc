@@ -97,12 +97,12 @@ TEST(NsightTest, ReadsCopiesGraphsAndMetrics) {
       'SMs Active' metricName;
     CREATE TABLE GPU_METRICS AS SELECT 8 timestamp, 0x1000100000003 typeId, 2 metricId, 75 value;
     CREATE TABLE SCHED_EVENTS AS SELECT 1 start;)")));
-  EXPECT_THAT(NsightLines(loaded),
-              ElementsAre(R"(cudaGraphLaunch 1+1  {"correlation":9})",
-                          R"(Memcpy HtoD (Pinned -> Device) 3+2 copy {"bytes":64})",
-                          "Memset (Unknown) 6+1 copy {}",
-                          R"(CUDA graph 4 10+20 compute {"correlation":9})",
-                          absl::StrCat("SMs Active 8+", CounterPayload(75), "  {}")));
+  EXPECT_THAT(
+      NsightLines(loaded),
+      ElementsAre(R"(cudaGraphLaunch 1+1  {"correlation":9})",
+                  R"(Memcpy HtoD (Pinned -> Device) 3+2 copy {"bytes":64})",
+                  "Memset (Unknown) 6+1 copy {}", R"(CUDA graph 4 10+20 compute {"correlation":9})",
+                  absl::StrCat("SMs Active 8+", CounterPayload(75), "  {}")));
   EXPECT_THAT(loaded.arrows, ElementsAre("cudaGraphLaunch>CUDA graph 4"));
   EXPECT_EQ(loaded.ProcessOf(loaded.events.back()).name, "metrics (GPU 3)");
   ASSERT_EQ(loaded.trace.diagnostics.all().size(), 1);
@@ -120,11 +120,11 @@ TEST(NsightTest, ReadsEachKindOfNvtxEvent) {
       (10, NULL, 59, $7 + 1, NULL, 77, 0, NULL),
       (0, NULL, 75, $7 + 2, 'cuBLAS', NULL, 1, NULL),
       (0, NULL, 39, $7 + 1, 'trainer', NULL, 0, NULL);)")));
-  EXPECT_THAT(NsightLines(loaded),
-              ElementsAre(R"(aten::add 1+8  {"details":"seq = 3, op_id = 8"})",
-                          R"(a, b = 1 2+1 phase {"payload":0.5})", "gemm 4+1  {}",
-                          "数据 5+15 input {}", "a\uFFFD 6+0  {}",
-                          absl::StrCat("string 77 10+", kOpenDuration, " phase {}")));
+  EXPECT_THAT(
+      NsightLines(loaded),
+      ElementsAre(R"(aten::add 1+8  {"details":"seq = 3, op_id = 8"})",
+                  R"(a, b = 1 2+1 phase {"payload":0.5})", "gemm 4+1  {}", "数据 5+15 input {}",
+                  "a\uFFFD 6+0  {}", absl::StrCat("string 77 10+", kOpenDuration, " phase {}")));
   EXPECT_EQ(loaded.TrackOf(loaded.events[0]).name, "trainer");
   EXPECT_TRUE(loaded.TrackOf(loaded.events[3]).async);
   EXPECT_EQ(loaded.trace.diagnostics.Count(trace_diagnostics::kInvalidUtf8), 1);
@@ -133,17 +133,18 @@ TEST(NsightTest, ReadsEachKindOfNvtxEvent) {
 
 TEST(NsightTest, RangesAreStepsOrPhasesUnlessALibraryMadeThem) {
   const std::pair<const char*, Role> cases[] = {
-      {"Step_3", Role::kStep},          {"Batch 12", Role::kStep},
-      {"iteration", Role::kStep},       {"train_step", Role::kStep},
-      {"batch", Role::kInput},          {"Optimizer.step#Adam.step", Role::kPhase},
-      {"Backward pass", Role::kWait},   {"FSDP::pre_forward", Role::kPhase},
-      {"AddmmBackward0", Role::kNone},  {"flash_attn::forward", Role::kNone},
-      {"ncclAllReduce", Role::kNone},   {"XlaCompile:#module=f#", Role::kNone}};
+      {"Step_3", Role::kStep},         {"Batch 12", Role::kStep},
+      {"iteration", Role::kStep},      {"train_step", Role::kStep},
+      {"batch", Role::kInput},         {"Optimizer.step#Adam.step", Role::kPhase},
+      {"Backward pass", Role::kWait},  {"FSDP::pre_forward", Role::kPhase},
+      {"AddmmBackward0", Role::kNone}, {"flash_attn::forward", Role::kNone},
+      {"ncclAllReduce", Role::kNone},  {"XlaCompile:#module=f#", Role::kNone}};
   for (const auto& [name, role] : cases) {
-    ASSERT_OK_AND_ASSIGN(const LoadedText loaded,
-                         LoadText(NsightExport(absl::StrCat(
-                             "INSERT INTO NVTX_EVENTS (start, end, eventType, text)"
-                             "VALUES (1, 2, 59, '", name, "')"))));
+    ASSERT_OK_AND_ASSIGN(
+        const LoadedText loaded,
+        LoadText(NsightExport(absl::StrCat("INSERT INTO NVTX_EVENTS (start, end, eventType, text)"
+                                           "VALUES (1, 2, 59, '",
+                                           name, "')"))));
     EXPECT_EQ(loaded.events.at(0).role, role) << name;
   }
 }
@@ -161,9 +162,8 @@ TEST(NsightTest, AnMpiCallWithSeveralRequestsIsOneSlice) {
 
 TEST(NsightTest, TakesTheWallClockOnce) {
   constexpr int64_t kStartNs = 1'700'000'000'000'000'001;
-  const std::string start =
-      absl::StrCat("CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT ", kStartNs,
-                   " utcEpochNs;", kTwoWorkers);
+  const std::string start = absl::StrCat("CREATE TABLE TARGET_INFO_SESSION_START_TIME AS SELECT ",
+                                         kStartNs, " utcEpochNs;", kTwoWorkers);
   const std::string normalized = absl::StrCat(
       start, "CREATE TABLE META_DATA_EXPORT AS SELECT 'EXPORT_PARAM_TIME_NORMALIZE' name,",
       "'true' value; UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET start = start + ", kStartNs);
@@ -200,7 +200,8 @@ TEST(NsightTest, GivesOnlyTheRanksThatTheExportProves) {
       const Process& process = loaded.ProcessOf(event);
       EXPECT_EQ(process.host, "gpu07");
       if (!IsGpuWork(event.role)) continue;
-      found.push_back(absl::StrCat(process.rank.value_or(-1), "/", process.local_rank.value_or(-1)));
+      found.push_back(
+          absl::StrCat(process.rank.value_or(-1), "/", process.local_rank.value_or(-1)));
     }
     EXPECT_THAT(found, ElementsAreArray(ranks)) << environment;
   }
@@ -264,7 +265,8 @@ TEST(NsightTest, NoLostPageLeavesItComplete) {
     bytes.replace(page * kExportPageBytes, kExportPageBytes, kExportPageBytes, '\0');
     const absl::StatusOr<LoadedText> loaded = LoadText(bytes, {.chunk_bytes = 4096});
     if (!loaded.ok()) {
-      EXPECT_THAT(loaded.status().message(), testing::AnyOf(HasSubstr("list of tables is damaged"), HasSubstr("no table StringIds")));
+      EXPECT_THAT(loaded.status().message(), testing::AnyOf(HasSubstr("list of tables is damaged"),
+                                                            HasSubstr("no table StringIds")));
       continue;
     }
     EXPECT_EQ(loaded->trace.state, SourceState::kPartial) << "page " << page;
@@ -290,7 +292,8 @@ TEST(NsightTest, SaysWhatToDoWithRelatedFiles) {
   } cases[] = {
       {report, "r.nsys-rep", "`nsys export --type sqlite r.nsys-rep`"},
       {report, "my run.nsys-rep", "`nsys export --type sqlite 'my run.nsys-rep'`"},
-      {report, "r.nsys-rep.gz", "`gunzip -k r.nsys-rep.gz && nsys export --type sqlite r.nsys-rep`"},
+      {report, "r.nsys-rep.gz",
+       "`gunzip -k r.nsys-rep.gz && nsys export --type sqlite r.nsys-rep`"},
       {std::string(8192, '\0'), "r.sqlite", "wait for `nsys export` to end"},
       {absl::StrReplaceAll(NsightExport(""), {{"StringIds", "OtherData"}}), "mlflow.db",
        "no export of Nsight Systems"},
