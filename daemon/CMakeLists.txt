@@ -8,10 +8,11 @@ tracectl_folder(store store
   LINKS tracectl_index PkgConfig::spdlog PkgConfig::sqlite PkgConfig::zstd)
 tracectl_folder(ingest ingest LINKS tracectl_formats tracectl_store)
 tracectl_folder(migration migration LINKS tracectl_ingest)
+tracectl_folder(outside outside LINKS tracectl_ingest)
 tracectl_folder(query query LINKS tracectl_formats tracectl_present tracectl_store)
 tracectl_folder(analysis analysis LINKS tracectl_query)
 tracectl_folder(log_tools log_tools LINKS tracectl_ingest tracectl_query)
-tracectl_folder(backend backend LINKS tracectl_analysis tracectl_log_tools)
+tracectl_folder(backend backend LINKS tracectl_analysis tracectl_log_tools tracectl_outside)
 tracectl_folder(cluster cluster LINKS tracectl_backend tracectl_dial)
 tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto prometheus-cpp::pull
   ${GRPC_REFLECTION})

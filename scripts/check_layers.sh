@@ -12,7 +12,7 @@ forbid() {
   fi
 }
 
-layers=(model formats index store ingest migration query analysis log_tools backend cluster rpc app)
+layers=(model formats index store ingest migration outside query analysis log_tools backend cluster rpc app)
 for i in "${!layers[@]}"; do
   for later in "${layers[@]:i+1}"; do
     forbid "daemon/${layers[i]}" "daemon/$later/"
@@ -21,7 +21,7 @@ for i in "${!layers[@]}"; do
 done
 forbid daemon/index daemon/formats/
 forbid daemon/store daemon/formats/
-forbid daemon/query daemon/ingest/
+forbid daemon/query 'daemon/(ingest|outside)/'
 forbid daemon clients/
 forbid clients daemon/
 forbid dial 'clients/|daemon/'

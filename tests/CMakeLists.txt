@@ -13,7 +13,7 @@ function(tracectl_test folder)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
-foreach(layer util formats index store migration query analysis cluster app cli)
+foreach(layer util formats index store migration outside query analysis cluster app cli)
   tracectl_test(${layer} tracectl_${layer})
 endforeach()
 tracectl_test(ingest tracectl_migration)
@@ -32,11 +32,12 @@ add_test(NAME corpus COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/corpus/run.py
 add_test(NAME invariance COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/e2e/invariance.py
                                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-foreach(name probe run)
+foreach(name probe run outside_proc outside_stacks)
   add_test(NAME ${name} COMMAND python3 -B -m unittest ${name}_test
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/probe)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+set_tests_properties(outside_stacks PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
 
 add_test(NAME kills
          COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/soak/soak.py --kills 20 --idle-seconds 0)

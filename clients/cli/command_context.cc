@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -59,6 +60,7 @@ absl::Status CommandContext::Load(const std::vector<std::string>& files, const L
   const std::string run = ToValidUtf8(load.run.empty() ? RunNameFor(files) : load.run);
   RETURN_IF_ERROR(AddFiles(*connection_, files, run, load.follow));
   RETURN_IF_ERROR(Wait());
+  if (!load.follow) read_once_.emplace_back(files, run);
 
   ASSIGN_OR_RETURN(v1::ListSourcesResponse listed,
                    Call(&TraceStub::ListSources, v1::ListSourcesRequest()));
@@ -88,6 +90,32 @@ absl::Status CommandContext::Wait() {
     line.ShowBytes("Reading", progress.bytes_read(), progress.bytes_total(), progress.path());
     return absl::OkStatus();
   });
+}
+
+absl::Status CommandContext::TakeStacks(const v1::Filter& filter, absl::Duration span) {
+  if (filter.range().has_end()) return absl::OkStatus();
+  v1::WaitRequest request;
+  *request.mutable_stacks()->mutable_runs() = filter.runs();
+  request.mutable_stacks()->set_span_ns(absl::ToInt64Nanoseconds(span));
+  v1::Progress last;
+  {
+    ProgressLine line;
+    RETURN_IF_ERROR(Stream(&TraceStub::Wait, request, [&](const v1::Progress& progress) {
+      line.Show(absl::StrCat("Sampling the running job for up to ", absl::FormatDuration(span)));
+      last = progress;
+      return absl::OkStatus();
+    }));
+  }
+  for (const std::string& obstacle : std::set(last.obstacles().begin(), last.obstacles().end())) {
+    PrintWarning(absl::StrCat("the running job has no stacks: ", obstacle,
+                              ". Or start the job with `tracectl run`"));
+  }
+  if (last.processes() == 0 || read_once_.empty()) return absl::OkStatus();
+  // Otherwise the job would seem to have been silent while it was sampled.
+  for (const auto& [files, run] : read_once_) {
+    RETURN_IF_ERROR(AddFiles(*connection_, files, run, /*follow=*/false));
+  }
+  return Wait();
 }
 
 std::unique_ptr<RowWriter> CommandContext::NewRowWriter(std::vector<OutputColumn> columns,

@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "clients/cli/row_writer.h"
 #include "clients/common/connection.h"
 #include "clients/common/connection_options.h"
@@ -32,6 +33,9 @@ struct LoadOptions {
   // Warn of damage and of files that were passed over.
   bool warn = true;
 };
+
+// How long a job must be watched until a slow rank shows.
+inline constexpr absl::Duration kStacksToJudge = absl::Seconds(17);
 
 // What a running command works with: its daemon, its output format, and what it has to report.
 class CommandContext {
@@ -60,6 +64,10 @@ class CommandContext {
 
   // Shows progress until all that the daemon's files hold now can be queried.
   absl::Status Wait();
+
+  // Shows progress until the daemon has the stacks of the last `span`, of the running jobs that it
+  // can see from outside. Returns at once if there are none, or `filter` asks about the past.
+  absl::Status TakeStacks(const v1::Filter& filter, absl::Duration span);
 
   // As in Connection, and they report the gaps in each reply, and a range that misleads.
   template <typename Method, typename Request>
@@ -118,6 +126,8 @@ class CommandContext {
 
   ConnectionOptions options_;
   OutputFormat format_;
+  std::vector<std::pair<std::vector<std::string>, std::string>>
+      read_once_;  // Files, and their run.
   std::unique_ptr<Connection> connection_;
   absl::flat_hash_set<std::string> reported_gaps_;
   bool checked_clocks_ = false;

@@ -48,6 +48,10 @@ void AddSettingFlags(Settings* s, CLI::App& app) {
       ->type_name("NAME=ZONE");
   app.add_option("--host", s->host, "What to call this node (default: its host name)")
       ->type_name("NAME");
+  app.add_option("--sample-processes", s->sample_processes,
+                 "Sample your running jobs behind the logs, with /proc and py-spy (default: true)")
+      ->type_name("BOOL")
+      ->envname("TRACECTL_SAMPLE_PROCESSES");
   app.add_option("--threads", s->threads,
                  "Use at most N cores for one load or query (default: all)")
       ->type_name("N")

@@ -20,6 +20,7 @@ struct DaemonConfig {
   std::vector<std::string> peers;
   std::string metrics_address;  // Empty: no metrics.
   std::string host;
+  bool sample_processes = true;
   int threads = 0;  // 0: every core.
   // The socket of the one client that a private daemon serves.
   std::optional<int> private_fd;

@@ -30,6 +30,7 @@
 #include "daemon/formats/trace/profilers.h"
 #include "daemon/ingest/ingester.h"
 #include "daemon/migration/migration.h"
+#include "daemon/outside/observer.h"
 #include "daemon/rpc/metrics.h"
 #include "daemon/rpc/server.h"
 #include "daemon/rpc/services.h"
@@ -103,11 +104,13 @@ void PrepareForTraces() {
   }).detach();
 }
 
-absl::Status StartServing(const DaemonConfig& config, const Store* store, Ingester* ingester) {
+absl::Status StartServing(const DaemonConfig& config, const Store* store, Ingester* ingester,
+                          Observer* observer) {
   static const std::shared_ptr<Backend> local =
-      NewLocalBackend(store, ingester, config.host, Asker::kUser);
-  Backends backends{.for_users = [] { return local; },
-                    .for_peers = NewLocalBackend(store, ingester, config.host, Asker::kPeer)};
+      NewLocalBackend(store, ingester, observer, config.host, Asker::kUser);
+  Backends backends{
+      .for_users = [] { return local; },
+      .for_peers = NewLocalBackend(store, ingester, observer, config.host, Asker::kPeer)};
 
   std::vector<UniqueFd> connections;
   if (config.private_fd) connections.emplace_back(dup(*config.private_fd));
@@ -165,7 +168,7 @@ void Reload(const std::vector<std::string>& arguments, Ingester& ingester) {
 }
 
 [[noreturn]] void ServeUntilStopped(const std::vector<std::string>& arguments, Store& store,
-                                    Ingester& ingester, int signals) {
+                                    Ingester& ingester, Observer& observer, int signals) {
   uint64_t watchdog_us = 0;
   const int timeout_ms = sd_watchdog_enabled(0, &watchdog_us) > 0 ? watchdog_us / 3000 : -1;
   sd_notify(0, "READY=1");
@@ -179,6 +182,7 @@ void Reload(const std::vector<std::string>& arguments, Ingester& ingester) {
   }
   sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
+  observer.Stop();
   ingester.Stop();
   Exit(store.Commit());
 }
@@ -204,12 +208,13 @@ void Reload(const std::vector<std::string>& arguments, Ingester& ingester) {
   Store* const store = KeepOrExit(Store::Open(config->store));
   Ingester* const ingester =
       KeepOrExit(Ingester::Start(store, {.config = config->ingest, .host = config->host}));
-  if (const absl::Status status = StartServing(*config, store, ingester); !status.ok())
+  Observer observer(store, ingester, config->host, config->sample_processes);
+  if (const absl::Status status = StartServing(*config, store, ingester, &observer); !status.ok())
     Exit(status);
   if (config->private_fd) ServeUntilHangUp(*config->private_fd, signals.get());
   spdlog::info("tracectld {} listens on {}, and keeps events in {}", kVersion,
                absl::StrJoin(config->server.addresses, " and "), config->store.state_dir);
-  ServeUntilStopped(arguments, *store, *ingester, signals.get());
+  ServeUntilStopped(arguments, *store, *ingester, observer, signals.get());
 }
 
 }  // namespace

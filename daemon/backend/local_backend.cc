@@ -1,5 +1,6 @@
 #include "daemon/backend/local_backend.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -26,9 +27,11 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 class LocalBackend final : public Backend {
  public:
-  LocalBackend(const Store* store, Ingester* ingester, std::string host, Asker asker)
+  LocalBackend(const Store* store, Ingester* ingester, Observer* observer, std::string host,
+               Asker asker)
       : store_(store),
         ingester_(ingester),
+        observer_(observer),
         host_(std::move(host)),
         asker_(asker),
         started_ns_(absl::GetCurrentTimeNanos()) {}
@@ -60,15 +63,16 @@ class LocalBackend final : public Backend {
     node.set_dropped_events(usage.dropped_events);
     node.set_retention_bytes(store_->options().retention_bytes);
     node.set_retention_ns(absl::ToInt64Nanoseconds(store_->options().retention_time));
-    for (const auto& problems : {usage.problems, ingester_->problems()}) {
+    for (const auto& problems : {usage.problems, ingester_->problems(), observer_->problems()}) {
       for (const std::string& problem : problems) node.add_problems(ToValidUtf8(problem));
     }
     node.set_now_ns(absl::GetCurrentTimeNanos());
     return response;
   }
 
-  absl::Status Wait(const v1::WaitRequest& /*request*/, const Cancellation& cancellation,
+  absl::Status Wait(const v1::WaitRequest& request, const Cancellation& cancellation,
                     ReplyStream<v1::Progress> reply) override {
+    if (request.has_stacks()) return WaitForStacks(request.stacks(), cancellation, reply);
     absl::flat_hash_set<uint64_t> behind;  // The sources that are, or have been.
     return ingester_->Wait(cancellation, [&] {
       v1::Progress progress;
@@ -181,6 +185,24 @@ class LocalBackend final : public Backend {
   }
 
  private:
+  absl::Status WaitForStacks(const v1::WaitRequest::Stacks& request,
+                             const Cancellation& cancellation, ReplyStream<v1::Progress> reply) {
+    StackQuestion question = {
+        .is_about =
+            [request](const std::string& run) { return PassesWildcards(request.runs(), run); },
+        .span = std::min(absl::Nanoseconds(request.span_ns()), absl::Minutes(1))};
+    v1::Progress progress;
+    const auto report = [&](const StackCoverage& so_far) {
+      progress.set_processes(so_far.processes);
+      reply(progress).IgnoreError();
+    };
+    ASSIGN_OR_RETURN(const StackCoverage coverage,
+                     observer_->TakeStacks(std::move(question), cancellation, report));
+    progress.set_processes(coverage.processes);
+    progress.mutable_obstacles()->Add(coverage.obstacles.begin(), coverage.obstacles.end());
+    return reply(progress);
+  }
+
   // The current snapshot, if it has the filter's runs.
   absl::StatusOr<SnapshotPtr> SnapshotFor(const v1::Filter& filter) const {
     SnapshotPtr snapshot = store_->snapshot();
@@ -195,6 +217,7 @@ class LocalBackend final : public Backend {
 
   const Store* const store_;
   Ingester* const ingester_;
+  Observer* const observer_;
   const std::string host_;
   const Asker asker_;
   const int64_t started_ns_;
@@ -202,9 +225,9 @@ class LocalBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> NewLocalBackend(const Store* store, Ingester* ingester, std::string host,
-                                         Asker asker) {
-  return std::make_unique<LocalBackend>(store, ingester, std::move(host), asker);
+std::unique_ptr<Backend> NewLocalBackend(const Store* store, Ingester* ingester, Observer* observer,
+                                         std::string host, Asker asker) {
+  return std::make_unique<LocalBackend>(store, ingester, observer, std::move(host), asker);
 }
 
 }  // namespace tracectl

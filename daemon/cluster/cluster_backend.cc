@@ -36,9 +36,9 @@ class ClusterBackend final : public Backend {
     return StatusOfNodes(&nodes_, cancellation);
   }
 
-  absl::Status Wait(const v1::WaitRequest& /*request*/, const Cancellation& cancellation,
+  absl::Status Wait(const v1::WaitRequest& request, const Cancellation& cancellation,
                     ReplyStream<v1::Progress> reply) override {
-    return WaitForNodes(&nodes_, cancellation, reply);
+    return WaitForNodes(&nodes_, request, cancellation, reply);
   }
 
   absl::StatusOr<v1::ListSourcesResponse> ListSources(const v1::ListSourcesRequest& request,

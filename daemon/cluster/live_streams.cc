@@ -104,11 +104,11 @@ v1::Change MergeChanges(const std::vector<v1::Change>& latest) {
 
 }  // namespace
 
-absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
-                          ReplyStream<v1::Progress> reply) {
+absl::Status WaitForNodes(Nodes* nodes, const v1::WaitRequest& request,
+                          const Cancellation& cancellation, ReplyStream<v1::Progress> reply) {
   constexpr absl::Duration kReportInterval = absl::Milliseconds(100);
   FanOut<v1::Progress> calls(nodes, TraceMethod("Wait"), cancellation);
-  for (size_t node = 0; node < nodes->size(); ++node) calls.Start(node, v1::WaitRequest());
+  for (size_t node = 0; node < nodes->size(); ++node) calls.Start(node, request);
   std::vector<v1::Progress> latest(nodes->size());
   v1::Progress last;
   SteadyTime next_report = SteadyNow();
@@ -116,6 +116,7 @@ absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
     const std::optional<size_t> node = calls.AwaitAny(kNever);
     RETURN_IF_ERROR(cancellation.Check());
     if (const auto progress = calls.Next(*node)) {
+      last.mutable_obstacles()->MergeFrom(progress->obstacles());
       latest[*node] = std::move(*progress);
     } else {
       RETURN_IF_ERROR(calls.Outcome(*node, last.mutable_gaps()));
@@ -130,7 +131,7 @@ absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
     for (const v1::Progress& part : latest) AddProgress(part, &sum);
     RETURN_IF_ERROR(reply(sum));
   }
-  return last.gaps().empty() ? absl::OkStatus() : reply(last);
+  return last.ByteSizeLong() == 0 ? absl::OkStatus() : reply(last);
 }
 
 absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,

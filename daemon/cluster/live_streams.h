@@ -12,8 +12,8 @@
 
 namespace tracectl {
 
-absl::Status WaitForNodes(Nodes* nodes, const Cancellation& cancellation,
-                          ReplyStream<v1::Progress> reply);
+absl::Status WaitForNodes(Nodes* nodes, const v1::WaitRequest& request,
+                          const Cancellation& cancellation, ReplyStream<v1::Progress> reply);
 
 absl::Status SubscribeToNodes(Nodes* nodes, const v1::SubscribeRequest& request,
                               const Cancellation& cancellation, ReplyStream<v1::Change> reply);

@@ -142,11 +142,13 @@ class FileIngester final : public Ingester {
   std::vector<WatchStatus> watches() const override {
     std::vector<WatchStatus> watches;
     for (const std::shared_ptr<WatchTask>& task : WatchTasks()) {
-      watches.push_back(
-          {ToValidUtf8(task->watch().path), task->watch().run, ToValidUtf8(task->problem())});
+      watches.push_back({ToValidUtf8(task->watch().path), task->watch().run,
+                         ToValidUtf8(task->problem()), task->watch().once});
     }
     return watches;
   }
+
+  RoleNames role_names() const override { return pool_.settings()->reader.role_names(); }
 
   std::vector<std::string> problems() const override {
     std::vector<std::string> problems;

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "daemon/formats/roles/role_names.h"
 #include "daemon/ingest/watch/ingest_config.h"
 #include "daemon/store/store.h"
 #include "util/cancellation.h"
@@ -18,6 +19,7 @@ struct WatchStatus {
   std::string path;
   std::string run;      // As configured; empty if runs are named after their directories.
   std::string problem;  // Why nothing can be read there now; empty if all is well.
+  bool once = false;
 };
 
 // Finds the files that watches name, follows them, and keeps their events in a store, each exactly
@@ -56,6 +58,8 @@ class Ingester {
   virtual std::vector<WatchStatus> watches() const = 0;
   // What needs attention, such as a broken rule file or a read that hangs, each with its remedy.
   virtual std::vector<std::string> problems() const = 0;
+  // Those of the rule file in force, if any.
+  virtual RoleNames role_names() const = 0;
   // Bytes that the files are known to hold and that have not been read yet.
   virtual uint64_t lag_bytes() const = 0;
   // Whether work is still being handed out, for a watchdog. A hung mount does not make it false.

@@ -26,6 +26,7 @@ Examples:
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter));
+    RETURN_IF_ERROR(context.TakeStacks(scope_.filter, kStacksToJudge));
     v1::StragglersRequest request;
     *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Stragglers, request));

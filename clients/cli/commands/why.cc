@@ -25,7 +25,8 @@ std::string FormatWhy(const v1::WhyReport& report, bool with_run) {
   std::string text = with_run ? WrapText(absl::StrCat("Run ", report.run(), ":")) : "";
   if (!HasFailed(report)) text += WrapText(report.finding());
   if (report.has_outlived()) {
-    text += "The last error in the logs did not end it:\n" + FormatQuote(QuoteOf(report.outlived()));
+    text +=
+        "The last error in the logs did not end it:\n" + FormatQuote(QuoteOf(report.outlived()));
   }
   for (const v1::Diagnosis& diagnosis : report.diagnoses()) {
     const bool is_root = &diagnosis == &report.diagnoses(0) && diagnosis.failure();
@@ -64,6 +65,8 @@ Examples:
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter,
                                            {.follow = wait_, .allow_nothing = wait_}));
+    RETURN_IF_ERROR(
+        context.TakeStacks(scope_.filter, wait_ ? absl::ZeroDuration() : kStacksToJudge));
     v1::WhyRequest request;
     *request.mutable_filter() = scope_.filter;
     if (patience_ns_) request.set_patience_ns(*patience_ns_);

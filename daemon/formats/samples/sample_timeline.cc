@@ -146,6 +146,13 @@ void SampleTimeline::SetStack(int64_t time_ns, Stack stack) {
   ShowActivity(time_ns);
 }
 
+void SampleTimeline::ForgetStack(int64_t time_ns) {
+  CloseAll(Topic::kStack, time_ns);
+  CloseAll(Topic::kActivity, time_ns);
+}
+
+void SampleTimeline::ClearBlocked(int64_t time_ns) { CloseAll(Topic::kBlocked, time_ns); }
+
 void SampleTimeline::SetBlocked(int64_t time_ns, const BlockedOn& blocked) {
   const std::string name = blocked.file.empty() ? std::string(blocked.kernel_function)
                                                 : absl::StrCat(blocked.action, " ", blocked.file);

@@ -48,8 +48,11 @@ class SampleTimeline {
 
   // The main thread is at `stack` from now on.
   void SetStack(int64_t time_ns, Stack stack);
-  // This lasts until the stack changes or a step begins.
+  // Nobody looks at it from now on, so it has no stack and no activity.
+  void ForgetStack(int64_t time_ns);
+  // This lasts until it is cleared, the stack changes or a step begins.
   void SetBlocked(int64_t time_ns, const BlockedOn& blocked);
+  void ClearBlocked(int64_t time_ns);
   // While the sampler is silent, the stack is only the last that is known.
   void SetSilent(int64_t time_ns, bool silent);
   void BeginStep(int64_t time_ns, int64_t step);

@@ -112,6 +112,7 @@ std::optional<ResumedSource> SourceRegistry::Resume(uint64_t id) const {
   if (!found) return std::nullopt;
   ResumedSource resumed{found->info, found->open};
   if (!resumed.state.ParseFromString(found->resume_state)) return std::nullopt;
+  if (resumed.state.family().empty()) return std::nullopt;
   return resumed;
 }
 

@@ -63,7 +63,7 @@ class SourceRegistry {
   void Checkpoint(SourceUpdate update, const stored::ResumeState& state);
   void Erase(uint64_t id);
 
-  // Unset for a source that has had no checkpoint.
+  // Unset for a source that has had no checkpoint, or is no file.
   std::optional<ResumedSource> Resume(uint64_t id) const;
   std::optional<FamilyKey> FamilyOf(uint64_t id) const;
   std::vector<uint64_t> SourcesOf(const FamilyKey& family) const;

@@ -97,6 +97,7 @@ v1::Change ChangeTracker::Describe() {
 void AddProgress(const v1::Progress& part, v1::Progress* sum) {
   sum->set_bytes_read(sum->bytes_read() + part.bytes_read());
   sum->set_bytes_total(sum->bytes_total() + part.bytes_total());
+  sum->set_processes(sum->processes() + part.processes());
   if (!part.path().empty()) sum->set_path(part.path());
 }
 
