@@ -59,8 +59,12 @@ std::string NameRanks(const google::protobuf::RepeatedField<int32_t>& ranks) {
 
 std::string OnHosts(const v1::Diagnosis& diagnosis) {
   if (diagnosis.hosts().empty()) return "";
-  if (diagnosis.hosts_size() > 2) return absl::StrCat(" on ", diagnosis.hosts_size(), " hosts");
-  return " on " + absl::StrJoin(diagnosis.hosts(), " and ");
+  const std::string hosts = diagnosis.hosts_size() > 2 ? CountOf(diagnosis.hosts_size(), "host")
+                                                       : absl::StrJoin(diagnosis.hosts(), " and ");
+  const auto placed = std::ranges::count_if(
+      diagnosis.workers(), [](const v1::Worker& worker) { return !worker.host().empty(); });
+  if (placed == 0 || placed >= diagnosis.ranks_size()) return " on " + hosts;
+  return absl::StrCat(" (", placed, " of them on ", hosts, ")");
 }
 
 std::string DescribeConsequence(const v1::Diagnosis& root,
@@ -93,7 +97,7 @@ std::string DescribeHealth(const v1::WhyReport& report) {
   const std::string step = absl::StrCat(" step ", report.step());
   switch (report.state()) {
     case v1::StallReport::STATE_UNSPECIFIED:
-      return "No failure: there are no logs, which failures are read from.";
+      return "The files cannot tell whether the job failed: none is a log. Add its output.";
     case v1::StallReport::STATE_FINISHED:
       return absl::StrCat("No failure: the job finished", report.has_step() ? " at" + step : "", ".");
     case v1::StallReport::STATE_PROGRESSING:

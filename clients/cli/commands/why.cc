@@ -1,8 +1,10 @@
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
@@ -38,6 +40,24 @@ std::string FormatWhy(const v1::WhyReport& report, bool with_run) {
     }
   }
   return text;
+}
+
+// Files with no events often have a reason for that, such as a recorder that was off.
+absl::Status ExplainNoAnswer(CommandContext& context, const v1::Filter& filter) {
+  v1::ListSourcesRequest request;
+  *request.mutable_filter()->mutable_runs() = filter.runs();
+  ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListSources, request));
+  if (listed.sources().empty()) {
+    PrintNote(kNoRunsNote);
+    return absl::OkStatus();
+  }
+  std::set<std::string> reasons;
+  for (const v1::Source& source : listed.sources()) {
+    for (const v1::Diagnostic& note : source.diagnostics()) reasons.insert(note.meaning());
+  }
+  return PrintFindings(context, {{absl::StrCat("The files cannot tell, as they gave no events",
+                                               reasons.empty() ? "" : ": ", absl::StrJoin(reasons, "; "), "."),
+                                  "Add the job's output, with its standard error."}});
 }
 
 class WhyCommand : public Command {
@@ -78,7 +98,7 @@ Examples:
       RETURN_IF_ERROR(AwaitAlarm(context, &AnalysisStub::Why, request, HasFailed,
                                  "the job finished without a failure", &response));
     }
-    if (response.reports().empty()) PrintNote(kNoRunsNote);
+    if (response.reports().empty()) RETURN_IF_ERROR(ExplainNoAnswer(context, scope_.filter));
     if (context.format() != OutputFormat::kTable) return PrintTable(context, WhyTable(response));
     std::string text;
     for (const v1::WhyReport& report : response.reports()) {

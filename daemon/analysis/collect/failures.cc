@@ -45,6 +45,7 @@ void ReadCircumstances(const FoundEvent& event, ArgsReader* args, v1::Failure* f
   if (const auto rank = args->Integer(event, "failed_rank"); rank >= 0) {
     failure->set_failed_rank(*rank);
   }
+  failure->set_workers(args->Integer(event, "workers").value_or(0));
   failure->set_local_rank(args->Integer(event, "local_rank").value_or(0));
   if (const auto rank = args->Integer(event, "peer_rank"); rank >= 0) failure->set_peer_rank(*rank);
   failure->set_host(args->Text(event, "host").value_or(""));

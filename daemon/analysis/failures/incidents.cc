@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "daemon/model/time.h"
 #include "present/wording/workers.h"
 
@@ -155,8 +156,12 @@ class AttemptBorder {
     const bool alone = !worker.has_rank() && (next_exit_ == nullptr || !IsLaunchers(*next_exit_));
     if (!worker.has_rank() && !alone) return false;
     const bool dies = incident.traced != nullptr || (incident.exit && !IsLaunchers(incident));
-    if (dies && raised_.contains(worker.name())) return true;
-    if (incident.traced != nullptr && !incident.cause->follows) raised_.insert(worker.name());
+    const auto later = raised_.find(worker.name());
+    // One error may be logged and then raised again.
+    if (dies && later != raised_.end()) return !alone || KindOf(*later->second) != KindOf(incident);
+    if (incident.traced != nullptr && !incident.cause->follows) {
+      raised_[worker.name()] = &incident;
+    }
     return false;
   }
 
@@ -189,7 +194,7 @@ class AttemptBorder {
   const Incident* next_exit_ = nullptr;
   const Incident* next_error_ = nullptr;
   absl::flat_hash_map<int32_t, int64_t> pids_;     // Of the ranks that exit later.
-  absl::flat_hash_set<absl::string_view> raised_;  // The workers that raise later.
+  absl::flat_hash_map<absl::string_view, const Incident*> raised_;  // Later, by worker.
 };
 
 void DropEarlierAttempts(std::vector<Incident>* told) {
@@ -244,6 +249,12 @@ std::vector<std::vector<Incident>> FindIncidents(std::span<const v1::WorkerTail*
     ForgetEarlierHosts(failures, &told);
   }
   return logs;
+}
+
+std::string KindOf(const Incident& incident) {
+  if (incident.cause->role != Role::kException) return std::string(RoleName(incident.cause->role));
+  return absl::StrCat(incident.telling->name(), " ",
+                      incident.traced == nullptr ? "" : *incident.traced->stack().rbegin());
 }
 
 int64_t DatedGap(const Incident& a, const Incident& b) {

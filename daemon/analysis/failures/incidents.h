@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -35,6 +36,9 @@ using WentOnAfter = absl::FunctionRef<bool(const v1::WorkerTail&, const v1::Fail
 // `tails`. Takes O(n log n) for n failures.
 std::vector<std::vector<Incident>> FindIncidents(std::span<const v1::WorkerTail* const> tails,
                                                  WentOnAfter went_on_after);
+
+// Equal for failures that differ only in figures.
+std::string KindOf(const Incident& incident);
 
 // How much later `b` was told than `a`, if both are dated, or else 0.
 int64_t DatedGap(const Incident& a, const Incident& b);

@@ -13,7 +13,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "daemon/analysis/roster/workers.h"
 #include "daemon/model/time.h"
 
@@ -27,13 +26,6 @@ constexpr size_t kMostDiagnoses = 4;
 
 bool IsLostPeer(const Incident& incident) { return incident.cause->role == Role::kLostPeer; }
 bool IsRanked(const Incident* incident) { return incident->worker.has_rank(); }
-
-// Equal for failures that differ only in figures.
-std::string KindOf(const Incident& incident) {
-  if (incident.cause->role != Role::kException) return std::string(RoleName(incident.cause->role));
-  return absl::StrCat(incident.telling->name(), " ",
-                      incident.traced == nullptr ? "" : *incident.traced->stack().rbegin());
-}
 
 // Who is at fault where connections broke: the end that they all share, or both ends of just one.
 std::set<std::string> SharedEnds(const Incidents& errors,
@@ -130,8 +122,11 @@ void RootFinder::ShareHosts() {
     for (const Incident& incident : log) {
       const v1::Failure& report = incident.first();
       if (!report.has_failed_rank() || report.host().empty()) continue;
-      for (int32_t below = 0; below <= std::min({report.local_rank(), report.failed_rank(), kMostLocalRanks}); ++below) {
-        hosts_[report.failed_rank() - below] = report.host();
+      const int32_t local_rank = std::clamp(report.local_rank(), 0, report.failed_rank());
+      const int64_t first = report.failed_rank() - local_rank;
+      const int32_t last = std::min(std::max(report.workers(), 1) - 1, kMostLocalRanks);
+      for (int32_t i = 0; i <= std::max(last, std::min(local_rank, kMostLocalRanks)); ++i) {
+        hosts_[first + i] = report.host();
       }
     }
   }
@@ -341,25 +336,27 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
 void RootFinder::AddConsequences(const Incident& root, const Incident* symptom,
                                  RootCause* result) const {
   std::set<std::string> kinds = {KindOf(root), symptom == nullptr ? "" : KindOf(*symptom)};
-  std::map<int, std::pair<Role, std::set<int32_t>>> consequences;  // By precedence.
+  std::vector<std::pair<Role, std::set<int32_t>>> consequences;
   const std::set<int32_t> culprits(result->diagnoses[0].ranks().begin(),
                                    result->diagnoses[0].ranks().end());
   for (const Incident* other : current_) {
     if (other->exit || KindOf(*other) == KindOf(root)) continue;
     if (IsEcho(*other) || (IsRanked(other) && culprits.contains(other->worker.rank()))) continue;
+    // Launchers cancel the rest of any job that fails.
+    if (other->cause->role == Role::kCancelled || other == symptom) continue;
     if (other->cause->follows || other->cause->outside) {
-      auto& [role, ranks] = consequences[other->cause->precedence];
-      role = other->cause->role;
-      if (IsRanked(other)) ranks.insert(other->worker.rank());
-    } else if (!root.cause->outside && !root.cause->hangs && other->traced != nullptr &&
+      auto same = std::ranges::find(consequences, other->cause->role, [](auto& own) { return own.first; });
+      if (same == consequences.end()) same = consequences.insert(same, {other->cause->role, {}});
+      if (IsRanked(other)) same->second.insert(other->worker.rank());
+    } else if (!root.cause->hangs && other->traced != nullptr &&
                result->diagnoses.size() < kMostDiagnoses && kinds.insert(KindOf(*other)).second) {
       result->diagnoses.push_back(Diagnose(*other, nullptr));
     }
   }
-  for (const auto& [precedence, consequence] : consequences) {
+  for (const auto& [role, ranks] : consequences) {
     v1::Diagnosis::Consequence& added = *result->diagnoses[0].add_consequences();
-    added.set_role(std::string(RoleName(consequence.first)));
-    added.mutable_ranks()->Add(consequence.second.begin(), consequence.second.end());
+    added.set_role(std::string(RoleName(role)));
+    added.mutable_ranks()->Add(ranks.begin(), ranks.end());
   }
 }
 
@@ -378,7 +375,8 @@ RootCause RootFinder::Find() && {
   const Incident* symptom = Symptom(*root);
 
   RootCause result = {.cause = root->cause, .diagnoses = {Diagnose(*root, symptom)}};
-  AddConsequences(*root, symptom, &result);
+  // What processes say as they are ended is no news.
+  if (!root->cause->outside) AddConsequences(*root, symptom, &result);
   result.hosts = std::move(hosts_);
   for (const Incident* incident : current_) {
     result.current.insert(incident->lines.begin(), incident->lines.end());

@@ -64,7 +64,6 @@ rules:
     instant: gloo_timeout
     role: collective_timeout
     args: [op, timeout_ms]
-    once: ''
 
   # torchrun stops its other workers, and then names the one that failed. That counts them, where
   # the lines bear its pid and no other torchrun's come between.
@@ -114,7 +113,13 @@ rules:
     process: *worker
     instant: root_cause
     role: worker_exit
-    args: {exit_code: exit_code, pid: pid, failed_rank: rank, local_rank: local_rank, host: host}
+    args:
+      exit_code: exit_code
+      pid: pid
+      failed_rank: rank
+      local_rank: local_rank
+      host: host
+      workers: pid == failed_pid and workers
   - match: *exit
     if: deaf == 1 and pid == deaf_pid and workers > 2
     instant: ignored_sigterm
