@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/flight_recorder/plain_data.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
@@ -25,7 +25,8 @@ constexpr size_t kMaxDumpBytes = 64 << 20;
 constexpr size_t kMaxTextBytes = 512;
 constexpr size_t kMaxFrames = 64;
 constexpr size_t kMaxShapeBytes = 256;
-constexpr size_t kMaxEntries = 1 << 20;
+constexpr size_t kMaxMembersBytes = 256 << 10;
+constexpr size_t kMaxEntries = 100'000;
 constexpr size_t kMaxGroups = 4096;
 
 constexpr absl::string_view kRecorderCategory = "flight_recorder";
@@ -164,8 +165,9 @@ std::string DescribeProgress(const std::string& group, const std::vector<Entry>&
       first_unfinished ? std::max<int64_t>(*first_unfinished, 0) - 1 : enqueued);
   if (awaited == nullptr) return args + "}";
   absl::StrAppend(&args, R"(,"op":)", Quoted(awaited->operation()), R"(,"since_ns":)",
-                  awaited->start_ns, R"(,"members":)", Quoted(ToValidUtf8(members)), R"(,"stack":)",
-                  Quoted(awaited->Stack()));
+                  awaited->start_ns, R"(,"members":)",
+                  Quoted(members.size() <= kMaxMembersBytes ? ToValidUtf8(members) : ""),
+                  R"(,"stack":)", Quoted(awaited->Stack()));
   // The ranks of an all-to-all or a scatter give unequal inputs.
   const absl::string_view operation = awaited->operation();
   if (awaited->point_to_point) {
@@ -198,7 +200,8 @@ absl::Status ReadDump(absl::string_view bytes, PlainData* data) {
   if (IsPickle(bytes)) return data->ReadPickle(bytes);
   absl::Status status = data->ReadJson(bytes);
   // The entries are flat objects in one list near the start, so a cut one can be closed.
-  if (const size_t end = bytes.rfind("},{"); !status.ok() && end != absl::string_view::npos) {
+  if (const size_t end = bytes.rfind("},{");
+      absl::IsDataLoss(status) && end != absl::string_view::npos) {
     data->ReadJson(absl::StrCat(bytes.substr(0, end), "}]}")).IgnoreError();
   }
   return status;
@@ -207,7 +210,7 @@ absl::Status ReadDump(absl::string_view bytes, PlainData* data) {
 absl::Status ImportDump(TraceFile& file, TraceBuilder& builder) {
   ASSIGN_OR_RETURN(const std::string bytes, ReadWhole(file));
   PlainData data;
-  const absl::Status read = ReadDump(bytes, &data);
+  absl::Status read = ReadDump(bytes, &data);
   if (absl::IsInvalidArgument(read)) return read;
   if (!read.ok()) builder.events().diagnostics().Add(kDamagedDump, {bytes.size()});
   const PlainValue& dump = data.root();
@@ -223,8 +226,13 @@ absl::Status ImportDump(TraceFile& file, TraceBuilder& builder) {
     latest_ns = std::max(latest_ns, entry.start_ns);
     if (entries.size() > kMaxEntries || groups.size() > kMaxGroups) {
       return absl::InvalidArgumentError(
-          "the Flight Recorder dump has over a million entries or 4,096 process groups");
+          "the Flight Recorder dump has over 100,000 entries or 4,096 process groups");
     }
+  }
+  absl::flat_hash_map<absl::string_view, absl::string_view> members;
+  const PlainValue& config = dump["pg_config"];
+  for (size_t i = 0; i < config.items.size(); i += 2) {
+    members[config.At(i).text] = config.At(i + 1)["ranks"].text;
   }
   uint64_t offset = 0;
   const auto add_status = [&](absl::string_view args) {
@@ -241,7 +249,7 @@ absl::Status ImportDump(TraceFile& file, TraceBuilder& builder) {
     const std::string track =
         absl::StrCat("group ", group, " ", TextOf((*own.front().fields)["process_group"].At(1)));
     for (const Entry& entry : own) AddEntry(entry, track, offset++, builder);
-    add_status(DescribeProgress(group, own, dump["pg_config"][group]["ranks"].text));
+    add_status(DescribeProgress(group, own, members[group]));
     RETURN_IF_ERROR(builder.status());
   }
   // A dump of only unfinished work is empty if the rank had none, which is evidence too.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/numbers.h"
@@ -12,6 +13,13 @@ namespace tracectl {
 namespace {
 
 using Type = PlainValue::Type;
+
+// Each costs some 50 bytes, though it may take only one in the file.
+constexpr size_t kMaxValues = 4'000'000;
+
+absl::Status TooManyValues() {
+  return absl::InvalidArgumentError("it holds over 4 million values; lower TORCH_FR_BUFFER_SIZE");
+}
 
 // The opcodes of plain data, as Python's pickletools names them.
 enum Opcode : uint8_t {
@@ -63,6 +71,7 @@ class Unpickler {
         return absl::InvalidArgumentError(absl::StrFormat(
             "byte %d: the pickle would run code, which no Flight Recorder dump does", at));
       }
+      if (values_.size() + marks_.size() + memo_.size() > kMaxValues) return TooManyValues();
       if (!cut_) Execute(opcode);
       if (cut_ || damaged_) return absl::DataLossError(absl::StrFormat("byte %d", at));
     }
@@ -231,7 +240,9 @@ const PlainValue& PlainValue::At(size_t index) const {
 }
 
 const PlainValue& PlainValue::operator[](absl::string_view key) const {
-  for (size_t i = 0; type == Type::kDictionary && i < items.size(); i += 2) {
+  constexpr size_t kMaxKeys = 64;
+  for (size_t i = 0; type == Type::kDictionary && i < std::min(items.size(), 2 * kMaxKeys);
+       i += 2) {
     if (items[i]->text == key) return At(i + 1);
   }
   return At(items.size());
@@ -251,6 +262,9 @@ absl::Status PlainData::ReadPickle(absl::string_view bytes) {
 }
 
 absl::Status PlainData::ReadJson(absl::string_view text) {
+  const auto begins_a_value = [](char c) { return c == ',' || c == ':' || c == '['; };
+  if (std::cmp_greater(std::ranges::count_if(text, begins_a_value), kMaxValues))
+    return TooManyValues();
   simdjson::dom::parser parser;
   simdjson::dom::element json;
   if (const simdjson::error_code error = parser.parse(text.data(), text.size()).get(json)) {

@@ -15,7 +15,7 @@ namespace tracectl {
 struct PlainValue {
   enum class Type : uint8_t { kNone, kInteger, kText, kList, kDictionary };
 
-  // A value of type kNone if there is no such key, or no such item.
+  // A value of type kNone if there is no such item, or no such key among the first 64.
   const PlainValue& operator[](absl::string_view key) const;
   const PlainValue& At(size_t index) const;
   // Also from a text, as JSON dumps quote some numbers. A boolean is 0 or 1.
@@ -27,7 +27,8 @@ struct PlainValue {
   std::vector<const PlainValue*> items;  // A dictionary's keys and values take turns.
 };
 
-// The values of one file. Fractions are read as kNone, since nothing needs them.
+// The values of one file. Fractions are read as kNone, since nothing needs them. A file with too
+// many values is InvalidArgument.
 class PlainData {
  public:
   // Reads a pickle without running anything: an opcode that imports or calls is InvalidArgument.

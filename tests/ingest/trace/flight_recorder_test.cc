@@ -66,6 +66,12 @@ TEST(FlightRecorderTest, ACutPickleKeepsItsWholeCallsAndClaimsNoProgress) {
   EXPECT_EQ(calls, 3);
 }
 
+TEST(FlightRecorderTest, APickleOfTooManyValuesIsRefused) {
+  std::string dump = PickledDump({{"0", 1}});
+  dump.insert(dump.size() - 1, 4'100'000, 'N');
+  EXPECT_THAT(std::string(LoadText(dump).status().message()), HasSubstr("4 million values"));
+}
+
 TEST(FlightRecorderTest, APickleThatWouldRunCodeIsRefused) {
   std::string dump = PickledDump({{"0", 1}});
   dump.insert(dump.size() - 1, "cos\ngetcwd\n)R");
