@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/short_name.h"
+#include "present/stack_text.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -83,9 +83,8 @@ bool HasFailed(const v1::WhyReport& report) {
 std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis) {
   std::vector<Quote> quotes;
   const auto& stack = diagnosis.stack();
-  const auto own = std::find_if(stack.rbegin(), stack.rend(), [](const std::string& frame) {
-    return !absl::StrContains(frame, "-packages/") && !absl::StrContains(frame, "/lib/python");
-  });
+  if (diagnosis.sampled() && !stack.empty()) return {{BriefStack(stack), "", &diagnosis.spot()}};
+  const auto own = std::find_if_not(stack.rbegin(), stack.rend(), IsLibraryFrame);
   if (own != stack.rend()) quotes.push_back({*own});
   if (!stack.empty() && own != stack.rbegin()) quotes.push_back({*stack.rbegin()});
   for (const v1::Failure& failure : diagnosis.evidence()) quotes.push_back(QuoteOf(failure));

@@ -42,7 +42,8 @@ struct Quote {
   std::string place;  // "train.log:1893"; empty for a frame.
   const v1::Spot* spot = nullptr;
 };
-// Of a stack, it has the innermost frame, after the innermost one of the user's own code.
+// Of a stack, it has the innermost frame, after the innermost one of the user's own code. A sampled
+// stack is in brief, on one line.
 std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis);
 Quote QuoteOf(const v1::Failure& failure);
 

@@ -26,6 +26,7 @@ constexpr CommandEntry kCommands[] = {
      NewBreakdownCommand},
     {"stragglers", "Find the rank that holds the others back", NewStragglersCommand},
     {"stalls", "Find the rank that is stuck, or wait until one is", NewStallsCommand},
+    {"stacks", "Show where each rank is, grouped by stack, the odd ones first", NewStacksCommand},
     {"diff", "Compare two traces or runs, or gate on a regression", NewDiffCommand},
 
     {"view", "Open the timeline in a window", nullptr},

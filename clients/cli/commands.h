@@ -17,6 +17,7 @@ std::unique_ptr<Command> NewSummaryCommand();
 std::unique_ptr<Command> NewStatsCommand();
 std::unique_ptr<Command> NewBreakdownCommand();
 std::unique_ptr<Command> NewStragglersCommand();
+std::unique_ptr<Command> NewStacksCommand();
 std::unique_ptr<Command> NewStallsCommand();
 std::unique_ptr<Command> NewWhyCommand();
 std::unique_ptr<Command> NewDiffCommand();

@@ -20,6 +20,8 @@ absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequ
 absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request,
                                                 EvidenceSource collect);
 absl::StatusOr<v1::WhyResponse> AnswerWhy(const v1::WhyRequest& request, EvidenceSource collect);
+absl::StatusOr<v1::StacksResponse> AnswerStacks(const v1::StacksRequest& request,
+                                                EvidenceSource collect);
 absl::StatusOr<v1::DiffResponse> AnswerDiff(const v1::DiffRequest& request, EvidenceSource collect);
 
 // `runs` and `sources` are the listings for the request's filter.

@@ -40,7 +40,7 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
 
   v1::Evidence evidence;
   if (request.spans()) {
-    const bool only_the_end = request.has_tails() && !request.phases();
+    const bool only_the_end = (request.has_tails() || request.has_samples()) && !request.phases();
     CollectSpans(from, only_the_end ? kRecentSteps : SIZE_MAX, &evidence);
   }
   if (request.has_tallies()) CollectTallies(from, request.tallies(), &evidence);
@@ -48,6 +48,8 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
   if (request.has_tails()) CollectTails(from, &evidence);
   if (request.losses()) CollectLosses(from, &evidence);
+  if (request.has_samples()) CollectSamples(from, request.samples().history(), &evidence);
+  if (!request.profiles().empty()) CollectProfiles(from, request.profiles(), &evidence);
   RETURN_IF_ERROR(cancellation.Check());
   selection->ReportGaps(evidence.mutable_gaps());
   return evidence;

@@ -9,7 +9,9 @@
 
 #include "daemon/analysis/answers.h"
 #include "daemon/analysis/measures/statistics.h"
+#include "daemon/analysis/samples/leaks.h"
 #include "daemon/analysis/stalls/report.h"
+#include "daemon/analysis/stragglers/locate.h"
 #include "daemon/analysis/stragglers/report.h"
 #include "daemon/analysis/stragglers/step_table.h"
 #include "daemon/analysis/why/report.h"
@@ -70,25 +72,28 @@ void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const
   if (Median(even_ns) > 0) *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
 }
 
-void SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
-                       v1::RunSummary* summary) {
+absl::Status SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
+                               EvidenceSource collect, v1::RunSummary* summary) {
   const std::vector<const Attempt*> history = HistoryOf(attempts);
   summary->set_attempts(history.size());
   summary->set_other_jobs(attempts.size() - history.size());
   SummariseSteps(evidence, history, summary);
   if (auto report = ReportStragglers(evidence, attempts, /*heat_map=*/false)) {
+    RETURN_IF_ERROR(LocateDelays(collect, &*report));
     *summary->mutable_stragglers() = *std::move(report);
   }
   if (auto report = ReportStalls(evidence, attempts))
     *summary->mutable_stalls() = *std::move(report);
   *summary->mutable_why() =
-      ReportWhy(summary->run().name(), summary->stalls(), summary->stragglers());
+      ReportWhy(summary->run().name(), summary->stalls(), summary->stragglers(),
+                FindLeak(SampledJob::Of(evidence, attempts.front())));
   for (const Attempt* attempt : history) {
     const std::vector<const v1::LossCurve*> curves = attempt->Select(evidence.losses());
     if (curves.empty()) continue;
     // Ranks, and a log and a TensorBoard file, tell the same story. Take the fullest.
     *summary->mutable_loss() = std::ranges::max(curves, {}, &v1::LossCurve::samples)->trend();
   }
+  return absl::OkStatus();
 }
 
 void KeepTopNames(v1::StatsResponse* top) {
@@ -120,6 +125,7 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   wanted.set_phases(true);
   wanted.mutable_tails();
   wanted.set_losses(true);
+  wanted.mutable_samples()->set_history(true);
   ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   const v1::Evidence& evidence = rostered.evidence;
   const auto collected = [&](const v1::EvidenceRequest&) -> absl::StatusOr<v1::Evidence> {
@@ -140,8 +146,9 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
 
   KeepTopNames(summary->mutable_top());
 
-  for (const auto& [run, attempts] : rostered.attempts)
-    SummariseAttempts(evidence, attempts, summary);
+  for (const auto& [run, attempts] : rostered.attempts) {
+    RETURN_IF_ERROR(SummariseAttempts(evidence, attempts, collect, summary));
+  }
   return absl::OkStatus();
 }
 
@@ -152,11 +159,14 @@ absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequ
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   wanted.set_phases(true);
+  wanted.mutable_samples()->set_history(true);
   ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   v1::StragglersResponse response;
   for (const auto& [run, attempts] : rostered.attempts) {
     auto report = ReportStragglers(rostered.evidence, attempts, request.heat_map());
-    if (report) *response.add_reports() = *std::move(report);
+    if (!report) continue;
+    RETURN_IF_ERROR(LocateDelays(collect, &*report));
+    *response.add_reports() = *std::move(report);
   }
   *response.mutable_gaps() = rostered.evidence.gaps();
   return response;
@@ -167,6 +177,7 @@ absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   wanted.mutable_tails()->set_live_only(request.live_only());
+  wanted.mutable_samples();
   ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   std::optional<int64_t> patience_ns;
   if (request.has_patience_ns()) patience_ns = request.patience_ns();
@@ -184,15 +195,33 @@ absl::StatusOr<v1::WhyResponse> AnswerWhy(const v1::WhyRequest& request, Evidenc
   *wanted.mutable_filter() = request.filter();
   wanted.mutable_tails()->set_live_only(request.live_only());
   wanted.set_phases(!request.failures_only());
+  wanted.mutable_samples()->set_history(!request.failures_only());
   ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   std::optional<int64_t> patience_ns;
   if (request.has_patience_ns()) patience_ns = request.patience_ns();
   v1::WhyResponse response;
   for (const auto& [run, attempts] : rostered.attempts) {
     const auto stalls = ReportStalls(rostered.evidence, attempts, patience_ns);
-    const auto stragglers = ReportStragglers(rostered.evidence, attempts, /*heat_map=*/false);
-    *response.add_reports() = ReportWhy(run, stalls.value_or(v1::StallReport()),
-                                        stragglers.value_or(v1::StragglerReport()));
+    auto stragglers = ReportStragglers(rostered.evidence, attempts, /*heat_map=*/false);
+    if (stragglers) RETURN_IF_ERROR(LocateDelays(collect, &*stragglers));
+    *response.add_reports() = ReportWhy(
+        run, stalls.value_or(v1::StallReport()), stragglers.value_or(v1::StragglerReport()),
+        FindLeak(SampledJob::Of(rostered.evidence, attempts.front())));
+  }
+  *response.mutable_gaps() = rostered.evidence.gaps();
+  return response;
+}
+
+absl::StatusOr<v1::StacksResponse> AnswerStacks(const v1::StacksRequest& request,
+                                                EvidenceSource collect) {
+  v1::EvidenceRequest wanted;
+  *wanted.mutable_filter() = request.filter();
+  wanted.mutable_samples();
+  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
+  v1::StacksResponse response;
+  for (const auto& [run, attempts] : rostered.attempts) {
+    v1::StacksReport report = ReportStacks(rostered.evidence, attempts);
+    if (!report.groups().empty()) *response.add_reports() = std::move(report);
   }
   *response.mutable_gaps() = rostered.evidence.gaps();
   return response;

@@ -71,6 +71,10 @@ class Backend {
                                       const Cancellation& cancellation) {
     return AnswerWhy(request, EvidenceOf{this, cancellation});
   }
+  absl::StatusOr<v1::StacksResponse> Stacks(const v1::StacksRequest& request,
+                                            const Cancellation& cancellation) {
+    return AnswerStacks(request, EvidenceOf{this, cancellation});
+  }
   absl::StatusOr<v1::DiffResponse> Diff(const v1::DiffRequest& request,
                                         const Cancellation& cancellation) {
     return AnswerDiff(request, EvidenceOf{this, cancellation});

@@ -153,6 +153,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
   SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
   SERVE_UNARY(Stalls, StallsRequest, StallsResponse)
   SERVE_UNARY(Why, WhyRequest, WhyResponse)
+  SERVE_UNARY(Stacks, StacksRequest, StacksResponse)
   SERVE_UNARY(Diff, DiffRequest, DiffResponse)
   SERVE_UNARY(Summary, SummaryRequest, SummaryResponse)
   SERVE_UNARY(CollectEvidence, EvidenceRequest, Evidence)

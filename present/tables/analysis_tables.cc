@@ -1,11 +1,13 @@
 #include "present/tables/analysis_tables.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "present/analysis_text.h"
 #include "present/tables/json_members.h"
+#include "present/wording/samples.h"
 #include "present/wording/workers.h"
 #include "util/text/units.h"
 
@@ -66,9 +68,9 @@ void AddDiagnosis(const std::string& run, const v1::Diagnosis& diagnosis, RowSin
       diagnosis.evidence().empty() ? v1::Failure::default_instance() : diagnosis.evidence(0);
   std::vector<std::string> evidence;
   for (const v1::Failure& own : diagnosis.evidence()) {
-    evidence.push_back(
-        JsonMembers({{"line"}, {"source"}, {"line_number"}})
-            .Object({own.line(), own.source(), Cell::If(own.line_number() > 0, own.line_number())}));
+    evidence.push_back(JsonMembers({{"line"}, {"source"}, {"line_number"}})
+                           .Object({own.line(), own.source(),
+                                    Cell::If(own.line_number() > 0, own.line_number())}));
   }
   add({{diagnosis.cause(), JsonArray(diagnosis.ranks()), JsonArrayOfStrings(diagnosis.hosts()),
         Cell::If(diagnosis.has_step(), diagnosis.step()), CellUnlessEmpty(first.line()),
@@ -76,6 +78,22 @@ void AddDiagnosis(const std::string& run, const v1::Diagnosis& diagnosis, RowSin
         JsonArrayOfStrings(diagnosis.stack()), run, diagnosis.failure(), diagnosis.finding(),
         CellUnlessEmpty(diagnosis.advice()), JsonArray(evidence)},
        &diagnosis.spot()});
+}
+
+void AddStackGroup(const v1::StackGroup& group, RowSink add) {
+  std::vector<int32_t> ranks;
+  std::set<std::string> hosts;
+  for (const v1::Worker& worker : group.workers()) {
+    if (worker.has_rank()) ranks.push_back(worker.rank());
+    if (!worker.host().empty()) hosts.insert(worker.host());
+  }
+  const v1::Position& position = group.position();
+  add({{JsonArray(ranks), JsonArrayOfStrings({hosts.begin(), hosts.end()}),
+        WordFor(position.activity()), JsonArrayOfStrings(position.stack()), group.workers(0).run(),
+        group.workers_size(), position.still_ns(), Cell::If(position.has_step(), position.step()),
+        CellUnlessEmpty(position.action()), CellUnlessEmpty(position.file()),
+        CellUnlessEmpty(position.ending())},
+       &position.spot()});
 }
 
 void AddSummary(const v1::RunSummary& summary, RowSink add) {
@@ -248,8 +266,11 @@ OutputTable StragglerTable(const v1::StragglersResponse& response) {
                           {row->phase(), row->lost_ns(), row->delay_ns(), row->slow_steps(),
                            Cell::If(row->has_since_step(), row->since_step()),
                            Cell::If(row->has_last_step(), row->last_step()), row->spot().start_ns(),
-                           row->from_collectives() ? "collectives" : "phases",
-                           row->before_restart(), Cell::If(row->before_restart(), "earlier")}),
+                           row->has_peer()           ? "samples"
+                           : row->from_collectives() ? "collectives"
+                                                     : "phases",
+                           row->before_restart(), Cell::If(row->before_restart(), "earlier"),
+                           JsonArrayOfStrings(row->stack())}),
            &row->spot(), &row->worker()});
     }
   };
@@ -262,7 +283,8 @@ OutputTable StragglerTable(const v1::StragglersResponse& response) {
                             {"start_ns", "First at", ColumnType::kEventTime},
                             {"evidence", "Seen in", ColumnType::kWord},
                             {"before_restart", "", ColumnType::kBool},
-                            {"", "Attempt", ColumnType::kWord, kIfAny}}),
+                            {"", "Attempt", ColumnType::kWord, kIfAny},
+                            {"stack", "", ColumnType::kJson}}),
           rows};
 }
 
@@ -305,6 +327,26 @@ OutputTable WhyTable(const v1::WhyResponse& response) {
            {"finding"},
            {"advice"},
            {"evidence", "", ColumnType::kJson}},
+          rows};
+}
+
+OutputTable StackTable(const v1::StacksResponse& response) {
+  const auto rows = [&response](RowSink add) {
+    for (const v1::StacksReport& report : response.reports()) {
+      for (const v1::StackGroup& group : report.groups()) AddStackGroup(group, add);
+    }
+  };
+  return {{{"ranks", "", ColumnType::kJson},
+           {"hosts", "", ColumnType::kJson},
+           {"state"},
+           {"stack", "", ColumnType::kJson},
+           {"run"},
+           {"processes"},
+           {"still_ns"},
+           {"step"},
+           {"action"},
+           {"file"},
+           {"ending"}},
           rows};
 }
 

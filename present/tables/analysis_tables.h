@@ -30,6 +30,9 @@ OutputTable StragglerTable(const v1::StragglersResponse& response);
 OutputTable StallTable(const v1::StallsResponse& response);
 
 OutputTable WhyTable(const v1::WhyResponse& response);
+// Only for scripts.
+OutputTable StackTable(const v1::StacksResponse& response);
+
 OutputTable DiffTable(const v1::DiffResponse& diff);
 
 // Only for scripts. People get the items of summary_items.h.

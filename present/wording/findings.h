@@ -13,6 +13,7 @@ void AddWording(v1::BreakdownResponse* breakdown);
 // For a failure; the others bring their words from the analyses that found them.
 void AddWording(v1::Diagnosis* failure);
 void AddWording(v1::DiffResponse* diff);
+void AddWording(v1::StacksReport* report);
 void AddWording(v1::StallReport* report);
 void AddWording(v1::StragglerReport* report);
 void AddWording(v1::WhyReport* report);

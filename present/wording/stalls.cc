@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/wording/findings.h"
+#include "present/wording/samples.h"
 #include "present/wording/workers.h"
 #include "util/text/units.h"
 
@@ -49,6 +50,7 @@ std::string DescribeClue(const Clue& clue) {
 }
 
 std::string ReasonOf(const v1::StalledWorker& row, bool any_clues) {
+  if (row.has_position()) return DescribeActivity(row.position());
   if (!row.clues().empty()) {
     return absl::StrJoin(row.clues(), "; ",
                          [](std::string* out, const Clue& clue) { *out += DescribeClue(clue); });
@@ -76,7 +78,8 @@ void WordStop(StallReport* report) {
   if (report->live()) absl::StrAppend(&finding, " for ", FormatDuration(first.silent_ns()));
   const std::string where = first.phase().empty() ? "" : absl::StrCat(" (", first.phase(), ")");
   if (!suspects.empty()) {
-    absl::StrAppend(&finding, ". Suspect ", DescribeWorkers(suspects), where, ": ", first.reason());
+    absl::StrAppend(&finding, ". Suspect ", DescribeWorkers(suspects), where, ": ", first.reason(),
+                    first.has_position() && report->mismatch() ? ", unlike the others" : "");
   } else {
     absl::StrAppend(&finding, where, ". The logs cannot tell which rank is the cause: ",
                     report->stalled_size() == 1

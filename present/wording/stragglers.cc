@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "present/wording/findings.h"
+#include "present/wording/samples.h"
 #include "present/wording/workers.h"
 #include "util/text/ranks.h"
 #include "util/text/units.h"
@@ -38,9 +39,11 @@ std::string DescribeStragglers(const Report& report, const v1::Straggler& worst)
   }
   const bool past = worst.before_restart();
   const char* const hold = past ? " held" : alike.size() > 1 ? " hold" : " holds";
-  std::string text =
-      absl::StrCat(DescribeWorkers(alike), hold, " the others back ", InPhase(worst.phase()));
-  if (worst.has_since_step()) {
+  std::string text = absl::StrCat(DescribeWorkers(alike), hold, " the others back",
+                                  worst.phase().empty() ? "" : " " + InPhase(worst.phase()));
+  if (worst.has_peer() && !worst.has_since_step()) {
+    absl::StrAppend(&text, " over ", FormatDuration(worst.spot().dur_ns()));
+  } else if (worst.has_since_step()) {
     absl::StrAppend(&text, past ? " from step " : " since step ", worst.since_step(), ": ",
                     FormatDuration(worst.delay_ns()), " late in each of ",
                     CountOf(worst.slow_steps(), "step"));
@@ -58,7 +61,9 @@ void WordObstacle(Report* report) {
   switch (compared.obstacle()) {
     case v1::Comparison::OBSTACLE_ONE_WORKER:
       why = absl::StrCat("only ", compared.only_worker().name(),
-                         compared.from_logs() ? " logs its steps" : " was traced");
+                         compared.from_logs()        ? " logs its steps"
+                         : compared.sampled_ns() > 0 ? " was sampled"
+                                                     : " was traced");
       if (compared.from_logs()) advice = kRecordPhases;
       break;
     case v1::Comparison::OBSTACLE_FEW_STEPS:
@@ -83,7 +88,7 @@ void WordObstacle(Report* report) {
           "would show it";
   }
   report->set_finding(absl::StrCat("The evidence cannot tell which rank is slow: ", why, "."));
-  report->set_advice(advice);
+  report->set_advice(compared.sampled_ns() > 0 ? kProfileAdvice : advice);
   if (!report->has_slowdown()) return;
   const v1::Slowdown& slowdown = report->slowdown();
   absl::StrAppend(report->mutable_finding(), " Steps slowed from ",
@@ -97,6 +102,9 @@ void WordNoneFound(Report* report) {
       "Looked for a straggler among ", CountOf(compared.workers(), "rank"),
       compared.has_first_step()
           ? absl::StrCat(" in steps ", compared.first_step(), " to ", compared.last_step())
+          : "",
+      compared.sampled_ns() > 0
+          ? " in the last " + FormatDuration(compared.sampled_ns()) + " of their samples"
           : "",
       ": none found."));
   if (const auto& heavy = compared.heavy_stage(); !heavy.empty()) {
@@ -115,6 +123,7 @@ void WordNoneFound(Report* report) {
 }  // namespace
 
 void AddWording(Report* report) {
+  report->clear_advice();
   const auto& rows = report->stragglers();
   const auto earlier = std::ranges::find_if(rows, &v1::Straggler::before_restart);
   if (earlier != rows.begin()) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds, then follows a simulated training job live, and finds the rank that slows it down.
+# Builds, then follows two simulated jobs live, and finds the slow rank and the stuck one.
 set -euo pipefail
 source scripts/packages.sh
 install_missing python3
@@ -11,6 +11,8 @@ trap 'jobs -p | xargs -r kill 2>/dev/null; wait; rm -rf "$scratch"' EXIT
 export TRACECTL_SERVER=unix:$scratch/socket TRACECTL_HOSTS=
 
 python3 examples/simulated_job.py "$scratch/gpt" &
+TRACECTL_SERVER=unix:$scratch/no-daemon tracectl run --dir "$scratch/quiet" -- \
+  python3 examples/quiet_job.py "$scratch/data" &>/dev/null &
 tracectld --watch "$scratch/gpt" --rules examples/rules.yaml \
   --state-dir "$scratch/state" --listen "$TRACECTL_SERVER" 2>"$scratch/daemon.log" &
 daemon=$!
@@ -35,10 +37,16 @@ show "New events arrive as their lines are written." \
 show "The steps have become slow. Who is to blame?" stragglers
 show "The GPUs of the other ranks spend that time waiting in the all-reduce." breakdown
 
+printf '\n# A second job runs under "tracectl run". Only its rank 0 prints, and it has gone quiet:\n'
+tracectl why "$scratch/quiet" --wait >/dev/null
+tail -qn 2 "$scratch"/quiet/output-*.log
+show "Why?" why "$scratch/quiet"
+show "Where is each rank?" stacks "$scratch/quiet"
+
 if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
-  show "The same in a window. Closing it ends the demo." view
+  show "The first job in a window. Closing it ends the demo." view
 else
-  show "There is no display for a window, so here is a picture of it." \
+  show "There is no display for a window, so here is a picture of the first job." \
     view --screenshot build/demo.png
   if [[ -t 0 && -t 1 ]]; then
     printf '\nThe job goes on. To query it from another terminal:\n'

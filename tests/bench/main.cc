@@ -39,6 +39,7 @@ constexpr Workload kWorkloads[] = {
     {"presets", BenchPresets, "100 MB of each of seven kinds of log"},
     {"board", BenchTensorBoard, "a TensorBoard file of a million scalars"},
     {"dumps", BenchDumps, "`why` on 1,024 Flight Recorder dumps"},
+    {"samples", BenchSamples, "`why` on the samples of 1,024 ranks, and of an old job"},
     {"small", BenchSmallFile, "one query on a small file"},
     {"live", BenchLiveLog, "from a log line to a subscriber, during a load"},
     {"search", BenchSearch, "search at 100 M events"},

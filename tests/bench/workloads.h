@@ -20,6 +20,9 @@ void BenchSmallFile(Workbench& bench);
 void BenchTensorBoard(Workbench& bench);
 void BenchDumps(Workbench& bench);
 
+// samples_workload.cc: the stacks of many ranks.
+void BenchSamples(Workbench& bench);
+
 // nsight_workload.cc: an export of Nsight Systems.
 void BenchNsight(Workbench& bench);
 

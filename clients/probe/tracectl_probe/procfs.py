@@ -37,6 +37,12 @@ class Stat:
         self.resident_bytes = int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
 
 
+def own_memory_bytes(pid: int) -> int:
+    """Leaves out mapped files, or reading a mapped data set would look like a leak."""
+    pages = read(f"/proc/{pid}/statm").split() or ["0"] * 3
+    return (int(pages[1]) - int(pages[2])) * os.sysconf("SC_PAGE_SIZE")
+
+
 def children(pid: int) -> list[int]:
     pids = (int(name) for name in os.listdir("/proc") if name.isdecimal())
     return [child for child in pids if Stat(child).parent == pid]

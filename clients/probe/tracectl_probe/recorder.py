@@ -172,8 +172,8 @@ class Recorder:
         if not stat.state:
             return False
         io = procfs.numbers(f"/proc/{self._pid}/io")
-        self._file.record("usage", now, stat.state, stat.cpu_ms, stat.resident_bytes,
-                          io.get("rchar"), io.get("wchar"))
+        self._file.record("usage", now, stat.state, stat.cpu_ms,
+                          procfs.own_memory_bytes(self._pid), io.get("rchar"), io.get("wchar"))
         if self._ticks % MEMORY_TICKS == 0:
             self._file.record("available", now, procfs.available_bytes(self._pid))
         self._ticks += 1

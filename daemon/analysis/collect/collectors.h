@@ -31,6 +31,10 @@ void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& reques
 void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence);
 void CollectTails(const Collection& from, v1::Evidence* evidence);
 void CollectLosses(const Collection& from, v1::Evidence* evidence);
+void CollectSamples(const Collection& from, bool with_history, v1::Evidence* evidence);
+void CollectProfiles(const Collection& from,
+                     const google::protobuf::RepeatedPtrField<v1::Profile>& wanted,
+                     v1::Evidence* evidence);
 // Looks at no more than the last `most_steps` of each worker.
 void CollectSpans(const Collection& from, size_t most_steps, v1::Evidence* evidence);
 

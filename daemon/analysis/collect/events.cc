@@ -58,6 +58,18 @@ std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range) {
   return strips;
 }
 
+Role RoleOfTrack(SourceTrack track) {
+  for (const Segment* segment : track.source->VisibleSegments()) {
+    for (const StripEntry& entry : segment->strips(track.index)) {
+      for (const LabelCount& count : segment->strip(entry).label_counts()) {
+        const Role role = segment->label(count.label).role;
+        if (role != Role::kNone || entry.kind == EventKind::kCounter) return role;
+      }
+    }
+  }
+  return Role::kNone;
+}
+
 std::vector<FoundEvent> FindEvents(std::span<const SourceTrack> tracks, TimeRange range,
                                    absl::FunctionRef<bool(Label)> wanted) {
   std::vector<FoundEvent> events;

@@ -24,6 +24,9 @@ struct SourceTrack {
 // All of a track's strips that may overlap `range`, by lane and start.
 std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range);
 
+// For a track whose events are all of one sort: a role that one of them has. Reads no rows.
+Role RoleOfTrack(SourceTrack track);
+
 // The events that overlap `range` and have a wanted label, by start and then in file order. Strips
 // with no such label are not read.
 std::vector<FoundEvent> FindEvents(std::span<const SourceTrack> tracks, TimeRange range,

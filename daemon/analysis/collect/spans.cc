@@ -4,6 +4,7 @@
 
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/restarts.h"
+#include "daemon/analysis/collect/sampled_process.h"
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/measures/statistics.h"
 
@@ -49,6 +50,11 @@ void CollectSpans(const Collection& from, size_t most_steps, v1::Evidence* evide
     if (extent.empty()) return;
     span.mutable_extent()->set_first_ns(extent.first_ns);
     span.mutable_extent()->set_last_ns(std::min(extent.last_ns, end_ns));
+    if (worker.sampled) {
+      span.set_sampled(true);
+      span.set_world_size(SampledProcess(worker).WorldSize());
+      return;
+    }
 
     if (!worker.from_log && most_steps != SIZE_MAX) return;  // A trace tells nothing of a stall.
     const Rhythm rhythm = FindRhythm(worker);

@@ -256,6 +256,7 @@ void StepRecorder::AddCollective(const FoundEvent& slice, ArgsReader* args) {
 
 void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence) {
   const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
+    if (worker.sampled) return;
     v1::WorkerSteps steps;
     *steps.mutable_worker() = worker.worker;
     steps.set_from_log(worker.from_log);

@@ -23,6 +23,7 @@ void NameWorkers(std::span<WorkerTracks> workers) {
   for (const WorkerTracks& own : workers) unranked[own.path()] += !own.worker.has_rank();
   for (WorkerTracks& own : workers) {
     std::string name = own.path().substr(own.path().rfind('/') + 1);
+    if (own.sampled) name = absl::StrCat("process ", own.process->pid);
     if (unranked[own.path()] > 1) {
       const std::optional<int32_t> local = own.from_log ? std::nullopt : own.process->local_rank;
       absl::StrAppend(&name, " [",
@@ -56,7 +57,11 @@ void AddWorkersOf(const Source& source, const Selection& selection,
   }
   for (uint32_t track = 0; track < source.layout->tracks.size(); ++track) {
     const std::optional<size_t> worker = by_process[source.layout->tracks[track].process];
-    if (worker) (*workers)[*worker].tracks.push_back({&source, track});
+    if (!worker) continue;
+    WorkerTracks& own = (*workers)[*worker];
+    const SourceTrack& added = own.tracks.emplace_back(&source, track);
+    own.sampled |= !own.from_log && added.track().kind == EventKind::kCounter &&
+                   RoleOfTrack(added) == Role::kResidentMemory;
   }
   NameWorkers(std::span(*workers).subspan(first));
 }

@@ -11,10 +11,11 @@
 namespace tracectl {
 
 // One writer of one log, together with the same rank's logs that have no steps, such as its
-// standard error; or one rank of one trace.
+// standard error; or one rank of one trace; or one sampled process.
 struct WorkerTracks {
   v1::Worker worker;
   bool from_log = false;
+  bool sampled = false;
   // Of its first tracks, which have its steps.
   const Source* source = nullptr;
   const Process* process = nullptr;

@@ -17,8 +17,7 @@ void DropAbsent(Series* series) {
 Series StretchMedians(const Series& series, size_t count) {
   Series medians;
   for (size_t i = 0; i < count; ++i) {
-    medians.push_back(Median(Series(series.begin() + i * series.size() / count,
-                                    series.begin() + (i + 1) * series.size() / count)));
+    medians.push_back(MedianOf(series, i * series.size() / count, (i + 1) * series.size() / count));
   }
   return medians;
 }
@@ -38,6 +37,10 @@ double MedianAt(const Series& series, std::span<const size_t> indexes) {
   values.reserve(indexes.size());
   for (const size_t index : indexes) values.push_back(series[index]);
   return Median(std::move(values));
+}
+
+double MedianOf(const Series& series, size_t first, size_t end) {
+  return Median(Series(series.begin() + first, series.begin() + end));
 }
 
 double Jitter(const Series& series) {

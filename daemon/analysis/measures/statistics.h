@@ -24,6 +24,9 @@ double Median(Series values);
 // The median of `series` at some of its indexes.
 double MedianAt(const Series& series, std::span<const size_t> indexes);
 
+// The median of the entries [first, end).
+double MedianOf(const Series& series, size_t first, size_t end);
+
 // The standard deviation of the noise, from how neighbours differ, so that a change of level does
 // not count. 0 if there are too few values.
 double Jitter(const Series& series);

@@ -1,5 +1,6 @@
 // Attempts are found in two stages. Workers that ran at the same time and took the same steps are
-// one job. A job is then cut wherever one of its workers' logs shows a restart.
+// one job. A job is then cut wherever one of its workers' logs shows a restart, and wherever its
+// sampled processes were replaced by new ones.
 
 #include "daemon/analysis/roster/attempts.h"
 
@@ -183,16 +184,81 @@ TimeRange RangeOf(std::span<const Job> jobs, size_t index) {
   return range;
 }
 
+// Sampled ranks that were started together.
+struct Cohort {
+  bool Fits(const WorkerSpan& span) const {
+    return !ranks.contains(span.worker().rank()) && span.world_size() == world_size &&
+           Distance(times, TimesOf(span)) <= kMostSkewNs;
+  }
+  void Add(const WorkerSpan& span) {
+    members.push_back(&span);
+    ranks.insert(span.worker().rank());
+    times.Include(TimesOf(span));
+  }
+
+  int32_t world_size = 0;
+  std::vector<const WorkerSpan*> members;
+  absl::flat_hash_set<int32_t> ranks;
+  Extent times;
+};
+
+// Latest first.
+std::vector<Cohort> FindCohorts(std::vector<const WorkerSpan*> ranks) {
+  std::ranges::sort(ranks, {}, [](const WorkerSpan* span) { return span->extent().first_ns(); });
+  std::vector<Cohort> cohorts;
+  for (const WorkerSpan* span : ranks) {
+    auto own =
+        std::ranges::find_if(cohorts, [&](const Cohort& known) { return known.Fits(*span); });
+    if (own == cohorts.end()) own = cohorts.insert(cohorts.begin(), {span->world_size()});
+    own->Add(*span);
+  }
+  return cohorts;
+}
+
+// Gives each cohort the latest attempt that began before it ended. If a later cohort has that one,
+// the logs missed a restart, or two jobs ran side by side.
+void AddCohorts(const std::vector<Cohort>& cohorts, std::vector<int64_t> starts_ns,
+                std::vector<Attempt>* attempts) {
+  std::vector<const Cohort*> owners(attempts->size());
+  for (const Cohort& cohort : cohorts) {
+    size_t index = 0;
+    while (index + 1 < attempts->size() && starts_ns[index] > cohort.times.last_ns) ++index;
+    if (const Cohort* later = owners[index]) {
+      Attempt& taken = (*attempts)[index++];
+      Attempt own{.range = taken.range, .current = taken.current};
+      if (cohort.times.last_ns <= later->times.first_ns) {
+        own = {{taken.range.begin_ns, later->times.first_ns}, taken.workers, /*current=*/false};
+        for (const WorkerSpan* member : later->members) own.workers.erase(member->worker().key());
+        taken.range.begin_ns = own.range.end_ns;
+      }
+      starts_ns.insert(starts_ns.begin() + index, starts_ns[index - 1]);
+      if (!own.current) starts_ns[index - 1] = own.range.end_ns;
+      attempts->insert(attempts->begin() + index, std::move(own));
+      owners.insert(owners.begin() + index, nullptr);
+    }
+    owners[index] = &cohort;
+    for (const WorkerSpan* member : cohort.members) {
+      (*attempts)[index].workers.insert(member->worker().key());
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Attempt> FindAttempts(std::span<const WorkerSpan* const> spans) {
   std::vector<const WorkerSpan*> working;
   std::vector<const WorkerSpan*> bystanders;  // Launchers, and ranks that print only their errors.
+  std::vector<const WorkerSpan*> sampled_ranks;
   for (const WorkerSpan* span : spans) {
-    (span->from_log() && !span->has_steps() ? bystanders : working).push_back(span);
+    if (span->sampled()) {
+      (span->worker().has_rank() ? sampled_ranks : bystanders).push_back(span);
+    } else {
+      (span->from_log() && !span->has_steps() ? bystanders : working).push_back(span);
+    }
   }
   const std::vector<Job> jobs = FindJobs(std::move(working));
   std::vector<Attempt> attempts(jobs.empty() ? 1 : 0);
+  std::vector<int64_t> starts_ns(attempts.size(), kMinTime);  // When their first steps began.
   for (size_t i = 0; i < jobs.size(); ++i) {
     const TimeRange whole = RangeOf(jobs, i);
     const bool dated = !jobs[i].times().empty() && !jobs[0].times().empty();
@@ -201,11 +267,13 @@ std::vector<Attempt> FindAttempts(std::span<const WorkerSpan* const> spans) {
     begins_ns.push_back(whole.begin_ns);
     for (const int64_t begin_ns : begins_ns) {
       next.range.begin_ns = begin_ns;
+      starts_ns.push_back(dated ? std::max(begin_ns, jobs[i].times().first_ns) : begin_ns);
       Attempt& attempt = attempts.emplace_back(next);
       for (const WorkerSpan* member : jobs[i].members()) AddIfActive(*member, &attempt);
       next = {.range = {.end_ns = begin_ns}, .current = false};
     }
   }
+  AddCohorts(FindCohorts(std::move(sampled_ranks)), std::move(starts_ns), &attempts);
   for (Attempt& attempt : attempts) {
     for (const WorkerSpan* span : bystanders) AddIfActive(*span, &attempt);
   }

@@ -22,8 +22,8 @@ using WorkersByKey = absl::flat_hash_map<std::string, v1::Worker>;
 bool AreTwo(const WorkerSpan& a, const WorkerSpan& b) {
   const bool overlap = a.extent().first_ns() <= b.extent().last_ns() &&
                        b.extent().first_ns() <= a.extent().last_ns();
-  return a.from_log() == b.from_log() && overlap && (a.has_steps() || !a.from_log()) &&
-         (b.has_steps() || !b.from_log());
+  return a.from_log() == b.from_log() && a.sampled() == b.sampled() && overlap &&
+         (a.has_steps() || !a.from_log()) && (b.has_steps() || !b.from_log());
 }
 
 // The length of the directories that all their paths begin with.
@@ -42,7 +42,8 @@ bool TellNamesakesApart(std::span<const WorkerSpan* const> spans, WorkersByKey* 
   bool ranks_repeat = false;
   for (auto& [name, namesakes] : by_name) {
     std::ranges::sort(namesakes, {}, [](const WorkerSpan* span) {
-      return std::tuple(span->from_log(), span->has_steps(), span->extent().first_ns());
+      return std::tuple(span->from_log(), span->sampled(), span->has_steps(),
+                        span->extent().first_ns());
     });
     const auto two = [](const WorkerSpan* a, const WorkerSpan* b) { return AreTwo(*a, *b); };
     if (std::ranges::adjacent_find(namesakes, two) == namesakes.end()) continue;
@@ -115,7 +116,7 @@ absl::StatusOr<RosteredEvidence> CollectWithRoster(v1::EvidenceRequest request,
   }
   ReplaceWorkers(workers, evidence.mutable_spans(), evidence.mutable_gpus(),
                  evidence.mutable_idle_gaps(), evidence.mutable_steps(), evidence.mutable_tails(),
-                 evidence.mutable_losses(), evidence.mutable_dumps());
+                 evidence.mutable_losses(), evidence.mutable_dumps(), evidence.mutable_samples());
   for (v1::WorkerTail& tail : *evidence.mutable_tails()) {
     ReplaceWorkers(workers, tail.mutable_failures());
   }

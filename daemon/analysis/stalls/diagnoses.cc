@@ -10,13 +10,6 @@
 namespace tracectl {
 namespace {
 
-void SetCause(Role role, v1::Diagnosis* diagnosis) {
-  diagnosis->set_cause(CauseOf(role).name);
-  diagnosis->set_role(std::string(RoleName(role)));
-  diagnosis->set_advice(CauseOf(role).advice);
-  diagnosis->set_failure(true);
-}
-
 // Where ranks waited, the lines name only victims, and the culprit is whom they waited for.
 void BlameSuspects(const v1::StallReport& report, v1::Diagnosis* diagnosis) {
   std::vector<v1::Worker> suspects;
@@ -72,6 +65,13 @@ void AddDivergence(const v1::Divergence& divergence, RootCause* root) {
 }
 
 }  // namespace
+
+void SetCause(Role role, v1::Diagnosis* diagnosis) {
+  diagnosis->set_cause(CauseOf(role).name);
+  diagnosis->set_role(std::string(RoleName(role)));
+  diagnosis->set_advice(CauseOf(role).advice);
+  diagnosis->set_failure(true);
+}
 
 void AddDiagnoses(std::span<const v1::WorkerTail* const> tails, RootCause root,
                   v1::StallReport* report) {

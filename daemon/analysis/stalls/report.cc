@@ -11,6 +11,7 @@
 #include "daemon/analysis/measures/statistics.h"
 #include "daemon/analysis/roster/workers.h"
 #include "daemon/analysis/stalls/diagnoses.h"
+#include "daemon/analysis/stalls/sampled.h"
 #include "daemon/analysis/stalls/suspects.h"
 #include "daemon/model/time.h"
 #include "present/wording/findings.h"
@@ -315,8 +316,11 @@ std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
     if (report && (!attempt.current || !report->diagnoses().empty())) continue;
     const std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
     const std::vector<const WorkerTail*> dumps = attempt.Select(evidence.dumps());
-    if (tails.empty() && dumps.empty()) continue;
-    StallReport own = StallJudge(tails, dumps, patience_ns).Judge();
+    const SampledJob sampled = SampledJob::Of(evidence, attempt);
+    const bool logged = !tails.empty() || !dumps.empty();
+    if (!logged && sampled.members.empty()) continue;
+    StallReport own = logged ? StallJudge(tails, dumps, patience_ns).Judge() : StallReport();
+    if (!sampled.members.empty()) AmendBySamples(sampled, patience_ns, &own);
     if (!report || !own.diagnoses().empty()) report = std::move(own);
   }
   return report;

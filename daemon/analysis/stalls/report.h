@@ -10,8 +10,8 @@
 
 namespace tracectl {
 
-// Judges the last of one run's `attempts` by how its workers' logs end. Of jobs that ran side by
-// side, it reports one that is in trouble. Unset if there are no logs. No silence shorter than
+// Judges the last of one run's `attempts` by how its logs and samples end. Of jobs that ran side by
+// side, it reports one that is in trouble. Unset if there are neither. No silence shorter than
 // `patience_ns` is a stall; unset, that depends on how much the logs tell.
 std::optional<v1::StallReport> ReportStalls(const v1::Evidence& evidence,
                                             std::span<const Attempt> attempts,

@@ -37,30 +37,6 @@ Series OnlyAt(const Series& values, const std::vector<size_t>& indexes) {
   return kept;
 }
 
-// Those of some of `count` ranks that could be whole pipeline stages. Frameworks give a stage
-// either a block of adjacent ranks or every n-th rank.
-std::vector<size_t> InWholeStages(const std::vector<size_t>& ranks, size_t count) {
-  std::vector<size_t> most;
-  const auto try_layout = [&](size_t stages, const auto& stage_of) {
-    const size_t width = count / stages;
-    std::vector<size_t> held(stages);
-    for (const size_t rank : ranks) ++held[stage_of(rank)];
-    // A straggler stops waiting, and so may be missing from its stage.
-    const size_t enough = width < 4 ? width : width - 1;
-    std::vector<size_t> whole = ranks;
-    std::erase_if(whole, [&](size_t rank) { return held[stage_of(rank)] < enough; });
-    if (whole.size() > most.size()) most = std::move(whole);
-  };
-  for (size_t stages = 2; stages <= std::min(kMostStages, count / 2); ++stages) {
-    if (count % stages != 0) continue;
-    try_layout(stages, [&](size_t rank) { return rank / (count / stages); });
-    // Any two ranks half the job apart would be a stride, so that takes more.
-    if (count / stages > 2 || count <= 8)
-      try_layout(stages, [&](size_t rank) { return rank % stages; });
-  }
-  return most;
-}
-
 // Each member's usual time, from how far it usually lies from the typical member. That is exact
 // even where noise that all share is large.
 Series UsualBesidePeers(const StepTable& table, const StepTable::Phase& phase) {
@@ -161,6 +137,28 @@ void MeasureNoise(const StepTable& table, double resolution_ns, PhaseExcess* res
 }
 
 }  // namespace
+
+std::vector<size_t> InWholeStages(const std::vector<size_t>& ranks, size_t count) {
+  std::vector<size_t> most;
+  const auto try_layout = [&](size_t stages, const auto& stage_of) {
+    const size_t width = count / stages;
+    std::vector<size_t> held(stages);
+    for (const size_t rank : ranks) ++held[stage_of(rank)];
+    // A straggler stops waiting, and so may be missing from its stage.
+    const size_t enough = width < 4 ? width : width - 1;
+    std::vector<size_t> whole = ranks;
+    std::erase_if(whole, [&](size_t rank) { return held[stage_of(rank)] < enough; });
+    if (whole.size() > most.size()) most = std::move(whole);
+  };
+  for (size_t stages = 2; stages <= std::min(kMostStages, count / 2); ++stages) {
+    if (count % stages != 0) continue;
+    try_layout(stages, [&](size_t rank) { return rank / (count / stages); });
+    // Any two ranks half the job apart would be a stride, so that takes more.
+    if (count / stages > 2 || count <= 8)
+      try_layout(stages, [&](size_t rank) { return rank % stages; });
+  }
+  return most;
+}
 
 PhaseExcess MeasureExcess(const StepTable& table, const StepTable::Phase& phase, double step_ns) {
   PhaseExcess result{.members = std::vector<PhaseExcess::OfMember>(table.members.size())};

@@ -26,6 +26,10 @@ struct PhaseExcess {
   std::vector<size_t> heavy_stage;
 };
 
+// Those of some of `count` ranks that could be whole pipeline stages. Frameworks give a stage
+// either a block of adjacent ranks or every n-th rank.
+std::vector<size_t> InWholeStages(const std::vector<size_t>& ranks, size_t count);
+
 // `step_ns` is the job's usual period.
 PhaseExcess MeasureExcess(const StepTable& table, const StepTable::Phase& phase, double step_ns);
 

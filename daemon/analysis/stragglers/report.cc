@@ -11,6 +11,7 @@
 #include "daemon/analysis/stragglers/collectives.h"
 #include "daemon/analysis/stragglers/delays.h"
 #include "daemon/analysis/stragglers/heat_map.h"
+#include "daemon/analysis/stragglers/sampled.h"
 #include "daemon/analysis/stragglers/slowdown.h"
 #include "present/wording/findings.h"
 
@@ -106,6 +107,13 @@ v1::Comparison::Obstacle FindObstacle(const StepTable& table, const Report& repo
                                                     : v1::Comparison::OBSTACLE_UNSPECIFIED;
 }
 
+Report::Verdict VerdictOf(const Report& report) {
+  if (!report.stragglers().empty()) return Report::VERDICT_FOUND;
+  return report.compared().obstacle() == v1::Comparison::OBSTACLE_UNSPECIFIED
+             ? Report::VERDICT_NONE_FOUND
+             : Report::VERDICT_CANNOT_TELL;
+}
+
 void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collectives,
                  Report* report) {
   v1::Comparison& compared = *report->mutable_compared();
@@ -120,10 +128,7 @@ void GiveVerdict(const StepTable& table, const Delays& delays, bool from_collect
   }
   AddHeavyStage(table, delays, &compared);
   AddMissingRanks(table, &compared);
-  const bool hindered = compared.obstacle() != v1::Comparison::OBSTACLE_UNSPECIFIED;
-  report->set_verdict(!report->stragglers().empty() ? Report::VERDICT_FOUND
-                      : hindered                    ? Report::VERDICT_CANNOT_TELL
-                                                    : Report::VERDICT_NONE_FOUND);
+  report->set_verdict(VerdictOf(*report));
 }
 
 void AddClockOffsets(const StepTable& steps, const MatchedCollectives& matched, Report* report) {
@@ -158,6 +163,12 @@ Report Judge(std::span<const v1::WorkerSteps* const> evidence, TimeRange attempt
   return report;
 }
 
+bool HasRowOf(const Report& report, const v1::Worker& worker) {
+  return std::ranges::any_of(report.stragglers(), [&](const v1::Straggler& row) {
+    return row.worker().name() == worker.name();
+  });
+}
+
 // Logs cover more steps, so they have the word unless the traces see what they cannot.
 Report Combine(Report logs, Report traces) {
   const bool traces_decide =
@@ -170,10 +181,7 @@ Report Combine(Report logs, Report traces) {
     return traces;
   }
   for (const v1::Straggler& row : traces.stragglers()) {
-    const auto same = [&](const auto& known) {
-      return known.worker().name() == row.worker().name();
-    };
-    if (std::ranges::none_of(logs.stragglers(), same)) *logs.add_stragglers() = row;
+    if (!HasRowOf(logs, row.worker())) *logs.add_stragglers() = row;
   }
   std::stable_sort(logs.mutable_stragglers()->begin(), logs.mutable_stragglers()->end(),
                    [](const auto& a, const auto& b) { return a.lost_ns() > b.lost_ns(); });
@@ -196,6 +204,30 @@ std::optional<Report> JudgeAttempt(std::span<const v1::WorkerSteps* const> evide
   return Combine(Judge(logs, attempt, heat_map), Judge(traces, attempt, heat_map));
 }
 
+// Samples see every rank, but only of late, and not what its GPU does.
+Report CombineWithSamples(std::optional<Report> rest, Report samples) {
+  if (rest) {
+    const bool found = !samples.stragglers().empty();
+    if (!found && (!rest->stragglers().empty() || rest->compared().from_collectives()))
+      return *rest;
+    for (const v1::Straggler& row : rest->stragglers()) {
+      if (!HasRowOf(samples, row.worker())) *samples.add_stragglers() = row;
+    }
+    if (rest->has_slowdown() && !samples.has_slowdown())
+      *samples.mutable_slowdown() = rest->slowdown();
+    if (rest->has_heat_map()) *samples.mutable_heat_map() = rest->heat_map();
+    *samples.mutable_clock_offsets() = rest->clock_offsets();
+  }
+  v1::Comparison& compared = *samples.mutable_compared();
+  if (samples.stragglers().empty() && samples.has_slowdown()) {
+    compared.set_obstacle(v1::Comparison::OBSTACLE_ALL_ALIKE);
+  } else if (samples.stragglers().empty() && compared.has_only_worker()) {
+    compared.set_obstacle(v1::Comparison::OBSTACLE_ONE_WORKER);
+  }
+  samples.set_verdict(VerdictOf(samples));
+  return samples;
+}
+
 void AddOtherAttempt(const Report& other, const Attempt& attempt, uint32_t attempts_ago,
                      Report* report) {
   for (const v1::Straggler& given : other.stragglers()) {
@@ -215,6 +247,9 @@ std::optional<Report> ReportStragglers(const v1::Evidence& evidence,
     const Attempt& attempt = attempts[i];
     std::optional<Report> own =
         JudgeAttempt(attempt.Select(evidence.steps()), attempt.range, heat_map && !report);
+    if (std::optional<Report> sampled = CompareSamples(SampledJob::Of(evidence, attempt))) {
+      own = CombineWithSamples(std::move(own), *std::move(sampled));
+    }
     if (!own) continue;
     for (v1::Straggler& row : *own->mutable_stragglers()) {
       // A log that went on after a restart names only the host that its worker had last.

@@ -84,28 +84,37 @@ size_t Onset(std::span<const double> values, size_t guess, double middle) {
 
 }  // namespace
 
-std::optional<v1::Slowdown> FindSlowdown(const StepTable& table) {
-  const Series step_ns = table.Undisturbed(table.Typical(&StepTable::Member::step_ns));
+std::optional<Rise> FindRise(const Series& step_ns) {
   // Differences too small to matter must not outrank a short, steep slowdown.
   const double floor_ns = UsualLevel(step_ns) * (1 + kLeastSlowdown) / 2;
-  std::vector<size_t> columns;
   Series values;
-  for (size_t column = 0; column < step_ns.size(); ++column) {
-    if (!IsPresent(step_ns[column])) continue;
-    columns.push_back(column);
-    values.push_back(std::max(step_ns[column], floor_ns));
-  }
+  for (const double value : step_ns) values.push_back(std::max(value, floor_ns));
   const auto stretch = HighestStretch(values);
   if (!stretch) return std::nullopt;
-  auto [first, end] = *stretch;
-  const auto before = std::span(columns).first(first);
-  const auto during = std::span(columns).subspan(first, end - first);
-  const double before_ns = MedianAt(step_ns, before);
-  const double after_ns = MedianAt(step_ns, during);
+  const auto [first, end] = *stretch;
+  const double before_ns = MedianOf(step_ns, 0, first);
+  const double after_ns = MedianOf(step_ns, first, end);
   if (after_ns <
       before_ns * (values.size() < kShortSeries ? kLeastSlowdownIfShort : kLeastSlowdown))
     return std::nullopt;
-  first = Onset(std::span(values).first(end), first, (before_ns + after_ns) / 2);
+  return Rise{Onset(std::span(values).first(end), first, (before_ns + after_ns) / 2), end,
+              before_ns, after_ns};
+}
+
+std::optional<v1::Slowdown> FindSlowdown(const StepTable& table) {
+  const Series step_ns = table.Undisturbed(table.Typical(&StepTable::Member::step_ns));
+  std::vector<size_t> columns;
+  Series present_ns;
+  for (size_t column = 0; column < step_ns.size(); ++column) {
+    if (!IsPresent(step_ns[column])) continue;
+    columns.push_back(column);
+    present_ns.push_back(step_ns[column]);
+  }
+  const std::optional<Rise> rise = FindRise(present_ns);
+  if (!rise) return std::nullopt;
+  const auto [first, end, before_ns, after_ns] = *rise;
+  const auto before = std::span(columns).first(first);
+  const auto during = std::span(columns).subspan(first, end - first);
 
   v1::Slowdown slowdown;
   slowdown.set_since_step(table.numbers[columns[first]]);

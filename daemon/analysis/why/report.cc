@@ -5,6 +5,7 @@
 
 #include "daemon/analysis/failures/root_cause.h"
 #include "present/wording/findings.h"
+#include "present/wording/samples.h"
 
 namespace tracectl {
 namespace {
@@ -22,6 +23,8 @@ void AddSlowness(const v1::StragglerReport& stragglers, v1::WhyReport* report) {
     diagnosis.set_finding(DescribeSlowdown(stragglers.slowdown()));
     diagnosis.set_step(stragglers.slowdown().since_step());
     *diagnosis.mutable_spot() = stragglers.slowdown().spot();
+    *diagnosis.mutable_stack() = stragglers.slowdown().stack();
+    diagnosis.set_sampled(stragglers.slowdown().has_witness());
     return;
   }
   const v1::Straggler& worst = stragglers.stragglers(0);
@@ -29,13 +32,25 @@ void AddSlowness(const v1::StragglerReport& stragglers, v1::WhyReport* report) {
   diagnosis.set_finding(stragglers.finding());
   if (worst.has_since_step()) diagnosis.set_step(worst.since_step());
   *diagnosis.mutable_spot() = worst.spot();
+  *diagnosis.mutable_stack() = worst.stack();
+  diagnosis.set_sampled(worst.has_peer());
   SetCulprits(std::move(workers), &diagnosis);
+}
+
+void AddLeak(const v1::Leak& leak, v1::WhyReport* report) {
+  v1::Diagnosis& diagnosis = *report->add_diagnoses();
+  diagnosis.set_cause("memory_leak");
+  *diagnosis.mutable_leak() = leak;
+  *diagnosis.mutable_spot() = leak.spot();
+  SetCulprits({leak.workers().begin(), leak.workers().end()}, &diagnosis);
+  WordLeak(&diagnosis);
 }
 
 }  // namespace
 
 v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
-                        const v1::StragglerReport& stragglers) {
+                        const v1::StragglerReport& stragglers,
+                        const std::optional<v1::Leak>& leak) {
   v1::WhyReport report;
   report.set_run(run);
   report.set_state(stalls.state());
@@ -45,6 +60,7 @@ v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
   if (report.diagnoses().empty() && !stalls.failures().empty()) {
     *report.mutable_outlived() = *stalls.failures().rbegin();
   }
+  if (leak) AddLeak(*leak, &report);
   AddSlowness(stragglers, &report);
   AddWording(&report);
   return report;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tracectl/v1/analysis.pb.h"
@@ -7,8 +8,8 @@
 namespace tracectl {
 
 // Puts what the other analyses found in one run into one list: failures first, and then what only
-// slows the job. A report that the run does not have is empty.
+// ails the job. A report that the run does not have is empty.
 v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
-                        const v1::StragglerReport& stragglers);
+                        const v1::StragglerReport& stragglers, const std::optional<v1::Leak>& leak);
 
 }  // namespace tracectl
