@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
   clang-19 lld-19 cmake ninja-build pkg-config protobuf-compiler protobuf-compiler-grpc tzdata
   libabsl-dev libcli11-dev libgrpc++-dev libisal-dev libpcre2-dev libprotobuf-dev libsimdjson-dev
   libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libutf8proc-dev libyaml-cpp-dev
-  libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
+  libprotozero-dev libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
   libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev libx11-dev
   fonts-dejavu-core fonts-inter fonts-noto-cjk
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev

@@ -5,15 +5,16 @@
 #include "daemon/formats/chrome_json/chrome_importer.h"
 #include "daemon/formats/flight_recorder/flight_recorder_importer.h"
 #include "daemon/formats/nsight/nsight_importer.h"
+#include "daemon/formats/perfetto/perfetto_importer.h"
+#include "daemon/formats/xplane/xplane_importer.h"
 
 namespace tracectl {
 namespace {
 
 // Chrome's comes last, because it has a verdict on any JSON.
 constexpr const TraceImporter* kImporters[] = {
-    &kFlightRecorderImporter,
-    &kNsightImporter,
-    &kChromeImporter,
+    &kFlightRecorderImporter, &kNsightImporter, &kXplaneImporter,
+    &kPerfettoImporter,       &kChromeImporter,
 };
 
 }  // namespace
@@ -28,6 +29,14 @@ const TraceImporter& ImporterOf(absl::string_view head, absl::string_view file_n
 
 Recognition RecogniseTrace(absl::string_view head, absl::string_view file_name) {
   return ImporterOf(head, file_name).recognise(head, file_name);
+}
+
+std::vector<std::string> AbridgementsOf(absl::string_view file_name) {
+  for (const TraceImporter* importer : kImporters) {
+    if (importer->abridgements == nullptr) continue;
+    if (auto names = importer->abridgements(file_name); !names.empty()) return names;
+  }
+  return {};
 }
 
 }  // namespace tracectl

@@ -26,6 +26,7 @@ constexpr std::pair<Role, absl::string_view> kRoleNames[] = {
     {Role::kCopy, "copy"},
     {Role::kCall, "call"},
     {Role::kRecording, "recording"},
+    {Role::kOverview, "overview"},
     {Role::kCollectiveStatus, "collective_status"},
     {Role::kHungCollective, "hung_collective"},
     {Role::kFrame, "frame"},

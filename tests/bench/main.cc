@@ -40,6 +40,8 @@ constexpr Workload kWorkloads[] = {
     {"board", BenchTensorBoard, "a TensorBoard file of a million scalars"},
     {"dumps", BenchDumps, "`why` on 1,024 Flight Recorder dumps"},
     {"samples", BenchSamples, "`why` on the samples of 1,024 ranks, and of an old job"},
+    {"xplane", BenchXplane, "20 M events of XPlane: rate and memory"},
+    {"pftrace", BenchPftrace, "the same in Perfetto's protobuf"},
     {"small", BenchSmallFile, "one query on a small file"},
     {"live", BenchLiveLog, "from a log line to a subscriber, during a load"},
     {"search", BenchSearch, "search at 100 M events"},

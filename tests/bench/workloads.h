@@ -26,6 +26,10 @@ void BenchSamples(Workbench& bench);
 // nsight_workload.cc: an export of Nsight Systems.
 void BenchNsight(Workbench& bench);
 
+// protobuf_workloads.cc: the traces that are Protocol Buffers.
+void BenchXplane(Workbench& bench);
+void BenchPftrace(Workbench& bench);
+
 // daemon_workloads.cc: calls to a daemon that holds the events already.
 void BenchFootprint(Workbench& bench);
 void BenchZoom(Workbench& bench);

@@ -60,8 +60,8 @@ inline void CheckStored(const LoadedTrace& trace, const Segment& segment) {
   });
 }
 
-// Loads it in chunks and runs of a few events.
-inline void CheckLoad(absl::string_view bytes) {
+// Loads it in chunks and runs of a few events, with `importer` or else the one that knows it.
+inline void CheckLoad(absl::string_view bytes, const TraceImporter* importer = nullptr) {
   const UniqueFd file(memfd_create("trace", MFD_CLOEXEC));
   Insist(WriteAll(file.get(), bytes, "trace").ok());
   std::string stored;
@@ -69,10 +69,12 @@ inline void CheckLoad(absl::string_view bytes) {
     absl::StrAppend(&stored, part);
     return absl::OkStatus();
   });
-  const auto trace = LoadTrace(
-      file.get(),
-      {.scratch_dir = ScratchDir(), .chunk_bytes = 16U << bytes.size() % 10, .run_bytes = 512},
-      writer);
+  const auto trace = LoadTrace(file.get(),
+                               {.scratch_dir = ScratchDir(),
+                                .importer = importer,
+                                .chunk_bytes = 16U << bytes.size() % 10,
+                                .run_bytes = 512},
+                               writer);
   Insist(trace.ok() || absl::IsInvalidArgument(trace.status()));
   if (trace.ok()) CheckStored(*trace, *Segment::Open(std::move(stored)).value());
 }

@@ -76,7 +76,11 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     }
     if (slot.totals == nullptr) continue;
     Totals& totals = *slot.totals;
-    totals.covered_ns += covered_ns[i];
+    if (slot.has_self_time) [[likely]] {
+      totals.covered_ns += covered_ns[i];
+    } else if (i >= first_in_window) {
+      totals.covered_ns += static_cast<uint64_t>(dur_ns);
+    }
     if (has_launches) totals.launched_ns += launched_ns[i];
     if (i < first_in_window) continue;
     ++totals.count;
@@ -113,6 +117,7 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
                                 step, *slot->name, gpu_work)];
   if (totals == nullptr) totals = &storage_.emplace_back();
   slot->totals = totals;
+  slot->has_self_time = text.role != Role::kOverview;
 }
 
 void Tallier::AddTo(TallySums* sums) const {

@@ -61,6 +61,7 @@ class Tallier {
     uint64_t context = 0;
     Totals* totals = nullptr;  // Null if the label is not selected.
     std::optional<uint32_t> name;
+    bool has_self_time = true;
   };
 
   void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);

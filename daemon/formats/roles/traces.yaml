@@ -8,7 +8,7 @@ roles:
   # Kernels, as Kineto reports them. NCCL and RCCL name the operation. The second pattern has, in
   # turn: those two and MSCCL; DeepEP; the all-reduces of vLLM, SGLang, AITER, TensorRT-LLM,
   # FlashInfer and PyTorch's symmetric memory; NVSHMEM's collectives; and oneCCL.
-  - {role: copy, device: gpu, category: '(?i)memcpy|memset'}
+  - {role: copy, device: gpu, category: '(?i)memcpy|memset|^memory_copy$'}
   - role: point_to_point
     device: gpu
     category: &kernel '(?i)^kernel$'
@@ -28,11 +28,22 @@ roles:
   - {role: none, device: gpu, process: *ascend, name: '(?i:^hcom|^hccl|AicpuKernel$)|^(?!AI_C|AIV|MIX_AI)[A-Z]+(?:_[A-Z0-9]+)+$'}
   - {role: compute, device: gpu, process: *ascend}
 
-  # XLA gives no categories, and repeats its streams' work on tracks of other names.
+  # A TPU's work is XLA's operations. Loops and calls only enclose others, and a transfer that runs
+  # beside them counts if it is a collective.
+  - {role: point_to_point, device: gpu, process: &tpu '/device:TPU', track: &operations '^(?:(?:Async )?XLA|Sparse ?Core) Ops$', name: '^(?:collective-permute|send|recv)\b'}
+  - {role: communication, device: gpu, process: *tpu, track: *operations, name: &hlo_collective '^(?:all-(?:reduce|gather|to-all)|reduce-scatter|ragged-all-to-all|collective-)'}
+  - {role: communication, device: gpu, process: *tpu, track: *operations, category: *hlo_collective}
+  - {role: overview, device: gpu, process: *tpu, track: '^Async '}
+  - {role: none, device: gpu, process: *tpu, name: '^(?:while|conditional|cond|call)(?:\.|$)'}
+  - {role: copy, device: gpu, process: *tpu, track: *operations, name: '^(?:copy|infeed|outfeed)(?:[-.]|$)'}
+  - {role: compute, device: gpu, process: *tpu, track: *operations}
+
+  # XLA's JSON gives no categories, and repeats its streams' work on tracks of other names.
   - {role: copy, device: gpu, category: '^$', track: &stream '^(?!XLA).*(?i:stream)', name: '(?i)^mem(?:cpy|set)'}
   - {role: point_to_point, device: gpu, category: '^$', track: *stream, name: *point_to_point}
   - {role: communication, device: gpu, category: '^$', track: *stream, name: *collective}
   - {role: compute, device: gpu, category: '^$', track: *stream}
+  - {role: overview, device: gpu, process: '/device:', track: '^(?:XLA|TensorFlow|Framework) |^(?:Steps|Source code|Launch Stats|Sparse ?Core (?:Modules|Steps))'}
   - {role: none, device: gpu}
 
   # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so

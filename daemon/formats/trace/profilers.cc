@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "daemon/formats/syntax/yaml_mapping.h"
 
 namespace tracectl {
@@ -27,7 +28,11 @@ struct Profilers {
       : gpu_categories(file["gpu_categories"].as<Words>()),
         cpu_categories(file["cpu_categories"].as<Words>()),
         gpu_flows(file["gpu_flows"].as<Words>()),
-        gpu_names(YamlPattern(file["gpu_names"]).value()) {
+        gpu_names(YamlPattern(file["gpu_names"]).value()),
+        gpu_queues(YamlPattern(file["gpu_queues"]).value()) {
+    for (const auto& entry : file["kineto_categories"]) {
+      kineto_categories.emplace(entry.first.Scalar(), entry.second.Scalar());
+    }
     for (const auto& entry : file["processes"]) {
       processes.emplace_back(entry.first.Scalar(), YamlPattern(entry.second).value());
     }
@@ -37,6 +42,8 @@ struct Profilers {
   Words cpu_categories;
   Words gpu_flows;
   Pattern gpu_names;
+  Pattern gpu_queues;
+  absl::flat_hash_map<std::string, std::string> kineto_categories;
   std::vector<std::pair<std::string, Pattern>> processes;
 };
 
@@ -59,6 +66,20 @@ bool FlowEndsOnDevice(absl::string_view category) {
 
 bool NamesAccelerator(absl::string_view name) {
   return Finds(Profilers::BuiltIn().gpu_names, name);
+}
+
+absl::string_view KinetoCategory(absl::string_view category) {
+  const auto& known = Profilers::BuiltIn().kineto_categories;
+  const auto found = known.find(category);
+  return found == known.end() ? category : found->second;
+}
+
+absl::string_view GpuOfQueue(absl::string_view track_name) {
+  std::array<absl::string_view, kMaxPatternGroups> groups;
+  if (track_name.empty()) return "";
+  const SearchResult result =
+      Profilers::BuiltIn().gpu_queues.Search({track_name}, 0, groups.data());
+  return result == SearchResult::kMatch ? groups[1] : "";
 }
 
 absl::string_view ProfilerOfProcess(absl::string_view name) {

@@ -18,6 +18,12 @@ bool FlowEndsOnDevice(absl::string_view category);
 // Whether the id, name or label of a process or thread marks it as a GPU, NPU or TPU.
 bool NamesAccelerator(absl::string_view name);
 
+// What Kineto calls the events that others give this category. Mostly that is the same.
+absl::string_view KinetoCategory(absl::string_view category);
+
+// The number of the GPU that a track of this name is a queue of, or nothing.
+absl::string_view GpuOfQueue(absl::string_view track_name);
+
 // The only profiler that gives a process this name, or nothing.
 absl::string_view ProfilerOfProcess(absl::string_view name);
 

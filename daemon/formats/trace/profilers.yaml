@@ -16,6 +16,22 @@ gpu_flows: [async_npu, HostToDevice]
 # of "NPU", "GPU2", "GPU 0 Counters" and "stream 7".
 gpu_names: '/device:(?!CPU)|^(?:Ascend Hardware|HCCL|Communication|Overlap Analysis|CUDA functions)$|^(?:[GNT]PU|[Ss]tream )\s*(?:\d|$)'
 
+# What others in Perfetto's format call Kineto's categories: AMD's profilers, and then the stages of
+# the GPU events of PyTorch's own exporter.
+kineto_categories:
+  kernel_dispatch: kernel
+  rocm_kernel_dispatch: kernel
+  marker_api: user_annotation
+  rocm_marker_api: user_annotation
+  Kernel: kernel
+  Memcpy: gpu_memcpy
+  Memset: gpu_memset
+  Annotation: gpu_user_annotation
+
+# AMD's profilers put the queues of all GPUs under the process that used them. The first group is
+# the GPU's number.
+gpu_queues: '^(?:COMPUTE \w+|COPY to \w+(?=.*\(GPU\)$)|GPU Kernel Dispatch) \[(\d+)\]'
+
 # The profilers that only the names of their processes give away.
 processes:
   xla: '/host:|/device:'

@@ -33,7 +33,8 @@ struct ImportedEvent {
   uint64_t offset = 0;
 };
 
-enum class FlowPart : uint8_t { kStart, kStep, kEnd };
+// A link is a step if its flow is under way, and else a start.
+enum class FlowPart : uint8_t { kStart, kStep, kLink, kEnd };
 
 // Which slice of its thread a point of a flow lies on, unless the slice that was added just before
 // it starts at its very time.
@@ -67,7 +68,7 @@ class TraceEvents {
   virtual void AddSample(const ImportedEvent& event, double value) = 0;
 
   // In time order, an end closes the innermost open begin of its name, or of any name if it has
-  // none, and adds its args. They pair per thread or, if they are async, per `id`.
+  // none, and adds its args. They pair per `id` and, unless they are async, per thread.
   virtual void AddBegin(const ImportedEvent& event, uint64_t id) = 0;
   virtual void AddEnd(const ImportedEvent& event, uint64_t id) = 0;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -65,6 +66,9 @@ struct TraceImporter {
   std::span<const DiagnosticKind> losses;
   // Two ranks may write the same bytes, so that no file is taken for a copy of another.
   bool ranks_may_agree = false;
+  // The names, less any ".gz", of the files that a profiler writes beside one called `file_name`,
+  // and that repeat some of its events. Those are skipped once it has been read. May be null.
+  std::vector<std::string> (*abridgements)(absl::string_view file_name) = nullptr;
 };
 
 }  // namespace tracectl

@@ -180,8 +180,8 @@ absl::Status Family::UpdateTraces(const ReadRequest& request, TaskRun& run,
     trace.has_events() ? trace.Leave() : registry_->Erase(trace.id());
     return !trace.has_events();
   });
-  const auto displace = [&](const SourceRegistry::FirstReader& earlier, const std::string& path) {
-    return Displace(earlier, path, run);
+  const auto displace = [&](const SourceRegistry::FirstReader& earlier, const std::string& reason) {
+    return Displace(earlier, reason, run);
   };
   for (const KnownFile* known : files) {
     TraceSource* trace = TraceAt(known->file.path());
@@ -191,15 +191,16 @@ absl::Status Family::UpdateTraces(const ReadRequest& request, TaskRun& run,
   return absl::OkStatus();
 }
 
-// Only a shorter path displaces another, so no two families wait for each other here.
-absl::Status Family::Displace(const SourceRegistry::FirstReader& earlier,
-                              const std::string& shown_path, const TaskRun& run) {
+// Only a shorter path displaces its copy, and only a profile its abridgement, so no two families
+// wait for each other here.
+absl::Status Family::Displace(const SourceRegistry::FirstReader& earlier, const std::string& reason,
+                              const TaskRun& run) {
   std::optional<LockedFamily> other;
   while (earlier.family != key_ && !(other = table_->Lock(earlier.family))) {
     RETURN_IF_ERROR(run.cancellation.Check());
   }
   TraceSource* trace = (other ? *other->family : *this).TraceAt(earlier.real_path);
-  if (trace != nullptr) trace->BecomeCopyOf(shown_path);
+  if (trace != nullptr) trace->Skip(reason);
   return absl::OkStatus();
 }
 

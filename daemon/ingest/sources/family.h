@@ -55,7 +55,7 @@ class Family {
   absl::Status UpdateTraces(const ReadRequest& request, TaskRun& run, LiveFamily::Files files);
   bool IsMadeFrom(const InputFile& file, const InputFile& twin, TaskRun& run);
   TraceSource* TraceAt(const std::string& path);
-  absl::Status Displace(const SourceRegistry::FirstReader& earlier, const std::string& shown_path,
+  absl::Status Displace(const SourceRegistry::FirstReader& earlier, const std::string& reason,
                         const TaskRun& run);
 
   FamilyTable* const table_;

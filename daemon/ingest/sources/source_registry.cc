@@ -4,6 +4,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/formats/importers.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/folder.h"
 #include "util/stable_hash.h"
@@ -94,9 +95,31 @@ void SourceRegistry::Erase(uint64_t id) {
 void SourceRegistry::SetFamily(uint64_t id, std::optional<FamilyKey> family) {
   std::optional<FamilyKey>& known = entries_[id].family;
   if (known == family) return;
-  if (known) by_family_.erase({FileNameOf(*known), *known, id});
-  if (family) by_family_.emplace(FileNameOf(*family), *family, id);
+  if (known) {
+    by_family_.erase({FileNameOf(*known), *known, id});
+    for (const FamilyKey& key : Abridgements(*known)) by_abridgement_.erase({key, id});
+  }
+  if (family) {
+    by_family_.emplace(FileNameOf(*family), *family, id);
+    for (const FamilyKey& key : Abridgements(*family)) by_abridgement_.emplace(key, id);
+  }
   known = std::move(family);
+}
+
+std::vector<FamilyKey> SourceRegistry::Abridgements(const FamilyKey& family) {
+  const auto [directory, name] = SplitPath(family.path);
+  std::vector<FamilyKey> keys;
+  for (const std::string& other : AbridgementsOf(name)) {
+    keys.push_back({JoinPath(directory, other), family.scope});
+  }
+  return keys;
+}
+
+std::optional<std::string> SourceRegistry::FindUnabridged(const FamilyKey& family) const {
+  const absl::MutexLock lock(&mu_);
+  const auto found = by_abridgement_.lower_bound({family, 0});
+  if (found == by_abridgement_.end() || found->first != family) return std::nullopt;
+  return std::string(FileNameOf(*entries_.at(found->second).family));
 }
 
 void SourceRegistry::SetContent(uint64_t id, size_t content) {

@@ -82,6 +82,11 @@ class SourceRegistry {
   std::optional<FirstReader> FindLookalike(const SourceInfo& info, const stored::ResumeState& state,
                                            uint64_t replaced = 0);
 
+  // The families whose files repeat some of the events of `family`, as JSON beside a profile does.
+  static std::vector<FamilyKey> Abridgements(const FamilyKey& family);
+  // The file name of a stored source that `family` is such an abridgement of.
+  std::optional<std::string> FindUnabridged(const FamilyKey& family) const;
+
   // The name of the run at `path`: its last `components`, or more if another run has those.
   std::string NameRun(const std::string& path, int components);
   // Keeps NameRun() from a name that a user chose.
@@ -103,6 +108,7 @@ class SourceRegistry {
   absl::flat_hash_map<uint64_t, Entry> entries_ ABSL_GUARDED_BY(mu_);
   // By the file name of their family first.
   std::set<std::tuple<std::string, FamilyKey, uint64_t>> by_family_ ABSL_GUARDED_BY(mu_);
+  std::set<std::pair<FamilyKey, uint64_t>> by_abridgement_ ABSL_GUARDED_BY(mu_);
   std::map<FamilyKey, std::vector<uint64_t>> inodes_ ABSL_GUARDED_BY(mu_);
   std::set<std::pair<uint64_t, const FamilyKey*>> by_inode_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_map<size_t, FirstReader> first_readers_ ABSL_GUARDED_BY(mu_);

@@ -64,6 +64,26 @@ absl::Status CompareWhole(const InputFile& a, const InputFile& b,
   return absl::OkStatus();
 }
 
+std::string CopyOf(absl::string_view shown_path) {
+  return absl::StrCat("it is a copy of ", shown_path, ", whose events count once");
+}
+
+std::string AbridgementOf(absl::string_view name) {
+  return absl::StrCat("it repeats events of ", ToValidUtf8(name),
+                      " beside it, which has them all; they count once");
+}
+
+// The files that are there now.
+std::vector<SourceRegistry::FirstReader> FindAbridgements(const FamilyKey& family) {
+  std::vector<SourceRegistry::FirstReader> found;
+  for (const FamilyKey& key : SourceRegistry::Abridgements(family)) {
+    for (const std::string& path : {key.path, key.path + ".gz"}) {
+      if (StampOf(path).ok()) found.push_back({.family = key, .real_path = path});
+    }
+  }
+  return found;
+}
+
 // File times move in ticks. Once the tick of the last write is over, any further write will show.
 void AwaitTick(const FileStamp& stamp) {
   const bool whole_seconds = stamp.modified_ns % 1'000'000'000 == 0;  // Lustre.
@@ -79,7 +99,12 @@ TraceSource::TraceSource(SourceRegistry* registry, std::string path)
 TraceSource::TraceSource(SourceRegistry* registry, ResumedSource resumed)
     : registry_(registry),
       path_(resumed.state.parts(0).path()),
+<<<<<<< HEAD
       info_(std::move(resumed.info)),
+=======
+      info_(std::move(resumed.update.info)),
+      shown_(info_),
+>>>>>>> 6004c77 (traces: read XPlane and Perfetto's protobuf)
       state_(std::move(resumed.state)) {}
 
 std::optional<uint64_t> TraceSource::inode() const {
@@ -113,6 +138,11 @@ void TraceSource::MoveTo(const ReadRequest& request, const InputFile& file) {
 
 absl::Status TraceSource::Update(const ReadRequest& request, TaskRun& run, const InputFile& file,
                                  Displacer displace) {
+  if (const std::optional<std::string> unabridged = registry_->FindUnabridged(request.family)) {
+    if (!state_.parts().empty()) Skip(AbridgementOf(*unabridged));
+    Show(request, file, SourceState::kSkipped, 0, AbridgementOf(*unabridged));
+    return absl::OkStatus();
+  }
   if (passed_over_ == file.stamp()) {
     if (original_ == 0) return absl::OkStatus();
     ASSIGN_OR_RETURN(stored::ResumeState state, Identify(file));
@@ -168,12 +198,12 @@ absl::StatusOr<std::optional<SourceRegistry::FirstReader>> TraceSource::FindOrig
     // Two commands on the same files must agree on ids, whichever each happened to find first.
     const auto order = [](const std::string& path) { return std::pair(path.size(), path); };
     if (!request.once() || order(first->real_path) <= order(path_)) return first;
-    RETURN_IF_ERROR(displace(*first, shown_.path));
+    RETURN_IF_ERROR(displace(*first, CopyOf(shown_.path)));
     displaced = first->id;
   }
 }
 
-void TraceSource::BecomeCopyOf(const std::string& shown_path) {
+void TraceSource::Skip(std::string reason) {
   registry_->Erase(id());
   state_.Clear();
   info_ = {.id = registry_->NewId(path_)};
@@ -181,8 +211,7 @@ void TraceSource::BecomeCopyOf(const std::string& shown_path) {
                                       .run = shown_.run,
                                       .path = shown_.path,
                                       .state = SourceState::kSkipped,
-                                      .message = absl::StrCat("it is a copy of ", shown_path,
-                                                              ", whose events count once"),
+                                      .message = std::move(reason),
                                       .modified_ns = shown_.modified_ns,
                                       .bytes_total = shown_.bytes_total}});
   shown_.id = id();
@@ -197,7 +226,7 @@ absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const I
   ASSIGN_OR_RETURN(const auto original, FindOriginal(request, run, file, state, displace));
   original_ = original ? original->id : 0;
   if (original) {
-    BecomeCopyOf(original->shown_path);
+    Skip(CopyOf(original->shown_path));
     passed_over_ = file.stamp();
     if (!request.once()) run.PollWithin(kRetryAfter);
     return absl::OkStatus();
@@ -218,6 +247,12 @@ absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const I
   const std::unique_ptr<SegmentOutput> output = store.NewSegment();
   SegmentWriter writer(output->sink());
   ASSIGN_OR_RETURN(LoadedTrace trace, LoadTrace(opened.fd.get(), options, writer));
+  const std::vector<SourceRegistry::FirstReader> abridgements = FindAbridgements(request.family);
+  if (trace.state == SourceState::kPartial && !abridgements.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(trace.message, "; until it is whole, ",
+                                                   SplitPath(abridgements[0].real_path).second,
+                                                   " beside it is the one to read"));
+  }
   ASSIGN_OR_RETURN(StoredSegment segment, output->Finish());
 
   state_ = std::move(state);
@@ -235,6 +270,10 @@ absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const I
            {.layout = WithPathHints(std::move(trace.layout), shown_.path),
             .replace = true,
             .written = std::move(segment)});
+  // An abridgement that is found from now on skips itself.
+  for (const SourceRegistry::FirstReader& earlier : FindAbridgements(request.family)) {
+    RETURN_IF_ERROR(displace(earlier, AbridgementOf(SplitPath(request.family.path).second)));
+  }
   return absl::OkStatus();
 }
 

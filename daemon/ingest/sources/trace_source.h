@@ -15,13 +15,19 @@
 
 namespace tracectl {
 
+<<<<<<< HEAD
 // Keeps one trace's events equal to its file, which is read whole whenever it or the roles have
 // changed. A file that is byte for byte another trace of its run is not read. Not thread-safe.
+=======
+// Keeps one trace's events equal to its file, which is read whole whenever it has changed. A file
+// that is byte for byte another trace of its run is not read, nor is one that only repeats some
+// events of the file beside it. Not thread-safe.
+>>>>>>> 6004c77 (traces: read XPlane and Perfetto's protobuf)
 class TraceSource {
  public:
-  // Has an earlier source of the same bytes BecomeCopyOf() this one.
+  // Has an earlier source of the same events Skip() its file.
   using Displacer = absl::FunctionRef<absl::Status(const SourceRegistry::FirstReader& earlier,
-                                                   const std::string& shown_path)>;
+                                                   const std::string& reason)>;
 
   TraceSource(SourceRegistry* registry, std::string path);
   TraceSource(SourceRegistry* registry, ResumedSource resumed);
@@ -41,7 +47,7 @@ class TraceSource {
   absl::Status Update(const ReadRequest& request, TaskRun& run, const InputFile& file,
                       Displacer displace);
   // Drops its events, and lists the file as skipped.
-  void BecomeCopyOf(const std::string& shown_path);
+  void Skip(std::string reason);
   // Its file has gone. The events stay, and a source that never had any is removed.
   void Leave() const;
 

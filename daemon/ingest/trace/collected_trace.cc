@@ -86,7 +86,7 @@ absl::Status TraceCollector::AddMarksAndDetails(EventBatch& batch) {
   bool has_begins = false;
   for (SliceMark& mark : batch.marks) {
     mark.track = TraceTrack(batch, mark.track);
-    if (!mark.async) mark.key = uint64_t{mark.track} << kNeighbourKeyBits;
+    if (!mark.async) mark.key += uint64_t{mark.track} << kNeighbourKeyBits;
     if (mark.is_end) {
       mark.args_offset += args_base;
       continue;

@@ -14,8 +14,8 @@ namespace {
 // A batch forgets its names past this many, as it does not pay to keep them if most are new.
 constexpr uint32_t kMaxKeptNames = 16 << 10;
 constexpr uint32_t kEventsBetweenPauses = 256;
-// Keeps small async ids apart from the keys of threads.
-constexpr uint64_t kFirstAsyncKey = 0x9E3779B97F4A7C15;
+// Keeps small ids apart from the keys of threads, which the collector adds.
+constexpr uint64_t kKeySpacing = 0x9E3779B97F4A7C15;
 
 }  // namespace
 
@@ -101,7 +101,7 @@ inline void EventBatchBuilder::AddRow(const ImportedEvent& event, int64_t payloa
 SliceMark& EventBatchBuilder::AddMark(const ImportedEvent& event, uint64_t id) {
   const absl::string_view name = event.label.name;
   return batch_.marks.emplace_back(
-      SliceMark{.key = kFirstAsyncKey + id,
+      SliceMark{.key = event.async ? kKeySpacing / 2 + id : kKeySpacing * id,
                 .time_ns = event.time_ns,
                 .offset = event.offset,
                 .track = SliceTrackOf(event),

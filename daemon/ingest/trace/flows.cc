@@ -56,11 +56,12 @@ class FlowLinker {
     std::optional<FlowPoint> latest;
     std::optional<FlowPoint> start;
     size_t starts = 0;
+    bool under_way = false;
     early_.clear();
     const uint64_t key = points.Peek()->key;
     for (; points.Peek() != nullptr && points.Peek()->key == key; points.Pop()) {
       const FlowPoint& point = *points.Peek();
-      if (point.part == FlowPart::kStart) {
+      if (point.part == FlowPart::kStart || (point.part == FlowPart::kLink && !under_way)) {
         start = point;
         ++starts;
       } else if (latest) {
@@ -70,7 +71,8 @@ class FlowLinker {
       } else {
         Draw(std::nullopt, point);
       }
-      if (point.part != FlowPart::kEnd) latest = point;
+      under_way = point.part != FlowPart::kEnd;
+      if (under_way) latest = point;
     }
     // A GPU's clock can put a kernel before its launch.
     if (starts != 1) start.reset();

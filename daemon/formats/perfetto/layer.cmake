@@ -1,0 +1,1 @@
+target_link_libraries(tracectl_formats PUBLIC PkgConfig::zlib PkgConfig::zstd)
