@@ -119,17 +119,16 @@ class NsightImport {
     if (slot == nullptr) {
       ASSIGN_OR_RETURN(std::unique_ptr<SqliteReader> reader, SqliteReader::Open(file_));
       std::unique_ptr<TraceBatch> events = builder_.NewBatch();
-      RowTranslator translator(*reader, session_, *events);
+      RowTranslator translator(*reader, session_, domains_, *events);
       slot =
           std::make_unique<Slot>(Slot{std::move(reader), std::move(events), std::move(translator)});
     }
     const int64_t rows = builder_.batch_bytes() / kUsualRowBytes + 1;
-    const bool reaches_end = *next_ > INT64_MAX - rows;
     slot->table = &tables_.front();
-    slot->ids = {*next_, reaches_end ? INT64_MAX : *next_ + rows - 1};
+    slot->ids = RowIds::From(*next_, rows);
     slot->first_offset = std::exchange(next_offset_, next_offset_ + rows);
-    if (reaches_end) tables_ = tables_.subspan(1);
-    next_ = FirstRowFrom(reaches_end ? INT64_MIN : slot->ids.last + 1);
+    if (!slot->ids.after()) tables_ = tables_.subspan(1);
+    next_ = FirstRowFrom(slot->ids.after().value_or(INT64_MIN));
     return PipelineItem{builder_.batch_bytes(), !next_};
   }
 
@@ -151,7 +150,8 @@ class NsightImport {
   SqliteFile& file_;
   SqliteReader& reader_;
   TraceBuilder& builder_;
-  const NsightSession session_;
+  NsightSession session_;
+  NvtxDomains domains_;
   std::array<std::unique_ptr<Slot>, kPipelineSlots> slots_;
 
   // What has not been cut yet.

@@ -203,8 +203,13 @@ void RowTranslator::AddMpiCall(SqliteRow row) {
 
 void RowTranslator::AddNvtxEvent(SqliteRow row) {
   enum : uint8_t { kText = kFirstOfCall, kType, kDomain, kJson, kPayload };
-  // Each has a twin, for events that nsys imported from a text file.
+  constexpr int kThreadName = 39;
   const int64_t type = row.Integer(kType);
+  if (type == kThreadName) {
+    participants_.thread_names[row.id()] = {row.Integer(kGlobalId),
+                                            std::string(NvtxText(row, kText))};
+  }
+  // Each has a twin, for events that nsys imported from a text file.
   const bool mark = type == 34 || type == 65;
   const bool nested_range = type == 59 || type == 70;
   const bool free_range = type == 60 || type == 71;
@@ -213,17 +218,16 @@ void RowTranslator::AddNvtxEvent(SqliteRow row) {
   const int64_t pid = PidOf(row.Integer(kGlobalId));
   participants_.annotating_pids.insert(pid);
   PlaceOnThread(row.Integer(kGlobalId));
+  if (row.Integer(kDomain) != 0) event_.label.category = NvtxCategory(pid, row.Integer(kDomain));
   AddArg("payload", row, kPayload);
   AddArg("json", row, kJson);
-  const absl::string_view text =
-      row.Has(kNameId) ? strings_.Find(row.Integer(kNameId)) : strings_.Clean(row.Text(kText));
+  const absl::string_view text = NvtxText(row, kText);
   const size_t details = FindOperatorDetails(text);
   if (details != absl::string_view::npos) {
     StartArg("details");
     AppendJsonString(text.substr(details + 2), &args_);
   }
   event_.label.name = text.substr(0, details);
-  if (row.Integer(kDomain) != 0) event_.label.category = NvtxCategory(pid, row.Integer(kDomain));
   if (mark) {
     FinishArgs();
     return events_.AddInstant(event_);
@@ -235,9 +239,14 @@ void RowTranslator::AddNvtxEvent(SqliteRow row) {
 }
 
 absl::string_view RowTranslator::NvtxCategory(int64_t pid, int64_t domain) {
-  const std::string* name = session_.DomainName(pid, domain);
-  category_.assign("nvtx:").append(name != nullptr ? *name : absl::StrCat(domain));
-  return category_;
+  std::string& category = categories_[{pid, domain}];
+  if (category.empty()) category = "nvtx:" + domains_.Name(pid, domain, reader_, strings_);
+  return category;
+}
+
+absl::string_view RowTranslator::NvtxText(SqliteRow row, int text_column) {
+  return row.Has(kNameId) ? strings_.Find(row.Integer(kNameId))
+                          : strings_.Clean(row.Text(text_column));
 }
 
 void RowTranslator::AddMetric(SqliteRow row) {

@@ -6,7 +6,9 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "daemon/formats/nsight/nvtx_domains.h"
 #include "daemon/formats/nsight/session.h"
 #include "daemon/formats/nsight/sqlite_reader.h"
 #include "daemon/formats/nsight/string_table.h"
@@ -27,9 +29,11 @@ class RowTranslator {
   // All tables that hold events.
   static std::span<const Table> Tables();
 
-  RowTranslator(SqliteReader& reader, const NsightSession& session, TraceEvents& events)
+  RowTranslator(SqliteReader& reader, const NsightSession& session, NvtxDomains& domains,
+                TraceEvents& events)
       : reader_(reader),
         session_(session),
+        domains_(domains),
         events_(events),
         strings_(reader, session.moved_strings()) {}
 
@@ -55,6 +59,7 @@ class RowTranslator {
   void AddSlice(SqliteRow row);
   void AddLaunchPoint(int64_t pid, int64_t correlation, FlowPart part);
   void PlaceOnThread(int64_t global_tid);
+  absl::string_view NvtxText(SqliteRow row, int text_column);
   absl::string_view NvtxCategory(int64_t pid, int64_t domain);
 
   // Appends `key` and what stands before its value to `args_`.
@@ -66,6 +71,7 @@ class RowTranslator {
 
   SqliteReader& reader_;
   const NsightSession& session_;
+  NvtxDomains& domains_;
   TraceEvents& events_;
   StringTable strings_;
   Participants participants_;
@@ -75,7 +81,7 @@ class RowTranslator {
   ImportedEvent event_;
   std::string args_;
   std::string name_;
-  std::string category_;
+  absl::flat_hash_map<std::pair<int64_t, int64_t>, std::string> categories_;  // By pid and domain.
   // The ids last written as text, as most rows share them with the row before.
   std::optional<int64_t> thread_;
   std::string thread_pid_;

@@ -1,7 +1,5 @@
 #include "daemon/formats/nsight/session.h"
 
-#include <vector>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -44,6 +42,7 @@ void Participants::Merge(Participants& other) {
   streams.merge(other.streams);
   annotating_pids.merge(other.annotating_pids);
   sampled_gpus.merge(other.sampled_gpus);
+  thread_names.merge(other.thread_names);
 }
 
 NsightSession::NsightSession(SqliteReader& reader) : moved_strings_(FindMovedStrings(reader)) {
@@ -51,7 +50,6 @@ NsightSession::NsightSession(SqliteReader& reader) : moved_strings_(FindMovedStr
   ReadClock(reader);
   ReadSystem(reader, strings);
   ReadNames(reader, strings);
-  ReadNvtxNames(reader, strings);
 }
 
 void NsightSession::ReadClock(SqliteReader& reader) {
@@ -101,30 +99,6 @@ void NsightSession::ReadNames(SqliteReader& reader, StringTable& strings) {
   });
 }
 
-// Rows of these two types lie anywhere among the ranges.
-void NsightSession::ReadNvtxNames(SqliteReader& reader, StringTable& strings) {
-  constexpr int kDomainName = 75;
-  static constexpr SqliteColumns kNames = {"NVTX_EVENTS",
-                                           "eventType globalTid domainId textId text",
-                                           "eventType = 39 OR eventType = 75"};
-  reader.Scan(kNames, [&](SqliteRow row) {
-    const int64_t pid = PidOf(row.Integer(1));
-    absl::string_view name = row.Has(3) ? strings.Find(row.Integer(3)) : strings.Clean(row.Text(4));
-    if (row.Integer(0) == kDomainName) {
-      domains_[{pid, row.Integer(2)}] = std::string(name);
-      return;
-    }
-    threads_[{pid, TidOf(row.Integer(1))}] = std::string(name);
-    // Versions without MPI_RANKS name the thread so.
-    if (!absl::ConsumePrefix(&name, "MPI Rank ")) return;
-    if (const std::optional<int32_t> rank = ParseRank(name)) mpi_ranks_.emplace(pid, *rank);
-  });
-}
-
-const std::string* NsightSession::DomainName(int64_t pid, int64_t domain) const {
-  return FindOrNull(domains_, {pid, domain});
-}
-
 const std::string* NsightSession::MetricName(int64_t type, int64_t metric) const {
   return FindOrNull(metrics_, {type, metric});
 }
@@ -145,7 +119,19 @@ std::map<int64_t, Description> NsightSession::DescribeWorkers(
   return workers;
 }
 
-void NsightSession::Describe(const Participants& participants, TraceBuilder& builder) const {
+void NsightSession::AddThreadNames(const Participants& participants) {
+  for (const auto& [row_id, thread] : participants.thread_names) {
+    const auto& [global_tid, name] = thread;
+    threads_[{PidOf(global_tid), TidOf(global_tid)}] = name;
+    // Versions without MPI_RANKS name the thread so.
+    absl::string_view number = name;
+    if (!absl::ConsumePrefix(&number, "MPI Rank ")) continue;
+    if (const auto rank = ParseRank(number)) mpi_ranks_.emplace(PidOf(global_tid), *rank);
+  }
+}
+
+void NsightSession::Describe(const Participants& participants, TraceBuilder& builder) {
+  AddThreadNames(participants);
   std::map<int64_t, Description> processes = DescribeWorkers(participants);
   builder.facts() = {.reader = "nsight", .base_ns = base_ns_, .host = host_};
   // The environment is that of the first process. With several workers, that was their launcher.

@@ -40,6 +40,8 @@ struct Participants {
   std::set<GpuStream> streams;
   std::set<int64_t> annotating_pids;
   std::set<int64_t> sampled_gpus;
+  // The globalTids that were named through NVTX, by the id of the row that did so.
+  std::map<int64_t, std::pair<int64_t, std::string>> thread_names;
 };
 
 // What an export says of its recording as a whole: the clock, the host, ranks and names. Of the
@@ -51,11 +53,10 @@ class NsightSession {
   const MovedStrings& moved_strings() const { return moved_strings_; }
 
   // Null if the export does not name it.
-  const std::string* DomainName(int64_t pid, int64_t domain) const;
   const std::string* MetricName(int64_t type, int64_t metric) const;
 
   // Gives the builder its facts, and describes the processes and threads.
-  void Describe(const Participants& participants, TraceBuilder& builder) const;
+  void Describe(const Participants& participants, TraceBuilder& builder);
 
  private:
   using IdPair = std::pair<int64_t, int64_t>;
@@ -63,7 +64,7 @@ class NsightSession {
   void ReadClock(SqliteReader& reader);
   void ReadSystem(SqliteReader& reader, StringTable& strings);
   void ReadNames(SqliteReader& reader, StringTable& strings);
-  void ReadNvtxNames(SqliteReader& reader, StringTable& strings);
+  void AddThreadNames(const Participants& participants);
   std::map<int64_t, Description> DescribeWorkers(const Participants& participants) const;
 
   MovedStrings moved_strings_;
@@ -74,7 +75,6 @@ class NsightSession {
   std::map<int64_t, std::string> processes_;          // By pid.
   std::map<IdPair, std::string> threads_;             // By pid and tid.
   std::map<IdPair, std::string> streams_;             // By pid and id.
-  absl::flat_hash_map<IdPair, std::string> domains_;  // By pid and id.
   absl::flat_hash_map<IdPair, std::string> metrics_;  // By type and id.
 };
 

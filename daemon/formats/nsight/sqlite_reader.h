@@ -41,6 +41,14 @@ class SqliteRow {
 
 // Both ends count.
 struct RowIds {
+  // Fewer, if the ids run out.
+  static RowIds From(int64_t first, int64_t count) {
+    return {first, first > INT64_MAX - count ? INT64_MAX : first + count - 1};
+  }
+  std::optional<int64_t> after() const {
+    return last == INT64_MAX ? std::nullopt : std::optional(last + 1);
+  }
+
   int64_t first = INT64_MIN;
   int64_t last = INT64_MAX;
 };
