@@ -114,7 +114,10 @@ std::map<int64_t, Description> NsightSession::DescribeWorkers(
   }
   if (workers.size() > 1) {
     // A launcher starts its workers in order.
-    for (int32_t local_rank = 0; auto& [pid, worker] : workers) worker.local_rank = local_rank++;
+    for (int32_t local_rank = 0; auto& [pid, worker] : workers) {
+      worker.label = absl::StrCat("local rank ", local_rank);
+      worker.local_rank = local_rank++;
+    }
   }
   return workers;
 }
@@ -144,8 +147,9 @@ void NsightSession::Describe(const Participants& participants, TraceBuilder& bui
     builder.events().DescribeProcess(absl::StrCat(pid), process);
   }
   for (const auto& [ids, name] : threads_) {
-    builder.events().DescribeThread(absl::StrCat(ids.first), absl::StrCat(ids.second),
-                                    {.name = name, .device = Device::kCpu});
+    builder.events().DescribeThread(
+        absl::StrCat(ids.first), absl::StrCat(ids.second),
+        {.name = absl::StrCat("thread ", ids.second, " (", name, ")"), .device = Device::kCpu});
   }
   const auto describe_gpu = [&](const std::string& pid, int64_t gpu, Description process) {
     process.shown_id = absl::StrCat(gpu);

@@ -125,7 +125,7 @@ TEST(NsightTest, ReadsEachKindOfNvtxEvent) {
       ElementsAre(R"(aten::add 1+8  {"details":"seq = 3, op_id = 8"})",
                   R"(a, b = 1 2+1 phase {"payload":0.5})", "gemm 4+1  {}", "数据 5+15 input {}",
                   "a\uFFFD 6+0  {}", absl::StrCat("string 77 10+", kOpenDuration, " phase {}")));
-  EXPECT_EQ(loaded.TrackOf(loaded.events[0]).name, "trainer");
+  EXPECT_EQ(loaded.TrackOf(loaded.events[0]).name, "thread 1 (trainer)");
   EXPECT_TRUE(loaded.TrackOf(loaded.events[3]).async);
   EXPECT_EQ(loaded.trace.diagnostics.Count(trace_diagnostics::kInvalidUtf8), 1);
   EXPECT_EQ(loaded.trace.diagnostics.Count(nsight_diagnostics::kMissingName), 1);
