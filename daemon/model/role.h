@@ -34,7 +34,7 @@ enum class Role : uint8_t {
   kCopy = 19,           // Or a memset.
   kCall = 20,           // Into a driver or the system. It is no phase, even in a log.
   kRecording = 21,      // A profiler's own span, which is no work.
-  kOverview = 22,       // Repeats the time of other tracks, so it has no self time.
+  kOverview = 27,       // Repeats the time of other tracks, so it has no self time.
 
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.
   kHungCollective = 33,

@@ -99,12 +99,8 @@ TraceSource::TraceSource(SourceRegistry* registry, std::string path)
 TraceSource::TraceSource(SourceRegistry* registry, ResumedSource resumed)
     : registry_(registry),
       path_(resumed.state.parts(0).path()),
-<<<<<<< HEAD
       info_(std::move(resumed.info)),
-=======
-      info_(std::move(resumed.update.info)),
       shown_(info_),
->>>>>>> 6004c77 (traces: read XPlane and Perfetto's protobuf)
       state_(std::move(resumed.state)) {}
 
 std::optional<uint64_t> TraceSource::inode() const {

@@ -15,14 +15,9 @@
 
 namespace tracectl {
 
-<<<<<<< HEAD
 // Keeps one trace's events equal to its file, which is read whole whenever it or the roles have
-// changed. A file that is byte for byte another trace of its run is not read. Not thread-safe.
-=======
-// Keeps one trace's events equal to its file, which is read whole whenever it has changed. A file
-// that is byte for byte another trace of its run is not read, nor is one that only repeats some
-// events of the file beside it. Not thread-safe.
->>>>>>> 6004c77 (traces: read XPlane and Perfetto's protobuf)
+// changed. A file that is byte for byte another trace of its run is not read, nor is one that only
+// repeats some events of the file beside it. Not thread-safe.
 class TraceSource {
  public:
   // Has an earlier source of the same events Skip() its file.
