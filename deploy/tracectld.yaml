@@ -31,6 +31,8 @@
 # What to call this node. Default: its host name.
 #host: gpu01
 
+# The service samples no job unless a drop-in makes it the jobs' user; see docs/deployment.md.
+
 # The most cores that one load or query may take from training. Without it, all.
 threads: 4
 

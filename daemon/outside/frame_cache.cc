@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -55,7 +56,7 @@ std::string CallsOnLine(absl::string_view line) {
 std::vector<const sample_state::Frame*> FrameCache::Describe(std::span<const CodeLine> lines,
                                                              const RoleNames& role_names,
                                                              HangGuard& guard) {
-  if (frames_.size() > kMaxCachedFrames) frames_.clear();
+  if (std::exchange(lacks_calls_, false) || frames_.size() > kMaxCachedFrames) frames_.clear();
   std::vector<CodeLine> fresh;
   for (const CodeLine& line : lines) {
     if (!frames_.contains(line)) fresh.push_back(line);
@@ -63,11 +64,11 @@ std::vector<const sample_state::Frame*> FrameCache::Describe(std::span<const Cod
   if (!fresh.empty()) {
     std::ranges::sort(fresh);
     const auto read = [pid = pid_, fresh] { return ReadCalls(pid, fresh); };
-    const std::vector<std::string> calls =
-        guard.Read(ProcPath(pid_, "root"), read).value_or(std::vector<std::string>(fresh.size()));
+    const auto calls = guard.Read(ProcPath(pid_, "root"), read);
+    lacks_calls_ = !calls;
     for (size_t i = 0; i < fresh.size(); ++i) {
       const auto& [file, function, line] = fresh[i];
-      frames_[fresh[i]] = DescribeFrame(file, line, function, calls[i], role_names);
+      frames_[fresh[i]] = DescribeFrame(file, line, function, calls ? (*calls)[i] : "", role_names);
     }
   }
   std::vector<const sample_state::Frame*> frames;

@@ -31,6 +31,7 @@ class FrameCache {
  private:
   const pid_t pid_;
   std::map<CodeLine, sample_state::Frame> frames_;
+  bool lacks_calls_ = false;  // For some of `frames_`, as a read hung.
 };
 
 }  // namespace tracectl
