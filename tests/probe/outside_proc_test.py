@@ -54,7 +54,9 @@ class RecordingTest(OutsideTest):
         self.start_job()
         self.hide_py_spy()
         daemon = self.start_daemon()
-        self.assertIn("pip install py-spy", self.tracectl("why").stderr)
+        why = self.tracectl("why")
+        self.assertIn("pip install py-spy", why.stderr)
+        self.assertRegex(why.stdout, r"(?s)Rank 1 on gpu03.*分片\.bin")
         rows = self.ask("query", "--name", "resident_bytes")
         self.assertEqual({(row["rank"], row["host"]) for row in rows},
                          {(0, "gpu03"), (1, "gpu03"), (2, "gpu03")})

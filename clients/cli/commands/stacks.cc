@@ -26,6 +26,7 @@ class StacksCommand : public Command {
 
 Examples:
   tracectl stacks
+  tracectl stacks train.log
   tracectl stacks ~/runs/gpt --all-frames
   tracectl stacks --run gpt --range=..-10m
 )";
@@ -33,11 +34,14 @@ Examples:
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter));
+    RETURN_IF_ERROR(context.TakeStacks(scope_.filter, absl::ZeroDuration()));
     v1::StacksRequest request;
     *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto response, context.Call(&AnalysisStub::Stacks, request));
     if (response.reports().empty()) {
-      PrintNote("There are no samples. Start the job with 'tracectl run -- COMMAND'.");
+      PrintNote(
+          "There are no samples. Ask on the machine where the job runs, as its user, or start it "
+          "with 'tracectl run -- COMMAND'.");
     }
     if (context.format() != OutputFormat::kTable) return PrintTable(context, StackTable(response));
     std::string text;
