@@ -125,17 +125,25 @@ class ChunkReader {
 };
 
 constexpr size_t kMaxReusedBufferBytes = 8 << 20;
+constexpr size_t kFirstLinesBytes = 4 << 10;
 
 Recognition RecogniseChrome(absl::string_view head, absl::string_view /*file_name*/) {
   TraceCursor cursor;
   TraceNotes notes;
-  TraceParser().Parse(head, /*last=*/true, cursor, notes, [](const TraceEvent&) {});
+  const auto parse_until = [&](size_t end) {
+    TraceParser().Parse(head.substr(0, end).substr(cursor.offset), /*last=*/end >= head.size(),
+                        cursor, notes, [](const TraceEvent&) {});
+  };
+  const auto shows_trace = [&] {
+    return notes.bare_array ? notes.events > 0 : cursor.has_event_list || notes.kineto;
+  };
+  // Most traces show in their first lines, but the mark of our own output may have been moved.
+  if (head.size() > kFirstLinesBytes) parse_until(kFirstLinesBytes);
+  if (!shows_trace() || absl::StrContains(head, R"("tracectl")")) parse_until(head.size());
   if (cursor.place == TraceCursor::Place::kStart) return {Recognition::kBlank};
   if (cursor.place == TraceCursor::Place::kNotJson) return {Recognition::kNo};
   if (notes.own_output) return {Recognition::kOwnOutput};
-  if (notes.bare_array ? notes.events > 0 : cursor.has_event_list || notes.kineto) {
-    return {Recognition::kTrace};
-  }
+  if (shows_trace()) return {Recognition::kTrace};
 
   // Nothing shows a trace yet, so it depends on whether the text is one JSON value. A log is not,
   // even if it opens with `[` or has JSON lines.
@@ -159,8 +167,7 @@ class ChromeImport {
   ChromeImport(TraceFile& file, TraceBuilder& builder)
       : builder_(builder),
         chunks_(file, builder.batch_bytes()),
-        own_output_(absl::StrContains(file.head(), R"("tracectl")") &&
-                    RecogniseChrome(file.head(), "").verdict == Recognition::kOwnOutput) {}
+        own_output_(RecogniseChrome(file.head(), "").verdict == Recognition::kOwnOutput) {}
 
   absl::Status Run() {
     const auto cut = [&](size_t i) { return Cut(slots_[i]); };
