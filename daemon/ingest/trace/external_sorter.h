@@ -192,7 +192,7 @@ class ExternalSorter<Order>::Reader {
   Reader(const ExternalSorter& sorter, uint32_t partition)
       : sorter_(sorter),
         buffer_records_(
-            std::clamp<size_t>(sorter.run_records_ / (sorter.runs_.size() + 1), 64, 2048)),
+            std::clamp<size_t>(4 * sorter.run_records_ / (sorter.runs_.size() + 1), 64, 2048)),
         sources_(sorter.runs_.size() + 1) {
     for (size_t i = 0; i < sorter.runs_.size(); ++i) {
       const Run& run = sorter.runs_[i];

@@ -31,7 +31,7 @@ struct TraceLoadOptions {
   // How much text one thread parses at a time.
   size_t chunk_bytes = 512 << 10;
   // How many bytes of events are sorted at a time. A trace with more goes through `scratch_dir`.
-  size_t run_bytes = 4 << 20;
+  size_t run_bytes = 2 << 20;
 };
 
 // What is known about a trace besides its events.
