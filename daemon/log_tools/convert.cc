@@ -12,7 +12,6 @@
 #include "daemon/formats/log/text/log_limits.h"
 #include "daemon/log_tools/log_input.h"
 #include "daemon/log_tools/log_warnings.h"
-#include "daemon/log_tools/parallel_scan.h"
 #include "daemon/log_tools/trace_sink.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
@@ -66,7 +65,7 @@ class LogConverter {
       Apply(pieces, &chunks[slot]);
     };
     const auto deliver = [&](size_t slot) { return send(chunks[slot]); };
-    RETURN_IF_ERROR(ScanInParallel(log_, rules_, verbose_, {apply, deliver}));
+    RETURN_IF_ERROR(log_.Scan(rules_, verbose_, {apply, deliver}));
     interpreter_.EndFile();
     warnings_.Finish(state_);
     trace_.EndLog(log_.name());

@@ -10,7 +10,6 @@
 #include "daemon/log_tools/line_shapes.h"
 #include "daemon/log_tools/log_input.h"
 #include "daemon/log_tools/log_warnings.h"
-#include "daemon/log_tools/parallel_scan.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 
@@ -88,7 +87,7 @@ class RuleTester {
       }
     };
     const auto go_on = [&](size_t /*slot*/) { return cancellation.Check(); };
-    RETURN_IF_ERROR(ScanInParallel(log, rules_, /*keep_all=*/true, {apply, go_on}));
+    RETURN_IF_ERROR(log.Scan(rules_, /*keep_all=*/true, {apply, go_on}));
     interpreter.EndFile();
     tally.Finish(state);
     lines_unmatched_ += tally.lines_unmatched();

@@ -12,7 +12,6 @@
 #include "daemon/index/zoom_summary.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/keys.h"
-#include "daemon/query/reply_labels.h"
 #include "daemon/query/viewport/lane_summarizer.h"
 #include "tracectl/v1/events.pb.h"
 #include "util/compact_integers.h"
