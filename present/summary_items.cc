@@ -169,7 +169,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
                      found || report.has_slowdown() ? v1::StragglersRequest() : FollowUp(),
                      found ? &report.stragglers(0).spot() : nullptr, HasCurrentStraggler(report)});
   }
-  if (!summary.top().rows().empty()) items.push_back(TopItem(summary));
+  if (summary.top().all().total_ns() > 0) items.push_back(TopItem(summary));
   if (!summary.damaged().empty()) items.push_back(DamageItem(summary));
   std::ranges::stable_sort(items, std::greater(), &SummaryItem::alarming);
   return items;

@@ -57,6 +57,13 @@ bool ProgressReader::ReadLine(const Record& record) {
     table_.ReadHeader(message, glossary_);
     return false;
   }
+  // In prose, the cue is seldom beside a number.
+  const auto may_tell_progress = [&](const Figure& figure) {
+    return figure.form != Figure::Form::kWords &&
+           (figure.total >= 0 || !figure.unit.empty() ||
+            (!figure.label.empty() && glossary_.HasCue(figure.label)));
+  };
+  if (std::ranges::none_of(figures_, may_tell_progress)) return false;
   line_.Read(figures_, glossary_);
   const bool has_position = line_.step || line_.epoch;
   if (line_.has_setting && !(has_position && line_.loss != nullptr && line_.loss->measured)) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "absl/base/attributes.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -40,7 +41,7 @@ constexpr std::array<Glyph, 256> kGlyphOfByte = [] {
 }();
 
 // `text` starts with a character of several bytes.
-std::pair<Glyph, size_t> WideGlyph(absl::string_view text) {
+ABSL_ATTRIBUTE_NOINLINE std::pair<Glyph, size_t> WideGlyph(absl::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   const size_t length = std::min<size_t>(lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4, text.size());
   const absl::string_view c = text.substr(0, length);
@@ -58,13 +59,15 @@ bool IsNotFinite(absl::string_view word) {
           absl::EqualsIgnoreCase(word, "infinity"));
 }
 
-// "2.31" and "0.0055" are, unlike "1.0", "0.001" and "3e-4".
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// "2.31" and "0.0055" do, unlike "1.0", "0.001" and "3e-4".
 bool LooksMeasured(absl::string_view number) {
   int digits = 0;
   int zeros = 0;
   for (const char c : number) {
-    if (c == 'e' || c == 'E') break;
-    if (absl::ascii_isdigit(c)) ++(c == '0' && digits == 0 ? zeros : digits);
+    if (c == 'e' || c == 'E' || digits == 3) break;
+    if (IsDigit(c)) ++(c == '0' && digits == 0 ? zeros : digits);
   }
   return digits >= 3 || (digits == 2 && zeros >= 3);
 }
@@ -81,23 +84,27 @@ class FigureFinder {
 
  private:
   char Peek(size_t ahead = 0) const { return at_ + ahead < line_.size() ? line_[at_ + ahead] : 0; }
-  bool DigitAt(size_t ahead) const { return absl::ascii_isdigit(Peek(ahead)); }
+  bool DigitAt(size_t ahead) const { return IsDigit(Peek(ahead)); }
   absl::string_view Rest() const { return line_.substr(at_); }
   absl::string_view Since(size_t begin) const { return {line_.data() + begin, at_ - begin}; }
 
   std::pair<Glyph, size_t> NextGlyph() const {
     const Glyph glyph = kGlyphOfByte[static_cast<unsigned char>(Peek())];
-    return glyph == Glyph::kWide ? WideGlyph(Rest()) : std::pair(glyph, size_t{1});
+    if (glyph == Glyph::kWide) [[unlikely]]
+      return WideGlyph(Rest());
+    return {glyph, 1};
   }
 
   template <typename Predicate>
   size_t SkipWhile(Predicate holds) {
-    const size_t begin = at_;
-    while (at_ < line_.size() && holds(line_[at_])) ++at_;
-    return at_ - begin;
+    const char* const begin = line_.data() + at_;
+    const char* end = begin;
+    while (end != line_.end() && holds(*end)) ++end;
+    at_ += end - begin;
+    return end - begin;
   }
   size_t SkipDigits() {
-    return SkipWhile([](char c) { return c >= '0' && c <= '9'; });
+    return SkipWhile([](char c) { return IsDigit(c); });
   }
   void SkipSpaces() {
     SkipWhile([](char c) { return c == ' '; });
@@ -167,6 +174,8 @@ class FigureFinder {
     const bool wraps_number =
         Peek() == '(' && (word == "tensor" || word == "Array" || absl::StartsWith(word, "np."));
     if (wraps_number) return;
+    // Labels are looked up, which is quick only for those that recur. Paths and ids do not.
+    if (word.size() > 4 && std::ranges::count_if(word, IsDigit) >= 4) return DropLabel();
     if (label_ended_) DropLabel();
     label_ = Since(label_.empty() ? begin : label_.data() - line_.data());
     label_ended_ = bracketed_ = false;
@@ -187,6 +196,7 @@ class FigureFinder {
 
   bool TakeBracketedBar() {
     constexpr size_t kNarrowest = 8;
+    if (IsDigit(Peek(1))) return false;
     const size_t end = line_.find_first_not_of("=>.#- ", at_ + 1);
     if (end == absl::string_view::npos || line_[end] != ']' || end - at_ < kNarrowest) return false;
     at_ = end + 1;
@@ -194,20 +204,21 @@ class FigureFinder {
     return true;
   }
 
+  bool HasGroupOfThree() const {
+    return Peek() == ',' && DigitAt(1) && DigitAt(2) && DigitAt(3) && !DigitAt(4);
+  }
+
   // Moves past the digits, and says what form they have.
   Figure::Form SkipNumber() {
     if (Peek() == '-' || Peek() == '+') ++at_;
     const bool may_have_groups = SkipDigits() <= 3;
-    while (may_have_groups && Peek() == ',' && DigitAt(1) && DigitAt(2) && DigitAt(3) &&
-           !DigitAt(4)) {
-      at_ += 4;
-    }
+    while (may_have_groups && HasGroupOfThree()) at_ += 4;
     Figure::Form form = Figure::Form::kWhole;
     for (; Peek() == ':' && DigitAt(1) && DigitAt(2) && !DigitAt(3); at_ += 3) {
       form = Figure::Form::kClock;
     }
     const bool is_clock = form == Figure::Form::kClock;
-    if (DigitAt(1) && (Peek() == '.' || (is_clock && Peek() == ','))) {
+    if (DigitAt(1) && Peek() == '.') {
       ++at_;
       SkipDigits();
       form = is_clock ? form : Figure::Form::kDecimal;
@@ -245,12 +256,17 @@ class FigureFinder {
     const bool spaced = Peek() == ' ';
     at_ += spaced;
     const size_t begin = at_;
-    if (absl::StartsWith(Rest(), "秒") || absl::StartsWith(Rest(), "毫秒")) {
+    if (!absl::ascii_isascii(Peek()) &&
+        (absl::StartsWith(Rest(), "秒") || absl::StartsWith(Rest(), "毫秒"))) {
       at_ = line_.find("秒", at_) + sizeof "秒" - 1;
       return Since(begin);
     }
     SkipWhile([](char c) { return absl::ascii_isalpha(c) || c == '/' || c == '%'; });
     const absl::string_view unit = Since(begin);
+    if (unit.empty()) {
+      at_ = before;
+      return {};
+    }
     const bool is_linked = Peek() == ':' || Peek() == '=';
     if (!spaced && unit != "/" && (!is_linked || SecondsPerUnit(unit))) return unit;
     const bool is_label = is_linked || Peek() == '_' || DigitAt(0);
@@ -281,16 +297,27 @@ class FigureFinder {
     if (Peek() == '%' && (Peek(1) == '|' || absl::StartsWith(Rest(), "% ━"))) return TakeTqdmBar();
     const bool is_ordinal = absl::EndsWith(label_, "第");
     if (!is_ordinal && !GoesOnAsOtherText(figure)) figure.unit = TakeUnit();
-    const std::optional<double> value = ParsePrintedNumber(number);
-    if (!value || GoesOnAsOtherText(figure)) {
+    const std::optional<double> value =
+        GoesOnAsOtherText(figure) ? std::nullopt : ParsePrintedNumber(number);
+    if (!value) {
       DropLabel();
-      SkipWhile([](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-/._", c); });
+      SkipWhile([](char c) {
+        return absl::ascii_isalnum(c) || c == '-' || c == '/' || c == '.' || c == '_';
+      });
       return;
     }
     figure.value = *value;
+    if (figure.form == Figure::Form::kClock) figure.value += TakeMilliseconds();
     figure.measured = figure.form == Figure::Form::kDecimal && LooksMeasured(number);
     if (is_ordinal) return AddOrdinal(figure, begin);
     if (!JoinsDuration(figure)) Add(figure, begin);
+  }
+
+  // Python's logging writes "15:39:15,040". Gives seconds.
+  double TakeMilliseconds() {
+    if (!HasGroupOfThree()) return 0;
+    at_ += 4;
+    return ParsePrintedNumber(Since(at_ - 3)).value_or(0) / 1000;
   }
 
   // "1m 30s" is one figure.

@@ -1,6 +1,8 @@
 #include "daemon/formats/log/progress/table.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -14,8 +16,17 @@ namespace tracectl {
 void ProgressTable::ReadHeader(absl::string_view line, Glossary& glossary) {
   if (line.size() > kMaxQuotedLineBytes) return;
   SplitIntoCells(line, &cells_);
+  // A sentence is no header. One begins with its step or epoch, perhaps after a bar and a time.
+  constexpr size_t kLeadingCells = 4;
+  const auto is_position = [&](absl::string_view cell) {
+    if (!glossary.HasCue(cell)) return false;
+    const Meaning meaning = glossary.Find(cell).meaning;
+    return meaning == Meaning::kStep || meaning == Meaning::kEpoch;
+  };
+  if (std::ranges::none_of(std::span(cells_).first(std::min(cells_.size(), kLeadingCells)),
+                           is_position))
+    return;
   log_state::Table table;
-  bool has_position = false;
   bool has_loss = false;
   for (size_t i = 0; i < cells_.size(); ++i) {
     absl::string_view cell = cells_[i];
@@ -25,11 +36,10 @@ void ProgressTable::ReadHeader(absl::string_view line, Glossary& glossary) {
       cell = {cell.data(), cell.size() + 1 + cells_[++i].size()};
     }
     const Meaning meaning = glossary.Find(cell).meaning;
-    has_position |= meaning == Meaning::kStep || meaning == Meaning::kEpoch;
     has_loss |= meaning >= Meaning::kLoss && meaning <= Meaning::kLossColumn;
     table.add_columns(absl::StrCat(cell, meaning == Meaning::kLossColumn ? " loss" : ""));
   }
-  if (has_position && has_loss) state_ = std::move(table);
+  if (has_loss) state_ = std::move(table);
 }
 
 absl::string_view ProgressTable::SpellOut(absl::string_view line) {

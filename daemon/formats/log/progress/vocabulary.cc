@@ -27,7 +27,7 @@ constexpr size_t kMaxLabelBytes = 256;
 
 // The first match, or text with a null data().
 absl::string_view FirstMatch(const Pattern& pattern, const Subject& subject) {
-  std::array<absl::string_view, kMaxPatternGroups> groups;
+  thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
   const bool found = pattern.Search(subject, 0, groups.data()) == SearchResult::kMatch;
   return found ? groups[0] : absl::string_view();
 }
@@ -119,6 +119,7 @@ Term Vocabulary::Define(absl::string_view label) const {
     if (!term.unit_s) term.unit_s = SecondsPerUnit(word);
   }
   term.hash = StableHash(term.name);
+  term.has_cue = Occurs(cues_, label);
   term.label_hash = StableHash(label);
   return term;
 }
@@ -128,6 +129,11 @@ const Term& Glossary::Find(absl::string_view label) {
   const auto known = terms_.find(label);
   if (known != terms_.end()) return known->second;
   return terms_.emplace(label, vocabulary_.Define(label)).first->second;
+}
+
+bool Glossary::HasCue(absl::string_view label) const {
+  const auto known = terms_.find(label);
+  return known != terms_.end() ? known->second.has_cue : Occurs(vocabulary_.cues(), label);
 }
 
 void Glossary::Trim() {

@@ -41,6 +41,7 @@ struct Term {
   uint64_t label_hash = 0;
   Meaning meaning = Meaning::kFigure;
   int precedence = 0;  // Among the terms of one meaning, the highest is believed.
+  bool has_cue = false;
   bool training = false;
   bool validation = false;
   // It has "train" or "test", say, as a word of its own, which holds for what follows in the line.
@@ -86,6 +87,8 @@ class Glossary {
 
   // The result lasts until Trim.
   const Term& Find(absl::string_view label);
+  // Is quicker than Find for a new label.
+  bool HasCue(absl::string_view label) const;
   // Forgets all if it has grown large.
   void Trim();
 

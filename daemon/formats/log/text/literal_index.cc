@@ -15,9 +15,10 @@
 namespace tracectl {
 namespace {
 
-// Shorter literals turn up by chance, and longer ones than the maximum are no rarer.
+// Shorter literals turn up by chance. Longer ones than the maximum are hardly rarer, and take
+// Hyperscan ten times as long to compile.
 constexpr size_t kDistinctiveBytes = 5;
-constexpr size_t kMaxLiteralBytes = 48;
+constexpr size_t kMaxLiteralBytes = 16;
 
 // Rules tend to share their longest text, such as " [INFO] step ", so prefer what sets one apart.
 const LiteralChoice& MostSelective(const std::vector<LiteralChoice>& choices,
