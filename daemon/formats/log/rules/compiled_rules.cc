@@ -6,7 +6,8 @@ const LiteralIndex& CompiledRules::literals() const {
   absl::call_once(indexed_, [&] {
     std::vector<std::string> regexes;
     regexes.reserve(first_secret() + secrets.size());
-    const std::string in_no_line(1, '\0');
+    // Lines have lost their escapes. A NUL would do too, but Hyperscan refuses it.
+    const std::string in_no_line = "\x1b\x1b\x1b\x1b\x1b";
     for (const Rule& rule : rules) {
       regexes.push_back(rule.after_frame ? in_no_line : rule.pattern.source());
     }
