@@ -49,7 +49,7 @@ class Fields {
   bool operator==(std::default_sentinel_t) const { return field_.id == 0; }
   const Field& operator*() const { return field_; }
 
-  [[gnu::always_inline]] Fields& operator++() {
+  [[gnu::always_inline, gnu::flatten]] Fields& operator++() {
     field_ = {};
     if (!reader_.next()) return *this;
     field_.id = reader_.tag();

@@ -72,7 +72,7 @@ Plane::Plane(std::string name) : name_(std::move(name)), is_device_(NamesAcceler
 Description Plane::Describe() const {
   return {.name = name_,
           .shown_id = name_.substr(name_.rfind(':') + 1),
-          .sort_index = is_device_ ? 1 : 0,
+          .sort_index = is_device_ ? 0 : 1,  // A host has dozens of threads.
           .device = is_device_ ? Device::kGpu : Device::kCpu};
 }
 
