@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
+#include "clients/common/run_directory.h"
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
@@ -43,8 +44,18 @@ absl::Status CommandContext::ConnectToJudge(const std::vector<std::string>& file
                                             const v1::Filter& filter, const LoadOptions& load) {
   RETURN_IF_ERROR(Connect(files, load));
   if (!files.empty()) return absl::OkStatus();  // Load has warned.
-  ASSIGN_OR_RETURN(const std::vector<std::string> unread, UnreadFilesOf(filter));
-  for (const std::string& line : unread) PrintWarning(line);
+  const absl::StatusOr<std::vector<std::string>> unread = UnreadFilesOf(filter);
+  // A script that waits for an alarm means a daemon, and no earlier run.
+  if (absl::IsUnavailable(unread.status()) && !load.follow) {
+    ASSIGN_OR_RETURN(const ConnectionOptions named, WithConfiguredDefaults(options_));
+    const absl::StatusOr<std::string> latest = LatestRunDirectory();
+    if (named.server.empty() && named.hosts.empty() && named.job.empty() && latest.ok()) {
+      PrintNote(absl::StrCat("No daemon runs, so this is about your latest run, ", *latest));
+      return Connect({*latest}, load);
+    }
+  }
+  RETURN_IF_ERROR(unread.status());
+  for (const std::string& line : *unread) PrintWarning(line);
   return absl::OkStatus();
 }
 

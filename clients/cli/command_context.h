@@ -56,6 +56,7 @@ class CommandContext {
   absl::Status ConnectToOneDaemon();
 
   // Connects as above for a verdict, which warns of the files of `filter`'s runs that it will lack.
+  // Where no daemon runs or is named, it reads the latest directory of `tracectl run`.
   absl::Status ConnectToJudge(const std::vector<std::string>& files, const v1::Filter& filter,
                               const LoadOptions& load = {});
 

@@ -14,9 +14,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "clients/cli/run/run_directory.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/private_daemon.h"
+#include "clients/common/run_directory.h"
 #include "util/system/argument_vector.h"
 #include "util/system/file.h"
 

@@ -1,4 +1,4 @@
-#include "clients/cli/run/run_directory.h"
+#include "clients/common/run_directory.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
