@@ -80,6 +80,16 @@ TEST_F(LookalikesTest, ACopyOfATraceCountsOnce) {
   EXPECT_EQ(Steps(), ClosedSteps(1, 2000));
 }
 
+TEST_F(LookalikesTest, ACopyIsReadUnaskedOnceItsOriginalChanges) {
+  dir.Write("run/a.json", StepTrace(1, 3));
+  Start();
+  ASSERT_OK(Wait());
+  dir.Write("run/b.json", StepTrace(1, 3));
+  ASSERT_EQ(StepsAfterWait(), ClosedSteps(1, 3));
+  dir.Write("run/a.json", StepTrace(3, 6));
+  EXPECT_TRUE(Eventually([&] { return Steps() == ClosedSteps(1, 6); }));
+}
+
 TEST_F(LookalikesTest, ATraceThatDiffersInOneLateByteIsNoCopy) {
   std::string text = StepTrace(1, 2000);
   dir.Write("run/a.json", text);

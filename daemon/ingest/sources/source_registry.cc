@@ -127,6 +127,7 @@ void SourceRegistry::SetContent(uint64_t id, size_t content) {
   const auto first = first_readers_.find(before);
   if (before != content && first != first_readers_.end() && first->second.id == id) {
     first_readers_.erase(first);
+    if (auto copies = copies_.extract(before)) former_copies_.merge(copies.mapped());
   }
 }
 
@@ -203,9 +204,17 @@ std::optional<SourceRegistry::FirstReader> SourceRegistry::FindLookalike(
   SetContent(info.id, content);
   if (content == 0) return std::nullopt;
   FirstReader& first = first_readers_[content];
-  if (first.id != 0 && first.id != info.id && first.id != replaced) return first;
+  if (first.id != 0 && first.id != info.id && first.id != replaced) {
+    if (state.has_trace()) copies_[content].insert(FamilyKey::Of(state));
+    return first;
+  }
   first = {info.id, FamilyKey::Of(state), state.parts(0).path(), info.path};
   return std::nullopt;
+}
+
+std::set<FamilyKey> SourceRegistry::TakeFormerCopies() {
+  const absl::MutexLock lock(&mu_);
+  return std::exchange(former_copies_, {});
 }
 
 std::string SourceRegistry::NameRun(const std::string& path, int components) {

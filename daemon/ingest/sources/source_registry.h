@@ -81,6 +81,8 @@ class SourceRegistry {
   // run that holds the same. Unset if that is this one, or was the source `replaced`.
   std::optional<FirstReader> FindLookalike(const SourceInfo& info, const stored::ResumeState& state,
                                            uint64_t replaced = 0);
+  // The families of the traces whose lookalike has changed or gone since the last call.
+  std::set<FamilyKey> TakeFormerCopies();
 
   // The families whose files repeat some of the events of `family`, as JSON beside a profile does.
   static std::vector<FamilyKey> Abridgements(const FamilyKey& family);
@@ -112,6 +114,8 @@ class SourceRegistry {
   std::map<FamilyKey, std::vector<uint64_t>> inodes_ ABSL_GUARDED_BY(mu_);
   std::set<std::pair<uint64_t, const FamilyKey*>> by_inode_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_map<size_t, FirstReader> first_readers_ ABSL_GUARDED_BY(mu_);
+  absl::flat_hash_map<size_t, std::set<FamilyKey>> copies_ ABSL_GUARDED_BY(mu_);  // Likewise.
+  std::set<FamilyKey> former_copies_ ABSL_GUARDED_BY(mu_);
   absl::flat_hash_map<std::string, std::string> run_names_ ABSL_GUARDED_BY(mu_);  // By path.
   absl::flat_hash_set<std::string> taken_names_ ABSL_GUARDED_BY(mu_);
 };

@@ -144,7 +144,6 @@ absl::Status TraceSource::Update(const ReadRequest& request, TaskRun& run, const
     ASSIGN_OR_RETURN(stored::ResumeState state, Identify(file));
     request.Describe(state);
     const auto first = registry_->FindLookalike(shown_, state);
-    if (!request.once()) run.PollWithin(kRetryAfter);  // The original may come to differ.
     if (first && first->id == original_) return absl::OkStatus();
   }
   if (HasContentOf(file) && HasRolesOf(request) && !registry_->store().History(id()).damaged) {
@@ -224,7 +223,6 @@ absl::Status TraceSource::Load(const ReadRequest& request, TaskRun& run, const I
   if (original) {
     Skip(CopyOf(original->shown_path));
     passed_over_ = file.stamp();
-    if (!request.once()) run.PollWithin(kRetryAfter);
     return absl::OkStatus();
   }
 

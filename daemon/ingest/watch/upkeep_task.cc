@@ -41,6 +41,9 @@ std::string UpkeepTask::problem() const {
 
 void UpkeepTask::Run(TaskRun& run) {
   ReloadRules();
+  for (const FamilyKey& copy : pool_->registry().TakeFormerCopies()) {
+    if (pool_->families().IsHeld(copy)) Survey(copy, run);
+  }
   if (run.awaited() || SteadyNow() - tended_at_ >= pool_->SweepInterval()) TendSources(run);
   run.PollWithin(absl::Seconds(1));
 }
@@ -68,6 +71,12 @@ void UpkeepTask::ReloadRules() {
   pool_->set_settings(std::move(settings));
 }
 
+void UpkeepTask::Survey(const FamilyKey& family, const TaskRun& run) {
+  const std::shared_ptr<FamilyTask> task = pool_->TaskFor(family);
+  task->RequestSurvey();
+  pool_->scheduler().Wake(task, run.waiters);
+}
+
 void UpkeepTask::TendSources(const TaskRun& run) {
   const SteadyTime now = tended_at_ = SteadyNow();
   absl::flat_hash_map<uint64_t, SteadyTime> orphaned_at;
@@ -83,9 +92,7 @@ void UpkeepTask::TendSources(const TaskRun& run) {
         orphaned_at[source.id] = since;
       }
     } else if (orphan ? active && now - started_at_ > kClaimWithin : source.history.damaged) {
-      const std::shared_ptr<FamilyTask> task = pool_->TaskFor(*family);
-      task->RequestSurvey();
-      pool_->scheduler().Wake(task, run.waiters);
+      Survey(*family, run);
     }
   }
   orphaned_at_ = std::move(orphaned_at);

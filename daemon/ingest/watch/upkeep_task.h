@@ -14,7 +14,8 @@
 namespace tracectl {
 
 // Does what no change of a watched file sets off: it applies changed rules, has damaged sources
-// read again, and tidies up after the sources that no watch covers any more.
+// read again, and the copies of traces that have changed, and tidies up after the sources that no
+// watch covers any more.
 class UpkeepTask final : public Task {
  public:
   explicit UpkeepTask(TaskPool* pool);
@@ -29,6 +30,7 @@ class UpkeepTask final : public Task {
  private:
   void ReloadRules();
   void TendSources(const TaskRun& run);
+  void Survey(const FamilyKey& family, const TaskRun& run);
 
   TaskPool* const pool_;
   const SteadyTime started_at_ = SteadyNow();
