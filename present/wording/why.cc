@@ -41,7 +41,7 @@ constexpr CauseWords kCauseWords[] = {
     {"node_failure", "the job", "lost a node"},
     {"divergence", "the job", "stopped on a NaN or an overflow"},
     {"lost_peer", "the job", "lost the connection to another process", true},
-    {"worker_exit", "a process", "exited with an error"},
+    {"worker_exit", "a process", "failed, with no error of its own in the logs,"},
 };
 
 const CauseWords& WordsFor(absl::string_view role) {
@@ -71,10 +71,12 @@ std::string DescribeConsequence(const v1::Diagnosis& root,
                                 const v1::Diagnosis::Consequence& consequence) {
   const CauseWords& words = WordsFor(consequence.role());
   const bool lost_it = consequence.role() == "lost_peer" && !root.ranks().empty();
-  const std::string who = !consequence.ranks().empty() ? CountOf(consequence.ranks_size(), "other rank")
-                          : words.of_reporters         ? "others"
-                                                       : "the job";
-  if (absl::StartsWith(words.did, "was ")) return absl::StrCat(who, " was then", words.did.substr(3));
+  const std::string who = !consequence.ranks().empty()
+                              ? CountOf(consequence.ranks_size(), "other rank")
+                          : words.of_reporters ? "others"
+                                               : "the job";
+  if (absl::StartsWith(words.did, "was "))
+    return absl::StrCat(who, " was then", words.did.substr(3));
   if (!lost_it) return absl::StrCat(who, " then ", words.did);
   return absl::StrCat(who, " then lost ", consequence.ranks_size() == 1 ? "its" : "their",
                       " connection to ", root.ranks_size() == 1 ? "it" : "them");
@@ -88,7 +90,8 @@ std::string DescribeDivergence(const v1::Divergence& divergence) {
       divergence.samples() > 1
           ? absl::StrCat(", and stayed so for the last ", CountOf(divergence.samples(), "sample"))
           : ", which is its last sample";
-  if (!divergence.has_before()) return absl::StrCat(what, " became NaN or infinite", since, lasted, ".");
+  if (!divergence.has_before())
+    return absl::StrCat(what, " became NaN or infinite", since, lasted, ".");
   return absl::StrCat(what, " began to explode", since, ", from ", FormatValue(divergence.before()),
                       " to ", FormatValue(divergence.after()), ", and did not come back.");
 }
@@ -99,7 +102,8 @@ std::string DescribeHealth(const v1::WhyReport& report) {
     case v1::StallReport::STATE_UNSPECIFIED:
       return "The files cannot tell whether the job failed: none is a log. Add its output.";
     case v1::StallReport::STATE_FINISHED:
-      return absl::StrCat("No failure: the job finished", report.has_step() ? " at" + step : "", ".");
+      return absl::StrCat("No failure: the job finished", report.has_step() ? " at" + step : "",
+                          ".");
     case v1::StallReport::STATE_PROGRESSING:
     case v1::StallReport::STATE_PAUSED:
       if (!report.live()) break;
@@ -116,7 +120,8 @@ std::string DescribeHealth(const v1::WhyReport& report) {
 }  // namespace
 
 void AddWording(v1::Diagnosis* failure) {
-  if (failure->has_divergence()) return failure->set_finding(DescribeDivergence(failure->divergence()));
+  if (failure->has_divergence())
+    return failure->set_finding(DescribeDivergence(failure->divergence()));
   const CauseWords& words = WordsFor(failure->role());
   const bool names_victims = words.of_reporters || !failure->reason().empty();
   const auto& subject = names_victims ? failure->reporters() : failure->ranks();
@@ -132,7 +137,8 @@ void AddWording(v1::Diagnosis* failure) {
   text += ".";
   if (names_victims && !failure->ranks().empty()) {
     absl::StrAppend(&text, " Suspect ", NameRanks(failure->ranks()), OnHosts(*failure), ": ",
-                    failure->reason().empty() ? "it differs from the others" : failure->reason(), ".");
+                    failure->reason().empty() ? "it differs from the others" : failure->reason(),
+                    ".");
   } else if (is_place && !failure->hosts().empty()) {
     absl::StrAppend(&text, " Suspect ", absl::StrJoin(failure->hosts(), " or "), ".");
   } else if (words.of_reporters && failure->role() != "rendezvous") {

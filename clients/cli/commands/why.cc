@@ -55,9 +55,10 @@ absl::Status ExplainNoAnswer(CommandContext& context, const v1::Filter& filter) 
   for (const v1::Source& source : listed.sources()) {
     for (const v1::Diagnostic& note : source.diagnostics()) reasons.insert(note.meaning());
   }
-  return PrintFindings(context, {{absl::StrCat("The files cannot tell, as they gave no events",
-                                               reasons.empty() ? "" : ": ", absl::StrJoin(reasons, "; "), "."),
-                                  "Add the job's output, with its standard error."}});
+  return PrintFindings(
+      context, {{absl::StrCat("The files cannot tell, as they gave no events",
+                              reasons.empty() ? "" : ": ", absl::StrJoin(reasons, "; "), "."),
+                 "Add the job's output, with its standard error."}});
 }
 
 class WhyCommand : public Command {

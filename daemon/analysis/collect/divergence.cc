@@ -19,12 +19,14 @@ struct Curve {
     events = FindLastEvents(worker.Of(EventKind::kCounter), end_ns, kSamples,
                             [&](Label label) { return label.role == finite; });
     const TimeRange since{events.empty() ? kMinTime : events.front().row.start_ns, end_ns};
-    const std::vector<FoundEvent> nans = FindEvents(
-        worker.Of(EventKind::kInstant), since, [&](Label label) { return label.role == not_finite; });
+    const std::vector<FoundEvent> nans =
+        FindEvents(worker.Of(EventKind::kInstant), since,
+                   [&](Label label) { return label.role == not_finite; });
     const auto first_nan = events.insert(events.end(), nans.begin(), nans.end());
     std::ranges::inplace_merge(events, first_nan, StartsBefore, &FoundEvent::row);
     for (const FoundEvent& event : events) {
-      values.push_back(event.strip.entry->kind == EventKind::kCounter ? event.row.value() : kAbsent);
+      values.push_back(event.strip.entry->kind == EventKind::kCounter ? event.row.value()
+                                                                      : kAbsent);
     }
   }
 

@@ -30,7 +30,8 @@ std::vector<FoundEvent> LastFailures(const WorkerTracks& worker, int64_t end_ns)
     });
     std::ranges::sort(own, std::greater(), [](const auto& event) { return event.row.ordinal; });
     absl::flat_hash_map<Role, size_t> counts;
-    std::erase_if(own, [&](const auto& event) { return ++counts[LabelOf(event).role] > kFailuresKept; });
+    std::erase_if(own,
+                  [&](const auto& event) { return ++counts[LabelOf(event).role] > kFailuresKept; });
     failures.insert(failures.end(), own.rbegin(), own.rend());
   }
   return failures;

@@ -51,7 +51,7 @@ class FailureReader {
                                       const Marks& own);
 
   const int64_t end_ns_;
-  MarksByPath logs_;  // Of the runs that have failures.
+  MarksByPath logs_;                                 // Of the runs that have failures.
   absl::flat_hash_set<std::string> network_failed_;  // Runs.
 };
 

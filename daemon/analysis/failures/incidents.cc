@@ -28,7 +28,8 @@ const Cause& CauseOfExit(const Failure& exit) {
   constexpr int kShellsSignals = 128;  // A shell adds this to a signal.
   if (!exit.has_exit_code()) return CauseOf(Role::kCrash);
   if (exit.exit_code() < 0) return CauseOfSignal(-std::max(exit.exit_code(), -kShellsSignals));
-  const bool signalled = exit.exit_code() > kShellsSignals && exit.exit_code() < kShellsSignals + 16;
+  const bool signalled =
+      exit.exit_code() > kShellsSignals && exit.exit_code() < kShellsSignals + 16;
   return signalled ? CauseOfSignal(exit.exit_code() - kShellsSignals) : CauseOf(Role::kWorkerExit);
 }
 
@@ -83,7 +84,8 @@ void Extend(Incident* incident, const Incident& next) {
   incident->lines.push_back(next.telling);
   const bool same = incident->cause == next.cause;
   const bool is_message = next.traced == nullptr && next.cause->role == Role::kLostPeer;
-  if (IsVague(*incident->cause) && (!IsVague(*next.cause) || (same ? next.traced != nullptr : is_message))) {
+  if (IsVague(*incident->cause) &&
+      (!IsVague(*next.cause) || (same ? next.traced != nullptr : is_message))) {
     incident->cause = next.cause;
     incident->telling = next.telling;
     if (next.traced != nullptr) incident->traced = next.traced;
@@ -139,8 +141,9 @@ class AttemptBorder {
     next_ = &incident;
     if (incident.ends()) next_end_ = &incident;
     if (incident.exit) next_exit_ = &incident;
-    const bool is_own = incident.exit ? incident.cause->role == Role::kKilled && incident.first().pid() != 0
-                                      : !incident.cause->follows && !incident.ends();
+    const bool is_own = incident.exit
+                            ? incident.cause->role == Role::kKilled && incident.first().pid() != 0
+                            : !incident.cause->follows && !incident.ends();
     if (is_own) next_error_ = &incident;
     return false;
   }
@@ -186,14 +189,15 @@ class AttemptBorder {
     };
     if (after_ns(next_exit_) > 120 * kMinuteNs) return true;
     if (!end.exit && end.first().dated() && after_ns(next_end_) > 10 * kMinuteNs) return true;
-    return next_error_ != nullptr && std::max(after_ns(next_error_), after_ns(next_end_)) > kMinuteNs;
+    return next_error_ != nullptr &&
+           std::max(after_ns(next_error_), after_ns(next_end_)) > kMinuteNs;
   }
 
   const Incident* next_ = nullptr;
   const Incident* next_end_ = nullptr;
   const Incident* next_exit_ = nullptr;
   const Incident* next_error_ = nullptr;
-  absl::flat_hash_map<int32_t, int64_t> pids_;     // Of the ranks that exit later.
+  absl::flat_hash_map<int32_t, int64_t> pids_;                      // Of the ranks that exit later.
   absl::flat_hash_map<absl::string_view, const Incident*> raised_;  // Later, by worker.
 };
 
@@ -234,8 +238,8 @@ std::vector<std::vector<Incident>> FindIncidents(std::span<const v1::WorkerTail*
     for (const Failure& failure : tail->failures()) {
       // A NaN that raised nothing is a sample of the loss, and is judged with the others.
       if (RoleOf(failure) == Role::kDivergence && failure.stack().empty()) continue;
-      by_log[failure.source()].push_back(
-          {&failure, failure.sequel() == Failure::SEQUEL_PROGRESS || went_on_after(*tail, failure)});
+      by_log[failure.source()].push_back({&failure, failure.sequel() == Failure::SEQUEL_PROGRESS ||
+                                                        went_on_after(*tail, failure)});
     }
   }
   std::vector<std::vector<Incident>> logs;

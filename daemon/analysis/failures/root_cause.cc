@@ -39,7 +39,8 @@ std::set<std::string> SharedEnds(const Incidents& errors,
     const std::string& peer = error->telling->peer();
     if (peer.empty()) continue;
     std::set<std::string> ends = {hosts.contains(peer) ? hosts[peer] : peer, error->worker.host()};
-    std::erase_if(ends, [&](auto& end) { return end.empty() || (shared && !shared->contains(end)); });
+    std::erase_if(ends,
+                  [&](auto& end) { return end.empty() || (shared && !shared->contains(end)); });
     shared = std::move(ends);
   }
   return shared.value_or(std::set<std::string>());
@@ -188,8 +189,9 @@ const Incident* RootFinder::FirstIn(const std::vector<Incident>& log) const {
 const Incident* RootFinder::Likeliest() const {
   const auto order = [](const Incident* incident) {
     const bool telling = !incident->exit || incident->cause->role == Role::kKilled;
-    return std::pair(IsLostPeer(*incident) || incident->cause->role == Role::kCancelled ? 2 : !telling,
-                     incident->cause->precedence);
+    return std::pair(
+        IsLostPeer(*incident) || incident->cause->role == Role::kCancelled ? 2 : !telling,
+        incident->cause->precedence);
   };
   const Incident* best = nullptr;
   for (const std::vector<Incident>& log : logs_) {
@@ -209,8 +211,8 @@ bool RootFinder::Revive(const Incident& root) {
   Incident* last = nullptr;
   for (std::vector<Incident>& log : logs_) {
     for (Incident& incident : log) {
-      const bool may_be_it = !IsRanked(&incident) || !IsRanked(&root) ||
-                             incident.worker.rank() == root.worker.rank();
+      const bool may_be_it =
+          !IsRanked(&incident) || !IsRanked(&root) || incident.worker.rank() == root.worker.rank();
       if (incident.outlived && incident.traced != nullptr && may_be_it) last = &incident;
     }
   }
@@ -345,7 +347,8 @@ void RootFinder::AddConsequences(const Incident& root, const Incident* symptom,
     // Launchers cancel the rest of any job that fails.
     if (other->cause->role == Role::kCancelled || other == symptom) continue;
     if (other->cause->follows || other->cause->outside) {
-      auto same = std::ranges::find(consequences, other->cause->role, [](auto& own) { return own.first; });
+      auto same =
+          std::ranges::find(consequences, other->cause->role, [](auto& own) { return own.first; });
       if (same == consequences.end()) same = consequences.insert(same, {other->cause->role, {}});
       if (IsRanked(other)) same->second.insert(other->worker.rank());
     } else if (!root.cause->hangs && other->traced != nullptr &&

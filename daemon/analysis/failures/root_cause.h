@@ -21,9 +21,9 @@ struct RootCause {
   std::vector<v1::Diagnosis> diagnoses;
   absl::flat_hash_set<const v1::Failure*> current;  // Those that the job did not outlive.
   std::map<int32_t, std::string> hosts;  // By rank, as the launchers of this attempt report them.
-  bool certain = false;            // A process is gone, or others gave up waiting for one.
-  bool timed_out = false;          // They did.
-  bool before_first_step = false;  // The logs' steps are all of earlier attempts.
+  bool certain = false;                  // A process is gone, or others gave up waiting for one.
+  bool timed_out = false;                // They did.
+  bool before_first_step = false;        // The logs' steps are all of earlier attempts.
 };
 
 RootCause FindRootCause(std::span<const v1::WorkerTail* const> tails, WentOnAfter went_on_after);

@@ -19,7 +19,9 @@ std::optional<Explosion> FindExplosion(std::span<const double> samples, double f
   // The loss of a GAN or a policy swings far more than this when all is well.
   constexpr double kMostSwing = 1.5;
   if (samples.size() < kCalmSamples + least_samples) return std::nullopt;
-  const auto median = [](std::span<const double> part) { return Median({part.begin(), part.end()}); };
+  const auto median = [](std::span<const double> part) {
+    return Median({part.begin(), part.end()});
+  };
   const double after = median(samples.last(3));
 
   // The latest place from which the rest is high, and before which all was calm.

@@ -27,7 +27,7 @@ struct ParserState {
   std::string Reader(const CompiledRules& rules) const;
 
   LineCutter cutter;
-  uint64_t lines = 0;  // That have ended in the current file.
+  uint64_t lines = 0;     // That have ended in the current file.
   uint64_t newlines = 0;  // Those of them that ended in an LF.
   uint64_t next_ordinal = 0;
   std::vector<bool> files_matched;

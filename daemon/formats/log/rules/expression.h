@@ -44,7 +44,15 @@ class RuleValue {
 
 // What a name in a rule refers to.
 struct Symbol {
-  enum class Kind : uint8_t { kMatchGroup, kEachGroup, kVariable, kTimed, kSteps, kInTraceback, kFailed };
+  enum class Kind : uint8_t {
+    kMatchGroup,
+    kEachGroup,
+    kVariable,
+    kTimed,
+    kSteps,
+    kInTraceback,
+    kFailed
+  };
   Kind kind = Kind::kMatchGroup;
   uint32_t index = 0;
 };

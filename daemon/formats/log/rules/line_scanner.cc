@@ -166,7 +166,8 @@ void LineScanner::ScanRecord(const Subject& subject, bool is_glued) {
   }
   if (rules_->reads_stamps) record.stamp = relayed ? relayed : StampOf(record);
   if (NearFrame()) {
-    for (const uint32_t rule : rules_->after_frame) record.match_count += TryRule(rule, record, message);
+    for (const uint32_t rule : rules_->after_frame)
+      record.match_count += TryRule(rule, record, message);
   }
   record.may_tell_progress = record.has_cue || (rules_->progress && BeginsLikeRow(message));
   if (record.match_count > 0 || record.stamp || record.may_tell_progress || keep_all_) return;

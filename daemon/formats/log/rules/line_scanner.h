@@ -106,7 +106,7 @@ class LineScanner {
 
   // For the current line.
   uint32_t line_ = 0;
-  uint32_t frame_line_ = 0;  // The last that may have been a frame.
+  uint32_t frame_line_ = 0;               // The last that may have been a frame.
   std::span<const uint32_t> candidates_;  // Ascending indexes of rules.
   std::vector<uint32_t> merged_candidates_;
   bool may_have_prefix_ = false;
