@@ -27,6 +27,8 @@ constexpr std::pair<Role, absl::string_view> kRoleNames[] = {
     {Role::kCall, "call"},
     {Role::kRecording, "recording"},
     {Role::kOverview, "overview"},
+    {Role::kModule, "module"},
+    {Role::kBackward, "backward"},
     {Role::kCollectiveStatus, "collective_status"},
     {Role::kHungCollective, "hung_collective"},
     {Role::kFrame, "frame"},

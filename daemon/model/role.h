@@ -34,6 +34,8 @@ enum class Role : uint8_t {
   kCopy = 19,           // Or a memset.
   kCall = 20,           // Into a driver or the system. It is no phase, even in a log.
   kRecording = 21,      // A profiler's own span, which is no work.
+  kModule = 22,         // A call of a layer of the model.
+  kBackward = 23,       // All that autograd does for one forward operator.
   kOverview = 27,       // Repeats the time of other tracks, so it has no self time.
 
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.

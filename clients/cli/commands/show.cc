@@ -1,4 +1,6 @@
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -28,13 +30,27 @@ std::string IdsAt(const FlowList& flows, FlowEnd end) {
   return JsonArrayOfStrings(ids);
 }
 
+std::string KernelsAsJson(const v1::GetEventResponse& details) {
+  const JsonMembers members({{"id"}, {"name"}, {"start_ns"}, {"dur_ns"}});
+  std::vector<std::string> kernels;
+  for (const v1::Event& kernel : details.kernels()) {
+    kernels.push_back(members.Object({kernel.id(), kernel.label().name(), kernel.start_ns(),
+                                      Cell::If(kernel.has_dur_ns(), kernel.dur_ns())}));
+  }
+  return JsonArray(kernels);
+}
+
 absl::Status PrintEventRow(const v1::GetEventResponse& details, const CommandContext& context) {
   std::vector<OutputColumn> columns = EventColumns();
   columns.insert(columns.end(), {{"self_ns"},
                                  {"parent"},
                                  {"flows_from", "", ColumnType::kJson},
                                  {"flows_to", "", ColumnType::kJson},
-                                 {"lines", "", ColumnType::kJson}});
+                                 {"lines", "", ColumnType::kJson},
+                                 {"stack", "", ColumnType::kJson},
+                                 {"forward_stack", "", ColumnType::kJson},
+                                 {"kernels", "", ColumnType::kJson},
+                                 {"more_kernels"}});
   const v1::Event& event = details.event();
   std::vector<Cell> row;
   AppendEventCells({event.id(), event.label(), event.track(), event.start_ns(),
@@ -43,8 +59,12 @@ absl::Status PrintEventRow(const v1::GetEventResponse& details, const CommandCon
   const std::string from = IdsAt(details.incoming(), &v1::Flow::from);
   const std::string to = IdsAt(details.outgoing(), &v1::Flow::to);
   const std::string lines = JsonArrayOfStrings(details.lines());
+  const std::string stack = JsonArrayOfStrings(details.stack());
+  const std::string forward_stack = JsonArrayOfStrings(details.forward_stack());
+  const std::string kernels = KernelsAsJson(details);
   row.insert(row.end(), {Cell::If(details.has_self_ns(), details.self_ns()),
-                         Cell::If(details.has_parent(), details.parent().id()), from, to, lines});
+                         Cell::If(details.has_parent(), details.parent().id()), from, to, lines,
+                         stack, forward_stack, kernels, details.more_kernels()});
   const auto writer = context.NewRowWriter(std::move(columns));
   RETURN_IF_ERROR(writer->Write(row));
   return writer->Flush();
@@ -53,6 +73,21 @@ absl::Status PrintEventRow(const v1::GetEventResponse& details, const CommandCon
 std::string Mention(const v1::Event& event) {
   return absl::StrCat(ShortenName(event.label().name()), "  (", event.track().name(), ", id ",
                       event.id(), ")");
+}
+
+std::vector<std::string> KernelLines(const v1::GetEventResponse& details) {
+  constexpr size_t kMostLines = 20;
+  std::vector<std::string> lines;
+  for (const v1::Event& kernel : details.kernels()) {
+    if (lines.size() == kMostLines) {
+      lines.push_back(absl::StrCat("and ", details.more_kernels() ? "over " : "",
+                                   details.kernels_size() - kMostLines,
+                                   " more; --format jsonl lists up to 1,000"));
+      break;
+    }
+    lines.push_back(absl::StrFormat("%7s  %s", FormatDuration(kernel.dur_ns()), Mention(kernel)));
+  }
+  return lines;
 }
 
 std::string DescribeEvent(const v1::GetEventResponse& details) {
@@ -89,6 +124,9 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
   if (details.unlisted_flows() > 0) {
     add("Flows", absl::StrCat(details.unlisted_flows(), " more, which 'tracectl export' includes"));
   }
+  for (const std::string& name : details.stack()) add("Stack", name);
+  for (const std::string& name : details.forward_stack()) add("Forward", name);
+  for (const std::string& line : KernelLines(details)) add("Kernels", line);
   for (const EventArg& arg : SplitArgs(details.args())) {
     add("Args", absl::StrCat(arg.key, ": ", arg.value));
   }

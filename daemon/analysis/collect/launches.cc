@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -65,32 +66,32 @@ class WorkFinder {
   absl::flat_hash_map<uint32_t, bool> is_work_;  // By label.
 };
 
-bool IsLaunch(const Source& source, const Flow& flow) {
-  const std::vector<Track>& tracks = source.layout->tracks;
-  return flow.from.track < tracks.size() && flow.to.track < tracks.size() &&
-         tracks[flow.from.track].device == Device::kCpu &&
-         tracks[flow.to.track].device == Device::kGpu;
+template <typename Item>
+void SortBy(int64_t Item::* time_ns, std::vector<Item>* items) {
+  if (!std::ranges::is_sorted(*items, {}, time_ns)) std::ranges::stable_sort(*items, {}, time_ns);
 }
 
-void SortLaunches(std::vector<Launch>* launches) {
-  if (!std::ranges::is_sorted(*launches, {}, &Launch::start_ns))
-    std::ranges::stable_sort(*launches, {}, &Launch::start_ns);
-}
+struct FlowsOfPiece {
+  std::map<uint32_t, std::vector<Launch>> launches;  // By track.
+  std::vector<Link> links;
+};
 
-std::map<uint32_t, std::vector<Launch>> FindLaunches(const Source& source, const Segment& segment,
-                                                     TimeRange range) {
-  std::map<uint32_t, std::vector<Launch>> by_track;
+FlowsOfPiece FindFlowsOfPiece(const Source& source, const Segment& segment, TimeRange range) {
+  FlowsOfPiece found;
   std::map<uint32_t, WorkFinder> finders;
   segment.ForEachFlow(FlowEnd::kFrom, range, [&](const Flow& flow) {
-    if (!IsLaunch(source, flow)) return true;
-    const int64_t work_ns =
-        finders.try_emplace(flow.to.track, segment).first->second.WorkNs(flow.to);
-    if (work_ns > 0)
-      by_track[flow.from.track].push_back({flow.from.start_ns, flow.from.ordinal, work_ns});
+    const auto& [from, to, label] = flow;
+    if (LeavesCpuFor(Device::kGpu, source, flow)) {
+      const int64_t work_ns = finders.try_emplace(to.track, segment).first->second.WorkNs(to);
+      if (work_ns > 0) found.launches[from.track].push_back({from.start_ns, from.ordinal, work_ns});
+    } else if (LeavesCpuFor(Device::kCpu, source, flow)) {
+      found.links.push_back({from.track, to.track, from.start_ns, to.start_ns});
+    }
     return true;
   });
-  for (auto& [track, launches] : by_track) SortLaunches(&launches);
-  return by_track;
+  for (auto& [track, launches] : found.launches) SortBy(&Launch::start_ns, &launches);
+  SortBy(&Link::from_ns, &found.links);
+  return found;
 }
 
 // Cuts `range` into pieces of about equal time within the source's extent.
@@ -109,40 +110,40 @@ std::vector<TimeRange> Pieces(const Source& source, TimeRange range, uint64_t fl
 
 }  // namespace
 
-std::optional<EventKey> LaunchOf(const FoundEvent& work) {
-  const EventKey key{work.strip.entry->track, work.row.start_ns, work.row.ordinal};
-  std::optional<EventKey> launch;
-  work.strip.segment->ForEachFlow(FlowEnd::kTo, {key.start_ns, SaturatingAdd(key.start_ns, 1)},
-                                  [&](const Flow& flow) {
-                                    if (flow.to == key && IsLaunch(*work.strip.source, flow)) {
-                                      launch = flow.from;
-                                    }
-                                    return !launch;
-                                  });
-  return launch;
-}
-
 int64_t LaunchTime(const FoundEvent& work) {
   const std::optional<EventKey> launch = LaunchOf(work);
   return launch ? launch->start_ns : work.row.start_ns;
 }
 
-std::vector<std::vector<Launch>> LaunchesByTrack(const Source& source, TimeRange range) {
-  std::vector<std::vector<Launch>> by_track(source.layout->tracks.size());
+int64_t WorkLaunchedIn(std::span<const Launch> launches, TimeRange range) {
+  int64_t work_ns = 0;
+  for (auto launch = std::ranges::lower_bound(launches, range.begin_ns, {}, &Launch::start_ns);
+       launch != launches.end() && launch->start_ns < range.end_ns; ++launch) {
+    work_ns = SaturatingAdd(work_ns, launch->work_ns);
+  }
+  return work_ns;
+}
+
+CpuFlows FindCpuFlows(const Source& source, TimeRange range) {
+  CpuFlows all;
+  all.launches.resize(source.layout->tracks.size());
   for (const auto& segment : source.segments) {
     if (segment->flows() == 0) continue;
     const std::vector<TimeRange> pieces = Pieces(source, range, segment->flows());
-    std::vector<std::map<uint32_t, std::vector<Launch>>> found(pieces.size());
+    std::vector<FlowsOfPiece> found(pieces.size());
     ParallelFor(pieces.size(),
-                [&](size_t i, int) { found[i] = FindLaunches(source, *segment, pieces[i]); });
-    for (auto& of_piece : found) {
-      for (const auto& [track, launches] : std::exchange(of_piece, {})) {
-        by_track[track].insert(by_track[track].end(), launches.begin(), launches.end());
+                [&](size_t i, int) { found[i] = FindFlowsOfPiece(source, *segment, pieces[i]); });
+    for (FlowsOfPiece& of_piece : found) {
+      const FlowsOfPiece piece = std::move(of_piece);
+      for (const auto& [track, launches] : piece.launches) {
+        all.launches[track].insert(all.launches[track].end(), launches.begin(), launches.end());
       }
+      all.links.insert(all.links.end(), piece.links.begin(), piece.links.end());
     }
   }
-  for (std::vector<Launch>& launches : by_track) SortLaunches(&launches);
-  return by_track;
+  for (std::vector<Launch>& launches : all.launches) SortBy(&Launch::start_ns, &launches);
+  SortBy(&Link::from_ns, &all.links);
+  return all;
 }
 
 }  // namespace tracectl

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <vector>
 
 #include "daemon/query/events/flows.h"
@@ -12,9 +12,6 @@
 
 namespace tracectl {
 
-// The CPU slice that launched some GPU work. O(log n).
-std::optional<EventKey> LaunchOf(const FoundEvent& work);
-
 // When some work was launched or, where no flow tells, when it started.
 int64_t LaunchTime(const FoundEvent& work);
 
@@ -24,8 +21,25 @@ struct Launch {
   int64_t work_ns = 0;
 };
 
-// For each track of `source`, its launches that start in `range`, by start. One comes once for each
-// piece of work. Uses all cores.
-std::vector<std::vector<Launch>> LaunchesByTrack(const Source& source, TimeRange range);
+// The work of those of `launches`, which are by start, that start in `range`.
+int64_t WorkLaunchedIn(std::span<const Launch> launches, TimeRange range);
+
+// A flow between the starts of two CPU slices, as from a forward operator to its backward one.
+struct Link {
+  uint32_t from_track = 0;
+  uint32_t to_track = 0;
+  int64_t from_ns = 0;
+  int64_t to_ns = 0;
+};
+
+// The flows that leave CPU slices, by the starts of those.
+struct CpuFlows {
+  // By track. A launch comes once for each piece of work.
+  std::vector<std::vector<Launch>> launches;
+  std::vector<Link> links;
+};
+
+// Those of the slices that start in `range`. Uses all cores.
+CpuFlows FindCpuFlows(const Source& source, TimeRange range);
 
 }  // namespace tracectl

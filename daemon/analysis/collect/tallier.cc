@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/analysis/measures/phase_names.h"
+#include "daemon/index/nesting.h"
 #include "daemon/query/describe.h"
 
 namespace tracectl {
@@ -62,6 +63,8 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
   counted_.resize(std::max<size_t>(counted_.size(), run.end - run.begin));
   auto counted = counted_.begin();
   uint64_t context = context_;
+  // Few slices last into a backward pass, so the others are spared the search.
+  int64_t next_backward_ns = kMinTime;
   for (uint32_t i = first_from(range.begin_ns); i < end; ++i) {
     const Row& row = rows[i];
     const int64_t dur_ns = row.payload;
@@ -89,11 +92,21 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
       totals.min_ns = std::min(totals.min_ns, dur_ns);
       if (dur_ns > totals.longest.row.payload) totals.longest = {*strip, row};
     }
+    if (SaturatingAdd(row.start_ns, dur_ns) > next_backward_ns || slot.gathers) [[unlikely]] {
+      AddIndirectWork(*track.indirect, row, slot);
+      next_backward_ns = track.indirect->NextBackwardLaunch(row.start_ns);
+    }
     *counted++ = {&totals.durations, dur_ns};
   }
   // Histograms miss the cache, and in a loop of their own many misses overlap.
   for (const auto& [durations, dur_ns] : std::span(counted_.begin(), counted))
     durations->Add(dur_ns);
+}
+
+void Tallier::AddIndirectWork(const IndirectWork& work, const Row& row, const Slot& slot) {
+  const TimeRange slice{row.start_ns, SliceEnd(row)};
+  slot.totals->launched_ns += work.LaunchedDuring(slice, slot.role);
+  if (slot.role == Role::kModule) slot.totals->launched_ns += work.LaunchedAfter(slice);
 }
 
 void Tallier::EnterContext(const TalliedTrack& track, const Step* step) {
@@ -118,6 +131,8 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   if (totals == nullptr) totals = &storage_.emplace_back();
   slot->totals = totals;
   slot->has_self_time = text.role != Role::kOverview;
+  slot->role = text.role;
+  slot->gathers = IndirectWork::Gathers(text.role);
 }
 
 void Tallier::AddTo(TallySums* sums) const {

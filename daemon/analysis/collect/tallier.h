@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/indirect_work.h"
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/collect/track_window.h"
 #include "daemon/analysis/measures/duration_histogram.h"
@@ -26,6 +27,7 @@ struct TalliedTrack {
   std::span<const Step> steps;         // Empty unless the step is a key.
   const v1::EvidenceRequest::Attempts* attempts = nullptr;  // Null if its run had only one.
   std::span<const Launch> launches;
+  const IndirectWork* indirect = nullptr;
   std::span<const SelectedStrip> selected;
   std::vector<SelectedStrip> strips;  // Selected or not, since children may be left out.
 };
@@ -62,9 +64,12 @@ class Tallier {
     Totals* totals = nullptr;  // Null if the label is not selected.
     std::optional<uint32_t> name;
     bool has_self_time = true;
+    Role role = Role::kNone;
+    bool gathers = false;  // As IndirectWork::Gathers() says.
   };
 
   void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);
+  static void AddIndirectWork(const IndirectWork& work, const Row& row, const Slot& slot);
   void EnterContext(const TalliedTrack& track, const Step* step);
   void FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot);
 

@@ -62,6 +62,11 @@ class TallyPlan {
       end_ns_ = std::max(end_ns_, tracks.back().second.end_ns);
     }
     for (const auto& [selected, range] : tracks) {
+      const SelectedStrip& first = selected.front();
+      if (first.track().device == Device::kCpu) work_.try_emplace(first.source);
+    }
+    FindLaunchedWork({from.selection.range().begin_ns, end_ns_}, from.cancellation);
+    for (const auto& [selected, range] : tracks) {
       if (!from.cancellation.requested()) AddTrack(selected, range);
     }
   }
@@ -73,6 +78,23 @@ class TallyPlan {
   const std::vector<TallyTask>& tasks() const { return tasks_; }
 
  private:
+  struct LaunchedWork {
+    CpuFlows flows;
+    std::vector<IndirectWork> indirect;
+  };
+
+  void FindLaunchedWork(TimeRange range, const Cancellation& cancellation) {
+    std::vector<std::pair<const Source*, LaunchedWork*>> sources;
+    for (auto& [source, work] : work_) sources.emplace_back(source, &work);
+    ParallelFor(sources.size(), [&](size_t i, int) {
+      if (cancellation.requested()) return;
+      const auto [source, work] = sources[i];
+      work->flows = FindCpuFlows(*source, range);
+      work->indirect = IndirectWorkByTrack(*source, range, work->flows);
+      work->flows.links = std::vector<Link>();
+    });
+  }
+
   void AddTrack(std::span<const SelectedStrip> selected, TimeRange range) {
     constexpr size_t kWindowsPerTask = 8;
     const SelectedStrip& first = selected.front();
@@ -80,6 +102,7 @@ class TallyPlan {
     const WorkerTracks& worker = *workers_.at({own.source, own.index});
     TalliedTrack& track = tracks_.emplace_back(TalliedTrack{.track = own,
                                                             .keys = KeysOf(first, worker),
+                                                            .indirect = &no_work_,
                                                             .selected = selected,
                                                             .strips = StripsOf(own, range)});
     if (HasKey(StatsRequest::KEY_STEP)) {
@@ -90,9 +113,9 @@ class TallyPlan {
       if (attempts != request_.attempts().end()) track.attempts = &attempts->second;
     }
     if (first.track().device == Device::kCpu) {
-      const auto [launches, added] = launches_.try_emplace(own.source);
-      if (added) launches->second = LaunchesByTrack(*own.source, {range.begin_ns, end_ns_});
-      track.launches = launches->second[own.index];
+      const LaunchedWork& work = work_.at(own.source);
+      track.launches = work.flows.launches[own.index];
+      track.indirect = &work.indirect[own.index];
     }
     const std::vector<TimeRange> windows = CutIntoWindows(track.strips, range);
     for (size_t i = 0; i < windows.size(); ++i) {
@@ -118,7 +141,8 @@ class TallyPlan {
   absl::flat_hash_map<std::pair<const Source*, uint32_t>, const WorkerTracks*> workers_;
   std::map<TallyKey, v1::StatsRow> keys_;
   std::map<const WorkerTracks*, std::vector<Step>> steps_;
-  std::map<const Source*, std::vector<std::vector<Launch>>> launches_;
+  std::map<const Source*, LaunchedWork> work_;
+  const IndirectWork no_work_;
   std::deque<TalliedTrack> tracks_;
   std::vector<TallyTask> tasks_;
 };

@@ -48,7 +48,9 @@ roles:
 
   # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so
   # the first entry spares those the rest. It must let through all that the others are to see.
-  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_)'}
+  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_|nn\.Module: |autograd::engine::)'}
+  - {role: module, name: '^nn\.Module: '}
+  - {role: backward, name: '^autograd::engine::evaluate_function: '}
   - {role: none, category: '^python_function$'}
   - {role: recording, category: '^Trace$'}
   - {role: step, name: '^(?:ProfilerStep#\d+|step)$'}

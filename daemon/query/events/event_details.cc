@@ -7,6 +7,7 @@
 #include "daemon/index/nesting.h"
 #include "daemon/index/row_merger.h"
 #include "daemon/query/events/args_reader.h"
+#include "daemon/query/events/call_stack.h"
 #include "daemon/query/events/flows.h"
 #include "daemon/query/events/scan.h"
 #include "daemon/query/keys.h"
@@ -17,31 +18,23 @@ namespace {
 
 constexpr size_t kMaxFlowsPerSide = 1000;
 
-// Calls `visit(strip, row)` for the events of a track that overlap `range`.
-template <typename Visit>
-void ForEachOverlapping(const Selection& all, const Source& source, uint32_t track, TimeRange range,
-                        const Visit& visit) {
-  for (const SelectedStrip& strip : all.Strips(source, track, range)) {
-    ScanStrip(all, strip, range, [&](std::span<const Row> rows) {
-      for (const Row& row : rows) visit(strip, row);
-    });
-  }
-}
-
 std::optional<FoundEvent> FindAtPlace(const Selection& all,
                                       const v1::GetEventRequest::Place& place) {
   const std::optional<TrackRef> track = ParseTrackKey(place.track_key());
   const Source* source = track ? all.FindSource(track->source) : nullptr;
   if (source == nullptr) return std::nullopt;
   std::optional<FoundEvent> best;
-  ForEachOverlapping(all, *source, track->track,
-                     {place.start_ns(), SaturatingAdd(place.start_ns(), 1)},
-                     [&](const SelectedStrip& strip, const Row& row) {
-                       if (strip.entry->lane != place.lane() || row.start_ns != place.start_ns())
-                         return;
-                       const bool is_counter = strip.entry->kind == EventKind::kCounter;
-                       if (!best || is_counter || NestsBefore(row, best->row)) best = {strip, row};
-                     });
+  const TimeRange at{place.start_ns(), SaturatingAdd(place.start_ns(), 1)};
+  for (const SelectedStrip& strip : all.Strips(*source, track->track, at)) {
+    if (strip.entry->lane != place.lane()) continue;
+    const bool is_counter = strip.entry->kind == EventKind::kCounter;
+    ScanStrip(all, strip, at, [&](std::span<const Row> rows) {
+      for (const Row& row : rows) {
+        if (row.start_ns != place.start_ns()) continue;
+        if (!best || is_counter || NestsBefore(row, best->row)) best = {strip, row};
+      }
+    });
+  }
   return best;
 }
 
@@ -60,35 +53,6 @@ absl::StatusOr<FoundEvent> FindRequested(const Selection& all, const v1::GetEven
   return absl::NotFoundError(
       "no such event: its file was replaced or dropped, or its id came from other files; query "
       "again");
-}
-
-// An instant's parent is on the slice track of its own thread.
-std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip) {
-  const Track& own = strip.track();
-  if (own.async || own.kind == EventKind::kCounter) return std::nullopt;
-  if (own.kind == EventKind::kSlice) return strip.entry->track;
-  const std::vector<Track>& tracks = strip.source->layout->tracks;
-  const auto slices = std::ranges::find_if(tracks, [&](const Track& track) {
-    return track.kind == EventKind::kSlice && !track.async && track.process == own.process &&
-           track.tid == own.tid;
-  });
-  return slices == tracks.end() ? std::nullopt : std::optional<uint32_t>(slices - tracks.begin());
-}
-
-std::optional<FoundEvent> FindParent(const Selection& all, const FoundEvent& child,
-                                     uint32_t track) {
-  const bool is_instant = child.strip.entry->kind == EventKind::kInstant;
-  const int64_t start_ns = child.row.start_ns;
-  std::optional<FoundEvent> parent;
-  // A parent may end just where a child of no length lies.
-  ForEachOverlapping(all, *child.strip.source, track,
-                     {SaturatingAdd(start_ns, -1), SaturatingAdd(start_ns, 1)},
-                     [&](const SelectedStrip& strip, const Row& row) {
-                       if (SliceEnd(row) < SliceEnd(child.row)) return;
-                       if (!is_instant && !NestsBefore(row, child.row)) return;
-                       if (!parent || NestsBefore(parent->row, row)) parent = {strip, row};
-                     });
-  return parent;
 }
 
 int64_t SelfTime(const Selection& all, const FoundEvent& slice, const Cancellation& cancellation) {
@@ -143,13 +107,14 @@ absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> sn
   args.AppendJson(event, response.mutable_args());
   for (std::string& line : args.Lines(event, SIZE_MAX)) response.add_lines(std::move(line));
 
-  const std::optional<uint32_t> stack = StackTrackOf(event.strip);
-  if (const auto parent = stack ? FindParent(*all, event, *stack) : std::nullopt) {
-    DescribeEvent(parent->strip, parent->row, response.mutable_parent());
+  if (const std::vector<FoundEvent> around = SlicesAround(*all, event); !around.empty()) {
+    DescribeEvent(around.back().strip, around.back().row, response.mutable_parent());
   }
+  DescribeCalls(*all, event, &response);
   if (event.strip.entry->kind == EventKind::kSlice) {
     if (event.row.payload != kOpenDuration) {
-      response.set_self_ns(stack ? SelfTime(*all, event, cancellation) : event.row.payload);
+      response.set_self_ns(event.strip.track().async ? event.row.payload
+                                                     : SelfTime(*all, event, cancellation));
     }
     AddFlows(event, FlowEnd::kTo, &response);
     AddFlows(event, FlowEnd::kFrom, &response);

@@ -9,7 +9,7 @@
 
 namespace tracectl {
 
-// O(log n), plus the slices inside the event for its self time.
+// O(log n), plus the labels of its source, and the slices inside the event for its self time.
 absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> snapshot,
                                               const v1::GetEventRequest& request,
                                               const Cancellation& cancellation);

@@ -121,6 +121,25 @@ class FlowLister {
 
 }  // namespace
 
+bool LeavesCpuFor(Device device, const Source& source, const Flow& flow) {
+  const std::vector<Track>& tracks = source.layout->tracks;
+  return flow.from.track < tracks.size() && flow.to.track < tracks.size() &&
+         tracks[flow.from.track].device == Device::kCpu && tracks[flow.to.track].device == device;
+}
+
+std::optional<EventKey> LaunchOf(const FoundEvent& work) {
+  const EventKey key{work.strip.entry->track, work.row.start_ns, work.row.ordinal};
+  std::optional<EventKey> launch;
+  work.strip.segment->ForEachFlow(
+      FlowEnd::kTo, {key.start_ns, SaturatingAdd(key.start_ns, 1)}, [&](const Flow& flow) {
+        if (flow.to == key && LeavesCpuFor(Device::kGpu, *work.strip.source, flow)) {
+          launch = flow.from;
+        }
+        return !launch;
+      });
+  return launch;
+}
+
 bool DescribeFlow(const Source& source, const Segment& segment, const Flow& flow, v1::Flow* out) {
   const std::optional<FoundEvent> from = FindEvent(source, flow.from);
   const std::optional<FoundEvent> to = FindEvent(source, flow.to);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "absl/status/status.h"
 #include "daemon/query/events/found_event.h"
 #include "daemon/query/filter/selection.h"
@@ -8,6 +10,12 @@
 #include "util/cancellation.h"
 
 namespace tracectl {
+
+// Whether a flow goes from a CPU's track to one of `device`.
+bool LeavesCpuFor(Device device, const Source& source, const Flow& flow);
+
+// The CPU slice that launched some GPU work. O(log n).
+std::optional<EventKey> LaunchOf(const FoundEvent& work);
 
 // Describes a flow of `segment`. Returns false, and leaves `out` alone, if an end is damaged.
 bool DescribeFlow(const Source& source, const Segment& segment, const Flow& flow, v1::Flow* out);
