@@ -41,6 +41,10 @@ std::vector<Finding> FindingsOf(const v1::StallsResponse& response) {
 std::string DescribeStats(const v1::StatsResponse& stats) {
   const v1::StatsRow& all = stats.all();
   if (all.count() == 0) return "No slice that has ended starts in this selection.";
+  if (stats.whole_steps()) {
+    return absl::StrCat("A step takes ", FormatDuration(all.p50_ns()), " (median), and at most ",
+                        FormatDuration(all.max_ns()), ".");
+  }
   const std::string total =
       absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
   // A profiler's own span of the whole recording is no work.
@@ -60,6 +64,7 @@ std::string DescribeKeys(const v1::StatsRow& row) {
   if (row.has_rank()) keys.push_back(absl::StrCat("rank ", row.rank()));
   if (!row.track().empty()) keys.push_back(row.track());
   if (row.has_label()) keys.push_back(ShortenName(row.label().name()));
+  keys.insert(keys.end(), row.arg_values().begin(), row.arg_values().end());
   return absl::StrJoin(keys, " ");
 }
 

@@ -43,7 +43,11 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
     const bool only_the_end = (request.has_tails() || request.has_samples()) && !request.phases();
     CollectSpans(from, only_the_end ? kRecentSteps : SIZE_MAX, &evidence);
   }
-  if (request.has_tallies()) CollectTallies(from, request.tallies(), &evidence);
+  if (request.tallies().whole_steps()) {
+    CollectStepTallies(from, request.tallies(), &evidence);
+  } else if (request.has_tallies()) {
+    CollectTallies(from, request.tallies(), &evidence);
+  }
   if (request.has_gpus()) CollectGpus(from, request.gpus(), &evidence);
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
   if (request.has_tails()) CollectTails(from, &evidence);

@@ -62,11 +62,13 @@ void AddHistogram(const DurationHistogram& durations, v1::StatsResponse* respons
   });
 }
 
-v1::StatsResponse ConcludeStats(const StatsRequest& request, const v1::Evidence& evidence) {
+v1::StatsResponse ConcludeStats(const StatsRequest& request,
+                                const v1::EvidenceRequest::Tallies& wanted,
+                                const v1::Evidence& evidence) {
   std::vector<v1::StatsRow> rows;
   for (const auto& [key, sum] : SumByKey(evidence)) rows.push_back(sum.Row());
-  const bool by_name =
-      request.keys().empty() || std::ranges::count(request.keys(), StatsRequest::KEY_NAME) > 0;
+  const bool by_name = GroupsBy(wanted, StatsRequest::KEY_NAME) ||
+                       GroupsBy(wanted, StatsRequest::KEY_MODULE) || !wanted.arg_keys().empty();
   if (request.order() != StatsRequest::ORDER_KEYS &&
       (request.order() != StatsRequest::ORDER_UNSPECIFIED || by_name)) {
     std::ranges::stable_sort(rows, std::greater(), [&](const v1::StatsRow& row) {
@@ -75,6 +77,8 @@ v1::StatsResponse ConcludeStats(const StatsRequest& request, const v1::Evidence&
   }
 
   v1::StatsResponse response;
+  *response.mutable_arg_keys() = wanted.arg_keys();
+  response.set_whole_steps(wanted.whole_steps());
   response.set_total_rows(rows.size());
   if (request.has_limit() && rows.size() > request.limit()) rows.resize(request.limit());
   for (v1::StatsRow& row : rows) *response.add_rows() = std::move(row);
@@ -86,9 +90,21 @@ v1::StatsResponse ConcludeStats(const StatsRequest& request, const v1::Evidence&
   all.clear_track();
   all.clear_step();
   all.clear_attempt();
+  all.clear_arg_values();
   if (request.histogram() && all.count() > 0) AddHistogram(sum.durations(), &response);
   *response.mutable_gaps() = evidence.gaps();
   return response;
+}
+
+// The sum of all the slices of a step, nested ones too, would mean nothing.
+bool AsksForWholeSteps(const StatsRequest& request) {
+  const auto keeps_steps_whole = [](int key) {
+    return key == StatsRequest::KEY_STEP || key == StatsRequest::KEY_RANK;
+  };
+  const v1::Filter& filter = request.filter();
+  return std::ranges::all_of(request.keys(), keeps_steps_whole) && request.arg_keys().empty() &&
+         filter.names().empty() && filter.categories().empty() && filter.tracks().empty() &&
+         !filter.has_min_dur_ns() && filter.device() != v1::DEVICE_GPU;
 }
 
 // A step that was taken again after a restart gets a row of its own.
@@ -115,11 +131,13 @@ absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, Evide
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = request.filter();
   *wanted.mutable_tallies()->mutable_keys() = request.keys();
-  if (std::ranges::count(request.keys(), StatsRequest::KEY_STEP) > 0) {
+  *wanted.mutable_tallies()->mutable_arg_keys() = request.arg_keys();
+  if (GroupsBy(wanted.tallies(), StatsRequest::KEY_STEP)) {
+    wanted.mutable_tallies()->set_whole_steps(AsksForWholeSteps(request));
     RETURN_IF_ERROR(TellAttemptsApart(collect, &wanted));
   }
   ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
-  return ConcludeStats(request, evidence);
+  return ConcludeStats(request, wanted.tallies(), evidence);
 }
 
 }  // namespace tracectl

@@ -36,7 +36,10 @@ enum class Role : uint8_t {
   kRecording = 21,      // A profiler's own span, which is no work.
   kModule = 22,         // A call of a layer of the model.
   kBackward = 23,       // All that autograd does for one forward operator.
-  kOverview = 27,       // Repeats the time of other tracks, so it has no self time.
+  kMatrixProduct = 24,
+  kAttention = 25,
+  kAttentionBackward = 26,
+  kOverview = 27,  // Repeats the time of other tracks, so it has no self time.
 
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.
   kHungCollective = 33,

@@ -1,11 +1,13 @@
 #include "present/tables/analysis_tables.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "present/analysis_text.h"
+#include "present/display_text.h"
 #include "present/tables/json_members.h"
 #include "present/wording/samples.h"
 #include "present/wording/workers.h"
@@ -42,6 +44,40 @@ std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
       worker.name(),    CellUnlessEmpty(worker.host())};
   cells.insert(cells.end(), rest.begin(), rest.end());
   return cells;
+}
+
+std::string ArgsObject(const v1::StatsResponse& stats, const v1::StatsRow& row) {
+  std::vector<OutputColumn> keys;
+  for (const std::string& key : stats.arg_keys()) keys.push_back({key, "", ColumnType::kJson});
+  std::vector<Cell> values(row.arg_values().begin(), row.arg_values().end());
+  values.resize(keys.size());
+  return JsonMembers(keys).Object(values);
+}
+
+void AddStatsRow(const v1::StatsResponse& stats, const v1::StatsRow& row, RowSink add) {
+  const bool named = row.has_label();
+  // Otherwise the slices of a row nest, and their launches would count many times.
+  const bool has_gpu = named || stats.whole_steps();
+  const bool has_flops = named && row.flops_gpu_ns() > 0;
+  const double flops_per_ns = has_flops ? row.flops() / row.flops_gpu_ns() : 0;
+  const std::string args = stats.arg_keys().empty() ? "" : ArgsObject(stats, row);
+  std::vector<Cell> cells = {Cell::If(row.has_step(), row.step()),
+                             Cell::If(row.has_rank(), row.rank()), CellUnlessEmpty(row.track()),
+                             Cell::If(named, row.label().name()),
+                             Cell::If(named, row.label().category())};
+  const size_t key_cells = cells.size() + stats.arg_keys_size();
+  for (const std::string& value : row.arg_values())
+    cells.push_back(Cell::If(value != "null", value));
+  cells.resize(key_cells);
+  cells.insert(cells.end(),
+               {row.count(), row.total_ns(), row.self_ns(), row.min_ns(), row.p50_ns(),
+                row.p99_ns(), row.max_ns(), Cell::If(has_gpu && row.gpu_ns() > 0, row.gpu_ns()),
+                Cell::If(has_gpu, row.gpu_ns()), row.longest().start_ns(),
+                Cell::If(row.has_attempt(), row.attempt()),
+                Cell::If(named && row.backward_gpu_ns() > 0, row.backward_gpu_ns()),
+                Cell::If(has_flops, std::round(flops_per_ns / 10) / 100),
+                Cell::If(has_flops, flops_per_ns * 1e9), CellUnlessEmpty(args)});
+  add({cells, &row.longest()});
 }
 
 void AddStalled(const v1::StalledWorker& row, bool several_runs, RowSink add) {
@@ -137,43 +173,37 @@ void AddSummary(const v1::RunSummary& summary, RowSink add) {
 }  // namespace
 
 OutputTable StatsTable(const v1::StatsResponse& stats) {
-  const auto rows = [&stats](RowSink add) {
-    for (const v1::StatsRow& row : stats.rows()) {
-      // Without names, the slices of a row nest, and their launches would count many times.
-      const bool named = row.has_label();
-      add({{Cell::If(row.has_step(), row.step()), Cell::If(row.has_rank(), row.rank()),
-            CellUnlessEmpty(row.track()), Cell::If(named, row.label().name()),
-            Cell::If(named, row.label().category()), row.count(), row.total_ns(), row.self_ns(),
-            row.min_ns(), row.p50_ns(), row.p99_ns(), row.max_ns(),
-            Cell::If(named && row.gpu_ns() > 0, row.gpu_ns()), Cell::If(named, row.gpu_ns()),
-            row.longest().start_ns(), Cell::If(row.has_attempt(), row.attempt())},
-           &row.longest()});
-    }
-  };
-  return {{{"step", "Step", ColumnType::kInteger, kIfAny},
-           {"rank", "Rank", ColumnType::kInteger, kIfAny},
-           {"track", "Track", ColumnType::kText, kIfAny},
-           {"name", "Name", ColumnType::kName, kIfAny},
-           {"cat", "Cat", ColumnType::kText, kIfAny},
-           {"count", "Count", ColumnType::kCount},
-           {"total_ns", "Total", ColumnType::kDuration, kAlways, Bar::kPlain},
-           {"self_ns", "Self", ColumnType::kDuration},
-           {"min_ns", "Min", ColumnType::kDuration},
-           {"p50_ns", "P50", ColumnType::kDuration},
-           {"p99_ns", "P99", ColumnType::kDuration},
-           {"max_ns", "Max", ColumnType::kDuration},
-           {"", "GPU", ColumnType::kDuration, kIfAny},
-           {"gpu_ns"},
-           {"longest_start_ns"},
-           {"attempt", "Attempt", ColumnType::kInteger, kIfAny}},
-          rows};
+  std::vector<OutputColumn> columns = {{"step", "Step", ColumnType::kInteger, kIfAny},
+                                       {"rank", "Rank", ColumnType::kInteger, kIfAny},
+                                       {"track", "Track", ColumnType::kText, kIfAny},
+                                       {"name", "Name", ColumnType::kName, kIfAny},
+                                       {"cat", "Cat", ColumnType::kText, kIfAny}};
+  for (const std::string& key : stats.arg_keys()) columns.push_back({"", EscapeControls(key)});
+  columns.insert(columns.end(), {{"count", "Count", ColumnType::kCount},
+                                 {"total_ns", "Total", ColumnType::kDuration, kAlways, Bar::kPlain},
+                                 {"self_ns", "Self", ColumnType::kDuration},
+                                 {"min_ns", "Min", ColumnType::kDuration},
+                                 {"p50_ns", "P50", ColumnType::kDuration},
+                                 {"p99_ns", "P99", ColumnType::kDuration},
+                                 {"max_ns", "Max", ColumnType::kDuration},
+                                 {"", "GPU", ColumnType::kDuration, kIfAny},
+                                 {"gpu_ns"},
+                                 {"longest_start_ns"},
+                                 {"attempt", "Attempt", ColumnType::kInteger, kIfAny},
+                                 {"backward_gpu_ns", "Backward", ColumnType::kDuration, kIfAny},
+                                 {"", "TFLOP/s", ColumnType::kNumber, kIfAny},
+                                 {"flops_per_s"},
+                                 {"args", "", ColumnType::kJson}});
+  return {columns, [&stats](RowSink add) {
+            for (const v1::StatsRow& row : stats.rows()) AddStatsRow(stats, row, add);
+          }};
 }
 
 std::vector<std::string> StatsOrderNames() {
   return {"total", "self", "count", "min", "p50", "p99", "max", "gpu", "name"};
 }
 
-std::vector<std::string> StatsKeyNames() { return {"name", "rank", "track", "step"}; }
+std::vector<std::string> StatsKeyNames() { return {"name", "rank", "track", "step", "module"}; }
 
 OutputTable HistogramTable(const v1::StatsResponse& stats) {
   const auto rows = [&stats](RowSink add) {

@@ -173,6 +173,7 @@ TEST(StatsTest, AnInstantPhaseBelongsToTheStepThatLoggedIt) {
   }
   v1::StatsRequest request;
   request.add_keys(v1::StatsRequest::KEY_STEP);
+  request.mutable_filter()->add_names("*");
   const v1::StatsResponse stats = Ask(AnswerStats, request, {builder.Build()});
   ASSERT_EQ(stats.rows_size(), 3);
   for (const v1::StatsRow& row : stats.rows()) EXPECT_EQ(row.count(), 3) << row.step();
@@ -240,6 +241,42 @@ TEST(StatsTest, GroupsByEachKeyAcrossNodes) {
   EXPECT_THAT(totals(StatsRequest::KEY_RANK), ElementsAre(Pair(0, 40), Pair(1, 80)));
   EXPECT_THAT(totals(StatsRequest::KEY_TRACK), ElementsAre(Pair(0, 40), Pair(1, 80)));
   EXPECT_THAT(totals(StatsRequest::KEY_STEP), ElementsAre(Pair(0, 60), Pair(1, 60)));
+}
+
+TEST(StatsTest, WholeStepsCountOncePerRankAcrossNodes) {
+  StatsRequest request;
+  request.add_keys(StatsRequest::KEY_STEP);
+  const v1::StatsResponse stats = Ask(AnswerStats, request, Spread(GraphTraces(), 2));
+  ASSERT_EQ(stats.rows_size(), 2);
+  for (const v1::StatsRow& row : stats.rows()) {
+    EXPECT_EQ(row.count(), 2U);
+    EXPECT_EQ(row.total_ns(), 2000);
+    EXPECT_EQ(row.gpu_ns(), 60);
+  }
+}
+
+TEST(StatsTest, GroupsByArgsAcrossNodesHoweverTheyAreSpaced) {
+  const char* const args[] = {R"({"a": [1, 2]})", R"({"b":0,"a":[1,2]})", R"({"a": "[1, 2]"})", ""};
+  const char* const values[] = {"[1,2]", "[1,2]", R"("[1, 2]")", "null"};
+  std::mt19937 random(1);
+  std::map<std::string, int64_t> expected;
+  SnapshotBuilder builder;
+  for (const char* path : {"0.json", "1.json"}) {
+    SourceBuilder& trace = builder.AddSource(path);
+    trace.AddTrack({});
+    for (int i = 0; i < 100; ++i) {
+      const size_t kind = random() % 4;
+      trace.Add(
+          {.start_ns = 100 * i, .dur_ns = i, .name = i % 2 == 0 ? "x" : "y", .args = args[kind]});
+      expected[values[kind]] += i;
+    }
+  }
+  StatsRequest request;
+  request.add_arg_keys("a");
+  const v1::StatsResponse stats = Ask(AnswerStats, request, Spread(builder.Build(), 2));
+  std::map<std::string, int64_t> totals;
+  for (const v1::StatsRow& row : stats.rows()) totals[row.arg_values(0)] = row.total_ns();
+  EXPECT_EQ(totals, expected);
 }
 
 TEST(StatsTest, FollowsGraphsAndSortsAndLimits) {

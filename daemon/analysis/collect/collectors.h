@@ -26,6 +26,8 @@ struct Collection {
 // Each adds one kind of evidence, as proto/tracectl/v1/evidence.proto describes it.
 void CollectTallies(const Collection& from, const v1::EvidenceRequest::Tallies& request,
                     v1::Evidence* evidence);
+void CollectStepTallies(const Collection& from, const v1::EvidenceRequest::Tallies& request,
+                        v1::Evidence* evidence);
 void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& request,
                  v1::Evidence* evidence);
 void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/measures/flops.h"
 #include "daemon/analysis/measures/phase_names.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/describe.h"
@@ -12,6 +13,7 @@ namespace {
 int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTime); }
 
 const Step* StepOf(const TalliedTrack& track, const FoundEvent& slice) {
+  if (track.steps.empty()) return nullptr;
   const bool on_gpu = track.track.track().device == Device::kGpu;
   const auto index = slice.strip.process().logged
                          ? StepOfLogged(track.steps, slice)
@@ -19,21 +21,36 @@ const Step* StepOf(const TalliedTrack& track, const FoundEvent& slice) {
   return index ? &track.steps[*index] : nullptr;
 }
 
-// 0 if there is no need to tell.
-uint32_t AttemptOf(const TalliedTrack& track, const Step* step) {
-  if (track.attempts == nullptr || step == nullptr) return 0;
-  const auto& begins_ns = track.attempts->begins_ns();
-  const int later = std::ranges::upper_bound(begins_ns, step->start_ns()) - begins_ns.begin();
-  const int index = std::max(later - 1, 0);
-  return index < track.attempts->numbers_size() ? track.attempts->numbers(index) : 0;
+bool SelectsLabel(const SelectedStrip& strip, uint32_t label) {
+  return strip.text == nullptr || strip.text->Judge(label) == TextFilter::Verdict::kYes;
 }
 
 }  // namespace
 
+const v1::EvidenceRequest::Attempts* AttemptsOf(const v1::EvidenceRequest::Tallies& request,
+                                                const WorkerTracks& worker) {
+  const auto found = request.attempts().find(worker.worker.key());
+  return found == request.attempts().end() ? nullptr : &found->second;
+}
+
+uint32_t AttemptOf(const v1::EvidenceRequest::Attempts* attempts, const Step* step) {
+  if (attempts == nullptr || step == nullptr) return 0;
+  const auto& begins_ns = attempts->begins_ns();
+  const int later = std::ranges::upper_bound(begins_ns, step->start_ns()) - begins_ns.begin();
+  const int index = std::max(later - 1, 0);
+  return index < attempts->numbers_size() ? attempts->numbers(index) : 0;
+}
+
+Tallier::Tallier(const Collection& from, const v1::EvidenceRequest::Tallies& request)
+    : from_(from),
+      request_(request),
+      by_name_(GroupsBy(request, v1::StatsRequest::KEY_NAME)),
+      by_module_(GroupsBy(request, v1::StatsRequest::KEY_MODULE)) {}
+
 void Tallier::AddWindow(const TalliedTrack& track, std::span<const SelectedStrip> strips,
                         TimeRange window) {
   window_.Load(strips, track.launches, window);
-  EnterContext(track, nullptr);
+  EnterContext(track, nullptr, nullptr);
   for (const TrackWindow::Run& run : window_.runs()) AddRun(track, run, window);
 }
 
@@ -45,7 +62,7 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
   const std::span slots(known);
   const TimeRange range = from_.selection.range();
   const int64_t least_ns = std::max<int64_t>(0, from_.selection.filter().min_dur_ns());
-  const bool by_step = !track.steps.empty();
+  const bool context_varies = !track.steps.empty() || !request_.arg_keys().empty();
   const std::span rows = window_.rows();
   const std::span covered_ns = window_.covered_ns();
   const std::span launched_ns = window_.launched_ns();
@@ -69,8 +86,9 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     const Row& row = rows[i];
     const int64_t dur_ns = row.payload;
     if (dur_ns < least_ns || row.label >= slots.size()) continue;
-    if (by_step) [[unlikely]] {
-      EnterContext(track, StepOf(track, {*strip, row}));
+    if (context_varies) [[unlikely]] {
+      if (!SelectsLabel(*strip, row.label)) continue;
+      EnterContext(track, StepOf(track, {*strip, row}), ArgValuesOf({*strip, row}));
       context = context_;
     }
     Slot& slot = slots[row.label];
@@ -93,7 +111,7 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
       if (dur_ns > totals.longest.row.payload) totals.longest = {*strip, row};
     }
     if (SaturatingAdd(row.start_ns, dur_ns) > next_backward_ns || slot.gathers) [[unlikely]] {
-      AddIndirectWork(*track.indirect, row, slot);
+      Gather(track, {*strip, row}, slot);
       next_backward_ns = track.indirect->NextBackwardLaunch(row.start_ns);
     }
     *counted++ = {&totals.durations, dur_ns};
@@ -103,51 +121,78 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     durations->Add(dur_ns);
 }
 
-void Tallier::AddIndirectWork(const IndirectWork& work, const Row& row, const Slot& slot) {
-  const TimeRange slice{row.start_ns, SliceEnd(row)};
-  slot.totals->launched_ns += work.LaunchedDuring(slice, slot.role);
-  if (slot.role == Role::kModule) slot.totals->launched_ns += work.LaunchedAfter(slice);
+void Tallier::Gather(const TalliedTrack& track, const FoundEvent& slice, const Slot& slot) {
+  const TimeRange time{slice.row.start_ns, SliceEnd(slice.row)};
+  Totals& totals = *slot.totals;
+  totals.launched_ns += track.indirect->LaunchedDuring(time, slot.role);
+  if (slot.role == Role::kModule) totals.backward_ns += track.indirect->LaunchedAfter(time);
+  if (context_args_ == nullptr || !HasFlops(slot.role)) return;
+  const double flops = CountFlops(slot.role, args_.Text(slice, kShapesArg).value_or(""));
+  const int64_t work_ns = WorkLaunchedIn(track.launches, time);
+  if (flops == 0 || work_ns == 0) return;
+  totals.flops += flops;
+  totals.flops_ns += work_ns;
 }
 
-void Tallier::EnterContext(const TalliedTrack& track, const Step* step) {
-  if (&track == context_track_ && step == context_step_) return;
+// Null unless args are keys.
+const Tallier::ArgValues* Tallier::ArgValuesOf(const FoundEvent& slice) {
+  if (request_.arg_keys().empty()) return nullptr;
+  ArgValues values;
+  for (const std::string& key : request_.arg_keys()) {
+    values.push_back(args_.Json(slice, key).value_or("null"));
+  }
+  return &*arg_values_.insert(std::move(values)).first;
+}
+
+void Tallier::EnterContext(const TalliedTrack& track, const Step* step, const ArgValues* args) {
+  if (&track == context_track_ && step == context_step_ && args == context_args_) return;
   ++context_;
   context_track_ = &track;
   context_step_ = step;
+  context_args_ = args;
 }
 
 void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   slot->context = context_;
   slot->totals = nullptr;
-  if (strip.text != nullptr && strip.text->Judge(label) != TextFilter::Verdict::kYes) return;
+  if (!SelectsLabel(strip, label)) return;
   const Label text = strip.segment->label(label);
   const bool gpu_work = strip.track().device == Device::kGpu && IsGpuWork(text.role);
-  if (gpu_work_only_ && !gpu_work) return;
-  if (!slot->name)
-    slot->name = by_name_ ? names_.Intern({FoldName(text), text.category, text.role}) : 0;
+  if (request_.gpu_work_only() && !gpu_work) return;
+  if (by_module_ && text.role != Role::kModule) return;
+  if (!slot->name) {
+    const std::string name = by_name_ ? FoldName(text.name) : ModuleClass(text.name);
+    slot->name = by_name_ || by_module_ ? names_.Intern({name, text.category, text.role}) : 0;
+  }
   const auto step = context_step_ != nullptr ? std::optional(context_step_->number) : std::nullopt;
-  Totals*& totals = totals_[Key(context_track_->keys, AttemptOf(*context_track_, context_step_),
-                                step, *slot->name, gpu_work)];
+  Totals*& totals =
+      totals_[Key(context_track_->keys, AttemptOf(context_track_->attempts, context_step_), step,
+                  context_args_, *slot->name, gpu_work)];
   if (totals == nullptr) totals = &storage_.emplace_back();
   slot->totals = totals;
   slot->has_self_time = text.role != Role::kOverview;
   slot->role = text.role;
-  slot->gathers = IndirectWork::Gathers(text.role);
+  slot->gathers =
+      IndirectWork::Gathers(text.role) || (context_args_ != nullptr && HasFlops(text.role));
 }
 
 void Tallier::AddTo(TallySums* sums) const {
   for (const auto& [key, totals] : totals_) {
-    const auto& [keys, attempt, step, name, gpu_work] = key;
+    const auto& [keys, attempt, step, args, name, gpu_work] = key;
     v1::Tally tally;
     v1::StatsRow& row = *tally.mutable_row() = *keys;
     if (attempt > 0) row.set_attempt(attempt);
     if (step) row.set_step(*step);
-    if (by_name_) DescribeLabel(names_[name], row.mutable_label());
+    if (args != nullptr) row.mutable_arg_values()->Assign(args->begin(), args->end());
+    if (by_name_ || by_module_) DescribeLabel(names_[name], row.mutable_label());
     row.set_count(totals->count);
     row.set_total_ns(Narrow(totals->total_ns));
     // Negative where another thread counted the slices, and this one only their children.
     row.set_self_ns(Narrow(totals->total_ns - totals->covered_ns));
-    row.set_gpu_ns(Narrow(totals->launched_ns));
+    row.set_gpu_ns(Narrow(totals->launched_ns + totals->backward_ns));
+    row.set_backward_gpu_ns(Narrow(totals->backward_ns));
+    row.set_flops(totals->flops);
+    row.set_flops_gpu_ns(Narrow(totals->flops_ns));
     row.set_min_ns(totals->min_ns);
     row.set_max_ns(totals->longest.row.payload);
     if (totals->count > 0) *row.mutable_longest() = SpotOf(totals->longest);

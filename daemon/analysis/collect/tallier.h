@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <tuple>
@@ -17,6 +18,7 @@
 #include "daemon/analysis/measures/duration_histogram.h"
 #include "daemon/analysis/measures/tally.h"
 #include "daemon/model/label_table.h"
+#include "daemon/query/events/args_reader.h"
 
 namespace tracectl {
 
@@ -32,11 +34,16 @@ struct TalliedTrack {
   std::vector<SelectedStrip> strips;  // Selected or not, since children may be left out.
 };
 
+// Null if the worker's run had only one attempt.
+const v1::EvidenceRequest::Attempts* AttemptsOf(const v1::EvidenceRequest::Tallies& request,
+                                                const WorkerTracks& worker);
+// Counts from 1; 0 if either is null.
+uint32_t AttemptOf(const v1::EvidenceRequest::Attempts* attempts, const Step* step);
+
 // One thread's running totals.
 class Tallier {
  public:
-  Tallier(const Collection& from, bool by_name, bool gpu_work_only)
-      : from_(from), by_name_(by_name), gpu_work_only_(gpu_work_only) {}
+  Tallier(const Collection& from, const v1::EvidenceRequest::Tallies& request);
 
   // `strips` are at least those of the track's that overlap the window.
   void AddWindow(const TalliedTrack& track, std::span<const SelectedStrip> strips,
@@ -55,27 +62,36 @@ class Tallier {
     int64_t min_ns = kMaxTime;
     FoundEvent longest{.row = {.payload = -1}};
     DurationHistogram durations;
+    __int128 backward_ns = 0;
+    __int128 flops_ns = 0;
+    double flops = 0;
   };
-  // The row's other keys, the attempt, the step, the name, and whether it is GPU work.
-  using Key = std::tuple<const v1::StatsRow*, uint32_t, std::optional<int64_t>, uint32_t, bool>;
-  // Remembers where the slices of one label go, for as long as the track and the step stay.
+  using ArgValues = std::vector<std::string>;
+  // The row's other keys, the attempt, the step, the args, the name, and whether it is GPU work.
+  using Key = std::tuple<const v1::StatsRow*, uint32_t, std::optional<int64_t>, const ArgValues*,
+                         uint32_t, bool>;
+  // Remembers where the slices of one label go, for as long as the track, step and args stay.
   struct Slot {
     uint64_t context = 0;
     Totals* totals = nullptr;  // Null if the label is not selected.
     std::optional<uint32_t> name;
     bool has_self_time = true;
     Role role = Role::kNone;
-    bool gathers = false;  // As IndirectWork::Gathers() says.
+    bool gathers = false;  // Each of its slices needs Gather().
   };
 
   void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);
-  static void AddIndirectWork(const IndirectWork& work, const Row& row, const Slot& slot);
-  void EnterContext(const TalliedTrack& track, const Step* step);
+  void Gather(const TalliedTrack& track, const FoundEvent& slice, const Slot& slot);
+  const ArgValues* ArgValuesOf(const FoundEvent& slice);
+  void EnterContext(const TalliedTrack& track, const Step* step, const ArgValues* args);
   void FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot);
 
   const Collection& from_;
+  const v1::EvidenceRequest::Tallies& request_;
   const bool by_name_;
-  const bool gpu_work_only_;
+  const bool by_module_;
+  ArgsReader args_;
+  std::set<ArgValues> arg_values_;
   TrackWindow window_;
   std::vector<std::pair<DurationHistogram*, int64_t>> counted_;
   LabelTable names_;
@@ -85,6 +101,7 @@ class Tallier {
   uint64_t context_ = 0;
   const TalliedTrack* context_track_ = nullptr;
   const Step* context_step_ = nullptr;
+  const ArgValues* context_args_ = nullptr;
 };
 
 }  // namespace tracectl

@@ -71,10 +71,6 @@ class TallyPlan {
     }
   }
 
-  bool HasKey(StatsRequest::Key key) const {
-    return request_.keys().empty() ? key == StatsRequest::KEY_NAME
-                                   : std::ranges::count(request_.keys(), key) > 0;
-  }
   const std::vector<TallyTask>& tasks() const { return tasks_; }
 
  private:
@@ -105,12 +101,11 @@ class TallyPlan {
                                                             .indirect = &no_work_,
                                                             .selected = selected,
                                                             .strips = StripsOf(own, range)});
-    if (HasKey(StatsRequest::KEY_STEP)) {
+    if (GroupsBy(request_, StatsRequest::KEY_STEP)) {
       const auto [steps, added] = steps_.try_emplace(&worker);
       if (added) steps->second = FindSteps(worker, {});
       track.steps = steps->second;
-      const auto attempts = request_.attempts().find(worker.worker.key());
-      if (attempts != request_.attempts().end()) track.attempts = &attempts->second;
+      track.attempts = AttemptsOf(request_, worker);
     }
     if (first.track().device == Device::kCpu) {
       const LaunchedWork& work = work_.at(own.source);
@@ -126,8 +121,8 @@ class TallyPlan {
 
   const v1::StatsRow* KeysOf(const SelectedStrip& strip, const WorkerTracks& worker) {
     v1::StatsRow keys;
-    const bool by_track = HasKey(StatsRequest::KEY_TRACK);
-    if (worker.worker.has_rank() && (by_track || HasKey(StatsRequest::KEY_RANK))) {
+    const bool by_track = GroupsBy(request_, StatsRequest::KEY_TRACK);
+    if (worker.worker.has_rank() && (by_track || GroupsBy(request_, StatsRequest::KEY_RANK))) {
       keys.set_rank(worker.worker.rank());
     }
     if (by_track) {
@@ -163,7 +158,7 @@ void CollectTallies(const Collection& from, const v1::EvidenceRequest::Tallies& 
   const TallyPlan plan(from, request);
   std::deque<Tallier> talliers;
   for (int worker = 0; worker < WorkerCount(); ++worker) {
-    talliers.emplace_back(from, plan.HasKey(StatsRequest::KEY_NAME), request.gpu_work_only());
+    talliers.emplace_back(from, request);
   }
   ParallelFor(plan.tasks().size(), [&](size_t task, int worker) {
     if (!from.cancellation.requested()) RunTask(plan.tasks()[task], &talliers[worker]);

@@ -35,6 +35,13 @@ std::string FoldName(absl::string_view name) {
   return folded;
 }
 
+std::string ModuleClass(absl::string_view name) {
+  if (const size_t colon = name.find(": "); colon != name.npos) name.remove_prefix(colon + 2);
+  const size_t mark = name.find_last_not_of("0123456789");
+  const bool numbered = mark != name.npos && mark + 1 < name.size() && name[mark] == '_';
+  return std::string(numbered ? name.substr(0, mark) : name);
+}
+
 std::string FoldName(Label label) {
   const absl::string_view stem = label.role == Role::kStep ? WithoutNumber(label.name) : label.name;
   return stem.size() == label.name.size() ? FoldName(stem) : FoldName(stem) + "*";

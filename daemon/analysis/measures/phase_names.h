@@ -17,6 +17,9 @@ inline constexpr char kOtherPhases[] = "other phases";
 // Replaces what differs between steps and runs of the same code: "ProfilerStep#12" becomes
 // "ProfilerStep#*", and "at 0x7f3a5c001d60" becomes "at 0x*". "{lambda(int)#2}" stays.
 std::string FoldName(absl::string_view name);
+
+// The class of a module's instance: "Linear" for "nn.Module: Linear_12".
+std::string ModuleClass(absl::string_view name);
 // Also folds any number that ends the name of a step: "Batch *".
 std::string FoldName(Label label);
 

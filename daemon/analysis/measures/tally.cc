@@ -19,6 +19,9 @@ void TallySum::Add(const v1::Tally& tally) {
   row_.set_total_ns(SaturatingAdd(row_.total_ns(), row.total_ns()));
   row_.set_self_ns(SaturatingAdd(row_.self_ns(), row.self_ns()));
   row_.set_gpu_ns(SaturatingAdd(row_.gpu_ns(), row.gpu_ns()));
+  row_.set_backward_gpu_ns(SaturatingAdd(row_.backward_gpu_ns(), row.backward_gpu_ns()));
+  row_.set_flops(row_.flops() + row.flops());
+  row_.set_flops_gpu_ns(SaturatingAdd(row_.flops_gpu_ns(), row.flops_gpu_ns()));
   row_.set_min_ns(std::min(row_.min_ns(), row.min_ns()));
   if (row.max_ns() > row_.max_ns()) {
     row_.set_max_ns(row.max_ns());
@@ -48,13 +51,20 @@ void AddDurations(const DurationHistogram& durations, v1::Tally* tally) {
   });
 }
 
+bool GroupsBy(const v1::EvidenceRequest::Tallies& request, v1::StatsRequest::Key key) {
+  if (request.keys().empty() && request.arg_keys().empty())
+    return key == v1::StatsRequest::KEY_NAME;
+  return std::ranges::count(request.keys(), key) > 0;
+}
+
 TallyKey KeyOf(const v1::StatsRow& row) {
   return {row.attempt(),
           row.has_step() ? std::optional(row.step()) : std::nullopt,
           row.has_rank() ? std::optional(row.rank()) : std::nullopt,
           row.track(),
           row.label().name(),
-          row.label().category()};
+          row.label().category(),
+          {row.arg_values().begin(), row.arg_values().end()}};
 }
 
 TallySums SumByKey(const v1::Evidence& evidence) {

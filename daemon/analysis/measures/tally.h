@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "daemon/analysis/measures/duration_histogram.h"
 #include "tracectl/v1/evidence.pb.h"
@@ -31,9 +32,11 @@ class TallySum {
 
 void AddDurations(const DurationHistogram& durations, v1::Tally* tally);
 
-// Orders rows by attempt, step, rank, track, name and category.
+bool GroupsBy(const v1::EvidenceRequest::Tallies& request, v1::StatsRequest::Key key);
+
+// Orders rows by attempt, step, rank, track, name, category and args.
 using TallyKey = std::tuple<uint32_t, std::optional<int64_t>, std::optional<int32_t>, std::string,
-                            std::string, std::string>;
+                            std::string, std::string, std::vector<std::string>>;
 TallyKey KeyOf(const v1::StatsRow& row);
 
 using TallySums = std::map<TallyKey, TallySum>;

@@ -48,9 +48,12 @@ roles:
 
   # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so
   # the first entry spares those the rest. It must let through all that the others are to see.
-  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_|nn\.Module: |autograd::engine::)'}
+  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_|nn\.Module: |autograd::engine::|aten::\w*(?:mm|attention))'}
   - {role: module, name: '^nn\.Module: '}
   - {role: backward, name: '^autograd::engine::evaluate_function: '}
+  - {role: matrix_product, name: '^aten::(?:b?mm|addmm|baddbmm|_addmm_activation|_scaled_mm|_int_mm)$'}
+  - {role: attention_backward, name: '^aten::_scaled_dot_product_\w*attention\w*_backward$'}
+  - {role: attention, name: '^aten::_?scaled_dot_product_\w*attention\w*$'}
   - {role: none, category: '^python_function$'}
   - {role: recording, category: '^Trace$'}
   - {role: step, name: '^(?:ProfilerStep#\d+|step)$'}

@@ -21,7 +21,23 @@ void ArgsReader::AppendJson(const FoundEvent& event, std::string* out) {
   AppendCleanArgs(DetailsOf(event).args, out);
 }
 
+std::optional<std::string> ArgsReader::Json(const FoundEvent& event, absl::string_view key) {
+  const std::optional<std::string> json = Value(event, key, Strings::kAsJson);
+  if (!json) return std::nullopt;
+  std::string compact(json->size() + simdjson::SIMDJSON_PADDING, ' ');
+  size_t size = 0;
+  if (simdjson::minify(json->data(), json->size(), compact.data(), size) != simdjson::SUCCESS) {
+    return std::nullopt;
+  }
+  return compact.substr(0, size);
+}
+
 std::optional<std::string> ArgsReader::Text(const FoundEvent& event, absl::string_view key) {
+  return Value(event, key, Strings::kAsText);
+}
+
+std::optional<std::string> ArgsReader::Value(const FoundEvent& event, absl::string_view key,
+                                             Strings strings) {
   // Most events lack the key, which shows without parsing unless it may be written with escapes.
   const absl::string_view args = DetailsOf(event).args;
   if (!absl::StrContains(args, key) && !absl::StrContains(args, '\\')) return std::nullopt;
@@ -37,7 +53,9 @@ std::optional<std::string> ArgsReader::Text(const FoundEvent& event, absl::strin
     if (field.unescaped_key().get(text) != simdjson::SUCCESS) break;
     if (text != std::string_view(key.data(), key.size())) continue;
     auto value = field.value();
-    if (value.get_string().get(text) == simdjson::SUCCESS) return std::string(text);
+    if (strings == Strings::kAsText && value.get_string().get(text) == simdjson::SUCCESS) {
+      return std::string(text);
+    }
     if (simdjson::to_json_string(value).get(text) != simdjson::SUCCESS) break;
     return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
   }

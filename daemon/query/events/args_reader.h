@@ -20,6 +20,8 @@ class ArgsReader {
   // Appends all of the args, as a valid JSON object on one line.
   void AppendJson(const FoundEvent& event, std::string* out);
 
+  // A value as JSON, with no spaces outside its strings. Unset if the args have no such key.
+  std::optional<std::string> Json(const FoundEvent& event, absl::string_view key);
   // A string's text, or any other value as JSON. Unset if the args have no such key.
   std::optional<std::string> Text(const FoundEvent& event, absl::string_view key);
   // These two also read a string, which is what a log rule captures. A number may be NaN.
@@ -30,7 +32,10 @@ class ArgsReader {
   std::vector<std::string> Lines(const FoundEvent& event, size_t max_bytes = 1000);
 
  private:
+  enum class Strings { kAsText, kAsJson };
+
   Details DetailsOf(const FoundEvent& event);
+  std::optional<std::string> Value(const FoundEvent& event, absl::string_view key, Strings strings);
 
   DetailReader details_;
   std::string json_;
