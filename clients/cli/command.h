@@ -24,6 +24,9 @@ class Command {
   // Text for the end of the command's help.
   virtual std::string Examples() const { return ""; }
 
+  // Whether it takes --format folded.
+  virtual bool PrintsFolded() const { return false; }
+
   // An error is printed, and makes the exit code 1, or 2 if it is a UsageError.
   virtual absl::Status Run(CommandContext& context) = 0;
 };

@@ -22,6 +22,7 @@ constexpr CommandEntry kCommands[] = {
     {"summary", "Show the headlines of a run; the first thing to try", NewSummaryCommand},
     {"why", "Name what ended a job or what ails it, or wait until something does", NewWhyCommand},
     {"stats", "Show where the time went, by name, rank, track or step", NewStatsCommand},
+    {"flame", "Show CPU or GPU time as a tree of calls", NewFlameCommand},
     {"breakdown", "Split each GPU's time into compute, communication and idling",
      NewBreakdownCommand},
     {"stragglers", "Find the rank that holds the others back", NewStragglersCommand},
@@ -70,8 +71,9 @@ constexpr char kCommandFooter[] = "'tracectl --help' lists the options that all 
 
 CliProgram::CliProgram(bool whole)
     : app(NewProgram("tracectl", "Query the traces and logs of training jobs")) {
-  AddChoice(*app, "--format", "A table for people, or jsonl or csv for scripts",
-            {"table", "jsonl", "csv"},
+  AddChoice(*app, "--format",
+            "A table for people, jsonl or csv for scripts, or flame's folded stacks",
+            {"table", "jsonl", "csv", "folded"},
             [this](int index) { format = static_cast<OutputFormat>(index); });
   AddConnectionFlags(&connection, *app);
   for (const CommandEntry& entry : kCommands) {

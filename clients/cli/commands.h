@@ -15,6 +15,7 @@ std::unique_ptr<Command> NewProfileCommand();
 
 std::unique_ptr<Command> NewSummaryCommand();
 std::unique_ptr<Command> NewStatsCommand();
+std::unique_ptr<Command> NewFlameCommand();
 std::unique_ptr<Command> NewBreakdownCommand();
 std::unique_ptr<Command> NewStragglersCommand();
 std::unique_ptr<Command> NewStacksCommand();

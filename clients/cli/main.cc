@@ -10,6 +10,7 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/view.h"
+#include "util/flags/usage_error.h"
 #include "util/system/allocator.h"
 
 namespace tracectl {
@@ -45,8 +46,12 @@ void OccupyStandardDescriptors() {
   if (!reply.ok()) Exit(reply.status());
   if (!reply->empty()) Exit(Print(*reply));
 
+  Command& command = *program.commands.front();
+  if (program.format == OutputFormat::kFolded && !command.PrintsFolded()) {
+    Exit(UsageError("--format: only flame prints folded stacks; write table, jsonl or csv"));
+  }
   CommandContext context(std::move(program.connection), program.format);
-  const absl::Status status = program.commands.front()->Run(context);
+  const absl::Status status = command.Run(context);
   Exit(status, context.exit_code());
 }
 

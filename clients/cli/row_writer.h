@@ -11,7 +11,7 @@
 
 namespace tracectl {
 
-enum class OutputFormat { kTable, kJsonl, kCsv };
+enum class OutputFormat { kTable, kJsonl, kCsv, kFolded };
 
 // Writes rows in one of the output formats. It holds few of them, however many there are.
 class RowWriter {

@@ -13,6 +13,8 @@ namespace tracectl {
 
 absl::StatusOr<v1::StatsResponse> AnswerStats(const v1::StatsRequest& request,
                                               EvidenceSource collect);
+absl::StatusOr<v1::FlameResponse> AnswerFlame(const v1::FlameRequest& request,
+                                              EvidenceSource collect);
 absl::StatusOr<v1::BreakdownResponse> AnswerBreakdown(const v1::BreakdownRequest& request,
                                                       EvidenceSource collect);
 absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequest& request,

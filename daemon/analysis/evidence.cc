@@ -48,6 +48,7 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   } else if (request.has_tallies()) {
     CollectTallies(from, request.tallies(), &evidence);
   }
+  if (request.call_trees()) CollectCallTrees(from, &evidence);
   if (request.has_gpus()) CollectGpus(from, request.gpus(), &evidence);
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
   if (request.has_tails()) CollectTails(from, &evidence);

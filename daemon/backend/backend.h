@@ -55,6 +55,10 @@ class Backend {
                                           const Cancellation& cancellation) {
     return AnswerStats(request, EvidenceOf{this, cancellation});
   }
+  absl::StatusOr<v1::FlameResponse> Flame(const v1::FlameRequest& request,
+                                          const Cancellation& cancellation) {
+    return AnswerFlame(request, EvidenceOf{this, cancellation});
+  }
   absl::StatusOr<v1::BreakdownResponse> Breakdown(const v1::BreakdownRequest& request,
                                                   const Cancellation& cancellation) {
     return AnswerBreakdown(request, EvidenceOf{this, cancellation});

@@ -149,6 +149,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
   explicit AnalysisService(Backends backends) : backends_(std::move(backends)) {}
 
   SERVE_UNARY(Stats, StatsRequest, StatsResponse)
+  SERVE_UNARY(Flame, FlameRequest, FlameResponse)
   SERVE_UNARY(Breakdown, BreakdownRequest, BreakdownResponse)
   SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
   SERVE_UNARY(Stalls, StallsRequest, StallsResponse)

@@ -33,6 +33,7 @@ class TrainingLoop {
     EventKey key;
     std::vector<std::string> stack;
     std::vector<std::string> forward_stack;
+    int64_t dur_ns = 0;
   };
 
   TrainingLoop(int seed, SourceBuilder& trace) : random_(seed), trace_(trace) {
@@ -100,7 +101,7 @@ class TrainingLoop {
                                         .name = "kernel",
                                         .role = Role::kCompute});
     trace_.AddFlow(launch, kernel);
-    kernels_.push_back({kernel, StackAnd("launch"), forward.stack});
+    kernels_.push_back({kernel, StackAnd("launch"), forward.stack, work_ns});
     gpu_free_ns_ += work_ns;
   }
 
@@ -208,6 +209,39 @@ TEST(GpuTimeTest, AKernelShowsItsStacksAndASliceItsKernels) {
       for (const v1::Event& kernel : shown.kernels()) gpu_ns += kernel.dur_ns();
       EXPECT_EQ(gpu_ns, slice.gpu_ns) << slice.name;
     }
+  }
+}
+
+using TimeByStack = std::map<std::vector<std::string>, int64_t>;
+
+TimeByStack SelfTimes(const v1::CallTree& tree) {
+  TimeByStack times;
+  std::vector<std::string> stack;
+  for (const v1::CallTree::Node& node : tree.nodes()) {
+    stack.resize(node.depth());
+    stack.push_back(tree.names(node.name()));
+    if (node.self_ns() > 0) times[stack] += node.self_ns();
+  }
+  return times;
+}
+
+TEST(GpuTimeTest, TheFlameHasEachKernelUnderItsStack) {
+  for (int seed = 0; seed < 8; ++seed) {
+    v1::FlameRequest request;
+    request.mutable_filter()->set_device(v1::DEVICE_GPU);
+    request.set_bottom_up(seed % 2 == 1);
+    SnapshotBuilder builder;
+    TimeByStack expected;
+    for (int rank = 0; rank < 3; ++rank) {
+      const TrainingLoop loop(3 * seed + rank, builder.AddSource(absl::StrCat(rank, ".json")));
+      for (TrainingLoop::Kernel kernel : loop.kernels()) {
+        kernel.stack.push_back("kernel");
+        if (request.bottom_up()) std::ranges::reverse(kernel.stack);
+        expected[kernel.stack] += kernel.dur_ns;
+      }
+    }
+    const v1::FlameResponse flame = Ask(AnswerFlame, request, Spread(builder.Build(), 2));
+    EXPECT_EQ(SelfTimes(flame.tree()), expected) << "seed " << seed;
   }
 }
 

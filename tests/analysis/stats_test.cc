@@ -143,6 +143,22 @@ TEST(StatsTest, AgreesWithANaiveModel) {
   }
 }
 
+TEST(FlameTest, SelfTimesAgreeWithANaiveModel) {
+  for (int seed = 0; seed < 8; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<ModelSlice> slices;
+    GrowCalls(random, 0, 3000, 3, seed % 2 * 5, &slices);
+    FindParents(&slices);
+    std::map<std::string, int64_t> expected;
+    for (const auto& [name, row] : ModelStats(slices, {})) expected[name] = row[2];
+
+    const v1::CallTree tree = Ask(AnswerFlame, {}, {StoreCalls(slices)}).tree();
+    std::map<std::string, int64_t> self_ns;
+    for (const auto& node : tree.nodes()) self_ns[tree.names(node.name())] += node.self_ns();
+    EXPECT_EQ(self_ns, expected) << "seed " << seed;
+  }
+}
+
 TEST(DurationHistogramTest, MergedPercentilesAreWithinOnePercent) {
   for (int seed = 0; seed < 40; ++seed) {
     std::mt19937_64 random(seed);

@@ -28,6 +28,7 @@ void CollectTallies(const Collection& from, const v1::EvidenceRequest::Tallies& 
                     v1::Evidence* evidence);
 void CollectStepTallies(const Collection& from, const v1::EvidenceRequest::Tallies& request,
                         v1::Evidence* evidence);
+void CollectCallTrees(const Collection& from, v1::Evidence* evidence);
 void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& request,
                  v1::Evidence* evidence);
 void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence);
