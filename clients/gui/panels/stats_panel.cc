@@ -75,7 +75,10 @@ class StatsPanel : public Panel {
     DrawFindings({{DescribeStats(*stats)}});
     if (ImGui::BeginChild("rows", {chosen_ ? -kHistogramWidth - 14 : 0, 0})) {
       const std::optional<int> row = table_.Draw(workspace, stats, StatsTable, &sorted_by_);
-      if (row && stats->rows(*row).has_label()) chosen_ = stats->rows(*row).label();
+      // A module's class is no name that a filter could choose.
+      if (row && key_ != StatsRequest::KEY_MODULE && stats->rows(*row).has_label()) {
+        chosen_ = stats->rows(*row).label();
+      }
     }
     ImGui::EndChild();
     if (!chosen_) return;
@@ -87,8 +90,9 @@ class StatsPanel : public Panel {
  private:
   void SetKey(StatsRequest::Key key) {
     key_ = key;
-    sorted_by_ =
-        key == StatsRequest::KEY_NAME ? "total" : StatsKeyNames()[key - StatsRequest::KEY_NAME];
+    if (key == StatsRequest::KEY_MODULE) chosen_.reset();
+    const bool named = key == StatsRequest::KEY_NAME || key == StatsRequest::KEY_MODULE;
+    sorted_by_ = named ? "total" : StatsKeyNames()[key - StatsRequest::KEY_NAME];
   }
 
   void DrawKeys() {
