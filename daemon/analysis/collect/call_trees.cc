@@ -28,9 +28,10 @@ class SliceTree {
   Callee Describe(const Segment& segment, uint32_t label) {
     const auto [known, added] = callees_.try_emplace({&segment, label});
     if (added) {
-      const auto [name, category, role] = segment.label(label);
-      known->second = {calls.Intern(role == Role::kModule ? ModuleClass(name) : FoldName(name)),
-                       role};
+      const Label text = segment.label(label);
+      const bool is_module = text.role == Role::kModule;
+      known->second = {calls.Intern(is_module ? ModuleClass(text.name) : FoldName(text)),
+                       text.role};
     }
     return known->second;
   }

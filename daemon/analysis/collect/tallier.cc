@@ -161,7 +161,7 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   if (request_.gpu_work_only() && !gpu_work) return;
   if (by_module_ && text.role != Role::kModule) return;
   if (!slot->name) {
-    const std::string name = by_name_ ? FoldName(text.name) : ModuleClass(text.name);
+    const std::string name = by_name_ ? FoldName(text) : ModuleClass(text.name);
     slot->name = by_name_ || by_module_ ? names_.Intern({name, text.category, text.role}) : 0;
   }
   const auto step = context_step_ != nullptr ? std::optional(context_step_->number) : std::nullopt;
