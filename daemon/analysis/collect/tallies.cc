@@ -81,6 +81,7 @@ class TallyPlan {
 
   void FindLaunchedWork(TimeRange range, const Cancellation& cancellation) {
     std::vector<std::pair<const Source*, LaunchedWork*>> sources;
+    sources.reserve(work_.size());
     for (auto& [source, work] : work_) sources.emplace_back(source, &work);
     ParallelFor(sources.size(), [&](size_t i, int) {
       if (cancellation.requested()) return;
