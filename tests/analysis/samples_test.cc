@@ -325,6 +325,35 @@ TEST(SampledJobTest, JudgesOnlyTheProcessesThatReplacedAHungJob) {
   EXPECT_EQ(InBrief(Ask(AnswerWhy, earlier, nodes).reports(0)), "stuck [1] data.py:88 __getitem__");
 }
 
+// The console's log, in which only rank 0 prints a line for each second of training.
+void AddConsole(int steps, SnapshotBuilder& builder) {
+  SourceBuilder& log = builder.AddSource("output.log", SourceFormat::kLog);
+  const uint32_t track = log.AddTrack({.name = "steps"});
+  for (int step = 0; step < steps; ++step) {
+    const std::string args = absl::StrCat(R"({"steps":1,"step":)", 5000 + step, "}");
+    log.Add({.track = track,
+             .start_ns = (SampledRanks::kDefaultOriginMs + 1000 * step) * 1'000'000,
+             .dur_ns = 1'000'000'000,
+             .name = "step",
+             .args = args,
+             .role = Role::kStep});
+  }
+}
+
+TEST(SampledJobTest, IsOneAttemptWithItsLogWhoseStepsCount) {
+  SampledRanks job(2);
+  job.Train(20, {.counts_steps = false});
+  job.Stand(70, 0, kLock, kLock);
+  SnapshotBuilder builder;
+  AddConsole(20, builder);
+  AddSamples(job, builder);
+  const Nodes nodes = Spread(builder.Build(), 2);
+  const v1::WhyReport report = WhyOf(nodes);
+  EXPECT_EQ(InBrief(report), "stuck [] train.py:66 main");
+  EXPECT_EQ(report.step(), 5019);
+  EXPECT_EQ(Ask(AnswerStragglers, {}, nodes).reports(0).compared().workers(), 2);
+}
+
 TEST(SampledJobTest, StacksAndStallsPutTheOddRankFirst) {
   SampledRanks job(16);
   job.Train(5, {});

@@ -44,6 +44,37 @@ std::string Outline(const RowList& list) {
   return outline;
 }
 
+v1::ListTracksResponse SampledTracks(int ranks) {
+  v1::ListTracksResponse listed;
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (const std::string name : {"activity", "main thread", "cpu_cores"}) {
+      v1::Track* track = listed.add_tracks();
+      track->set_key(absl::StrCat(rank, name));
+      track->set_name(name);
+      track->set_tid(name);
+      track->set_kind(name == "cpu_cores" ? v1::EVENT_KIND_COUNTER : v1::EVENT_KIND_SLICE);
+      track->set_rank(rank);
+      track->set_process_key(absl::StrCat(rank));
+      track->set_lanes(name == "main thread" ? 30 : 1);
+      track->set_events(100);
+    }
+  }
+  return listed;
+}
+
+TEST(Rows, SampledRanksCanBeCompared) {
+  const auto outline = [](int ranks) {
+    return Outline(LayOutRows(TrackTree(SampledTracks(ranks)), {}).scrolling);
+  };
+  EXPECT_EQ(outline(1), "rank 0|.activity|.main thread|.cpu_cores+|");
+  EXPECT_TRUE(outline(3).ends_with("rank 2|.activity|.main thread+|.cpu_cores+|")) << outline(3);
+
+  const TrackTree many(SampledTracks(9));
+  const RowLayout layout = LayOutRows(many, {});
+  ASSERT_EQ(layout.scrolling.rows[0].summary.size(), 1);
+  EXPECT_EQ(layout.scrolling.rows[0].summary[0].node->title, "activity");
+}
+
 TEST(Rows, OneHostAndOneRunGetNoRow) {
   const TrackTree tree(JobTracks(1));
   EXPECT_EQ(Outline(LayOutRows(tree, {}).scrolling),

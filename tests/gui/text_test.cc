@@ -27,6 +27,7 @@ TEST(EventName, KeepsWhatTellsItApartWhenRoomIsShort) {
       {"torch/nn/modules/linear.py(124): forward", "forward"},
       {"<built-in method copy_ of Tensor object at 0x7ed6e00c44a0>", "copy_"},
       {"autograd::engine::evaluate_function: MmBackward0", "MmBackward0"},
+      {"linear.py:124 forward", "forward"},
       {"aten::mm", "mm"},
       {"Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)"},
   };

@@ -83,7 +83,7 @@ def family_of(root: int) -> list[int]:
 
 @contextlib.contextmanager
 def running(flags: str) -> Iterator[Path]:
-    """Yields the directory that holds the job's own `out`, and tracectl's `run`."""
+    """Yields the directory that holds the job's own `out`, tracectl's `run`, and a daemon's `socket`."""
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
@@ -93,6 +93,9 @@ def running(flags: str) -> Iterator[Path]:
                     "--master-addr=127.0.0.1", f"--master-port={port}"]
         command = ["tracectl", "run", "--dir", f"{scratch}/run", "--", *torchrun, str(JOB),
                    f"{scratch}/out", f"--culprit={CULPRIT}", *flags.split()]
+        (scratch / "run").mkdir(mode=0o700)
+        daemon = subprocess.Popen(["tracectld", "--watch", scratch / "run", "--state-dir", scratch / "state",
+                                   "--listen", f"unix:{scratch}/socket"], stderr=subprocess.DEVNULL)
         with (scratch / "terminal").open("w") as terminal:
             job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal)
         try:
@@ -104,6 +107,8 @@ def running(flags: str) -> Iterator[Path]:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             job.wait()
+            daemon.terminate()
+            daemon.wait()
 
 
 def await_file(path: Path) -> float:
@@ -117,7 +122,8 @@ def await_file(path: Path) -> float:
 
 
 def why(scratch: Path) -> list[Row]:
-    rows = subprocess.check_output(["tracectl", "why", scratch / "run", "--format", "jsonl"])
+    rows = subprocess.check_output(["tracectl", "why", "--server", f"unix:{scratch}/socket", "--format", "jsonl"],
+                                   stderr=subprocess.DEVNULL)
     return [json.loads(row) for row in rows.splitlines()]
 
 
@@ -143,7 +149,7 @@ def measure_healthy(flags: str, seconds: float) -> Outcome:
         started = time.time()
         began = await_file(scratch / "out/training")
         while time.time() < began + seconds:
-            time.sleep(4)
+            time.sleep(2)
             outcome.false_alarms |= {f"{row['cause']} {row['ranks']}" for row in why(scratch)}
         largest = max(path.stat().st_size for path in scratch.glob("run/samples/*.samples"))
         outcome.bytes_per_rank_hour = largest * 3600 / (time.time() - started)
@@ -198,7 +204,7 @@ def main() -> None:
     parser.add_argument("--faults", metavar="TEXT", default="", help="only those whose flags hold it")
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo", HF_HUB_OFFLINE="1",
-                      TRACECTL_SERVER="unix:/dev/null/no-daemon", TRACECTL_HOSTS="")
+                      TRACECTL_SERVER=f"unix:{JOB.parent}/no-daemon", TRACECTL_HOSTS="")
     faults = [fault for fault in FAULTS if options.faults in fault.flags]
     seconds = options.healthy_minutes * 60 / len(HEALTHY)
 

@@ -27,9 +27,11 @@ void AppendShownTracks(const TrackNode& node, const TrackChoices& choices,
   for (const TrackNode* child : node.children) AppendShownTracks(*child, choices, tracks);
 }
 
-// A log's phases say most about a rank, because they span the run. Next comes the GPU's work.
+// Its samples and its log's phases say most about a rank, because they span the run. Next comes the
+// GPU's work.
 int SummaryPreference(const TrackNode* node) {
   const v1::Track& track = *node->track;
+  if (IsActivity(track)) return -1;
   if (track.kind() != v1::EVENT_KIND_SLICE) return track.kind() == v1::EVENT_KIND_INSTANT ? 3 : 4;
   return track.from_log() ? 0 : track.device() == v1::DEVICE_GPU ? 1 : 2;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "present/display_text.h"
@@ -22,7 +23,8 @@ uint32_t ColorSeed(absl::string_view name) {
   return static_cast<uint32_t>(StableHash(name) >> 6);
 }
 
-// "forward" of "torch/nn/modules/linear.py(124): forward", "mm" of "aten::mm", and "copy_" of
+// "forward" of "torch/nn/modules/linear.py(124): forward" and of "linear.py:124 forward", "mm" of
+// "aten::mm", and "copy_" of
 // "<built-in method copy_ of Tensor object at 0x7ed6e00c44a0>".
 absl::string_view Essence(absl::string_view name) {
   if (absl::ConsumePrefix(&name, "<built-in method ") ||
@@ -30,6 +32,7 @@ absl::string_view Essence(absl::string_view name) {
     return name.substr(0, name.find_first_of(" >"));
   }
   if (const size_t colon = name.rfind(": "); colon != name.npos) return name.substr(colon + 2);
+  if (absl::StrContains(name, ".py:")) return name.substr(name.rfind(' ') + 1);
   const size_t scope = name.substr(0, name.find_first_of("<( ")).rfind("::");
   return scope == name.npos ? name : name.substr(scope + 2);
 }

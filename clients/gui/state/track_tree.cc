@@ -47,6 +47,7 @@ struct Census {
   absl::flat_hash_map<std::string, Owner> owners;
   absl::flat_hash_set<absl::string_view> runs;
   absl::flat_hash_set<absl::string_view> hosts;
+  absl::flat_hash_set<absl::string_view> sampled_processes;
   absl::flat_hash_map<absl::string_view, uint64_t> process_events;
   absl::flat_hash_map<absl::string_view, uint64_t> source_events;
 };
@@ -75,6 +76,7 @@ Census TakeCensus(const v1::ListTracksResponse& listed) {
       owner.host = track.host();
     owner.processes.insert(track.process_key());
     census.runs.insert(track.run());
+    if (IsActivity(track)) census.sampled_processes.insert(track.process_key());
     census.process_events[track.process_key()] += track.events();
     census.source_events[track.source_key()] += track.events();
   }
@@ -114,6 +116,7 @@ TrackTree::TrackTree(v1::ListTracksResponse listed) : listed_(std::move(listed))
       tracks, [&](const v1::Track* track) { return !census.IsBookkeeping(*track); });
   // Nodes point at each other, so they must never move. A track brings at most four groups.
   nodes_.reserve(5 * tracks.size());
+  std::vector<TrackNode*> sampled;
   for (const v1::Track* track : tracks) {
     const Owner& owner = census.owners.at(OwnerKey(*track));
     TrackNode* group = nullptr;
@@ -134,7 +137,11 @@ TrackTree::TrackTree(v1::ListTracksResponse listed) : listed_(std::move(listed))
     if (!track->has_rank() || owner.processes.size() > 1) {
       group = Group(group, kProcess, ProcessTitle(*track), track->process_key());
     }
-    AddTrack(group, *track, owner.host);
+    TrackNode* node = AddTrack(group, *track, owner.host);
+    if (census.sampled_processes.contains(track->process_key())) sampled.push_back(node);
+  }
+  for (TrackNode* node : sampled) {
+    node->starts_collapsed = IsCounterNode(node) || ranks_.size() > kMaxRanksWithStacks;
   }
   Annotate();
   groups_.clear();
@@ -186,8 +193,13 @@ void TrackTree::Annotate() {
       const bool gpu = first.device() == v1::DEVICE_GPU;
       const char* sort = first.from_log() ? "log" : gpu ? "GPU" : "CPU";
       if (!absl::StrContains(node.title, sort)) node.note = sort;
-      node.starts_collapsed = !first.from_log() && !gpu && ranks_.size() > kMaxRanksWithStacks &&
-                              ranks_.size() <= kMaxExpandedRanks;
+      // A sampled rank's own tracks are collapsed instead, and a launcher's samples tell little.
+      const bool sampled = std::ranges::any_of(
+          node.children, [](const TrackNode* child) { return IsActivity(*child->track); });
+      node.starts_collapsed = sampled ? !node.rank && !ranks_.empty()
+                                      : !first.from_log() && !gpu &&
+                                            ranks_.size() > kMaxRanksWithStacks &&
+                                            ranks_.size() <= kMaxExpandedRanks;
     }
   }
 }
@@ -205,6 +217,8 @@ const TrackNode* TrackTree::FindRank(int32_t rank) const {
 bool IsLoss(const v1::Track& track) {
   return track.kind() == v1::EVENT_KIND_COUNTER && track.name() == "loss";
 }
+
+bool IsActivity(const v1::Track& track) { return !track.from_log() && track.tid() == "activity"; }
 
 std::string Breadcrumb(const TrackNode& node) {
   return node.parent == nullptr ? "" : FullTitle(*node.parent);

@@ -74,6 +74,9 @@ class TrackTree {
 // Whether it is the curve that people look at first.
 bool IsLoss(const v1::Track& track);
 
+// Whether it tells what a sampled process does: run, wait, load and so on.
+bool IsActivity(const v1::Track& track);
+
 // The titles of the groups above `node`, as "gpu07 › rank 52 › python".
 std::string Breadcrumb(const TrackNode& node);
 // Likewise, and then its own.

@@ -44,8 +44,8 @@ bool Waits(const Member* member) { return member->activity == Position::ACTIVITY
 
 class StandstillFinder {
  public:
-  StandstillFinder(const SampledJob& job, std::optional<int64_t> patience_ns)
-      : job_(job), patience_ns_(patience_ns) {
+  StandstillFinder(const SampledJob& job, bool trains, std::optional<int64_t> patience_ns)
+      : job_(job), trains_(trains), patience_ns_(patience_ns) {
     for (const Member& member : job.members) by_sign_[SignOf(member)].push_back(&member);
     PresumeTheMajorityWaits();
   }
@@ -66,6 +66,7 @@ class StandstillFinder {
   v1::Standstill Describe(const MemberGroup& culprits, const MemberGroup& waiters) const;
 
   const SampledJob& job_;
+  const bool trains_;
   const std::optional<int64_t> patience_ns_;
   std::map<Sign, MemberGroup> by_sign_;  // No group is empty.
 };
@@ -163,7 +164,7 @@ std::optional<v1::Standstill> StandstillFinder::FindOddWaiters(const MemberGroup
     (is_odd ? odd : rest).push_back(member);
   }
   // While a job starts up, its ranks take different paths into one slow collective.
-  const bool is_sure = all.front()->samples->position().has_step() || (hold_up && mismatch);
+  const bool is_sure = trains_ || (hold_up && mismatch);
   if (odd.empty() || !AreOverdue(odd, is_sure ? kPatienceWithCulpritNs : kPatienceWithAllNs)) {
     return std::nullopt;
   }
@@ -179,10 +180,9 @@ std::optional<v1::Standstill> StandstillFinder::FindAmongEquals(const MemberGrou
   if (by_sign_.contains(Sign::kWaiting) && job_.missing_ranks.empty()) {
     if (std::optional<v1::Standstill> odd = FindOddWaiters(all)) return odd;
   }
-  const bool has_steps = all.front()->samples->position().has_step();
   // A process that never trained and waits for no other may be a server, or asleep.
-  if (!has_steps && std::ranges::none_of(all, Waits)) return std::nullopt;
-  if (!AreOverdue(all, has_steps ? kPatienceWithAllNs : kPatienceWithPauseNs)) return std::nullopt;
+  if (!trains_ && std::ranges::none_of(all, Waits)) return std::nullopt;
+  if (!AreOverdue(all, trains_ ? kPatienceWithAllNs : kPatienceWithPauseNs)) return std::nullopt;
   v1::Standstill standstill = Describe(GroupByStack(all).back(), {});
   if (job_.members.size() > 1 || !job_.missing_ranks.empty()) standstill.clear_culprits();
   return standstill;
@@ -205,9 +205,11 @@ v1::Standstill StandstillFinder::Describe(const MemberGroup& culprits,
 
 }  // namespace
 
-std::optional<v1::Standstill> FindStandstill(const SampledJob& job,
+std::optional<v1::Standstill> FindStandstill(const SampledJob& job, bool logs_steps,
                                              std::optional<int64_t> patience_ns) {
-  return StandstillFinder(job, patience_ns).Find();
+  const bool has_steps = std::ranges::any_of(
+      job.members, [](const Member& member) { return member.samples->position().has_step(); });
+  return StandstillFinder(job, logs_steps || has_steps, patience_ns).Find();
 }
 
 }  // namespace tracectl

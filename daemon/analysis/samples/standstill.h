@@ -9,8 +9,9 @@
 namespace tracectl {
 
 // Unset while the job moves, or may have a reason not to. Nothing shorter than `patience_ns` is a
-// standstill; unset, that depends on how much the samples tell.
-std::optional<v1::Standstill> FindStandstill(const SampledJob& job,
+// standstill; unset, that depends on how much the samples tell. `logs_steps` says that the job has
+// begun to train, which the samples may not show.
+std::optional<v1::Standstill> FindStandstill(const SampledJob& job, bool logs_steps,
                                              std::optional<int64_t> patience_ns);
 
 }  // namespace tracectl

@@ -294,6 +294,14 @@ StallReport StallJudge::Judge() && {
   return std::move(report_);
 }
 
+// Samples show a new attempt from its start, when its log may have told only of the one before.
+bool EndsBefore(const WorkerTail& tail, int64_t time_ns) {
+  return tail.progress_dated() && tail.progress_ns() < time_ns &&
+         std::ranges::all_of(
+             tail.failures(),
+             [&](const v1::Failure& failure) { return failure.spot().start_ns() < time_ns; });
+}
+
 // In the order of their workers. Of a worker that went on in another file, only that one counts.
 std::vector<const WorkerTail*> LatestTails(std::vector<const WorkerTail*> tails) {
   std::ranges::stable_sort(tails, std::greater(), &WorkerTail::progress_ns);
@@ -314,9 +322,12 @@ std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
   std::optional<StallReport> report;
   for (const Attempt& attempt : attempts) {
     if (report && (!attempt.current || !report->diagnoses().empty())) continue;
-    const std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
+    std::vector<const WorkerTail*> tails = LatestTails(attempt.Select(evidence.tails()));
     const std::vector<const WorkerTail*> dumps = attempt.Select(evidence.dumps());
     const SampledJob sampled = SampledJob::Of(evidence, attempt);
+    if (!sampled.members.empty()) {
+      std::erase_if(tails, [&](auto* tail) { return EndsBefore(*tail, attempt.range.begin_ns); });
+    }
     const bool logged = !tails.empty() || !dumps.empty();
     if (!logged && sampled.members.empty()) continue;
     StallReport own = logged ? StallJudge(tails, dumps, patience_ns).Judge() : StallReport();

@@ -22,6 +22,7 @@ using v1::StallReport;
 
 // A shared file system may show a file's growth this late.
 constexpr int64_t kMostSampleAgeNs = 60'000'000'000;
+constexpr int64_t kLongestWorkAloneNs = 1'800'000'000'000;
 
 bool IsRunning(const SampledJob& job) {
   return job.age_ns <= kMostSampleAgeNs && std::ranges::any_of(job.members, [](const auto& member) {
@@ -129,8 +130,11 @@ void ReportMovement(const SampledJob& job, StallReport* report) {
   };
   if (!job.missing_ranks.empty() || !std::ranges::all_of(job.members, is_seen)) return;
   if (IsGuessedStall(*report)) {
-    // Samples that broke off say nothing of a hang after that.
-    if (job.age_ns > report->silent_ns() + kMostSampleAgeNs) return;
+    // Samples that broke off say nothing of a hang after that, and an endless loop moves too.
+    if (job.age_ns > report->silent_ns() + kMostSampleAgeNs ||
+        report->silent_ns() - job.age_ns > kLongestWorkAloneNs) {
+      return;
+    }
     report->mutable_diagnoses()->erase(report->mutable_diagnoses()->begin());
     report->clear_stalled();
     report->clear_mismatch();
@@ -160,7 +164,8 @@ void ReportMovement(const SampledJob& job, StallReport* report) {
 void AmendBySamples(const SampledJob& job, std::optional<int64_t> patience_ns,
                     StallReport* report) {
   report->set_run(job.members.front().worker().run());
-  const std::optional<v1::Standstill> standstill = FindStandstill(job, patience_ns);
+  const std::optional<v1::Standstill> standstill =
+      FindStandstill(job, report->has_step(), patience_ns);
   if (standstill && LogsKnowBetter(*report, *standstill)) return;
   if (standstill) {
     ReportStandstill(job, *standstill, report);

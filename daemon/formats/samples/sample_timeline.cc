@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "util/text/json_text.h"
@@ -87,6 +88,18 @@ Role ActivityOf(SampleTimeline::Stack stack) {
   return has(stack, Role::kInput) ? Role::kLoading : Role::kRunning;
 }
 
+// As in a traceback. Each nested import adds six frames, which would make a chart 150 lanes deep.
+std::vector<const sample_state::Frame*> WithoutImportMachinery(SampleTimeline::Stack stack) {
+  std::vector<const sample_state::Frame*> shown;
+  shown.reserve(stack.size());
+  for (const sample_state::Frame* const& frame : stack) {
+    if (!frame->file().starts_with("<frozen importlib.") || &frame == &stack.back()) {
+      shown.push_back(frame);
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
 sample_state::Frame DescribeFrame(absl::string_view file, uint32_t line, absl::string_view function,
@@ -126,7 +139,9 @@ void SampleTimeline::Identify(int64_t time_ns, const sample_state::Identity& ide
   Add(Topic::kNotes, time_ns, {.name = "joined", .args = args, .role = Role::kJoined});
 }
 
-void SampleTimeline::SetStack(int64_t time_ns, Stack stack) {
+void SampleTimeline::SetStack(int64_t time_ns, Stack whole) {
+  const std::vector<const sample_state::Frame*> shown = WithoutImportMachinery(whole);
+  const Stack stack = shown;
   const int track = TrackOf(Topic::kStack);
   const auto& open = state_.tracks(track).open();
   const auto is_same = [](const sample_state::Slice& slice, const sample_state::Frame* frame) {

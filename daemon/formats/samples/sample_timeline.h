@@ -46,8 +46,8 @@ class SampleTimeline {
   // It holds for earlier events too.
   void Identify(int64_t time_ns, const sample_state::Identity& identity);
 
-  // The main thread is at `stack` from now on.
-  void SetStack(int64_t time_ns, Stack stack);
+  // The main thread is at `whole` from now on.
+  void SetStack(int64_t time_ns, Stack whole);
   // Nobody looks at it from now on, so it has no stack and no activity.
   void ForgetStack(int64_t time_ns);
   // This lasts until it is cleared, the stack changes or a step begins.

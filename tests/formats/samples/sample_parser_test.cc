@@ -82,6 +82,14 @@ TEST(SampleParserTest, AFrameIsOpenWhileItIsOnTheStack) {
   EXPECT_THAT(read.parser.diagnostics().all(), IsEmpty());
 }
 
+TEST(SampleParserTest, ShowsTheFramesOfAnImportOnlyWhereItStops) {
+  const ReadSamples read(
+      "frame|0|t.py|1|<module>|\nframe|1|<frozen importlib._bootstrap>|9|_load|\n"
+      "frame|2|m.py|2|<module>|\nstack|10|0|0|1|1|2|1\n");
+  EXPECT_THAT(read.Of(Role::kFrame), ElementsAre("t.py:1 <module> 10..", "m.py:2 <module> 10..",
+                                                 "<frozen importlib._bootstrap>:9 _load 10.."));
+}
+
 TEST(SampleParserTest, TellsWhatAStackIsDoing) {
   constexpr char kTorch[] = "/env/lib/python3.12/site-packages/torch/";
   const std::string ddp = absl::StrCat(kTorch, "nn/parallel/distributed.py|1|forward|");
