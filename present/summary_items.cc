@@ -121,7 +121,7 @@ std::string DescribeRun(const v1::Run& run) {
                     run.hosts_size() > 1 ? " on " + CountOf(run.hosts_size(), "host") : "", ", ");
   }
   absl::StrAppend(&text, CountOf(run.sources(), "file"), ", ", CountOf(run.events(), "event"));
-  if (run.has_extent()) {
+  if (run.extent().last_ns() > run.extent().first_ns()) {
     const uint64_t span_ns =
         static_cast<uint64_t>(run.extent().last_ns()) - run.extent().first_ns();
     absl::StrAppend(&text, " over ", FormatDuration(span_ns));
@@ -144,7 +144,7 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
   if (summary.has_last_step()) items.push_back(StepsItem(summary));
   if (summary.has_loss()) {
     v1::QueryRequest samples;
-    samples.mutable_filter()->add_names("loss");
+    samples.mutable_filter()->add_names(summary.loss_name());
     items.push_back({.title = "Loss",
                      .text = absl::StrCat("from ", FormatValue(summary.loss().first()), " to ",
                                           FormatValue(summary.loss().last())),

@@ -91,7 +91,9 @@ absl::Status SummariseAttempts(const v1::Evidence& evidence, const std::vector<A
     const std::vector<const v1::LossCurve*> curves = attempt->Select(evidence.losses());
     if (curves.empty()) continue;
     // Ranks, and a log and a TensorBoard file, tell the same story. Take the fullest.
-    *summary->mutable_loss() = std::ranges::max(curves, {}, &v1::LossCurve::samples)->trend();
+    const v1::LossCurve& fullest = *std::ranges::max(curves, {}, &v1::LossCurve::samples);
+    *summary->mutable_loss() = fullest.trend();
+    summary->set_loss_name(fullest.name());
   }
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/collectors.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -23,6 +24,7 @@ void CollectLosses(const Collection& from, v1::Evidence* evidence) {
   const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
     // Of several series, as of each step's loss and of each epoch's, the finest.
     Series values;
+    absl::string_view name;
     for (const SourceTrack& track : worker.Of(EventKind::kCounter)) {
       std::vector<FoundEvent> samples =
           FindEvents({&track, 1}, from.selection.range(),
@@ -30,12 +32,14 @@ void CollectLosses(const Collection& from, v1::Evidence* evidence) {
       if (samples.size() <= values.size()) continue;
       // The order of writing is certain, unlike times that had to be estimated.
       std::ranges::sort(samples, {}, [](const FoundEvent& sample) { return sample.row.ordinal; });
+      name = LabelOf(samples.back()).name;
       values.clear();
       for (const FoundEvent& sample : samples) values.push_back(sample.row.value());
     }
     if (values.empty()) return;
     v1::LossCurve& curve = *part->add_losses();
     *curve.mutable_worker() = worker.worker;
+    curve.set_name(std::string(name));
     curve.set_samples(values.size());
     *curve.mutable_trend() = MakeTrend(std::move(values));
   };

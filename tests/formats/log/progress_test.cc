@@ -124,6 +124,7 @@ constexpr CourseCase kSpellings[] = {
     {"| epoch | train_loss | val_loss |\n|---|---|---|\n| 1 | 2.31 | 2.5 |\n| 2 | 2.1 | 2.4 |", "#1 2.31 #2 2.1"},
     {"epoch     train_loss  valid_loss  time\n0         2.31        2.5         00:12", "#0 2.31"},
     {"Epoch  Train Loss  Val Loss\n1      2.31        2.5", "#1 2.31"},
+    {"\"step\";\"loss\"\n\"49.0\";\"2.31\"", "#49 2.31"},
     {"epoch,step,train_loss,val_loss\n0,49,2.31,\n0,49,,2.5\n0,99,2.1,", "#49 2.31 #99 2.1"},
     {"  Epoch  gpu_mem  box  obj  total  size\n  0/9  2.4G  0.1  0.2  0.312  640:  50%|██  | 5/10 [00:05<00:05,  1.00it/s]", "#5 0.312"},
 };
@@ -197,13 +198,14 @@ TEST(ProgressTest, NamesFiguresAndRanks) {
 2024-06-20 00:00:03,500 INFO pid 77 [Rank 3] step 3/9 | Train Loss: nan | Top-1 Acc 12.5%
 2024-06-20 00:00:04,000 INFO pid 77 [Rank 3] Validation: loss 2.75, test_acc 0.5
 )");
-  EXPECT_THAT(
-      log.events(),
-      ElementsAre(R"(step 1..1 rank 3 {"step":1,"steps":1,"total_steps":9})", "loss=2.5 @1 rank 3",
-                  "learning_rate=0.001 @1 rank 3", R"(infinite_grad_norm @1 rank 3 {"step":1,"line":2})",
-                  R"(step 1..3.5 rank 3 {"step":3,"steps":2,"total_steps":9})",
-                  R"(nan_loss @3.5 divergence rank 3 {"step":3,"line":3})", "top-1_acc=12.5 @3.5 rank 3",
-                  "eval_loss=2.75 @4 rank 3", "test_acc=0.5 @4 rank 3"));
+  EXPECT_THAT(log.events(),
+              ElementsAre(R"(step 1..1 rank 3 {"step":1,"steps":1,"total_steps":9})",
+                          "loss=2.5 @1 rank 3", "learning_rate=0.001 @1 rank 3",
+                          R"(infinite_grad_norm @1 rank 3 {"step":1,"line":2})",
+                          R"(step 1..3.5 rank 3 {"step":3,"steps":2,"total_steps":9})",
+                          R"(nan_loss @3.5 divergence rank 3 {"step":3,"line":3})",
+                          "top-1_acc=12.5 @3.5 rank 3", "eval_loss=2.75 @4 rank 3",
+                          "test_acc=0.5 @4 rank 3"));
 }
 
 TEST(ProgressTest, TimesStepsByWhatTheirLinesTell) {

@@ -395,7 +395,9 @@ std::optional<double> SecondsPerUnit(absl::string_view unit) {
 }
 
 bool BeginsLikeRow(absl::string_view line) {
-  const auto is_gap = [](char c) { return c == ' ' || c == '|' || c == '\t' || c == ','; };
+  const auto is_gap = [](char c) {
+    return c == ' ' || c == '|' || c == '\t' || c == ',' || c == ';' || c == '"';
+  };
   absl::ConsumePrefix(&line, "│");
   const auto* const first = std::ranges::find_if_not(line, is_gap);
   const auto* const end = std::find_if_not(
@@ -408,10 +410,11 @@ void SplitIntoCells(absl::string_view line, std::vector<absl::string_view>* cell
   line = absl::StripAsciiWhitespace(line);
   // What follows a bar is no cell, and has marks of its own.
   const absl::string_view head = line.substr(0, line.find("%|"));
-  for (const absl::string_view mark : {"│", "┃", "|", "\t", ","}) {
+  for (const absl::string_view mark : {"│", "┃", "|", "\t", ";", ","}) {
     if (!absl::StrContains(head, mark)) continue;
     for (const absl::string_view cell : absl::StrSplit(line, mark)) {
-      cells->push_back(absl::StripAsciiWhitespace(cell));
+      const absl::string_view bare = absl::StripAsciiWhitespace(cell);
+      cells->push_back(absl::StripSuffix(absl::StripPrefix(bare, "\""), "\""));
     }
     return;
   }

@@ -39,7 +39,8 @@ std::optional<double> SecondsPerUnit(absl::string_view unit);
 // Whether `line` begins as a row of numbers does. It is quick enough to ask of every line.
 bool BeginsLikeRow(absl::string_view line);
 
-// Cuts a table's header or row at its bars, tabs or commas, or if it has none at its spaces.
+// Cuts a table's header or row at its bars, tabs, semicolons or commas, or if it has none at its
+// spaces.
 void SplitIntoCells(absl::string_view line, std::vector<absl::string_view>* cells);
 
 }  // namespace tracectl

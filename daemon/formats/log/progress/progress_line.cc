@@ -1,6 +1,7 @@
 #include "daemon/formats/log/progress/progress_line.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -13,8 +14,8 @@ constexpr double kMaxCount = 1e12;
 constexpr int kMaxLossParts = 3;
 
 bool IsCount(const Figure& figure) {
-  return figure.form == Figure::Form::kWhole && figure.unit.empty() && figure.value >= 0 &&
-         figure.value < kMaxCount;
+  return figure.form != Figure::Form::kClock && figure.value == std::floor(figure.value) &&
+         figure.unit.empty() && figure.value >= 0 && figure.value < kMaxCount;
 }
 
 // Goes through the figures from left to right.
@@ -87,7 +88,7 @@ class LineReader {
       count_ = &figure;
       return line_.bar = true;
     }
-    if (!IsCount(figure)) return false;
+    if (!IsCount(figure) || figure.form != Figure::Form::kWhole) return false;
     if (term.meaning == Meaning::kRank) {
       if (figure.value < 1e6) line_.rank = static_cast<int32_t>(figure.value);
       return true;
