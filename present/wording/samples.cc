@@ -144,7 +144,7 @@ std::string DescribeActivity(const Position& position) {
     default:
       break;
   }
-  const std::string on_file = absl::StrCat(position.action(), " ", position.file());
+  std::string on_file = absl::StrCat(position.action(), " ", position.file());
   if (position.child_pid() != 0) {
     return absl::StrCat("waiting for its worker ", position.child_pid(), ", which is ", on_file);
   }
