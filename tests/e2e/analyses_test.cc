@@ -202,7 +202,8 @@ TEST(AnalysesTest, StatusShowsAStallUnasked) {
   EXPECT_THAT(TracectlOutput(daemon.With({"status"})), Not(HasSubstr("Run job")));
   dir.Append("job/train.log", watchdog(0, 12) + watchdog(1, 12) + watchdog(2, 8));
   daemon.WaitForFiles();
-  EXPECT_THAT(TracectlOutput(daemon.With({"status"})), HasSubstr("Run job: Ranks 0-2 timed out in a collective. Suspect rank 2"));
+  EXPECT_THAT(TracectlOutput(daemon.With({"status"})),
+              HasSubstr("Run job: Ranks 0-2 timed out in a collective. Suspect rank 2"));
   const auto rows = TracectlRows(daemon.With({"stalls"}));
   EXPECT_THAT(ValuesOf(rows, "rank"), ElementsAre("2", "0", "1"));
   EXPECT_THAT(ValuesOf(rows, "suspect"), ElementsAre("true", "false", "false"));

@@ -56,7 +56,8 @@ TEST(FailuresTest, ALineGivesItsCauseOnceOrNone) {
       {"Fatal Python error: Bus error", "crash"},
       {"go.sh: 行 4:  77 已杀死               python fit.py", "worker_exit"},
       {"KeyboardInterrupt", "cancelled"},
-      {"error: *** JOB 4 ON n1 CANCELLED AT 2024-06-20T01:00:00 DUE TO PREEMPTION ***", "preempted"},
+      {"error: *** JOB 4 ON n1 CANCELLED AT 2024-06-20T01:00:00 DUE TO PREEMPTION ***",
+       "preempted"},
       {"srun: error: Node failure on n2", "node_failure"},
 
       {R"(    raise RuntimeError("CUDA out of memory"))", ""},

@@ -412,7 +412,8 @@ TEST(PresetsTest, ReadEachFramework) {
     std::string events = "\n";
     for (const std::string& event : log.events()) events += event + "\n";
     // tracebacks_test.cc checks the failures' line numbers.
-    events = std::regex_replace(events, std::regex(R"( \{"line":\d+\}|,"line":\d+|"line":\d+,)"), "");
+    events =
+        std::regex_replace(events, std::regex(R"( \{"line":\d+\}|,"line":\d+|"line":\d+,)"), "");
     EXPECT_EQ(absl::StrReplaceAll(events, {{R"("time":"estimated")", "~"}}), test.events)
         << test.name;
     EXPECT_EQ(absl::StrJoin(log.problems(), ", "), "") << test.name;

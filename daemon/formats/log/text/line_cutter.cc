@@ -20,7 +20,8 @@ size_t WholeLinesLength(absl::string_view bytes) {
 
 std::optional<LinePiece> LineCutter::Next(absl::string_view* bytes, bool file_ends) {
   const auto take = [&](size_t length) {
-    const LinePiece piece = {.bytes = bytes->substr(0, length), .offset = offset, .split_crlfs = split_crlfs};
+    const LinePiece piece = {
+        .bytes = bytes->substr(0, length), .offset = offset, .split_crlfs = split_crlfs};
     bytes->remove_prefix(length);
     offset += length;
     if (length > 0) after_cr = piece.bytes.back() == '\r';

@@ -10,7 +10,7 @@ namespace tracectl {
 // Whole lines of a log, none of them too long.
 struct LinePiece {
   absl::string_view bytes;
-  uint64_t offset = 0;  // Of `bytes` in their file.
+  uint64_t offset = 0;       // Of `bytes` in their file.
   uint64_t split_crlfs = 0;  // Before it; see LineCutter.
   // A line that is too long starts at `offset`. It will come as an empty line.
   bool skips_long_line = false;

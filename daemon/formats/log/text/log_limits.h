@@ -20,7 +20,7 @@ inline constexpr size_t kMaxLiveAllocations = 1'000'000;
 inline constexpr size_t kMaxFieldsPerLine = 1000;
 inline constexpr size_t kLinesAfterFrame = 16;
 inline constexpr int kMaxTracebackFrames = 128;  // Of more, the innermost are kept.
-inline constexpr size_t kMaxFigureNames = 256;  // That the general reader makes up from labels.
+inline constexpr size_t kMaxFigureNames = 256;   // That the general reader makes up from labels.
 
 // Each cuts text to its limit, between characters.
 inline absl::string_view AsName(absl::string_view text) {

@@ -22,9 +22,9 @@ constexpr size_t kMaxPrefixBytes = 1024;
 // What a named group says. One with no field is the line's time.
 struct PrefixMeaning {
   const char* group;
-  int32_t Author::*number = nullptr;
-  absl::string_view Author::*text = nullptr;
-  bool Author::*doubt = nullptr;
+  int32_t Author::* number = nullptr;
+  absl::string_view Author::* text = nullptr;
+  bool Author::* doubt = nullptr;
 };
 
 constexpr PrefixMeaning kPrefixMeanings[] = {
