@@ -39,8 +39,10 @@ def launch(directory: Path) -> None:
     (directory / "shard-00001.bin").write_bytes(b"tokens")
     os.mkfifo(directory / "shard-00042.bin")
     ranks = [
-        subprocess.Popen([sys.executable, *sys.argv], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
-                         env={**os.environ, "RANK": str(rank), "LOCAL_RANK": str(rank), "WORLD_SIZE": str(RANKS)})
+        subprocess.Popen([sys.executable, *sys.argv], bufsize=0,
+                         stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                         env={**os.environ, "RANK": str(rank), "LOCAL_RANK": str(rank),
+                              "WORLD_SIZE": str(RANKS)})
         for rank in range(RANKS)]
     try:
         while all(rank.stdout and rank.stdout.read(1) for rank in ranks):

@@ -82,6 +82,7 @@ class TrainingLoop {
 
   std::vector<std::string> StackAnd(const std::string& name) const {
     std::vector<std::string> stack;
+    stack.reserve(open_.size() + 1);
     for (const size_t slice : open_) stack.push_back(slices_[slice].name);
     stack.push_back(name);
     return stack;

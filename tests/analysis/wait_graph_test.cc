@@ -79,6 +79,9 @@ TEST(WaitGraphTest, LeadsToTheRanksThatWaitForNobody) {
        "mismatch:1"},
       {"two disagree", {{0, "a", 9, 8, "", "reduce"}, {1, "a", 9, 8, "", "gather"}}, "mismatch:"},
       {"a circle", {{0, "a", 9, 8}, {0, "b", 4, 4}, {1, "a", 8, 8}, {1, "b", 5, 4}}, "mismatch:"},
+      {"one enqueued less after it",
+       {{0, "a", 12, 7}, {1, "a", 8, 7}, {2, "a", 12, 7}},
+       "behind:1"},
       {"all in one call", {{0, "a", 9, 8}, {1, "a", 9, 8}}, "all wait:"},
   };
   for (const auto& [name, places, found] : cases) EXPECT_EQ(HoldUpOf(places), found) << name;

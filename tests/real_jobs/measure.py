@@ -50,7 +50,8 @@ FAULTS = [
     Fault("the same under Hugging Face's Trainer", "--fault slow --trainer hugging_face",
           "straggler", "decode", 30),
     Fault("a rank that adds 20%", "--fault slow --delay 0.2", "straggler", "decode", 180),
-    Fault("all ranks slow down alike", "--fault all_slow --fault-step 150", "slowdown", "misbehave", 60),
+    Fault("all ranks slow down alike", "--fault all_slow --fault-step 150", "slowdown", "misbehave",
+          60),
     Fault("a leak of 2 MB a step", "--fault leak", "memory_leak", "", 90),
 ]
 
@@ -83,25 +84,29 @@ def family_of(root: int) -> list[int]:
 
 @contextlib.contextmanager
 def running(flags: str) -> Iterator[Path]:
-    """Yields the directory that holds the job's own `out`, tracectl's `run`, and a daemon's `socket`."""
+    """Yields the directory that holds the job's `out`, tracectl's `run` and a daemon's `socket`."""
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
-    with tempfile.TemporaryDirectory(prefix="tracectl-accuracy-", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix="tracectl-accuracy-",
+                                     ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={RANKS}",
                     "--master-addr=127.0.0.1", f"--master-port={port}"]
         command = ["tracectl", "run", "--dir", f"{scratch}/run", "--", *torchrun, str(JOB),
                    f"{scratch}/out", f"--culprit={CULPRIT}", *flags.split()]
         (scratch / "run").mkdir(mode=0o700)
-        daemon = subprocess.Popen(["tracectld", "--watch", scratch / "run", "--state-dir", scratch / "state",
+        daemon = subprocess.Popen(["tracectld", "--watch", scratch / "run", "--state-dir",
+                                   scratch / "state",
                                    "--listen", f"unix:{scratch}/socket"], stderr=subprocess.DEVNULL)
         with (scratch / "terminal").open("w") as terminal:
-            job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal)
+            job = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=terminal,
+                                   stderr=terminal)
         try:
             yield scratch
             if job.poll() is not None:
-                sys.exit(f"the job with {flags} ended:\n{(scratch / 'terminal').read_text()[-2000:]}")
+                last_output = (scratch / "terminal").read_text()[-2000:]
+                sys.exit(f"the job with {flags} ended:\n{last_output}")
         finally:
             for pid in family_of(job.pid) if job.poll() is None else []:
                 with contextlib.suppress(ProcessLookupError):
@@ -122,7 +127,8 @@ def await_file(path: Path) -> float:
 
 
 def why(scratch: Path) -> list[Row]:
-    rows = subprocess.check_output(["tracectl", "why", "--server", f"unix:{scratch}/socket", "--format", "jsonl"],
+    rows = subprocess.check_output(["tracectl", "why", "--server", f"unix:{scratch}/socket",
+                                    "--format", "jsonl"],
                                    stderr=subprocess.DEVNULL)
     return [json.loads(row) for row in rows.splitlines()]
 
@@ -169,8 +175,10 @@ before = time.process_time() - time.thread_time()
 burn(10)
 print((time.process_time() - time.thread_time() - before) / 10)
 """
-    with tempfile.TemporaryDirectory(prefix="tracectl-accuracy-", ignore_cleanup_errors=True) as run:
-        return float(subprocess.check_output(["tracectl", "run", "--dir", run, "--", sys.executable, "-c", loop],
+    with tempfile.TemporaryDirectory(prefix="tracectl-accuracy-",
+                                     ignore_cleanup_errors=True) as run:
+        return float(subprocess.check_output(["tracectl", "run", "--dir", run, "--", sys.executable,
+                                              "-c", loop],
                                              stderr=subprocess.DEVNULL))
 
 
@@ -194,14 +202,17 @@ def report_healthy(outcomes: list[Outcome]) -> bool:
     return all([
         report(f"false alarms in {minutes:.0f} minutes of {len(outcomes)} healthy jobs", "none",
                "; ".join(alarms) or "none", not alarms),
-        report("samples per rank and hour, at most", "5 MB", f"{megabytes:.1f} MB", megabytes <= 5)])
+        report("samples per rank and hour, at most", "5 MB", f"{megabytes:.1f} MB",
+               megabytes <= 5)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev accuracy", description=__doc__)
-    parser.add_argument("--healthy-minutes", type=float, default=60, help="of all such jobs together")
+    parser.add_argument("--healthy-minutes", type=float, default=60,
+                        help="of all such jobs together")
     parser.add_argument("--at-once", type=int, default=1, metavar="JOBS", help="each takes 1.5 GB")
-    parser.add_argument("--faults", metavar="TEXT", default="", help="only those whose flags hold it")
+    parser.add_argument("--faults", metavar="TEXT", default="",
+                        help="only those whose flags hold it")
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo", HF_HUB_OFFLINE="1",
                       TRACECTL_SERVER=f"unix:{JOB.parent}/no-daemon", TRACECTL_HOSTS="")
@@ -212,9 +223,11 @@ def main() -> None:
     with ThreadPoolExecutor(options.at_once) as pool:
         met = [report_fault(*both) for both in zip(faults, pool.map(measure_fault, faults))]
         if seconds > 0:
-            met.append(report_healthy(list(pool.map(lambda flags: measure_healthy(flags, seconds), HEALTHY))))
+            healthy = pool.map(lambda flags: measure_healthy(flags, seconds), HEALTHY)
+            met.append(report_healthy(list(healthy)))
             cost = measure_cost()
-            met.append(report("the sampler's share of a Python-bound job's time", "0.5%", f"{cost:.2%}", cost < 0.005))
+            met.append(report("the sampler's share of a Python-bound job's time", "0.5%",
+                              f"{cost:.2%}", cost < 0.005))
     sys.exit(0 if all(met) else 1)
 
 

@@ -140,7 +140,7 @@ void AddHoldUpClue(HoldUp::Kind kind, const v1::NcclStatus& awaited, Candidate* 
     clue.set_kind(Clue::KIND_COMPLETED_LESS);
     clue.set_own(own->last_completed());
     clue.set_furthest(awaited.last_completed());
-  } else if (awaited.operation().empty()) {
+  } else if (awaited.operation().empty() || IsUnfinished(*own)) {
     clue.set_kind(Clue::KIND_ENQUEUED_LESS);
     clue.set_own(own->last_enqueued());
     clue.set_furthest(awaited.last_enqueued());

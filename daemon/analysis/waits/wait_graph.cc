@@ -44,8 +44,9 @@ class WaitGraph {
   }
 
   std::optional<HoldUp> Judge() const {
-    for (const auto find : {&WaitGraph::FindMismatch, &WaitGraph::FindBehind,
-                            &WaitGraph::FindMissing, &WaitGraph::FindDeadlock}) {
+    for (const auto find :
+         {&WaitGraph::FindMismatch, &WaitGraph::FindBehind, &WaitGraph::FindMissing,
+          &WaitGraph::FindLaggards, &WaitGraph::FindDeadlock}) {
       if (std::optional<HoldUp> found = (this->*find)()) return found;
     }
     return std::nullopt;
@@ -137,6 +138,21 @@ class WaitGraph {
       }
       if (found.culprits.size() >= most.size()) found.culprits.clear();
       return found;
+    }
+    return std::nullopt;
+  }
+
+  // Where all are in one call, CPUs run on to the same point, unless one of them has stopped.
+  std::optional<HoldUp> FindLaggards() const {
+    for (const auto& [name, group] : groups_) {
+      if (group.waiters.empty() || group.waiters.size() < ranks_.size()) continue;
+      const auto enqueued = [](const RankStatus& waiter) { return waiter.second->last_enqueued(); };
+      const RankStatus furthest = std::ranges::max(group.waiters, {}, enqueued);
+      HoldUp found{.kind = HoldUp::kBehind};
+      for (const RankStatus& waiter : group.waiters) {
+        if (enqueued(waiter) < enqueued(furthest)) found.culprits[waiter.first] = furthest.second;
+      }
+      if (!found.culprits.empty() && found.culprits.size() * 2 < ranks_.size()) return found;
     }
     return std::nullopt;
   }
