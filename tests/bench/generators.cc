@@ -229,7 +229,7 @@ void PlainPiece(int64_t index, std::string* out) {
       out,
       "%s - train - INFO - Epoch [%d/900] Step [%d/5000] | loss: %.4f | lr: %.2e | acc: %.2f\n",
       LogStamp(kLogStartMs + index * 800), index / 5000 + 1, index % 5000 + 1,
-      2 + Noise(index, 0, 10000) / 1e4, 1e-4 / (1 + index / 5000), Noise(index, 1, 9000) / 1e2);
+      2 + Noise(index, 0, 10000) / 1e4, 1e-4 / (1 + index / 5e3), Noise(index, 1, 9000) / 1e2);
 }
 
 void ProgressBarPiece(int64_t index, std::string* out) {

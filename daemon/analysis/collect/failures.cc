@@ -58,6 +58,15 @@ void ReadCircumstances(const FoundEvent& event, ArgsReader* args, v1::Failure* f
   }
 }
 
+// A launcher's banner on buffered standard output comes out as it exits, and starts nothing.
+bool IsLastOfOldLog(const FoundEvent& event) {
+  const Source& log = *event.strip.source;
+  return log.info.arrived_ns == 0 &&
+         std::ranges::all_of(log.VisibleSegments(), [&](const Segment* segment) {
+           return segment->next_ordinal() <= event.row.ordinal + 1;
+         });
+}
+
 }  // namespace
 
 bool IsDated(const FoundEvent& event, ArgsReader* args) {
@@ -118,6 +127,7 @@ FailureReader::MarksByPath FailureReader::MarksOf(const WorkerTracks& worker) co
       for (const FoundEvent& event : FindEvents({&track, 1}, {.end_ns = end_ns_}, [](Label label) {
              return label.role == Role::kStart || label.role == Role::kFinished;
            })) {
+        if (LabelOf(event).role == Role::kStart && IsLastOfOldLog(event)) continue;
         uint64_t& mark = LabelOf(event).role == Role::kStart ? marks.launch : marks.finish;
         mark = std::max(mark, event.row.ordinal + 1);
       }

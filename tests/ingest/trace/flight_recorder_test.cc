@@ -15,6 +15,7 @@ using testing::HasSubstr;
 
 std::vector<std::string> DumpedEvents(const LoadedText& dump) {
   std::vector<std::string> events;
+  events.reserve(dump.events.size());
   for (const StoredEvent& event : dump.events) {
     events.push_back(event.role == Role::kCollectiveStatus
                          ? event.args

@@ -47,6 +47,7 @@ std::string NsightExport(absl::string_view rows) {
 
 std::vector<std::string> NsightLines(const LoadedText& loaded) {
   std::vector<std::string> lines;
+  lines.reserve(loaded.events.size());
   for (const StoredEvent& event : loaded.events) {
     lines.push_back(absl::StrCat(event.name, " ", event.row.start_ns, "+", event.row.payload, " ",
                                  RoleName(event.role), " ", event.args));
@@ -226,8 +227,8 @@ TEST(NsightTest, ReadsTablesThatAToolHasRewritten) {
 
 TEST(NsightTest, RunsNoSqlFromTheFile) {
   for (const char* table : {
-           "CREATE VIEW OSRT_API AS WITH RECURSIVE n(start) AS"
-           " (SELECT 1 UNION ALL SELECT start + 1 FROM n) SELECT start FROM n",
+           ("CREATE VIEW OSRT_API AS WITH RECURSIVE n(start) AS"
+            " (SELECT 1 UNION ALL SELECT start + 1 FROM n) SELECT start FROM n"),
            "CREATE VIRTUAL TABLE OSRT_API USING fts5(start)",
            "CREATE TABLE OSRT_API (a, start AS (length(zeroblob(a))))",
            "CREATE TABLE OSRT_API (start, _rowid_)",

@@ -202,7 +202,9 @@ bool Course::TimeAddsUp(double time_s) {
   constexpr int kLeastRises = 3;
   if (state_.has_last_time_s() && state_.rises() >= 0) {
     const bool begins_anew = state_.rises() >= kLeastRises && time_s < state_.last_time_s() / 2;
-    const bool rises = time_s > state_.last_time_s() || begins_anew;
+    // A clock gains much at first, unlike steps that slow a little as their GPU warms up.
+    const double least_rise = state_.rises() < kLeastRises ? 1.05 : 1;
+    const bool rises = time_s > least_rise * state_.last_time_s() || begins_anew;
     state_.set_rises(rises ? std::min(state_.rises() + 1, kLeastRises) : -1);
   }
   state_.set_last_time_s(time_s);
