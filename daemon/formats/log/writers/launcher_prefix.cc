@@ -44,7 +44,7 @@ constexpr PrefixMeaning kPrefixMeanings[] = {
 }  // namespace
 
 absl::StatusOr<Pattern> LauncherPrefixes::Parse(const YAML::Node& node) {
-  ASSIGN_OR_RETURN(const Pattern pattern, YamlPattern(node));
+  ASSIGN_OR_RETURN(Pattern pattern, YamlPattern(node));
   const auto known = std::ranges::count_if(kPrefixMeanings, [&](const PrefixMeaning& meaning) {
     return pattern.FindGroup(meaning.group).has_value();
   });
