@@ -90,7 +90,7 @@ void BenchCluster(Workbench& bench) {
   for (int node = 0; node < kBenchNodes; ++node) {
     const std::string job = bench.dir().Path(absl::StrCat("nodes/", node, "/job"));
     std::filesystem::create_directories(job);
-    std::filesystem::copy_file(trace, absl::StrCat(job, "/rank", node, ".json"));
+    CopyForRank(trace, absl::StrCat(job, "/rank", node, ".json"), node);
     addresses.push_back(absl::StrCat("127.0.0.1:", FreePort()));
     nodes.emplace_back(Arguments{"--watch", job, "--listen", addresses.back()} + tls);
     nodes.back().WaitForFiles();

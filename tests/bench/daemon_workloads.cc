@@ -100,8 +100,8 @@ void PrintLatencyDuringLoad(Workbench& bench, BenchDaemon& daemon, Figure figure
   const std::string run = absl::StrCat("load", ++loads);
   std::filesystem::create_directory(bench.dir().Path(run));
   for (int i = 0; i < 4; ++i) {
-    std::filesystem::copy_file(bench.gzipped_trace(),
-                               bench.dir().Path(absl::StrCat(run, "/rank", i, ".json.gz")));
+    CopyForRank(bench.gzipped_trace(), bench.dir().Path(absl::StrCat(run, "/rank", i, ".json.gz")),
+                i);
   }
   daemon.Watch(run, bench.dir().Path(run));
   auto loaded = std::async(std::launch::async, [&] { daemon.WaitForFiles(); });

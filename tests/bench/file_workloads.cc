@@ -79,9 +79,9 @@ void BenchShapes(Workbench& bench) {
   }
 
   constexpr int kRanks = 64;
-  std::string rank;
-  for (int i = 0; i < kRanks; ++i) {
-    rank = bench.Write(absl::StrCat("ranks/rank", i, ".json"), kKinetoTrace, {bytes / kRanks});
+  const std::string rank = bench.Write("ranks/rank0.json", kKinetoTrace, {bytes / kRanks});
+  for (int i = 1; i < kRanks; ++i) {
+    CopyForRank(rank, bench.dir().Path(absl::StrCat("ranks/rank", i, ".json")), i);
   }
   PrintFigure(
       {.what = absl::StrCat("load: ", kRanks, " ranks at once"),

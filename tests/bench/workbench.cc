@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -38,6 +39,12 @@ std::string Recode(const std::string& from, const std::string& to) {
 }
 
 }  // namespace
+
+void CopyForRank(const std::string& from, const std::string& to, int rank) {
+  std::filesystem::copy_file(from, to);
+  const std::string spaces(rank + 1, ' ');
+  std::ofstream(to, std::ios::app) << (to.ends_with(".gz") ? Gzip(spaces) : spaces);
+}
 
 BenchDaemon::BenchDaemon()
     : daemon_({"--rules", config_.Write("rules.yaml", JobRules())}),
@@ -96,7 +103,7 @@ BenchDaemon& Workbench::large_daemon() {
   // Ranks that did the same cost a tenth as much to generate.
   const std::string first = Write("large/rank0.json.gz", kTinyTrace, {.pieces = Scaled(1e7)});
   for (int rank = 1; rank < 60 / kTinyTraceLanes; ++rank) {
-    std::filesystem::copy_file(first, dir_.Path(absl::StrCat("large/rank", rank, ".json.gz")));
+    CopyForRank(first, dir_.Path(absl::StrCat("large/rank", rank, ".json.gz")), rank);
   }
   large_daemon_.emplace().Watch("large", dir_.Path("large"));
   large_daemon_->WaitForFiles();

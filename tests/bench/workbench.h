@@ -24,6 +24,9 @@ struct BenchOptions {
   std::string tensorboard;  // A Python that has TensorBoard. Likewise.
 };
 
+// Copies a trace, with white space of its own at the end, since equal traces count once.
+void CopyForRank(const std::string& from, const std::string& to, int rank);
+
 // A real daemon, which reads logs by JobRules(), and a gRPC connection to it.
 class BenchDaemon {
  public:

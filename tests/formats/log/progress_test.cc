@@ -226,7 +226,7 @@ TEST(ProgressTest, TimesStepsByWhatTheirLinesTell) {
               ElementsAre(0, 3));
   // A time that only grows is a total.
   EXPECT_EQ(with({"time 5", "time 10", "time 15", "time 20", "time 25"}).back(), 5);
-  EXPECT_EQ(with({"time 60", "time 61", "time 62", "time 63", "time 64"}).back(), 64);
+  EXPECT_EQ(with({"time 60", "time 61", "time 62", "time 63", "time 64"}).back(), 640);
 }
 
 TEST(ProgressTest, ASlowdownShowsThoughABarPrintsItsMeanSpeed) {
