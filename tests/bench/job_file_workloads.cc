@@ -31,7 +31,7 @@ void BenchTensorBoard(Workbench& bench) {
        "EventAccumulator as A; A(sys.argv[1], size_guidance={'scalars': 0}).Reload()",
        path},
       1);
-  PrintFigure({"the same against TensorBoard's Python reader", theirs / ours, "times", 50, 50,
+  PrintFigure({"the same against TensorBoard's Python reader", theirs / ours, "times", 50, 100,
                "TensorBoard: " + Amount(theirs, "s")});
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/tallier.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/analysis/measures/flops.h"
 #include "daemon/analysis/measures/phase_names.h"
@@ -121,7 +122,8 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     durations->Add(dur_ns);
 }
 
-void Tallier::Gather(const TalliedTrack& track, const FoundEvent& slice, const Slot& slot) {
+[[gnu::noinline]] void Tallier::Gather(const TalliedTrack& track, const FoundEvent& slice,
+                                       const Slot& slot) {
   const TimeRange time{slice.row.start_ns, SliceEnd(slice.row)};
   Totals& totals = *slot.totals;
   totals.launched_ns += track.indirect->LaunchedDuring(time, slot.role);
@@ -160,14 +162,14 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   const bool gpu_work = strip.track().device == Device::kGpu && IsGpuWork(text.role);
   if (request_.gpu_work_only() && !gpu_work) return;
   if (by_module_ && text.role != Role::kModule) return;
-  if (!slot->name) {
+  if (!std::exchange(slot->named, true)) {
     const std::string name = by_name_ ? FoldName(text) : ModuleClass(text.name);
     slot->name = by_name_ || by_module_ ? names_.Intern({name, text.category, text.role}) : 0;
   }
   const auto step = context_step_ != nullptr ? std::optional(context_step_->number) : std::nullopt;
   Totals*& totals =
       totals_[Key(context_track_->keys, AttemptOf(context_track_->attempts, context_step_), step,
-                  context_args_, *slot->name, gpu_work)];
+                  context_args_, slot->name, gpu_work)];
   if (totals == nullptr) totals = &storage_.emplace_back();
   slot->totals = totals;
   slot->has_self_time = text.role != Role::kOverview;

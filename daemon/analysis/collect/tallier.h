@@ -74,7 +74,8 @@ class Tallier {
   struct Slot {
     uint64_t context = 0;
     Totals* totals = nullptr;  // Null if the label is not selected.
-    std::optional<uint32_t> name;
+    uint32_t name = 0;
+    bool named = false;
     bool has_self_time = true;
     Role role = Role::kNone;
     bool gathers = false;  // Each of its slices needs Gather().
