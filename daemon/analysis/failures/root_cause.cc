@@ -78,7 +78,7 @@ class RootFinder {
   const Incident* Explanation(const Incident& symptom) const;
   const Incident* Symptom(const Incident& root) const;
   Incidents Alike(const Incident& incident) const;
-  std::vector<v1::Worker> Blamed(const Incident& incident) const;
+  std::vector<v1::Worker> Blamed(Incidents alike) const;
   v1::Diagnosis Diagnose(const Incident& incident, const Incident* symptom) const;
   void AddConsequences(const Incident& root, const Incident* symptom, RootCause* result) const;
 
@@ -259,8 +259,8 @@ Incidents RootFinder::Alike(const Incident& incident) const {
   return alike;
 }
 
-std::vector<v1::Worker> RootFinder::Blamed(const Incident& incident) const {
-  Incidents alike = Alike(incident);
+std::vector<v1::Worker> RootFinder::Blamed(Incidents alike) const {
+  const Incident& incident = *alike.front();
   if (incident.cause->role == Role::kCollectiveMismatch) return OddOneOut(alike);
   if (!incident.cause->blames) return {};
   // Once one process has died, launchers kill the others.
@@ -311,7 +311,7 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
   }
   diagnosis.mutable_reporters()->Add(reporters.begin(), reporters.end());
 
-  std::vector<v1::Worker> workers = Blamed(incident);
+  std::vector<v1::Worker> workers = Blamed(alike);
   std::set<std::string> hosts;
   if (incident.cause->role == Role::kNetwork) hosts = SharedEnds(alike, tails_);
   for (const Incident* other : alike) {
@@ -321,7 +321,7 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
   }
   hosts.erase("");
   if (symptom != nullptr && symptom->cause->role != Role::kWorkerExit) {
-    std::vector<v1::Worker> struck = Blamed(*symptom);
+    std::vector<v1::Worker> struck = Blamed(Alike(*symptom));
     if (std::ranges::any_of(struck, &v1::Worker::has_rank)) workers = std::move(struck);
     quote(*symptom->telling);
     if (symptom->traced != nullptr) *diagnosis.mutable_stack() = symptom->traced->stack();
@@ -337,12 +337,13 @@ v1::Diagnosis RootFinder::Diagnose(const Incident& incident, const Incident* sym
 
 void RootFinder::AddConsequences(const Incident& root, const Incident* symptom,
                                  RootCause* result) const {
-  std::set<std::string> kinds = {KindOf(root), symptom == nullptr ? "" : KindOf(*symptom)};
+  const std::string root_kind = KindOf(root);
+  std::set<std::string> kinds = {root_kind, symptom == nullptr ? "" : KindOf(*symptom)};
   std::vector<std::pair<Role, std::set<int32_t>>> consequences;
   const std::set<int32_t> culprits(result->diagnoses[0].ranks().begin(),
                                    result->diagnoses[0].ranks().end());
   for (const Incident* other : current_) {
-    if (other->exit || KindOf(*other) == KindOf(root)) continue;
+    if (other->exit || KindOf(*other) == root_kind) continue;
     if (IsEcho(*other) || (IsRanked(other) && culprits.contains(other->worker.rank()))) continue;
     // Launchers cancel the rest of any job that fails.
     if (other->cause->role == Role::kCancelled || other == symptom) continue;

@@ -59,7 +59,8 @@ class Job {
   // Unset if `span` is none of its workers. Of several jobs, the one with the least value has it.
   std::optional<std::pair<bool, int64_t>> Misfit(const WorkerSpan& span) const {
     const int64_t apart_ns = Distance(times_, TimesOf(span));
-    const std::pair misfit(!KeepsPace(span), apart_ns);
+    const bool keeps_pace = KeepsPace(span);
+    const std::pair misfit(!keeps_pace, apart_ns);
     if (!span.from_log() && first_->from_log()) {
       return apart_ns <= kMostSkewNs ? std::optional(misfit) : std::nullopt;
     }
@@ -77,7 +78,7 @@ class Job {
     // A rank that the job lacks is its own however slow, which is what `stragglers` is for.
     const bool missing_rank = span.worker().has_rank() && namesake == latest_by_name_.end();
     const bool together = apart_ns <= kMostSkewNs && Distance(steps_, StepsOf(span)) == 0;
-    return together && (missing_rank || KeepsPace(span)) ? std::optional(misfit) : std::nullopt;
+    return together && (missing_rank || keeps_pace) ? std::optional(misfit) : std::nullopt;
   }
 
   // For ordering jobs. An undated one has only its files' times.
