@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "clients/gui/state/ranges.h"
 #include "present/display_text.h"
 #include "util/system/local_zone.h"
@@ -31,16 +32,21 @@ void AppendLanesNear(const RowList& rows, const Scroller& scroll, std::vector<Tr
               std::max(passing, scroll.target()) + scroll.pane() + kScrollAheadPx, lanes);
 }
 
-v1::Filter NarrowedFilter(v1::Filter filter, const TrackTree& tree, const TrackChoices& choices) {
-  filter.set_device(choices.device());
-  if (choices.filter().empty()) return filter;
+v1::Filter OnTracks(v1::Filter filter, const TrackTree& tree,
+                    absl::FunctionRef<bool(const TrackNode&)> wanted) {
   filter.clear_tracks();
   // This matches no track, whereas an empty list would match all.
   filter.add_tracks("");
   for (const TrackNode& node : tree.nodes()) {
-    if (node.track != nullptr && choices.Shows(node)) filter.add_tracks(node.track->key());
+    if (node.track != nullptr && wanted(node)) filter.add_tracks(node.track->key());
   }
   return filter;
+}
+
+v1::Filter NarrowedFilter(v1::Filter filter, const TrackTree& tree, const TrackChoices& choices) {
+  filter.set_device(choices.device());
+  if (choices.filter().empty()) return filter;
+  return OnTracks(filter, tree, [&](const TrackNode& node) { return choices.Shows(node); });
 }
 
 }  // namespace
@@ -102,7 +108,10 @@ void Workspace::RestoreView() {
   }
   view_.camera.SkipAnimation();
   if (options_.collapsed) view_.tracks.SetAllCollapsed(*catalog_->tree, true);
-  if (options_.measured) Measure(ResolveRange(*options_.measured, extent));
+  if (options_.measured) {
+    Measure(ResolveRange(*options_.measured, extent),
+            {options_.measured_tracks.begin(), options_.measured_tracks.end()});
+  }
   if (!options_.selected_id.empty()) {
     selection_.SelectId(options_.selected_id);
     approach_ = options_.filter.has_range() ? Approach::kScroll : Approach::kReveal;
@@ -218,6 +227,16 @@ void Workspace::FetchLanesInView(float width_px) {
   } else if (!view_.camera.moving() && !view_.scroll.moving()) {
     flows_.Want(calls_, wanted, filter(), session_.structure_version());
   }
+}
+
+v1::Filter Workspace::AreaFilter() const {
+  v1::Filter filter = shown_filter_;
+  if (!view_.measured) return filter;
+  *filter.mutable_range() = AbsoluteRange(*view_.measured);
+  if (view_.measured_tracks.empty()) return filter;
+  return OnTracks(filter, *catalog_->tree, [&](const TrackNode& node) {
+    return view_.tracks.Shows(node) && view_.Measures(node);
+  });
 }
 
 int64_t Workspace::OpenEndNs(const v1::Track& track) const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,8 @@ class Workspace {
   const v1::Filter& filter() const { return session_.filter(); }
   // Likewise, narrowed to the tracks that the device switch and the track filter leave.
   const v1::Filter& shown_filter() const { return shown_filter_; }
+  // Likewise, narrowed to the measured range and its tracks, if there is one.
+  v1::Filter AreaFilter() const;
 
   // Going somewhere. Each unfolds, scrolls and zooms as far as it has to.
 
@@ -69,7 +72,8 @@ class Workspace {
 
   // Selects an event that is on the screen, and opens its details.
   void Select(const EventSpot& spot);
-  void Measure(const TimeSpan& span);
+  // `tracks` is as in ViewState::measured_tracks.
+  void Measure(const TimeSpan& span, std::set<std::string> tracks = {});
   // Drops the selection and the measured range, and closes their panels.
   void Dismiss();
   void ChooseRun(const std::string& name) { session_.ChooseRun(name); }

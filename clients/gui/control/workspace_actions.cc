@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -90,14 +91,16 @@ void Workspace::ShowNextProfiledWindow() {
   view_.camera.Show((next == windows.end() ? windows.front() : *next).Padded(kFocusMargin / 4));
 }
 
-void Workspace::Measure(const TimeSpan& span) {
+void Workspace::Measure(const TimeSpan& span, std::set<std::string> tracks) {
   view_.measured = span;
+  view_.measured_tracks = std::move(tracks);
   view_.panel = kRangePanel;
 }
 
 void Workspace::Dismiss() {
   selection_.Clear();
   view_.measured.reset();
+  view_.measured_tracks.clear();
   if (view_.panel == kDetailsPanel || view_.panel == kRangePanel) view_.panel.clear();
 }
 
@@ -125,6 +128,7 @@ ViewOptions Workspace::CurrentOptions() const {
   options.filter.set_device(view_.tracks.device());
   *options.filter.mutable_range() = AbsoluteRange(view_.camera.target());
   if (view_.measured) options.measured = AbsoluteRange(*view_.measured);
+  options.measured_tracks = {view_.measured_tracks.begin(), view_.measured_tracks.end()};
   options.collapsed = std::ranges::none_of(
       rows_.scrolling.rows, [](const Row& row) { return row.node->track != nullptr; });
   return options;

@@ -107,18 +107,33 @@ void DrawVerticalLine(Canvas& canvas, int64_t time_ns, ImU32 color) {
   canvas.list.AddRectFilled({x, canvas.pinned.top}, {x + 1, canvas.scrolling.bottom}, color);
 }
 
+void DrawMeasured(Canvas& canvas, const TimeSpan& measured) {
+  const ViewState& view = canvas.workspace.view();
+  const ImU32 accent = canvas.theme.accent;
+  const float left = canvas.axis.X(measured.begin_ns);
+  const float right = canvas.axis.X(measured.end_ns);
+  const auto shade = [&](float top, float bottom) {
+    canvas.list.AddRectFilled({left, top}, {right, bottom}, WithAlpha(accent, 0.16F));
+    for (const float x : {left, right})
+      canvas.list.AddRectFilled({x, top}, {x + 1, bottom}, accent);
+  };
+  if (view.measured_tracks.empty()) return shade(canvas.pinned.top, canvas.scrolling.bottom);
+  DrawVerticalLine(canvas, measured.begin_ns, WithAlpha(accent, 0.3F));
+  DrawVerticalLine(canvas, measured.end_ns, WithAlpha(accent, 0.3F));
+  for (const Pane* pane : {&canvas.pinned, &canvas.scrolling}) {
+    for (const Row& row : pane->rows->Between(pane->first_y(), pane->end_y())) {
+      if (!view.Measures(*row.node)) continue;
+      shade(std::max(pane->ScreenY(row.y), pane->top),
+            std::min(pane->ScreenY(row.bottom()), pane->bottom));
+    }
+  }
+}
+
 }  // namespace
 
 void DrawOverlays(Canvas& canvas) {
   Workspace& workspace = canvas.workspace;
-  const ImU32 accent = canvas.theme.accent;
-  if (const std::optional<TimeSpan>& measured = workspace.view().measured) {
-    canvas.list.AddRectFilled({canvas.axis.X(measured->begin_ns), canvas.pinned.top},
-                              {canvas.axis.X(measured->end_ns), canvas.scrolling.bottom},
-                              WithAlpha(accent, 0.13F));
-    DrawVerticalLine(canvas, measured->begin_ns, accent);
-    DrawVerticalLine(canvas, measured->end_ns, accent);
-  }
+  if (workspace.view().measured) DrawMeasured(canvas, *workspace.view().measured);
   if (workspace.catalog().live) {
     DrawVerticalLine(canvas, workspace.session().NowNs(), WithAlpha(canvas.theme.good, 0.7F));
   }

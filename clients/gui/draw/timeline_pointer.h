@@ -22,10 +22,10 @@ class TimelinePointer {
   std::optional<ImVec2> resting() const { return resting_; }
 
  private:
-  enum class Gesture { kPan, kMeasure };
+  enum class Gesture { kPan, kMeasureAll, kMeasureTracks };
 
-  void Press(Workspace& workspace, const TimeAxis& axis, bool on_ruler);
-  void Drag(Workspace& workspace, const TimeAxis& axis);
+  void Press(Workspace& workspace, const TimeAxis& axis, float top);
+  void Drag(Workspace& workspace, const TimeAxis& axis, float top);
   void Release(Workspace& workspace, const std::optional<Hover>& hover);
 
   Gesture gesture_ = Gesture::kPan;

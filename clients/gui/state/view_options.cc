@@ -40,6 +40,9 @@ void AddViewFlags(ViewOptions* options, CLI::App& app) {
         ASSIGN_OR_RETURN(options->measured, ParseRange(text, LocalZone()));
         return absl::OkStatus();
       }));
+  AddList(app, "--measure-track", options->measured_tracks,
+          "Keep --measure to a track or a group, named as for --pin")
+      ->type_name("PATH");
   app.add_option("--show-tracks", options->track_filter, "Start with WORDS in the track filter")
       ->type_name("WORDS");
   AddList(app, "--pin", options->pinned, "Pin a track or a group, such as 'rank 2'")
@@ -90,6 +93,9 @@ std::string ViewCommand(const ViewOptions& options) {
   AppendFlag("--select", options.selected_id, &command);
   AppendFlag("--search", options.search, &command);
   if (options.measured) AppendFlag("--measure", RangeText(*options.measured), &command);
+  for (const std::string& path : options.measured_tracks) {
+    AppendFlag("--measure-track", path, &command);
+  }
   AppendFlag("--show-tracks", options.track_filter, &command);
   for (const std::string& path : options.pinned) AppendFlag("--pin", path, &command);
   if (options.collapsed) command += " --collapse";

@@ -26,6 +26,7 @@ struct ViewOptions {
   std::string track_filter;
   std::vector<std::string> pinned;
   std::optional<v1::Range> measured;
+  std::vector<std::string> measured_tracks;
   // The title of the panel to open.
   std::string panel;
   bool wall_time = false;

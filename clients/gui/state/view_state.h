@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,6 +24,12 @@ struct ViewState {
     return found == rank_shifts.end() ? 0 : found->second;
   }
 
+  // Whether the measured range covers `node`, or would if there were one.
+  bool Measures(const TrackNode& node) const {
+    return measured_tracks.empty() || measured_tracks.contains(node.path) ||
+           (node.parent != nullptr && Measures(*node.parent));
+  }
+
   Camera camera;
   Scroller scroll;
   Scroller pinned_scroll;
@@ -30,6 +37,8 @@ struct ViewState {
   RankShifts rank_shifts;
   // The range that Shift+drag has marked.
   std::optional<TimeSpan> measured;
+  // The paths of the tracks and groups that it covers; empty if it covers all.
+  std::set<std::string> measured_tracks;
   bool wall_time = false;
   // Whether to draw all the arrows in view, and not only those of the selected event.
   bool all_flows = false;
