@@ -12,6 +12,9 @@ project(tracectl VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRACECTL_GUI "Build tracectl-gui" ON)
 option(TRACECTL_TESTS "Build the tests and benchmarks" ON)
+# Off, because a newer compiler's warnings must not stop a user's build.
+option(TRACECTL_WERROR "Treat warnings as errors, as ./dev does" OFF)
+option(CMAKE_UNITY_BUILD "Compile each directory as one unit, which is several times faster" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -22,7 +25,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -pthread
+add_compile_options(-Wall -Wextra $<$<BOOL:${TRACECTL_WERROR}>:-Werror>
+                    -Wno-missing-field-initializers -pthread
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 # libstdc++ 12 trips over its own deprecation inside std::stable_sort.
 add_compile_options(-Wno-deprecated-declarations)
