@@ -12,6 +12,7 @@
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/cluster_status.h"
 #include "daemon/cluster/live_streams.h"
+#include "daemon/query/events/find_hit.h"
 #include "daemon/query/events/listings.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/keys.h"
@@ -22,10 +23,6 @@ namespace tracectl {
 namespace {
 
 constexpr auto kConcatenate = [](auto& part, auto* merged) { merged->MergeFrom(part); };
-
-QueryOrder OrderOfHit(const v1::Event& event) {
-  return OrderOf(ParseEventId(event.id()).value_or(EventId{}));
-}
 
 class ClusterBackend final : public Backend {
  public:
@@ -94,12 +91,7 @@ class ClusterBackend final : public Backend {
   absl::StatusOr<v1::FindHitResponse> FindHit(const v1::FindHitRequest& request,
                                               const Cancellation& cancellation) override {
     const auto keep_nearest = [&](const v1::FindHitResponse& part, v1::FindHitResponse* best) {
-      best->mutable_gaps()->MergeFrom(part.gaps());
-      if (!part.has_hit()) return;
-      if (!best->has_hit() ||
-          (OrderOfHit(part.hit()) < OrderOfHit(best->hit())) != request.backward()) {
-        *best->mutable_hit() = part.hit();
-      }
+      MergeHits(request, part, best);
     };
     return AskShares<v1::FindHitResponse>(TraceMethod("FindHit"), request, cancellation,
                                           keep_nearest);

@@ -86,6 +86,43 @@ TEST(FindHitTest, StepsThroughTheHitsOfAPlainScanInBothDirections) {
   }
 }
 
+TEST(FindHitTest, PagesByTimeOrByDurationAgreeWithASortedScanAlsoWhenMerged) {
+  size_t compared = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    RandomWorld world(seed);
+    v1::FindHitRequest request;
+    *request.mutable_filter() = world.RandomFilter();
+    request.set_backward(seed % 2 == 1);
+    request.set_by_duration(seed % 4 < 2);
+    request.set_further(world.random() % 40);
+    std::vector<PlainEvent> hits = world.Scan(request.filter());
+    // As unsigned, the -1 of an open slice is the longest.
+    const auto length = [](const PlainEvent& hit) { return static_cast<uint64_t>(hit.dur_ns); };
+    if (request.by_duration()) std::ranges::stable_sort(hits, {}, length);
+    if (request.backward()) std::ranges::reverse(hits);
+
+    for (size_t at = 0; at < hits.size();) {
+      v1::FindHitResponse page = *FindHit(world.snapshot(), request, {});
+      v1::FindHitResponse merged;
+      for (const auto& source : world.snapshot()->sources) {
+        v1::FindHitRequest share = request;
+        share.mutable_filter()->add_sources(SourceKey(source->info.id));
+        MergeHits(request, *FindHit(world.snapshot(), share, {}), &merged);
+      }
+      ASSERT_EQ(merged.SerializeAsString(), page.SerializeAsString()) << "seed " << seed;
+      ASSERT_EQ(page.further_size(), std::min<size_t>(request.further(), hits.size() - at - 1));
+      ASSERT_EQ(page.hit().id(), hits[at++].id) << "seed " << seed;
+      for (const v1::Event& hit : page.further())
+        ASSERT_EQ(hit.id(), hits[at++].id) << "seed " << seed;
+      request.set_from_id(hits[at - 1].id);
+      request.set_from_dur_ns(hits[at - 1].dur_ns);
+      if (hits[at - 1].dur_ns < 0) request.clear_from_dur_ns();
+    }
+    compared += hits.size();
+  }
+  EXPECT_GT(compared, 1000U);
+}
+
 TEST(RangeQueryTest, RelativeRangesCountFromTheRunWhateverElseIsFiltered) {
   SnapshotBuilder builder;
   SourceBuilder& early = builder.AddSource("early");

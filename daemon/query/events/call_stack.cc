@@ -69,10 +69,12 @@ std::optional<FoundEvent> ForwardOperatorOf(std::span<const FoundEvent> stack) {
   return forward;
 }
 
-void AddNames(std::span<const FoundEvent> stack,
-              google::protobuf::RepeatedPtrField<std::string>* names) {
+void DescribeStack(std::span<const FoundEvent> stack,
+                   google::protobuf::RepeatedPtrField<std::string>* names,
+                   google::protobuf::RepeatedPtrField<v1::Event>* slices) {
   for (const FoundEvent& slice : stack) {
     names->Add(std::string(slice.strip.segment->label(slice.row.label).name));
+    DescribeEventBriefly(slice.strip, slice.row, slices->Add());
   }
 }
 
@@ -127,10 +129,11 @@ void DescribeCalls(const Selection& all, const FoundEvent& event, v1::GetEventRe
   const std::optional<EventKey> key = LaunchOf(event);
   const std::optional<FoundEvent> launch = key ? FindEvent(source, *key) : std::nullopt;
   const std::vector<FoundEvent> stack = StackDownTo(all, uses, launch.value_or(event));
-  AddNames(std::span(stack).first(launch ? stack.size() : stack.size() - 1),
-           response->mutable_stack());
+  DescribeStack(std::span(stack).first(launch ? stack.size() : stack.size() - 1),
+                response->mutable_stack(), response->mutable_stack_slices());
   if (const std::optional<FoundEvent> forward = ForwardOperatorOf(stack)) {
-    AddNames(StackDownTo(all, uses, *forward), response->mutable_forward_stack());
+    DescribeStack(StackDownTo(all, uses, *forward), response->mutable_forward_stack(),
+                  response->mutable_forward_stack_slices());
   }
   if (StackTrackOf(event.strip) == event.strip.entry->track) AddKernels(uses, event, response);
 }

@@ -18,7 +18,7 @@ std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip);
 // The slices of its own thread that contain `event`, outermost first. O(depth log n).
 std::vector<FoundEvent> SlicesAround(const Selection& all, const FoundEvent& event);
 
-// Sets `stack`, `forward_stack`, `kernels` and `more_kernels`.
+// Sets the two stacks with their slices, `kernels` and `more_kernels`.
 void DescribeCalls(const Selection& all, const FoundEvent& event, v1::GetEventResponse* response);
 
 }  // namespace tracectl
