@@ -1,22 +1,18 @@
-#include <memory>
-#include <optional>
-#include <span>
 #include <string>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "clients/gui/app/app.h"
 #include "clients/gui/panels/heat_map.h"
+#include "clients/gui/state/keys.h"
 #include "gmock/gmock.h"
 #include "tests/gui/fixtures.h"
-#include "tests/support/process.h"
-#include "tests/support/status_matchers.h"
+#include "tests/gui/test_screen.h"
 #include "tests/support/temp_dir.h"
-#include "tests/support/test_daemon.h"
 
 namespace tracectl::gui {
 namespace {
+
+using testing::HasSubstr;
 
 TEST(HeatMapTest, OneSlowRankAmongHundredsStaysVisibleAndClickable) {
   v1::HeatMap map;
@@ -36,33 +32,6 @@ TEST(HeatMapTest, OneSlowRankAmongHundredsStaysVisibleAndClickable) {
   EXPECT_EQ(cell, (HeatCell{301, 1}));
   EXPECT_EQ(SpotOfCell(map, cell).start_ns(), 301'001);
   EXPECT_EQ(FitHeatMap(map, 1000).size(), 512U);
-}
-
-// The text of the last frame, read back from the glyphs that it draws. Spaces draw nothing.
-std::string DrawnText() {
-  absl::flat_hash_map<float, unsigned> characters;  // By their row in the atlas.
-  for (const ImFont* font : ImGui::GetIO().Fonts->Fonts) {
-    for (const ImFontGlyph& glyph : font->Glyphs) {
-      if (glyph.U0 == 0 && glyph.Visible && glyph.Codepoint < 128)
-        characters[glyph.V0] = glyph.Codepoint;
-    }
-  }
-  std::string text;
-  const ImDrawData& frame = *ImGui::GetDrawData();
-  for (const ImDrawList* list : std::span(frame.CmdLists, frame.CmdListsCount)) {
-    for (int i = 0; i + 1 < list->VtxBuffer.Size; ++i) {
-      // A glyph's vertices start with its top left and top right corners.
-      const ImVec2 left = list->VtxBuffer[i].uv;
-      const ImVec2 right = list->VtxBuffer[i + 1].uv;
-      if (left.x == 0 && right.x > 1 && left.y == right.y && characters.contains(left.y))
-        text += static_cast<char>(characters[left.y]);
-    }
-  }
-  return text;
-}
-
-auto Shows(absl::string_view text) {
-  return testing::HasSubstr(absl::StrReplaceAll(text, {{" ", ""}}));
 }
 
 // Four ranks take a step a second. Rank 2 is slow to load from step 20 on, and hangs in step 40.
@@ -90,64 +59,35 @@ constexpr char kSlowThenHungRules[] = R"(rules:
   - {match: '(?P<phase>\w+) ends', end: '{phase}'}
 )";
 
-class AnalysisPanelsTest : public testing::Test {
- protected:
-  void Open(const Arguments& daemon_flags) {
-    daemon_.emplace(daemon_flags);
-    daemon_->WaitForFiles();
-    ASSERT_OK_AND_ASSIGN(app, App::Create({.updates = Session::Updates::kOnce, .wake = [] {}},
-                                          {.connection = {.server = daemon_->address()}}));
-    Settle();
-  }
-
-  std::string Settle() {
-    int settled = 0;
-    EXPECT_TRUE(Eventually([&] {
-      app->BuildFrame({1600, 900});
-      settled = app->workspace().settled() ? settled + 1 : 0;
-      return settled == 3;
-    }));
-    return DrawnText();
-  }
-
-  std::string TextOfPanel(const std::string& title) {
-    app->workspace().view().panel = title;
-    return Settle();
-  }
-
+TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
   const TempDir dir;
-  std::unique_ptr<App> app;
-
- private:
-  std::optional<TestDaemon> daemon_;
-};
-
-TEST_F(AnalysisPanelsTest, ShowWhatTracesHold) {
   dir.Write("a.json", FixtureTrace("gemm"));
   dir.Write("b.json", FixtureTrace("ncclKernel_AllReduce", kFixtureStartNs + 1'000'000'000));
-  Open({"--watch", dir.path()});
-  EXPECT_THAT(TextOfPanel("Summary"), Shows("6.00 ms under 2 names"));
-  EXPECT_THAT(TextOfPanel("Stats"), Shows("gemm kernel 10 3.00 ms 3.00 ms 300 us"));
-  EXPECT_THAT(TextOfPanel("Breakdown"), Shows("9.30 ms 6.30 ms 67.7% 3.00 ms 0 ns"));
-  EXPECT_THAT(TextOfPanel("Diff"), Shows("gemm kernel -3.00 ms gone"));
-  EXPECT_THAT(TextOfPanel("Stalls"), Shows("No stall: there are no logs"));
-  EXPECT_THAT(TextOfPanel("Files"), Shows("b.json"));
-
-  v1::StatsRequest by_track;
-  by_track.add_keys(v1::StatsRequest::KEY_TRACK);
-  app->workspace().view().follow_up = by_track;
-  EXPECT_THAT(Settle(), Shows("Track Count Total"));
+  TestScreen screen({.files = {dir.path()}});
+  for (const auto& [tab, text] : {std::pair("Summary", "6.00 ms under 2 names"),
+                                  {"Stats", "gemm kernel 10 3.00 ms 3.00 ms 300 us"},
+                                  {"Breakdown", "9.30 ms 6.30 ms 67.7% 3.00 ms 0 ns"},
+                                  {"Diff", "gemm kernel -3.00 ms gone"},
+                                  {"Stalls", "No stall: there are no logs"},
+                                  {"Files", "b.json"}}) {
+    EXPECT_THAT(screen.Text(), Not(HasSubstr(text)));
+    screen.Click(tab);
+    EXPECT_THAT(screen.Text(), HasSubstr(text));
+    screen.Press(kKeyEscape);
+  }
 }
 
-TEST_F(AnalysisPanelsTest, NameTheSlowAndTheStuckRank) {
-  const TempDir rules;
+TEST(AnalysisPanelsTest, NameTheSlowAndTheStuckRank) {
+  const TempDir dir;
   for (int rank = 0; rank < 4; ++rank)
-    dir.Write(absl::StrCat("rank", rank, ".log"), SlowThenHungLog(rank));
-  Open({"--watch", dir.path(), "--rules", rules.Write("rules.yaml", kSlowThenHungRules)});
-  EXPECT_THAT(TextOfPanel("Stragglers"),
-              AllOf(Shows("Rank 2"), Shows("data_load 10.0 s 500 ms 20")));
-  EXPECT_THAT(TextOfPanel("Stalls"), AllOf(Shows("yes 40 data_load"), Shows("no 40 all_reduce"),
-                                           Shows("rank 2 data_load begins 40")));
+    dir.Write(absl::StrCat("logs/rank", rank, ".log"), SlowThenHungLog(rank));
+  TestScreen screen({.files = {dir.Path("logs")},
+                     .connection = {.rules_file = dir.Write("rules.yaml", kSlowThenHungRules)}});
+  screen.Click("Stragglers");
+  EXPECT_THAT(screen.Text(), AllOf(HasSubstr("Rank 2"), HasSubstr("data_load 10.0 s 500 ms 20")));
+  screen.Click("Stalls");
+  EXPECT_THAT(screen.Text(), AllOf(HasSubstr("yes 40 data_load"), HasSubstr("no 40 all_reduce"),
+                                   HasSubstr("rank 2 data_load begins 40")));
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ namespace {
 Arguments EnvironmentFor(const ProcessOptions& options, const TempDir& scratch) {
   std::map<std::string, std::string> values = options.environment;
   values.insert({{"TZ", "UTC"},
+                 {"XDG_STATE_HOME", scratch.Path("state-home")},
                  {"TRACECTL_CONFIG", "/dev/null"},
                  {"TRACECTL_SERVER", "unix:" + scratch.Path("no-daemon")}});
   for (char** entry = environ; *entry != nullptr; ++entry) {
