@@ -2,7 +2,7 @@
 
 tracectl_folder(model model LINKS tracectl_util)
 tracectl_folder(formats formats
-  LINKS tracectl_model simdjson::simdjson PkgConfig::pcre2 PkgConfig::yaml)
+  LINKS tracectl_model simdjson::simdjson PkgConfig::yaml)
 tracectl_folder(index index LINKS tracectl_model PkgConfig::isal)
 tracectl_folder(store store
   LINKS tracectl_index PkgConfig::spdlog PkgConfig::sqlite PkgConfig::zstd)

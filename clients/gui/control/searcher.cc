@@ -49,10 +49,29 @@ Searcher::Searcher() : count_(&TraceStub::Count) {}
 
 void Searcher::SetText(std::string text) {
   text_ = std::move(text);
-  needle_ = FoldCase(absl::StripAsciiWhitespace(text_));
+  request_.mutable_search()->set_text(ToValidUtf8(absl::StripAsciiWhitespace(text_)));
+  pattern_ = search().text().empty() ? absl::StatusOr<Pattern>()
+                                     : Pattern::ForSearch(search().text(), regex());
   queued_steps_ = 0;
   Restart();
   count_.Reset();
+}
+
+void Searcher::SetRegex(bool regex) {
+  request_.mutable_search()->set_regex(regex);
+  SetText(text_);
+}
+
+bool Searcher::Matches(const EventName& name) const {
+  const auto finds = [this](const std::string& text) {
+    return pattern_->Search(text) == SearchResult::kMatch;
+  };
+  return !active() || finds(name.full) || finds(name.category) || finds(name.brief);
+}
+
+absl::Status Searcher::status() const {
+  if (!active() && !search().text().empty()) return pattern_.status();
+  return step_status_.ok() ? count_.status() : step_status_;
 }
 
 void Searcher::Restart() {
@@ -64,14 +83,13 @@ void Searcher::Restart() {
 }
 
 void Searcher::Step(int direction) {
-  if (!needle_.empty()) queued_steps_ += direction;
+  if (active()) queued_steps_ += direction;
 }
 
 std::optional<v1::Event> Searcher::Update(Calls& calls, const v1::Filter& filter, uint64_t version,
                                           int64_t from_ns) {
-  if (needle_.empty()) return std::nullopt;
+  if (!active()) return std::nullopt;
   *request_.mutable_filter() = filter;
-  request_.mutable_search()->set_text(std::string(absl::StripAsciiWhitespace(text_)));
   if (std::string key = request_.SerializeAsString(); key != request_key_) {
     request_key_ = std::move(key);
     Restart();

@@ -65,6 +65,7 @@ Workspace::Workspace(ViewOptions options, Session::Updates updates, FrameClock* 
   view_.tracks.SetDevice(options_.filter.device());
   view_.tracks.SetFilter(options_.track_filter);
   for (const std::string& path : options_.pinned) view_.tracks.TogglePin(path);
+  searcher_.SetRegex(options_.regex);
   searcher_.SetText(options_.search);
 }
 

@@ -116,6 +116,7 @@ ViewOptions Workspace::CurrentOptions() const {
                       .filter = filter(),
                       .selected_id = selection_.id(),
                       .search = searcher_.text(),
+                      .regex = searcher_.regex(),
                       .track_filter = view_.tracks.filter(),
                       .pinned = view_.tracks.pinned(),
                       .wall_time = view_.wall_time,

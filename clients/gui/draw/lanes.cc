@@ -42,10 +42,10 @@ Band BandOf(const Pane& pane, const Row& row, uint32_t lane) {
 }
 
 bool MatchesSearch(Canvas& canvas, const EventName& name) {
-  const std::string& needle = canvas.workspace.searcher().needle();
-  if (needle.empty()) return true;
+  const Searcher& searcher = canvas.workspace.searcher();
+  if (!searcher.active()) return true;
   const auto [match, added] = canvas.search_matches.try_emplace(&name);
-  if (added) match->second = absl::StrContains(name.search_text, needle);
+  if (added) match->second = searcher.Matches(name);
   return match->second;
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/state/event_name.h"
+#include "clients/gui/state/keys.h"
 #include "imgui_stdlib.h"
 #include "present/display_text.h"
 #include "util/text/utf8.h"
@@ -41,6 +42,24 @@ ImU32 DrawButtonFrame(bool on) {
         ImGui::GetStyle().FrameRounding);
   }
   return on ? theme.accent : hovered ? theme.text : theme.dim_text;
+}
+
+// In the current font, and with `right_margin` kept free after its text.
+bool FramedButton(absl::string_view text, bool on, ImDrawFlags corners, float right_margin = 0) {
+  const Theme& theme = CurrentTheme();
+  const ImGuiStyle& style = ImGui::GetStyle();
+  const float width = ImGui::CalcTextSize(text.begin(), text.end()).x + 2 * style.FramePadding.x;
+  const bool clicked = InvisibleButtonNamed(text, {width + right_margin, ImGui::GetFrameHeight()});
+  const ImVec2 min = ImGui::GetItemRectMin();
+  const ImVec2 max = ImGui::GetItemRectMax();
+  const ImU32 fill = ImGui::IsItemHovered() ? theme.hovered : theme.control;
+  ImDrawList* list = ImGui::GetWindowDrawList();
+  list->AddRectFilled(min, max, on ? Mix(fill, theme.accent, 0.2F) : fill, style.FrameRounding,
+                      corners);
+  list->AddRect(min, max, ImGui::GetColorU32(ImGuiCol_Border), style.FrameRounding, corners);
+  list->AddText({min.x + style.FramePadding.x, min.y + style.FramePadding.y},
+                ImGui::GetColorU32(on ? theme.accent : theme.text), text.begin(), text.end());
+  return clicked;
 }
 
 }  // namespace
@@ -111,13 +130,14 @@ void KeyCap(absl::string_view key) {
   DrawFittedText(FontRole::kSmall, {min.x, min.y + 1}, width, theme.text, key, 0.5F);
 }
 
-bool TableRow(int index) {
+bool TableRow(int index, bool current) {
   ImGui::TableNextRow();
   ImGui::TableNextColumn();
   const ImVec2 start = ImGui::GetCursorScreenPos();
   ImGui::PushID(index);
   const bool clicked = ImGui::Selectable(
-      "##row", false, ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowItemOverlap);
+      "##row", current,
+      ImGuiSelectableFlags_SpanAllColumns | ImGuiSelectableFlags_AllowItemOverlap);
   ImGui::PopID();
   ImGui::SetCursorScreenPos(start);
   return clicked;
@@ -143,6 +163,49 @@ bool IconButton(Icon icon, absl::string_view hint, absl::string_view key, bool o
       InvisibleButtonNamed(hint, {ImGui::GetFrameHeight(), ImGui::GetFrameHeight()});
   DrawIcon(icon, ItemCentre(), DrawButtonFrame(on));
   Hint(hint, key);
+  return clicked;
+}
+
+bool Button(absl::string_view text, bool on) {
+  return FramedButton(text, on, ImDrawFlags_RoundCornersAll);
+}
+
+bool BeginDropDown(const char* id, absl::string_view text, bool on) {
+  ImGui::PushID(id);
+  const bool clicked = FramedButton(text, on, ImDrawFlags_RoundCornersAll, 14);
+  ImGui::PopID();
+  const ImVec2 max = ImGui::GetItemRectMax();
+  DrawIcon(Icon::kChevronDown, {max.x - 13, ItemCentre().y}, CurrentTheme().dim_text);
+  if (clicked) ImGui::OpenPopup(id);
+  if (!ImGui::IsPopupOpen(id)) return false;
+  // It opens to the side that has more room.
+  const ImVec2 window = ImGui::GetIO().DisplaySize;
+  const ImVec2 min = ImGui::GetItemRectMin();
+  const bool upward = min.y > window.y - max.y;
+  const bool leftward = min.x > window.x - max.x;
+  ImGui::SetNextWindowPos({leftward ? max.x : min.x, upward ? min.y - 4 : max.y + 4},
+                          ImGuiCond_Always, ImVec2(leftward, upward));
+  ImGui::SetNextWindowSizeConstraints({0, 0}, {(leftward ? max.x : window.x - min.x) - 8,
+                                               (upward ? min.y : window.y - max.y) - 12});
+  if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
+  if (ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
+  return true;
+}
+
+std::optional<int> Choice(absl::Span<const std::string> texts, int chosen) {
+  std::optional<int> clicked;
+  const int last = static_cast<int>(texts.size()) - 1;
+  for (int i = 0; i <= last; ++i) {
+    if (i > 0) {
+      // Neighbours share a border.
+      ImGui::SameLine(0, 0);
+      ImGui::SetCursorPosX(ImGui::GetCursorPosX() - 1);
+    }
+    const ImDrawFlags corners = (i == 0 ? ImDrawFlags_RoundCornersLeft : 0) |
+                                (i == last ? ImDrawFlags_RoundCornersRight : 0);
+    if (FramedButton(texts[i], i == chosen, corners != 0 ? corners : ImDrawFlags_RoundCornersNone))
+      clicked = i;
+  }
   return clicked;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "clients/gui/draw/icons.h"
 #include "clients/gui/draw/theme.h"
 #include "imgui.h"
@@ -35,11 +37,18 @@ void KeyCap(absl::string_view key);
 // Each returns whether it was clicked.
 bool Link(absl::string_view text);
 bool IconButton(Icon icon, absl::string_view hint, absl::string_view key = "", bool on = false);
-// A button with no frame until it is hovered or `on`.
+bool Button(absl::string_view text, bool on = false);
+// For a row of tabs or the lines of a menu: it has no frame until it is hovered or `on`.
 bool FlatButton(absl::string_view text, bool on = false, ImU32 color = 0);
+// A button that opens the popup `id` under it. If it returns true, draw into that and call
+// ImGui::EndPopup.
+bool BeginDropDown(const char* id, absl::string_view text, bool on = false);
+
+// Joined buttons, of which the one at `chosen` is on. Returns the index of the one clicked.
+std::optional<int> Choice(absl::Span<const std::string> texts, int chosen);
 
 // Starts a table's row, in its first cell, and returns whether it was clicked.
-bool TableRow(int index);
+bool TableRow(int index, bool current = false);
 
 // A field with an icon at its left and `right_margin` kept free. Returns whether `text` changed.
 bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin = 0);

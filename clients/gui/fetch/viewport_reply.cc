@@ -40,8 +40,8 @@ absl::StatusOr<ViewportReply> DecodeViewport(const v1::ViewportResponse& respons
   names->reserve(response.labels_size());
   for (const v1::Label& label : response.labels()) {
     const EventName& name = names->emplace_back(EventName::Of(label.name(), label.category()));
-    reply.name_bytes += sizeof(name) + name.full.capacity() + name.brief.capacity() +
-                        name.essence.capacity() + name.search_text.capacity();
+    reply.name_bytes +=
+        sizeof(name) + name.full.capacity() + name.brief.capacity() + name.essence.capacity();
   }
   LaneColumns columns;
   for (const v1::ViewportLane& lane : response.lanes()) {

@@ -103,6 +103,7 @@ void ToggleTheme() { SetTheme(!CurrentTheme().dark); }
 void HandleKeys(Workspace& workspace, double pointer_fraction, Requests* requests) {
   const ImGuiIO& io = ImGui::GetIO();
   if (io.KeyCtrl && Pressed('q')) requests->quit = true;
+  if (io.KeyAlt && Pressed('r')) workspace.searcher().SetRegex(!workspace.searcher().regex());
   if (io.WantTextInput || io.KeyAlt || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
   if (io.KeyCtrl) {
     if (Pressed('c')) CopyViewCommand(workspace);

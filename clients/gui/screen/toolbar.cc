@@ -68,17 +68,15 @@ void DrawRunChooser(Workspace& workspace, float max_width) {
 }
 
 void DrawDeviceSwitch(TrackChoices& tracks) {
-  constexpr std::pair<const char*, v1::Device> kDevices[] = {
-      {"All", v1::DEVICE_UNSPECIFIED}, {"CPU", v1::DEVICE_CPU}, {"GPU", v1::DEVICE_GPU}};
-  for (const auto& [name, device] : kDevices) {
-    ImGui::SameLine(0, device == v1::DEVICE_UNSPECIFIED ? 14 : 2);
-    if (FlatButton(name, tracks.device() == device)) tracks.SetDevice(device);
-  }
+  ImGui::SameLine(0, 14);
+  // In the order of v1::Device.
+  if (const auto chosen = Choice({"All", "CPU", "GPU"}, tracks.device()))
+    tracks.SetDevice(static_cast<v1::Device>(*chosen));
 }
 
 std::string HitsText(const Searcher& searcher) {
   const std::optional<uint64_t> total = searcher.total();
-  if (!searcher.status().ok()) return "failed";
+  if (!searcher.status().ok()) return searcher.active() ? "failed" : "bad pattern";
   if (!total) return "";
   if (*total == 0) return "no hits";
   if (searcher.position() == 0) return CountOf(static_cast<int64_t>(*total), "hit");
@@ -92,8 +90,9 @@ void DrawSearch(Searcher& searcher, float width, bool focus) {
   const std::string hits = HitsText(searcher);
   std::string text = searcher.text();
   if (focus) ImGui::SetKeyboardFocusHere();
-  if (TextField("Search names and categories  /", Icon::kSearch, width, &text,
-                TextWidth(FontRole::kSmall, hits) + 8)) {
+  if (TextField(
+          searcher.regex() ? "Search by regular expression  /" : "Search names and categories  /",
+          Icon::kSearch, width, &text, TextWidth(FontRole::kSmall, hits) + 8)) {
     searcher.SetText(text);
   }
   // Enter leaves the field, so that the keys move the view again. Further Enters step on.
@@ -104,8 +103,14 @@ void DrawSearch(Searcher& searcher, float width, bool focus) {
   if (!searcher.status().ok()) Hint(EscapeControls(searcher.status().message()));
   DrawFittedText(FontRole::kSmall, {min.x, min.y + 6}, width - 10,
                  searcher.total().value_or(0) > 0 ? theme.dim_text : theme.warning, hits, 1);
-  if (searcher.total().value_or(0) == 0) return;
   ImGui::SetCursorScreenPos({min.x + width + 4, min.y});
+  {
+    const ScopedFont mono(FontRole::kMono);
+    if (Button(".*", searcher.regex())) searcher.SetRegex(!searcher.regex());
+  }
+  Hint("Search by regular expression", "Alt+R");
+  if (searcher.total().value_or(0) == 0) return;
+  ImGui::SameLine(0, 4);
   if (IconButton(Icon::kChevronUp, "Previous hit", "Shift+Enter")) searcher.Step(-1);
   ImGui::SameLine(0, 0);
   if (IconButton(Icon::kChevronDown, "Next hit", "Enter")) searcher.Step(1);
@@ -172,7 +177,7 @@ void DrawToolbar(Workspace& workspace, Requests* requests) {
   if (workspace.catalog().extent) {
     DrawDeviceSwitch(workspace.view().tracks);
     ImGui::SameLine(0, 14);
-    const float room = right - ImGui::GetCursorScreenPos().x - 70;
+    const float room = right - ImGui::GetCursorScreenPos().x - 106;
     DrawSearch(workspace.searcher(), std::clamp(room, 70.0F, 400.0F), requests->focus_search);
   }
   requests->focus_search = false;

@@ -1,11 +1,11 @@
 #include "clients/gui/state/event_name.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "present/display_text.h"
 #include "present/short_name.h"
@@ -15,10 +15,14 @@
 namespace tracectl::gui {
 namespace {
 
+// A viewport has only this much of a name.
+constexpr size_t kViewportNameBytes = 512;
+
 // Leaves out what changes from one step or one run to the next.
 uint32_t ColorSeed(absl::string_view name) {
-  name = name.substr(0, name.find(" at 0x"));
-  name = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  absl::ConsumePrefix(&name, "nn.Module: ");
+  name = name.substr(0, std::min(name.find("0x", 1), name.find('#', 1)));
+  name = name.substr(0, name.find_last_not_of("0123456789*_") + 1);
   // These bits of the hash keep the usual phases of a training step far apart in hue.
   return static_cast<uint32_t>(StableHash(name) >> 6);
 }
@@ -43,10 +47,11 @@ EventName EventName::Of(absl::string_view name, absl::string_view category) {
   EventName result{.full = EscapeControls(name),
                    .brief = EscapeControls(ShortenName(name)),
                    .category = EscapeControls(category),
-                   .search_text = FoldCase(absl::StrCat(name, "\n", category)),
                    .id = absl::HashOf(name)};
   result.essence = std::string(Essence(result.brief));
-  result.color_seed = ColorSeed(result.brief);
+  result.color_seed = ColorSeed(name.size() <= kViewportNameBytes
+                                    ? result.brief
+                                    : ShortenName(Utf8Prefix(name, kViewportNameBytes)));
   return result;
 }
 

@@ -18,11 +18,10 @@ struct EventName {
   // The part of that to keep when there is little room, such as a Python frame's function.
   std::string essence;
   std::string category;
-  // The name and the category in lower case, to dim what a search does not match.
-  std::string search_text;
   // Equal for equal names.
   uint64_t id = 0;
-  // The same in every run of the program, and for names that differ only in a number at their end.
+  // The same in every run of the program, for names that differ only in a step's number or an
+  // address, and for the one name that tables give those.
   uint32_t color_seed = 0;
 };
 

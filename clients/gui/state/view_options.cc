@@ -34,6 +34,7 @@ void AddViewFlags(ViewOptions* options, CLI::App& app) {
   app.add_option("--search", options->search,
                  "Highlight the events whose name or category holds TEXT")
       ->type_name("TEXT");
+  app.add_flag("--regex", options->regex, "The text of --search is a regular expression");
   app.add_option("--measure", "Mark a range and show its totals")
       ->type_name("A..B")
       ->check(Into([options](const std::string& text) -> absl::Status {
@@ -92,6 +93,7 @@ std::string ViewCommand(const ViewOptions& options) {
   AppendFilter(options.filter, &command);
   AppendFlag("--select", options.selected_id, &command);
   AppendFlag("--search", options.search, &command);
+  if (options.regex) command += " --regex";
   if (options.measured) AppendFlag("--measure", RangeText(*options.measured), &command);
   for (const std::string& path : options.measured_tracks) {
     AppendFlag("--measure-track", path, &command);

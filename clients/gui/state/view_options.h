@@ -23,6 +23,7 @@ struct ViewOptions {
   v1::Filter filter;
   std::string selected_id;
   std::string search;
+  bool regex = false;
   std::string track_filter;
   std::vector<std::string> pinned;
   std::optional<v1::Range> measured;

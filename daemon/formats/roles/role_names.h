@@ -10,9 +10,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/syntax/pattern.h"
 #include "daemon/model/event.h"
 #include "daemon/model/track.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 

@@ -6,9 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/syntax/pattern.h"
 #include "daemon/model/label_table.h"
 #include "tracectl/v1/events.pb.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 

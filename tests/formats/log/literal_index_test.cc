@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "daemon/formats/log/text/required_literals.h"
-#include "daemon/formats/syntax/pattern.h"
 #include "gtest/gtest.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 namespace {

@@ -10,7 +10,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/syntax/pattern.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 

@@ -14,7 +14,7 @@
 #include "daemon/formats/log/time/time_format.h"
 #include "daemon/formats/log/writers/launcher_prefix.h"
 #include "daemon/formats/roles/role_names.h"
-#include "daemon/formats/syntax/pattern.h"
+#include "util/text/pattern.h"
 
 // Rules as the scanner and the interpreter use them. docs/log-rules.md says what each key means.
 namespace tracectl {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "daemon/formats/syntax/pattern.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 

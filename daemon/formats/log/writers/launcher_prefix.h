@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/time/stamp.h"
-#include "daemon/formats/syntax/pattern.h"
+#include "util/text/pattern.h"
 
 namespace tracectl {
 

@@ -27,6 +27,12 @@ class Pattern {
   // On an error, `error_offset` is the byte of `source` at which it was noticed.
   static absl::StatusOr<Pattern> Compile(absl::string_view source, size_t* error_offset);
 
+  // What a user searches for, ignoring case: a regular expression if `regex`, else plain text.
+  static absl::StatusOr<Pattern> ForSearch(absl::string_view text, bool regex);
+
+  // Whether it matches anywhere in `text`, which is valid UTF-8.
+  SearchResult Search(absl::string_view text) const;
+
   // Finds the first match that starts at or after `from`, and fills `groups[0..group_count())`.
   // A group that took no part in the match has a null data().
   SearchResult Search(const Subject& subject, size_t from, absl::string_view* groups) const;

@@ -1,4 +1,4 @@
-#include "daemon/formats/syntax/pattern.h"
+#include "util/text/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -71,6 +71,15 @@ std::string FromPython(absl::string_view source) {
     }
   }
   return result;
+}
+
+std::string AsLiteralPattern(absl::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (absl::ascii_ispunct(c)) pattern.push_back('\\');
+    pattern.push_back(c);
+  }
+  return pattern;
 }
 
 // What a search needs besides its program. There is one per thread.
@@ -161,6 +170,23 @@ absl::StatusOr<Pattern> Pattern::Compile(absl::string_view source, size_t* error
     return absl::InvalidArgumentError(absl::StrCat(kMaxPatternGroups, " groups or more"));
   }
   return Pattern(std::move(programs));
+}
+
+absl::StatusOr<Pattern> Pattern::ForSearch(absl::string_view text, bool regex) {
+  constexpr absl::string_view kIgnoreCase = "(?i)";
+  size_t offset = kIgnoreCase.size();
+  absl::StatusOr<Pattern> pattern =
+      Compile(absl::StrCat(kIgnoreCase, regex ? text : AsLiteralPattern(text)), &offset);
+  if (pattern.ok()) return pattern;
+  if (!regex) return absl::InvalidArgumentError("the text to search for is too long");
+  return absl::InvalidArgumentError(absl::StrCat(
+      "bad regular expression at character ",
+      std::max(offset, kIgnoreCase.size()) - kIgnoreCase.size(), ": ", pattern.status().message()));
+}
+
+SearchResult Pattern::Search(absl::string_view text) const {
+  thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
+  return Search({text.empty() ? "" : text}, 0, groups.data());
 }
 
 SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_view* groups) const {
