@@ -8,15 +8,25 @@
 namespace tracectl {
 
 uint32_t LaneAssigner::Assign(int64_t start_ns, int64_t end_ns) {
-  if (lanes_ == 0 || (free_at_[1] > start_ns && lanes_ < kMaxLanes)) Grow();
-  if (free_at_[1] > start_ns) {
-    end_ns = std::max(end_ns, free_at_.back());
-    Occupy(kMaxLanes - 1, end_ns);
+  const uint32_t lane = FirstFree(start_ns);
+  if (lane == kMaxLanes) {
+    Occupy(kMaxLanes - 1, std::max(end_ns, free_at_.back()));
     return kMaxLanes - 1;
   }
+  if (lane == lanes_) Grow();
+  Occupy(lane, end_ns);
+  return lane;
+}
+
+bool LaneAssigner::WouldOverhang(int64_t start_ns, int64_t end_ns) const {
+  const uint32_t lane = FirstFree(start_ns);
+  return lane > 0 && free_at_[lanes_ + lane - 1] < end_ns;
+}
+
+uint32_t LaneAssigner::FirstFree(int64_t start_ns) const {
+  if (lanes_ == 0 || free_at_[1] > start_ns) return lanes_;
   uint32_t node = 1;
   while (node < lanes_) node = 2 * node + (free_at_[2 * node] > start_ns);
-  Occupy(node - lanes_, end_ns);
   return node - lanes_;
 }
 

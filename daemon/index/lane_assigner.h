@@ -12,6 +12,10 @@ class LaneAssigner {
   // O(log lanes). `end_ns` is kMaxTime for an open
   // slice. Once all lanes are busy, returns the last, kMaxLanes - 1.
   uint32_t Assign(int64_t start_ns, int64_t end_ns);
+  // Whether the slice would outlast the one in the lane above its own. O(log lanes).
+  bool WouldOverhang(int64_t start_ns, int64_t end_ns) const;
+  // The lane that Assign would give, were there no last one.
+  uint32_t FirstFree(int64_t start_ns) const;
 
  private:
   void Occupy(uint32_t lane, int64_t until_ns);

@@ -52,8 +52,8 @@ struct SuspectExtents {
 // Gathers one track's rows by lane, and writes them a strip at a time.
 class LaneBuffers {
  public:
-  LaneBuffers(uint32_t track, EventKind kind, SegmentWriter& writer)
-      : track_(track), kind_(kind), writer_(writer) {}
+  LaneBuffers(uint32_t track, uint32_t first_lane, EventKind kind, SegmentWriter& writer)
+      : track_(track), first_lane_(first_lane), kind_(kind), writer_(writer) {}
 
   void Add(uint32_t lane, const Row& row) {
     if (lane >= lanes_.size()) lanes_.resize(lane + 1);
@@ -74,16 +74,63 @@ class LaneBuffers {
     // Rows of equal start came longest first, but are stored in file order.
     SortNearlySorted(std::span(rows),
                      [](const Row& a, const Row& b) { return StartsBefore(a, b); });
-    writer_.AddRows(track_, lane, kind_, rows);
+    writer_.AddRows(track_, first_lane_ + lane, kind_, rows);
     buffered_ -= rows.size();
     rows.clear();
   }
 
   const uint32_t track_;
+  const uint32_t first_lane_;
   const EventKind kind_;
   SegmentWriter& writer_;
   std::vector<std::vector<Row>> lanes_;
   size_t buffered_ = 0;
+};
+
+// Puts one track's rows into lanes, with annotations in lanes of their own above the rest. On a GPU
+// those are whatever is not its work, so that a kernel keeps its lane under them. On a thread they
+// are the phases that do not fit into its call stack, as one does that `__enter__` begins.
+class TrackLanes {
+ public:
+  TrackLanes(uint32_t index, const Track& track, SegmentWriter& writer)
+      : index_(index),
+        track_(track),
+        writer_(writer),
+        rows_(index, 0, track.kind, writer),
+        annotation_rows_(index, kMaxLanes, track.kind, writer) {}
+
+  void AddPoint(const Row& row) { rows_.Add(0, row); }
+
+  void AddSlice(const Row& row, int64_t end_ns, Role role) {
+    const bool annotates = track_.device == Device::kGpu
+                               ? !IsGpuWork(role)
+                               : IsPhase(role) && lanes_.WouldOverhang(row.start_ns, end_ns);
+    if (!annotates || track_.async ||
+        annotation_lanes_.FirstFree(row.start_ns) >= kMaxAnnotationLanes) {
+      return rows_.Add(lanes_.Assign(row.start_ns, end_ns), row);
+    }
+    const uint32_t lane = annotation_lanes_.Assign(row.start_ns, end_ns);
+    annotation_depth_ = std::max(annotation_depth_, lane + 1);
+    annotation_rows_.Add(lane, row);
+  }
+
+  void Finish() {
+    rows_.WriteAll();
+    annotation_rows_.WriteAll();
+    if (annotation_depth_ > 0) writer_.RaiseLanes(index_, annotation_depth_);
+  }
+
+ private:
+  static constexpr uint32_t kMaxAnnotationLanes = 64;
+
+  const uint32_t index_;
+  const Track& track_;
+  SegmentWriter& writer_;
+  LaneAssigner lanes_;
+  LaneAssigner annotation_lanes_;
+  LaneBuffers rows_;
+  LaneBuffers annotation_rows_;
+  uint32_t annotation_depth_ = 0;
 };
 
 // Gives labels the roles that their names imply on a track. A label with a role is a new one, which
@@ -154,8 +201,7 @@ class PartitionWriter {
   void WriteTrack(uint32_t track) {
     const uint32_t stored = plan_.stored_index[track];
     const EventKind kind = plan_.layout.tracks[stored].kind;
-    LaneAssigner lanes;
-    LaneBuffers buffers(stored, kind, writer_);
+    TrackLanes lanes(stored, plan_.layout.tracks[stored], writer_);
     for (; rows_.Peek() != nullptr && rows_.Peek()->track == track; rows_.Pop()) {
       const TrackRow& next = *rows_.Peek();
       const auto [label, role] = LabelOf(next, stored);
@@ -165,16 +211,16 @@ class PartitionWriter {
         continue;
       }
       int64_t last_ns = row.start_ns;
-      uint32_t lane = 0;
       if (kind == EventKind::kSlice) {
         binder_.AddSlice(next);
         last_ns = EndOrOpen(row);
-        lane = lanes.Assign(row.start_ns, row.payload == kOpenDuration ? kMaxTime : last_ns);
+        lanes.AddSlice(row, row.payload == kOpenDuration ? kMaxTime : last_ns, role);
+      } else {
+        lanes.AddPoint(row);
       }
       ExtentOf(kind, role, next).Include({row.start_ns, last_ns});
-      buffers.Add(lane, row);
     }
-    buffers.WriteAll();
+    lanes.Finish();
   }
 
   std::pair<uint32_t, Role> LabelOf(const TrackRow& row, uint32_t stored) {

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "daemon/model/track.h"
+
 namespace tracectl {
 namespace {
 
@@ -43,6 +45,11 @@ void SegmentWriter::AddRows(uint32_t track, uint32_t lane, EventKind kind,
     entry.offset = Append(encoded);
     strips_.push_back(entry);
   }
+}
+
+void SegmentWriter::RaiseLanes(uint32_t track, uint32_t count) {
+  const absl::MutexLock lock(&mu_);
+  raised_lanes_[track] = count;
 }
 
 void SegmentWriter::AddDetails(std::span<const DetailBlock> blocks, uint64_t ordinal_base) {
@@ -89,6 +96,12 @@ absl::Status SegmentWriter::Finish(const LabelTable& labels) {
   directory.details = {Append(BytesOf<DetailEntry>(details_)), details_.size()};
   directory.flows = {Append(BytesOf<FlowEntry>(flows_)), flows_.size()};
 
+  for (StripEntry& strip : strips_) {
+    const auto raised = raised_lanes_.find(strip.track);
+    if (raised == raised_lanes_.end()) continue;
+    strip.lane = strip.lane >= kMaxLanes ? strip.lane - kMaxLanes
+                                         : std::min(strip.lane + raised->second, kMaxLanes - 1);
+  }
   std::ranges::sort(strips_, {}, [](const StripEntry& strip) {
     return std::tuple(strip.track, strip.lane, strip.first_start_ns, strip.offset);
   });

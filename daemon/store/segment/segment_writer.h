@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "absl/synchronization/mutex.h"
@@ -31,6 +32,10 @@ class SegmentWriter {
   // fastest to read back if each has about kStripRows rows. Instants and counters use lane 0.
   void AddRows(uint32_t track, uint32_t lane, EventKind kind, std::span<const Row> rows);
 
+  // For a writer that learns only at a track's end how many lanes go above the others: it adds
+  // those as lanes kMaxLanes and up, and then gives their number here.
+  void RaiseLanes(uint32_t track, uint32_t count);
+
   // Adds `blocks`, with `ordinal_base` added to their ordinals. The ordinals of two blocks must
   // not interleave.
   void AddDetails(std::span<const DetailBlock> blocks, uint64_t ordinal_base = 0);
@@ -53,6 +58,7 @@ class SegmentWriter {
   std::string unwritten_ ABSL_GUARDED_BY(mu_);
   PageChecksummer checksummer_ ABSL_GUARDED_BY(mu_);
   std::vector<StripEntry> strips_ ABSL_GUARDED_BY(mu_);
+  absl::flat_hash_map<uint32_t, uint32_t> raised_lanes_ ABSL_GUARDED_BY(mu_);  // By track.
   std::vector<DetailEntry> details_ ABSL_GUARDED_BY(mu_);
   std::vector<FlowEntry> flows_ ABSL_GUARDED_BY(mu_);
 };

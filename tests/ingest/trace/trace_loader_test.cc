@@ -283,6 +283,31 @@ TEST(TraceLoaderTest, ClosesManySlicesOutermostFirst) {
   EXPECT_EQ(loaded.events.back().lane, kMaxLanes - 1);
 }
 
+TEST(TraceLoaderTest, AnnotationsGetLanesOfTheirOwn) {
+  std::string text = "[";
+  const auto add = [&](int pid, const char* category, const char* name, int start, int end) {
+    absl::StrAppend(&text, R"({"ph":"X","tid":1,"pid":)", pid, R"(,"cat":")", category,
+                    R"(","name":")", name, R"(","ts":)", start, R"(,"dur":)", end - start, "},");
+  };
+  add(0, "kernel", "before", 1, 9);
+  add(0, "gpu_user_annotation", "forward", 10, 30);
+  add(0, "kernel", "covered", 10, 20);
+  add(0, "kernel", "after", 30, 40);
+  add(1, "python_function", "main", 1, 100);
+  add(1, "python_function", "__enter__", 2, 5);
+  add(1, "user_annotation", "ProfilerStep#1", 3, 90);
+  add(1, "cpu_op", "allreduce_", 10, 20);
+  add(1, "user_annotation", "nccl:all_reduce", 11, 19);
+  ASSERT_OK_AND_ASSIGN(const LoadedText loaded, LoadText(text));
+  std::string lanes;
+  for (const StoredEvent& event : loaded.events) {
+    absl::StrAppend(&lanes, event.name, " ", event.lane, ", ");
+  }
+  EXPECT_EQ(lanes,
+            "before 1, forward 0, covered 1, after 1, "
+            "main 1, __enter__ 2, ProfilerStep#1 0, allreduce_ 2, nccl:all_reduce 3, ");
+}
+
 TEST(TraceLoaderTest, ReportsProgressAndStopsWhenCancelled) {
   const std::string text = "[" + Slices(1000);
   std::vector<uint64_t> progress;
