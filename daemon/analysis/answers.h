@@ -17,6 +17,7 @@ absl::StatusOr<v1::FlameResponse> AnswerFlame(const v1::FlameRequest& request,
                                               EvidenceSource collect);
 absl::StatusOr<v1::BreakdownResponse> AnswerBreakdown(const v1::BreakdownRequest& request,
                                                       EvidenceSource collect);
+absl::StatusOr<v1::PaceResponse> AnswerPace(const v1::PaceRequest& request, EvidenceSource collect);
 absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequest& request,
                                                         EvidenceSource collect);
 absl::StatusOr<v1::StallsResponse> AnswerStalls(const v1::StallsRequest& request,

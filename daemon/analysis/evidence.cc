@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/clock.h"
 #include "daemon/analysis/collect/collectors.h"
+#include "daemon/analysis/collect/pace.h"
 #include "daemon/analysis/collect/silence.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/filter/selection.h"
@@ -51,6 +52,7 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   if (request.call_trees()) CollectCallTrees(from, &evidence);
   if (request.has_gpus()) CollectGpus(from, request.gpus(), &evidence);
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
+  if (request.has_pace()) RETURN_IF_ERROR(CollectPace(from, request.pace(), evidence.add_paces()));
   if (request.has_tails()) CollectTails(from, &evidence);
   if (request.losses()) CollectLosses(from, &evidence);
   if (request.has_samples()) CollectSamples(from, request.samples().history(), &evidence);

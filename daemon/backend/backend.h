@@ -63,6 +63,10 @@ class Backend {
                                                   const Cancellation& cancellation) {
     return AnswerBreakdown(request, EvidenceOf{this, cancellation});
   }
+  absl::StatusOr<v1::PaceResponse> Pace(const v1::PaceRequest& request,
+                                        const Cancellation& cancellation) {
+    return AnswerPace(request, EvidenceOf{this, cancellation});
+  }
   absl::StatusOr<v1::StragglersResponse> Stragglers(const v1::StragglersRequest& request,
                                                     const Cancellation& cancellation) {
     return AnswerStragglers(request, EvidenceOf{this, cancellation});

@@ -147,9 +147,8 @@ class LocalBackend final : public Backend {
     ASSIGN_OR_RETURN(const auto selection,
                      Selection::Make(std::move(snapshot), request.filter(),
                                      request.has_search() ? &request.search() : nullptr));
-    ASSIGN_OR_RETURN(const uint64_t count, CountEvents(*selection, cancellation));
-    v1::CountResponse response;
-    response.set_count(count);
+    ASSIGN_OR_RETURN(v1::CountResponse response,
+                     CountEvents(*selection, request.buckets(), cancellation));
     selection->ReportGaps(response.mutable_gaps());
     return response;
   }

@@ -83,6 +83,9 @@ class ClusterBackend final : public Backend {
                                           const Cancellation& cancellation) override {
     const auto add = [](const v1::CountResponse& part, v1::CountResponse* sum) {
       sum->set_count(sum->count() + part.count());
+      auto& counts = *sum->mutable_bucket_counts();
+      counts.Resize(std::max(counts.size(), part.bucket_counts_size()), 0);
+      for (int i = 0; i < part.bucket_counts_size(); ++i) counts[i] += part.bucket_counts(i);
       sum->mutable_gaps()->MergeFrom(part.gaps());
     };
     return AskShares<v1::CountResponse>(TraceMethod("Count"), request, cancellation, add);

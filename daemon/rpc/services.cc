@@ -151,6 +151,7 @@ class AnalysisService final : public v1::AnalysisService::Service {
   SERVE_UNARY(Stats, StatsRequest, StatsResponse)
   SERVE_UNARY(Flame, FlameRequest, FlameResponse)
   SERVE_UNARY(Breakdown, BreakdownRequest, BreakdownResponse)
+  SERVE_UNARY(Pace, PaceRequest, PaceResponse)
   SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
   SERVE_UNARY(Stalls, StallsRequest, StallsResponse)
   SERVE_UNARY(Why, WhyRequest, WhyResponse)

@@ -39,8 +39,8 @@ TEST(ShownNameTest, SelectsItsKernel) {
   filter.add_names("elementwise_kernel<Fill>");
   v1::Search search;
   search.set_text("kernel<fill>");
-  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), filter), {}).value(), 1);
-  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), {}, &search), {}).value(), 1);
+  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), filter), 0, {})->count(), 1);
+  EXPECT_EQ(CountEvents(**Selection::Make(builder.Build(), {}, &search), 0, {})->count(), 1);
 }
 
 TEST(TextSearchTest, FindsText) {

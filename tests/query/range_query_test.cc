@@ -56,7 +56,7 @@ TEST(RangeQueryTest, QueryAndCountAgreeWithAPlainScan) {
       ASSERT_OK_AND_ASSIGN(const auto selection,
                            Selection::Make(world.snapshot(), request.filter(),
                                            request.has_search() ? &request.search() : nullptr));
-      ASSERT_EQ(*CountEvents(*selection, {}), expected.size());
+      ASSERT_EQ(CountEvents(*selection, 0, {})->count(), expected.size());
       compared += expected.size();
     }
   }

@@ -124,12 +124,6 @@ std::map<uint32_t, std::vector<Work>> WorkByProcess(const Collection& from,
   return by_process;
 }
 
-// Kineto gives a GPU its index as the pid. XLA names the process "/device:GPU:0".
-std::string GpuName(const Process& process) {
-  const size_t index = process.name.rfind("GPU:");
-  return index == std::string::npos ? process.pid : process.name.substr(index + 4);
-}
-
 // The slices of one thread that cover at least half of `gap`, outermost first.
 std::vector<FoundEvent> StackDuring(const SourceTrack& thread, TimeRange gap) {
   const int64_t half_ns = (gap.end_ns - gap.begin_ns + 1) / 2;

@@ -36,4 +36,10 @@ struct WorkerTracks {
 // as this node's files describe them, which daemon/analysis/roster/roster.h completes.
 std::vector<WorkerTracks> GatherWorkers(const Selection& selection);
 
+// Kineto gives a GPU its index as the pid. XLA names the process "/device:GPU:0".
+inline std::string GpuName(const Process& process) {
+  const size_t index = process.name.rfind("GPU:");
+  return index == std::string::npos ? process.pid : process.name.substr(index + 4);
+}
+
 }  // namespace tracectl

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <optional>
 
+#include "daemon/query/filter/even_buckets.h"
 #include "util/parallel.h"
 #include "util/status_macros.h"
 
@@ -60,23 +61,42 @@ std::vector<std::span<const SelectedStrip>> SplitByTrack(std::span<const Selecte
   return tracks;
 }
 
-absl::StatusOr<uint64_t> CountEvents(const Selection& selection, const Cancellation& cancellation) {
-  std::atomic<uint64_t> total = 0;
+absl::StatusOr<v1::CountResponse> CountEvents(const Selection& selection, uint32_t buckets,
+                                              const Cancellation& cancellation) {
+  std::optional<EvenBuckets> grid;
+  if (buckets > 0) {
+    ASSIGN_OR_RETURN(grid, EvenBuckets::Cut(selection.range(), buckets));
+  }
+  const auto bucket_of = [&](int64_t time_ns) { return grid ? grid->IndexOf(time_ns) : 0; };
+  std::vector<std::atomic<uint64_t>> counts(std::max(buckets, 1U));
   std::vector<SelectedStrip> unread;
   for (const SelectedStrip& strip : selection.Strips()) {
-    const std::optional<uint64_t> count = CountWithoutRows(selection, strip);
-    total += count.value_or(0);
+    const size_t bucket = bucket_of(strip.entry->first_start_ns);
+    const std::optional<uint64_t> count = bucket == bucket_of(strip.entry->last_start_ns)
+                                              ? CountWithoutRows(selection, strip)
+                                              : std::nullopt;
+    counts[bucket] += count.value_or(0);
     if (!count) unread.push_back(strip);
   }
   ParallelFor(unread.size(), [&](size_t i, int /*worker*/) {
     if (cancellation.requested()) return;
-    uint64_t count = 0;
-    ScanStrip(selection, unread[i], selection.range(),
-              [&](std::span<const Row> rows) { count += rows.size(); });
-    total += count;
+    ScanStrip(selection, unread[i], selection.range(), [&](std::span<const Row> rows) {
+      while (!rows.empty()) {
+        const size_t bucket = bucket_of(rows.front().start_ns);
+        const auto end = std::ranges::partition_point(
+            rows, [&](const Row& row) { return bucket_of(row.start_ns) == bucket; });
+        counts[bucket] += end - rows.begin();
+        rows = {end, rows.end()};
+      }
+    });
   });
   RETURN_IF_ERROR(cancellation.Check());
-  return total.load();
+  v1::CountResponse response;
+  for (const uint64_t count : counts) {
+    response.set_count(response.count() + count);
+    if (grid) response.add_bucket_counts(count);
+  }
+  return response;
 }
 
 }  // namespace tracectl

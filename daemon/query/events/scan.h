@@ -43,8 +43,9 @@ class OrderedScan {
 // Cuts the result of Selection::Strips() into the strips of each track.
 std::vector<std::span<const SelectedStrip>> SplitByTrack(std::span<const SelectedStrip> strips);
 
-// Counts the selected events. Strips that lie inside the range are not read, unless durations or
-// args decide.
-absl::StatusOr<uint64_t> CountEvents(const Selection& selection, const Cancellation& cancellation);
+// Counts the selected events, as CountRequest says. Strips that lie inside the range, and inside
+// one bucket if there are any, are not read unless durations or args decide.
+absl::StatusOr<v1::CountResponse> CountEvents(const Selection& selection, uint32_t buckets,
+                                              const Cancellation& cancellation);
 
 }  // namespace tracectl

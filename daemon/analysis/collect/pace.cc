@@ -1,0 +1,207 @@
+#include "daemon/analysis/collect/pace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <numeric>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "daemon/analysis/collect/steps.h"
+#include "daemon/analysis/collect/track_window.h"
+#include "daemon/analysis/roster/workers.h"
+#include "daemon/index/nesting.h"
+#include "daemon/query/events/scan.h"
+#include "daemon/query/filter/even_buckets.h"
+#include "daemon/query/keys.h"
+#include "util/parallel.h"
+#include "util/status_macros.h"
+
+namespace tracectl {
+namespace {
+
+double LifeOf(const v1::Extent& extent) {
+  return static_cast<double>(extent.last_ns()) - static_cast<double>(extent.first_ns());
+}
+
+void AddStepTimes(const WorkerTracks& worker, const EvenBuckets& grid, v1::StepTimes* times) {
+  std::vector<Step> steps = FindSteps(worker, {});
+  if (steps.empty()) return;
+  // Where a phase begins each step, only the next step tells its end.
+  const bool marked = LabelOf(steps.back().anchor).role == Role::kStep;
+  if (!marked) steps.pop_back();
+  std::vector<int64_t> all_ns;
+  for (const Step& step : steps) {
+    if (IsOpen(step.anchor)) continue;
+    const int64_t dur_ns = marked ? step.anchor.row.payload : step.period_ns();
+    // A trace's steps are each recorded, so one that skips numbers does not stand for several.
+    const int64_t step_ns = all_ns.emplace_back(worker.from_log ? step.step_ns() : dur_ns);
+    if (step.start_ns() >= grid.range.end_ns || step.end_ns < grid.range.begin_ns) continue;
+    const int last = times->numbers_size() - 1;
+    if (last >= 0 && times->starts_ns(last) >= grid.range.begin_ns &&
+        grid.IndexOf(times->starts_ns(last)) == grid.IndexOf(step.start_ns())) {
+      if (step_ns <= times->step_ns(last)) continue;
+      for (auto* column : {times->mutable_numbers(), times->mutable_starts_ns(),
+                           times->mutable_durs_ns(), times->mutable_step_ns()}) {
+        column->RemoveLast();
+      }
+    }
+    times->add_numbers(step.number);
+    times->add_starts_ns(step.start_ns());
+    times->add_durs_ns(std::max(dur_ns, step_ns));
+    times->add_step_ns(step_ns);
+  }
+  if (all_ns.empty()) return;
+  const auto middle = all_ns.begin() + static_cast<ptrdiff_t>(all_ns.size() / 2);
+  std::ranges::nth_element(all_ns, middle);
+  times->set_median_ns(*middle);
+  times->set_track_key(SpotOf(steps.front().anchor).track_key());
+}
+
+void CollectStepTimes(const Collection& from, const EvenBuckets& grid, v1::PaceResponse* pace) {
+  std::vector<std::pair<v1::StepTimes, const WorkerTracks*>> offered;
+  for (const WorkerTracks& worker : from.workers) {
+    v1::StepTimes& times = offered.emplace_back(v1::StepTimes(), &worker).first;
+    *times.mutable_worker() = worker.worker;
+    TimelineExtent::WriteExtent(worker.extent(), &times);
+  }
+  std::ranges::stable_sort(offered, OutlivesOrPrecedes, &decltype(offered)::value_type::first);
+  for (auto& [times, worker] : offered) {
+    if (from.cancellation.requested() || RanWithAny(times, pace->steps())) continue;
+    AddStepTimes(*worker, grid, &times);
+    if (!times.numbers().empty()) *pace->add_steps() = std::move(times);
+  }
+}
+
+// How much of each bucket some intervals cover. They must come sorted by start.
+class Coverage {
+ public:
+  explicit Coverage(const EvenBuckets& grid) : grid_(grid), covered_ns_(grid.count) {}
+
+  void Add(TimeRange interval) {
+    // These count from the start of the range.
+    int64_t from_ns = std::max(interval.begin_ns - grid_.range.begin_ns, reach_ns_);
+    reach_ns_ = std::max(reach_ns_, interval.end_ns - grid_.range.begin_ns);
+    while (from_ns < reach_ns_) {
+      const int64_t part_ns =
+          std::min(reach_ns_ - from_ns, grid_.bucket_ns - from_ns % grid_.bucket_ns);
+      covered_ns_[from_ns / grid_.bucket_ns] += part_ns;
+      from_ns += part_ns;
+    }
+  }
+
+  // Rounded up, so that no work goes unseen.
+  std::string Bytes() const {
+    std::string bytes;
+    for (const int64_t covered_ns : covered_ns_) {
+      const double share = static_cast<double>(covered_ns) / static_cast<double>(grid_.bucket_ns);
+      bytes += static_cast<char>(static_cast<uint8_t>(std::ceil(255 * share)));
+    }
+    return bytes;
+  }
+
+ private:
+  const EvenBuckets& grid_;
+  std::vector<int64_t> covered_ns_;
+  int64_t reach_ns_ = 0;
+};
+
+struct GpuStrips {
+  const WorkerTracks* trace = nullptr;
+  std::vector<SelectedStrip> strips;
+};
+
+std::vector<GpuStrips> StripsByGpu(const Collection& from) {
+  std::vector<GpuStrips> gpus;
+  for (const WorkerTracks& trace : from.workers) {
+    std::map<uint32_t, std::vector<SelectedStrip>> by_process;
+    for (const SourceTrack& track : trace.Of(EventKind::kSlice, Device::kGpu)) {
+      for (const SelectedStrip& any : StripsOf(track, from.selection.range())) {
+        const SelectedStrip* strip = from.strips.Find(any.entry);
+        if (strip != nullptr) by_process[track.track().process].push_back(*strip);
+      }
+    }
+    for (auto& [process, strips] : by_process) gpus.push_back({&trace, std::move(strips)});
+  }
+  return gpus;
+}
+
+// Leaves `load` empty if the GPU did no work.
+void MeasureLoad(const Collection& from, const GpuStrips& gpu, const EvenBuckets& grid,
+                 v1::GpuLoad* load) {
+  Coverage busy(grid);
+  Coverage working(grid);
+  std::vector<std::pair<TimeRange, Role>> works;
+  for (const TimeRange window : CutIntoWindows(gpu.strips, grid.range)) {
+    if (from.cancellation.requested()) return;
+    works.clear();
+    for (const SelectedStrip& strip : gpu.strips) {
+      if (!strip.entry->MayOverlap(window)) continue;
+      const auto merged = static_cast<ptrdiff_t>(works.size());
+      ScanStrip(from.selection, strip, window, [&](std::span<const Row> rows) {
+        for (const Row& row : rows) {
+          const Role role = strip.segment->label(row.label).role;
+          if (!IsGpuWork(role) || row.payload == kOpenDuration) continue;
+          works.emplace_back(TimeRange{std::max(row.start_ns, window.begin_ns),
+                                       std::min(SliceEnd(row), window.end_ns)},
+                             role);
+        }
+      });
+      std::ranges::inplace_merge(works, works.begin() + merged, {},
+                                 [](const auto& work) { return work.first.begin_ns; });
+    }
+    for (const auto& [interval, role] : works) {
+      busy.Add(interval);
+      if (!IsCommunication(role)) working.Add(interval);
+    }
+  }
+  const std::string bytes = busy.Bytes();
+  const size_t first = bytes.find_first_not_of('\0');
+  if (first == std::string::npos) return;
+  const size_t count = bytes.find_last_not_of('\0') + 1 - first;
+  const SelectedStrip& stream = gpu.strips.front();
+  *load->mutable_worker() = gpu.trace->worker;
+  load->set_gpu(GpuName(stream.process()));
+  load->set_track_key(TrackKey(stream.source->info.id, stream.entry->track));
+  load->set_first_bucket(first);
+  load->set_busy(bytes.substr(first, count));
+  load->set_working(working.Bytes().substr(first, count));
+}
+
+}  // namespace
+
+bool OutlivesOrPrecedes(const v1::StepTimes& a, const v1::StepTimes& b) {
+  if (LifeOf(a.extent()) != LifeOf(b.extent())) return LifeOf(a.extent()) > LifeOf(b.extent());
+  return WorkerBefore(a.worker(), b.worker());
+}
+
+bool RanWithAny(const v1::StepTimes& worker,
+                const google::protobuf::RepeatedPtrField<v1::StepTimes>& chosen) {
+  const int64_t middle_ns = std::midpoint(worker.extent().first_ns(), worker.extent().last_ns());
+  return std::ranges::any_of(chosen, [&](const v1::StepTimes& other) {
+    return other.extent().first_ns() <= middle_ns && middle_ns <= other.extent().last_ns();
+  });
+}
+
+absl::Status CollectPace(const Collection& from, const v1::PaceRequest& request,
+                         v1::PaceResponse* pace) {
+  ASSIGN_OR_RETURN(const EvenBuckets grid,
+                   EvenBuckets::Cut(from.selection.range(), request.buckets()));
+  pace->set_begin_ns(grid.range.begin_ns);
+  pace->set_bucket_ns(grid.bucket_ns);
+  if (request.steps()) CollectStepTimes(from, grid, pace);
+  if (!request.gpus()) return absl::OkStatus();
+  const std::vector<GpuStrips> gpus = StripsByGpu(from);
+  std::vector<v1::GpuLoad> loads(gpus.size());
+  ParallelFor(gpus.size(),
+              [&](size_t i, int /*worker*/) { MeasureLoad(from, gpus[i], grid, &loads[i]); });
+  for (v1::GpuLoad& load : loads) {
+    if (!load.busy().empty()) *pace->add_gpus() = std::move(load);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tracectl
