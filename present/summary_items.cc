@@ -154,6 +154,10 @@ std::vector<SummaryItem> ItemsOf(const v1::RunSummary& summary) {
   if (!summary.breakdown().rows().empty()) {
     items.push_back({"GPUs", summary.breakdown().finding(), v1::BreakdownRequest(),
                      &summary.breakdown().rows(0).spot()});
+    if (const v1::BreakdownResponse& gpus = summary.breakdown(); !gpus.advice().empty()) {
+      items.back().spot = &gpus.idle_causes(0).spot();
+      items.back().text += " " + gpus.advice();
+    }
   }
 
   if (const v1::StallReport& report = summary.stalls();

@@ -16,6 +16,8 @@ std::unique_ptr<Command> NewProfileCommand();
 std::unique_ptr<Command> NewSummaryCommand();
 std::unique_ptr<Command> NewStatsCommand();
 std::unique_ptr<Command> NewFlameCommand();
+std::unique_ptr<Command> NewCollectivesCommand();
+std::unique_ptr<Command> NewMemoryCommand();
 std::unique_ptr<Command> NewBreakdownCommand();
 std::unique_ptr<Command> NewStragglersCommand();
 std::unique_ptr<Command> NewStacksCommand();

@@ -51,6 +51,7 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   }
   if (request.call_trees()) CollectCallTrees(from, &evidence);
   if (request.has_gpus()) CollectGpus(from, request.gpus(), &evidence);
+  if (request.has_memory()) CollectMemory(from, request.memory().holders(), &evidence);
   if (request.steps() || request.phases()) CollectSteps(from, request.phases(), &evidence);
   if (request.has_pace()) RETURN_IF_ERROR(CollectPace(from, request.pace(), evidence.add_paces()));
   if (request.has_tails()) CollectTails(from, &evidence);

@@ -123,7 +123,9 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   v1::EvidenceRequest wanted;
   *wanted.mutable_filter() = filter;
   wanted.mutable_tallies()->set_gpu_work_only(true);
-  wanted.mutable_gpus();
+  v1::BreakdownRequest breakdown;
+  *breakdown.mutable_filter() = filter;
+  *wanted.mutable_gpus() = EvidenceFor(breakdown);
   wanted.set_phases(true);
   wanted.mutable_tails();
   wanted.set_losses(true);
@@ -133,10 +135,9 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   const auto collected = [&](const v1::EvidenceRequest&) -> absl::StatusOr<v1::Evidence> {
     v1::Evidence part;
     *part.mutable_tallies() = evidence.tallies();
-    *part.mutable_gpus() = evidence.gpus();
     return part;
   };
-  ASSIGN_OR_RETURN(*summary->mutable_breakdown(), AnswerBreakdown({}, collected));
+  *summary->mutable_breakdown() = ConcludeBreakdown(breakdown, rostered);
 
   v1::StatsRequest top;
   *top.mutable_filter() = filter;

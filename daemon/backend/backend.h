@@ -67,6 +67,14 @@ class Backend {
                                         const Cancellation& cancellation) {
     return AnswerPace(request, EvidenceOf{this, cancellation});
   }
+  absl::StatusOr<v1::CollectivesResponse> Collectives(const v1::CollectivesRequest& request,
+                                                      const Cancellation& cancellation) {
+    return AnswerCollectives(request, EvidenceOf{this, cancellation});
+  }
+  absl::StatusOr<v1::MemoryResponse> Memory(const v1::MemoryRequest& request,
+                                            const Cancellation& cancellation) {
+    return AnswerMemory(request, EvidenceOf{this, cancellation});
+  }
   absl::StatusOr<v1::StragglersResponse> Stragglers(const v1::StragglersRequest& request,
                                                     const Cancellation& cancellation) {
     return AnswerStragglers(request, EvidenceOf{this, cancellation});

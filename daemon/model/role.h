@@ -39,10 +39,18 @@ enum class Role : uint8_t {
   kMatrixProduct = 24,
   kAttention = 25,
   kAttentionBackward = 26,
-  kOverview = 27,  // Repeats the time of other tracks, so it has no self time.
+  kOverview = 27,     // Repeats the time of other tracks, so it has no self time.
+  kSynchronize = 28,  // A call in which a CPU may wait for its GPU.
+  kEnqueue = 29,      // Launches a collective, and may describe it.
+  kCode = 30,         // A traced Python frame of the user's, or of a package other than PyTorch.
 
   kCollectiveStatus = 32,  // How far a watchdog saw a process group come.
   kHungCollective = 33,
+
+  kAllocation = 34,  // Or a release.
+  // An allocator's counters, in bytes. A name is the device's, and one more word.
+  kAllocatedMemory = 35,
+  kReservedMemory = 36,
 
   // From samples; docs/sample-format.md gives their args.
   kFrame = 40,  // On the main thread's stack.

@@ -152,6 +152,8 @@ class AnalysisService final : public v1::AnalysisService::Service {
   SERVE_UNARY(Flame, FlameRequest, FlameResponse)
   SERVE_UNARY(Breakdown, BreakdownRequest, BreakdownResponse)
   SERVE_UNARY(Pace, PaceRequest, PaceResponse)
+  SERVE_UNARY(Collectives, CollectivesRequest, CollectivesResponse)
+  SERVE_UNARY(Memory, MemoryRequest, MemoryResponse)
   SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
   SERVE_UNARY(Stalls, StallsRequest, StallsResponse)
   SERVE_UNARY(Why, WhyRequest, WhyResponse)

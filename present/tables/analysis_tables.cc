@@ -9,6 +9,7 @@
 #include "present/analysis_text.h"
 #include "present/display_text.h"
 #include "present/tables/json_members.h"
+#include "present/tables/worker_cells.h"
 #include "present/wording/samples.h"
 #include "present/wording/workers.h"
 #include "util/text/units.h"
@@ -16,34 +17,10 @@
 namespace tracectl {
 namespace {
 
-Cell RankCell(const v1::Worker& worker) { return Cell::If(worker.has_rank(), worker.rank()); }
-
 // Nearly every trace numbers its GPUs, and scripts then get a number.
 Cell GpuCell(const std::string& gpu) {
   int64_t index = 0;
   return absl::SimpleAtoi(gpu, &index) ? Cell(index) : Cell(gpu);
-}
-
-// For rows about workers: the columns that say which one, followed by `rest`.
-std::vector<OutputColumn> WorkerColumnsAnd(absl::Span<const OutputColumn> rest) {
-  std::vector<OutputColumn> columns = {{"run"},
-                                       {"", "Run", ColumnType::kText, kIfAny},
-                                       {"rank", "Rank", ColumnType::kInteger, kIfAny},
-                                       {"", "Process", ColumnType::kPath, kIfAny},
-                                       {"worker"},
-                                       {"host", "Host", ColumnType::kText, kIfAny}};
-  columns.insert(columns.end(), rest.begin(), rest.end());
-  return columns;
-}
-
-std::vector<Cell> WorkerCellsAnd(const v1::Worker& worker, bool several_runs,
-                                 absl::Span<const Cell> rest) {
-  std::vector<Cell> cells = {
-      worker.run(),     Cell::If(several_runs, worker.run()),
-      RankCell(worker), Cell::If(worker.name() != RankName(worker.rank()), worker.name()),
-      worker.name(),    CellUnlessEmpty(worker.host())};
-  cells.insert(cells.end(), rest.begin(), rest.end());
-  return cells;
 }
 
 std::string ArgsObject(const v1::StatsResponse& stats, const v1::StatsRow& row) {

@@ -37,6 +37,8 @@ std::string FormatCell(const Cell& cell, ColumnType type,
       return FormatDuration(*integer);
     case ColumnType::kBytes:
       return FormatBytes(*integer);
+    case ColumnType::kByteRate:
+      return FormatBytes(*integer) + "/s";
     case ColumnType::kDate:
       return FormatDateTime(*integer, /*decimals=*/0, LocalZone());
     case ColumnType::kEventTime:

@@ -31,6 +31,7 @@ enum class ColumnType {
   kShare,      // A double, where 0.5 shows as 50.0%.
   kDuration,   // Nanoseconds, as 1.50 ms.
   kBytes,      // 1.50 MB
+  kByteRate,   // Bytes per second, as 1.50 MB/s.
   kDate,       // Nanoseconds since the epoch, to the second.
   kEventTime,  // Nanoseconds since the epoch, to the microsecond.
   kBool,       // yes or no

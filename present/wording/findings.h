@@ -3,6 +3,7 @@
 #include <string>
 
 #include "tracectl/v1/analysis.pb.h"
+#include "tracectl/v1/kernels.pb.h"
 
 // The analyses answer with data. These put it into words: each fills the `finding`, `advice` and
 // `reason` of an answer from its other fields, for every front end and for programs alike.
@@ -10,9 +11,11 @@
 namespace tracectl {
 
 void AddWording(v1::BreakdownResponse* breakdown);
+void AddWording(v1::CollectivesResponse* collectives);
 // For a failure; the others bring their words from the analyses that found them.
 void AddWording(v1::Diagnosis* failure);
 void AddWording(v1::DiffResponse* diff);
+void AddWording(v1::MemoryResponse* memory);
 void AddWording(v1::StacksReport* report);
 void AddWording(v1::StallReport* report);
 void AddWording(v1::StragglerReport* report);

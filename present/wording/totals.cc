@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "present/wording/findings.h"
+#include "present/wording/idling.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -18,15 +18,13 @@ std::string DescribeBreakdown(const v1::BreakdownResponse& response) {
     gpus.emplace(row.worker().run(), row.worker().name(), row.gpu());
   }
   const v1::GpuTime& all = response.all();
-  const auto percent = [](int64_t part_ns, int64_t whole_ns) {
-    return absl::StrFormat("%.0f%%", 100.0 * part_ns / std::max<int64_t>(whole_ns, 1));
-  };
   std::string text = absl::StrCat(
-      CountOf(gpus.size(), "GPU"), " computed for ", percent(all.compute_ns(), all.span_ns()),
-      " of the time and idled for ", percent(all.idle_ns(), all.span_ns()), ".");
+      CountOf(gpus.size(), "GPU"), " computed for ", FormatPercent(all.compute_ns(), all.span_ns()),
+      " of the time and idled for ", FormatPercent(all.idle_ns(), all.span_ns()), ".");
   if (all.comm_ns() > 0) {
-    absl::StrAppend(&text, " Communication took ", percent(all.comm_ns(), all.span_ns()),
-                    ", and compute hid ", percent(all.overlap_ns(), all.comm_ns()), " of that.");
+    absl::StrAppend(&text, " Communication took ", FormatPercent(all.comm_ns(), all.span_ns()),
+                    ", and compute hid ", FormatPercent(all.overlap_ns(), all.comm_ns()),
+                    " of that.");
   }
   if (std::ranges::any_of(response.rows(), &v1::BreakdownRow::has_step)) {
     absl::StrAppend(&text, " Idling between steps is left out.");
@@ -58,6 +56,7 @@ std::string DescribeDiff(const v1::DiffResponse& response) {
 
 void AddWording(v1::BreakdownResponse* breakdown) {
   breakdown->set_finding(DescribeBreakdown(*breakdown));
+  AddIdlingWording(breakdown);
 }
 
 void AddWording(v1::DiffResponse* diff) { diff->set_finding(DescribeDiff(*diff)); }

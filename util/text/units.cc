@@ -75,6 +75,10 @@ std::string FormatValue(double value) {
   return whole ? FormatCount(static_cast<int64_t>(value)) : absl::StrCat(value);
 }
 
+std::string FormatPercent(double part, double whole) {
+  return absl::StrFormat("%.0f%%", whole == 0 ? 0 : 100 * part / whole);
+}
+
 std::string FormatChange(double before, double after) {
   return before == 0 ? "" : absl::StrFormat("%+.1f%%", 100 * (after - before) / before);
 }

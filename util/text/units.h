@@ -30,6 +30,9 @@ std::string FormatCount(int64_t count);
 // A counter's value: whole numbers as counts, others to six digits.
 std::string FormatValue(double value);
 
+// "13%", and "0%" if `whole` is 0.
+std::string FormatPercent(double part, double whole);
+
 // From one amount to another: "+12.5%". Empty if `before` is 0.
 std::string FormatChange(double before, double after);
 

@@ -31,6 +31,7 @@ void CollectStepTallies(const Collection& from, const v1::EvidenceRequest::Talli
 void CollectCallTrees(const Collection& from, v1::Evidence* evidence);
 void CollectGpus(const Collection& from, const v1::EvidenceRequest::Gpus& request,
                  v1::Evidence* evidence);
+void CollectMemory(const Collection& from, size_t holders, v1::Evidence* evidence);
 void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* evidence);
 void CollectTails(const Collection& from, v1::Evidence* evidence);
 void CollectLosses(const Collection& from, v1::Evidence* evidence);

@@ -45,19 +45,6 @@ void AppendLastEvents(const SelectedStrip& strip, int64_t end_ns, size_t count,
 
 }  // namespace
 
-std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range) {
-  std::vector<SelectedStrip> strips;
-  for (const Segment* segment : track.source->VisibleSegments()) {
-    for (const StripEntry& entry : segment->strips(track.index)) {
-      if (entry.MayOverlap(range)) strips.push_back({track.source, segment, &entry});
-    }
-  }
-  std::ranges::stable_sort(strips, {}, [](const SelectedStrip& strip) {
-    return std::pair(strip.entry->lane, strip.entry->first_start_ns);
-  });
-  return strips;
-}
-
 Role RoleOfTrack(SourceTrack track) {
   for (const Segment* segment : track.source->VisibleSegments()) {
     for (const StripEntry& entry : segment->strips(track.index)) {

@@ -14,16 +14,6 @@
 
 namespace tracectl {
 
-struct SourceTrack {
-  const Source* source = nullptr;
-  uint32_t index = 0;
-
-  const Track& track() const { return source->layout->tracks[index]; }
-};
-
-// All of a track's strips that may overlap `range`, by lane and start.
-std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range);
-
 // For a track whose events are all of one sort: a role that one of them has. Reads no rows.
 Role RoleOfTrack(SourceTrack track);
 

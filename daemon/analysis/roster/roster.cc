@@ -116,7 +116,9 @@ absl::StatusOr<RosteredEvidence> CollectWithRoster(v1::EvidenceRequest request,
   }
   ReplaceWorkers(workers, evidence.mutable_spans(), evidence.mutable_gpus(),
                  evidence.mutable_idle_gaps(), evidence.mutable_steps(), evidence.mutable_tails(),
-                 evidence.mutable_losses(), evidence.mutable_dumps(), evidence.mutable_samples());
+                 evidence.mutable_losses(), evidence.mutable_dumps(), evidence.mutable_samples(),
+                 evidence.mutable_idle_causes(), evidence.mutable_collectives(),
+                 evidence.mutable_memory());
   for (v1::WorkerTail& tail : *evidence.mutable_tails()) {
     ReplaceWorkers(workers, tail.mutable_failures());
   }

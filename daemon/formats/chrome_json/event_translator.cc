@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/chrome_json/chrome_diagnostics.h"
+#include "daemon/formats/trace/memory_device.h"
 #include "daemon/formats/trace/profilers.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "util/text/decimal.h"
@@ -107,10 +108,9 @@ void EventTranslator::Add(const TraceEvent& event) {
 // PyTorch's memory instants also give counters, which an export already holds.
 void EventTranslator::AddInstant(const TraceEvent& event, const ImportedEvent& instant) {
   events_.AddInstant(instant);
-  const absl::string_view type = event.Field("Device Type");  // A c10::DeviceType.
+  const absl::string_view type = event.Field("Device Type");
   if (type.empty() || notes_.own_output) return;
-  const std::string device =
-      type == "0" ? "CPU" : absl::StrCat(type == "20" ? "NPU " : "GPU ", event.Field("Device Id"));
+  const std::string device = MemoryDeviceName(type, event.Field("Device Id"));
   for (const auto& [key, suffix] :
        {std::pair("Total Allocated", " allocated"), std::pair("Total Reserved", " reserved")}) {
     const std::optional<double> bytes = ParseFiniteNumber(event.Field(key));

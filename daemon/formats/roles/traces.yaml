@@ -1,7 +1,10 @@
 # The roles that names imply in traces. The first entry that matches counts.
 roles:
   - {role: loss, kind: counter, name: '^loss$'}
+  - {role: allocated_memory, kind: counter, category: '^memory$', name: ' allocated$'}
+  - {role: reserved_memory, kind: counter, category: '^memory$', name: ' reserved$'}
   - {role: none, kind: counter}
+  - {role: allocation, kind: instant, name: '^\[memory\]$'}
   - {role: recording, kind: instant, name: '^Record Window End$'}
   - {role: none, kind: instant}
 
@@ -48,7 +51,14 @@ roles:
 
   # What is left runs on a CPU. Most of it has no role, and a trace can have millions of names, so
   # the first entry spares those the rest. It must let through all that the others are to see.
-  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_|nn\.Module: |autograd::engine::|aten::\w*(?:mm|attention))'}
+  - {role: none, category: '^(?!user_annotation$|Trace$|nvtx|mpi$|os_runtime$)', name: '^(?!ProfilerStep#|step$|gloo:|oneccl_|nn\.Module: |autograd::engine::|aten::\w*(?:mm|attention)|record_param_comms$|(?:cu|hip|acl|AscendCL@)\w*(?:Synchronize|Memcpy)|[^<]\S*\.py\()'}
+  - {role: synchronize, name: '^(?:cu|hip|(?:AscendCL@)?aclrt)\w*(?:Synchronize|Memcpy)'}
+  - {role: enqueue, name: '^(?:record_param_comms|[hnrx]ccl:\w+)$'}
+  # The profiler cuts off the directories that Python searches, so libraries are known by name.
+  - role: none
+    category: '^python_function$'
+    name: '(?:^|-packages/|/python3\.\d+/)(?:(?:torch|torch_npu|triton|collections|concurrent|importlib|logging|multiprocessing)/|(?:abc|contextlib|copy|enum|functools|inspect|queue|runpy|selectors|threading|typing|weakref)\.py\()'
+  - {role: code, category: '^python_function$', name: '\.py\(\d+\): '}
   - {role: module, name: '^nn\.Module: '}
   - {role: backward, name: '^autograd::engine::evaluate_function: '}
   - {role: matrix_product, name: '^aten::(?:b?mm|addmm|baddbmm|_addmm_activation|_scaled_mm|_int_mm)$'}
@@ -67,7 +77,7 @@ roles:
   # Libraries annotate with NVTX too, and their ranges are no phases: in turn, the domains of some;
   # operators in a C++ namespace, and PyTorch's others; and NCCL's and XLA's calls.
   - {role: none, category: '^nvtx:(?:MPI|NCCL|NVSHMEM|UCX|TSL|CCCL|TensorRT|GIL Trace|cu[A-Z]\w+)$'}
-  - {role: none, category: &nvtx '^nvtx(?::|$)', name: '^[a-z_][a-z\d_]*::|Backward\d+$|^(?:detach_?|record_param_comms)$|^nccl[A-Z:]|^Xla[A-Z]|^Thunk:'}
+  - {role: none, category: &nvtx '^nvtx(?::|$)', name: '^[a-z_][a-z\d_]*::|Backward\d+$|^detach_?$|^nccl[A-Z]|^Xla[A-Z]|^Thunk:'}
   - {role: step, category: *nvtx, name: '(?i)^(?:(?:train(?:ing)?|global)[ _]?)?(?:step|iter(?:ation)?|batch(?=.*\d))[ _:=#-]*\d*$'}
 
   # The user's own annotations are phases. The look-behinds find the start of a word, so that
@@ -78,5 +88,5 @@ roles:
   - role: wait
     name: '(?i:backward|bwd|reduce|gather|all_?to_?all|broadcast|barrier|sync|nccl|recv)|(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:comm|wait|bubble|idle)|反向|同步|通信|等待'
   - role: input
-    name: '(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:data|load|read|fetch|batch|input)|数据'
+    name: '(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:data(?!_?parallel)|load|read|fetch|batch|input)|数据'
   - {role: phase}

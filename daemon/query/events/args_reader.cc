@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
@@ -38,9 +39,18 @@ std::optional<std::string> ArgsReader::Text(const FoundEvent& event, absl::strin
 
 std::optional<std::string> ArgsReader::Value(const FoundEvent& event, absl::string_view key,
                                              Strings strings) {
-  // Most events lack the key, which shows without parsing unless it may be written with escapes.
+  std::optional<std::string> value;
+  Read(event, {key}, strings, [&](size_t, absl::string_view text) { value = std::string(text); });
+  return value;
+}
+
+void ArgsReader::Read(const FoundEvent& event, absl::Span<const absl::string_view> keys,
+                      Strings strings,
+                      absl::FunctionRef<void(size_t key, absl::string_view value)> found) {
+  // Most events lack a key, which shows without parsing unless it may be written with escapes.
   const absl::string_view args = DetailsOf(event).args;
-  if (!absl::StrContains(args, key) && !absl::StrContains(args, '\\')) return std::nullopt;
+  const auto is_in_args = [&](absl::string_view key) { return absl::StrContains(args, key); };
+  if (std::ranges::none_of(keys, is_in_args) && !absl::StrContains(args, '\\')) return;
   json_.clear();
   AppendCleanArgs(args, &json_);
   json_.reserve(json_.size() + simdjson::SIMDJSON_PADDING);
@@ -48,18 +58,23 @@ std::optional<std::string> ArgsReader::Value(const FoundEvent& event, absl::stri
   // This parser passes over the other values, so a number too large for a double does no harm.
   thread_local simdjson::ondemand::parser parser;
   auto document = parser.iterate(json_.data(), json_.size(), json_.capacity());
+  size_t left = keys.size();
   for (auto field : document.get_object()) {
     std::string_view text;
-    if (field.unescaped_key().get(text) != simdjson::SUCCESS) break;
-    if (text != std::string_view(key.data(), key.size())) continue;
+    if (field.unescaped_key().get(text) != simdjson::SUCCESS) return;
+    const size_t key =
+        std::ranges::find(keys, absl::string_view(text.data(), text.size())) - keys.begin();
+    if (key == keys.size()) continue;
     auto value = field.value();
     if (strings == Strings::kAsText && value.get_string().get(text) == simdjson::SUCCESS) {
-      return std::string(text);
+      found(key, {text.data(), text.size()});
+    } else if (simdjson::to_json_string(value).get(text) == simdjson::SUCCESS) {
+      found(key, absl::StripAsciiWhitespace({text.data(), text.size()}));
+    } else {
+      return;
     }
-    if (simdjson::to_json_string(value).get(text) != simdjson::SUCCESS) break;
-    return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
+    if (--left == 0) return;
   }
-  return std::nullopt;
 }
 
 std::optional<int64_t> ArgsReader::Integer(const FoundEvent& event, absl::string_view key) {

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "daemon/query/events/found_event.h"
 #include "daemon/store/segment/detail_reader.h"
 
@@ -24,6 +27,14 @@ class ArgsReader {
   std::optional<std::string> Json(const FoundEvent& event, absl::string_view key);
   // A string's text, or any other value as JSON. Unset if the args have no such key.
   std::optional<std::string> Text(const FoundEvent& event, absl::string_view key);
+  // The same for several keys, in one pass, with an empty text for a key that is missing.
+  template <typename... Keys>
+  std::array<std::string, sizeof...(Keys)> Texts(const FoundEvent& event, Keys... keys) {
+    std::array<std::string, sizeof...(Keys)> texts;
+    Read(event, {keys...}, Strings::kAsText,
+         [&](size_t key, absl::string_view text) { texts[key].assign(text.data(), text.size()); });
+    return texts;
+  }
   // These two also read a string, which is what a log rule captures. A number may be NaN.
   std::optional<int64_t> Integer(const FoundEvent& event, absl::string_view key);
   std::optional<double> Number(const FoundEvent& event, absl::string_view key);
@@ -36,6 +47,8 @@ class ArgsReader {
 
   Details DetailsOf(const FoundEvent& event);
   std::optional<std::string> Value(const FoundEvent& event, absl::string_view key, Strings strings);
+  void Read(const FoundEvent& event, absl::Span<const absl::string_view> keys, Strings strings,
+            absl::FunctionRef<void(size_t key, absl::string_view value)> found);
 
   DetailReader details_;
   std::string json_;

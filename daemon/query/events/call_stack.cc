@@ -7,8 +7,6 @@
 
 #include "daemon/index/nesting.h"
 #include "daemon/query/events/flows.h"
-#include "daemon/query/events/scan.h"
-#include "daemon/query/events/threads.h"
 
 namespace tracectl {
 namespace {
@@ -21,52 +19,23 @@ TimeRange TimeOf(const Row& slice) {
   return {slice.start_ns, Reach(EventKind::kSlice, slice.start_ns, slice.payload)};
 }
 
-std::vector<FoundEvent> SlicesAroundOn(uint32_t track, const Selection& all,
-                                       const FoundEvent& event) {
+std::vector<FoundEvent> SlicesAroundOn(uint32_t track, const FoundEvent& event) {
   const bool same_track = event.strip.entry->track == track;
   // A parent may end just where a child of no length lies.
   const TimeRange near{SaturatingAdd(event.row.start_ns, -1), SaturatingAdd(event.row.start_ns, 1)};
   std::vector<FoundEvent> around;
-  for (const SelectedStrip& strip : all.Strips(*event.strip.source, track, near)) {
-    ScanStrip(all, strip, near, [&](std::span<const Row> rows) {
+  for (const SelectedStrip& strip : StripsOf({event.strip.source, track}, near)) {
+    StripCursor cursor(strip.strip(), near);
+    for (std::span rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) {
       for (const Row& row : rows) {
         if (SliceEnd(row) >= SliceEnd(event.row) && (!same_track || NestsBefore(row, event.row))) {
           around.push_back({strip, row});
         }
       }
-    });
+    }
   }
   std::ranges::sort(around, NestsBefore, &FoundEvent::row);
   return around;
-}
-
-// The main thread's slices that `event` works for, those around it, and then itself.
-std::vector<FoundEvent> StackDownTo(const Selection& all, std::span<const ThreadUse> uses,
-                                    const FoundEvent& event) {
-  std::vector<FoundEvent> stack;
-  const std::optional<uint32_t> track = StackTrackOf(event.strip);
-  if (track && uses[*track].works_for) {
-    stack = SlicesAroundOn(*uses[*track].works_for, all, event);
-    std::erase_if(stack, [&](auto& slice) { return !uses[*track].CountsFor(RoleOf(slice)); });
-  }
-  std::ranges::copy(SlicesAround(all, event), std::back_inserter(stack));
-  stack.push_back(event);
-  return stack;
-}
-
-// The forward operator of the innermost backward one of `stack`.
-std::optional<FoundEvent> ForwardOperatorOf(std::span<const FoundEvent> stack) {
-  const auto backward = std::ranges::find(stack.rbegin(), stack.rend(), Role::kBackward, RoleOf);
-  if (backward == stack.rend()) return std::nullopt;
-  const SelectedStrip& strip = backward->strip;
-  std::optional<FoundEvent> forward;
-  strip.segment->ForEachFlow(FlowEnd::kTo, TimeOf(backward->row), [&](const Flow& flow) {
-    if (flow.to.track == strip.entry->track && LeavesCpuFor(Device::kCpu, *strip.source, flow)) {
-      forward = FindEvent(*strip.source, flow.from);
-    }
-    return !forward;
-  });
-  return forward;
 }
 
 void DescribeStack(std::span<const FoundEvent> stack,
@@ -118,21 +87,47 @@ std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip) {
   return slices == tracks.end() ? std::nullopt : std::optional<uint32_t>(slices - tracks.begin());
 }
 
-std::vector<FoundEvent> SlicesAround(const Selection& all, const FoundEvent& event) {
+std::vector<FoundEvent> SlicesAround(const FoundEvent& event) {
   const std::optional<uint32_t> track = StackTrackOf(event.strip);
-  return track ? SlicesAroundOn(*track, all, event) : std::vector<FoundEvent>();
+  return track ? SlicesAroundOn(*track, event) : std::vector<FoundEvent>();
 }
 
-void DescribeCalls(const Selection& all, const FoundEvent& event, v1::GetEventResponse* response) {
+std::vector<FoundEvent> StackDownTo(std::span<const ThreadUse> uses, const FoundEvent& event) {
+  std::vector<FoundEvent> stack;
+  const std::optional<uint32_t> track = StackTrackOf(event.strip);
+  if (track && uses[*track].works_for) {
+    stack = SlicesAroundOn(*uses[*track].works_for, event);
+    std::erase_if(stack, [&](auto& slice) { return !uses[*track].CountsFor(RoleOf(slice)); });
+  }
+  std::ranges::copy(SlicesAround(event), std::back_inserter(stack));
+  stack.push_back(event);
+  return stack;
+}
+
+std::optional<FoundEvent> ForwardOperatorOf(std::span<const FoundEvent> stack) {
+  const auto backward = std::ranges::find(stack.rbegin(), stack.rend(), Role::kBackward, RoleOf);
+  if (backward == stack.rend()) return std::nullopt;
+  const SelectedStrip& strip = backward->strip;
+  std::optional<FoundEvent> forward;
+  strip.segment->ForEachFlow(FlowEnd::kTo, TimeOf(backward->row), [&](const Flow& flow) {
+    if (flow.to.track == strip.entry->track && LeavesCpuFor(Device::kCpu, *strip.source, flow)) {
+      forward = FindEvent(*strip.source, flow.from);
+    }
+    return !forward;
+  });
+  return forward;
+}
+
+void DescribeCalls(const FoundEvent& event, v1::GetEventResponse* response) {
   const Source& source = *event.strip.source;
   const std::vector<ThreadUse> uses = FindThreadUses(source);
   const std::optional<EventKey> key = LaunchOf(event);
   const std::optional<FoundEvent> launch = key ? FindEvent(source, *key) : std::nullopt;
-  const std::vector<FoundEvent> stack = StackDownTo(all, uses, launch.value_or(event));
+  const std::vector<FoundEvent> stack = StackDownTo(uses, launch.value_or(event));
   DescribeStack(std::span(stack).first(launch ? stack.size() : stack.size() - 1),
                 response->mutable_stack(), response->mutable_stack_slices());
   if (const std::optional<FoundEvent> forward = ForwardOperatorOf(stack)) {
-    DescribeStack(StackDownTo(all, uses, *forward), response->mutable_forward_stack(),
+    DescribeStack(StackDownTo(uses, *forward), response->mutable_forward_stack(),
                   response->mutable_forward_stack_slices());
   }
   if (StackTrackOf(event.strip) == event.strip.entry->track) AddKernels(uses, event, response);

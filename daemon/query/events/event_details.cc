@@ -107,10 +107,10 @@ absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> sn
   args.AppendJson(event, response.mutable_args());
   for (std::string& line : args.Lines(event, SIZE_MAX)) response.add_lines(std::move(line));
 
-  if (const std::vector<FoundEvent> around = SlicesAround(*all, event); !around.empty()) {
+  if (const std::vector<FoundEvent> around = SlicesAround(event); !around.empty()) {
     DescribeEvent(around.back().strip, around.back().row, response.mutable_parent());
   }
-  DescribeCalls(*all, event, &response);
+  DescribeCalls(event, &response);
   if (event.strip.entry->kind == EventKind::kSlice) {
     if (event.row.payload != kOpenDuration) {
       response.set_self_ns(event.strip.track().async ? event.row.payload

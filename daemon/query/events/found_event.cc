@@ -1,9 +1,25 @@
 #include "daemon/query/events/found_event.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
 
 namespace tracectl {
+
+std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range) {
+  std::vector<SelectedStrip> strips;
+  for (const Segment* segment : track.source->VisibleSegments()) {
+    for (const StripEntry& entry : segment->strips(track.index)) {
+      if (entry.MayOverlap(range)) strips.push_back({track.source, segment, &entry});
+    }
+  }
+  std::ranges::stable_sort(strips, {}, [](const SelectedStrip& strip) {
+    return std::pair(strip.entry->lane, strip.entry->first_start_ns);
+  });
+  return strips;
+}
 
 std::optional<FoundEvent> FindEvent(const Source& source, const EventKey& key) {
   if (key.track >= source.layout->tracks.size()) return std::nullopt;

@@ -1,11 +1,23 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "daemon/query/filter/selection.h"
 #include "tracectl/v1/events.pb.h"
 
 namespace tracectl {
+
+struct SourceTrack {
+  const Source* source = nullptr;
+  uint32_t index = 0;
+
+  const Track& track() const { return source->layout->tracks[index]; }
+};
+
+// All of a track's strips that may overlap `range`, by lane and start.
+std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range);
 
 // One stored event. It lasts as long as the snapshot that it was found in.
 struct FoundEvent {
