@@ -30,6 +30,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${TRACECTL_WERROR}>:-Werror>
                     $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 # libstdc++ 12 trips over its own deprecation inside std::stable_sort.
 add_compile_options(-Wno-deprecated-declarations)
+# GCC lacks this hint, whose value is its argument.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-D__builtin_unpredictable=>)
 add_link_options(-pthread LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)

@@ -7,5 +7,6 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/probe ${PROJECT_BINARY_DIR}/share/t
      SYMBOLIC)
 if(TRACECTL_GUI)
   tracectl_folder(gui gui LINKS tracectl_client PkgConfig::gui)
+  include(gui/layer.cmake)
   tracectl_program(tracectl-gui gui LINKS tracectl_gui)
 endif()

@@ -3,6 +3,8 @@
 install(TARGETS tracectl tracectld)
 if(TRACECTL_GUI)
   install(TARGETS tracectl-gui)
+  install(FILES tracectl.desktop DESTINATION share/applications)
+  install(FILES tracectl.svg DESTINATION share/icons/hicolor/scalable/apps)
 endif()
 install(PROGRAMS tracectl-certs TYPE BIN)
 install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)

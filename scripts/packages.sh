@@ -6,12 +6,12 @@ BUILD_PACKAGES=(
   libabsl-dev libcli11-dev libgrpc++-dev libisal-dev libpcre2-dev libprotobuf-dev libsimdjson-dev
   libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libutf8proc-dev libyaml-cpp-dev
   libprotozero-dev libvectorscan-dev libzstd-dev prometheus-cpp-dev zlib1g-dev
-  libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev libx11-dev
-  fonts-dejavu-core fonts-inter fonts-noto-cjk
+  libcivetweb-dev libfontconfig-dev libfreetype-dev libimgui-dev libsdl2-dev libstb-dev libx11-dev
+  fonts-dejavu-core fonts-inter fonts-noto-cjk fonts-symbola
   libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev
 )
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
-TEST_PACKAGES=(openssl python3 x11-apps xclip xdotool xvfb)
+TEST_PACKAGES=(chromium chromium-driver openssl python3 x11-apps xclip xdotool xvfb)
 PACKAGING_PACKAGES=(build-essential debhelper help2man lintian)
 DEPLOY_TEST_PACKAGES=(
   acl busybox-static clickhouse-client clickhouse-server curl iproute2 munge openssh-server openssl

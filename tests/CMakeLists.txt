@@ -24,6 +24,9 @@ foreach(program tracectl tracectld)
 endforeach()
 if(TRACECTL_GUI)
   tracectl_test(gui tracectl_gui)
+  add_test(NAME web COMMAND python3 -B -m unittest web_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/web)
+  set_tests_properties(web PROPERTIES ENVIRONMENT TRACECTL_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 
 add_test(NAME corpus COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/corpus/run.py

@@ -33,7 +33,7 @@ constexpr CommandEntry kCommands[] = {
     {"stacks", "Show where each rank is, grouped by stack, the odd ones first", NewStacksCommand},
     {"diff", "Compare two traces or runs, or gate on a regression", NewDiffCommand},
 
-    {"view", "Open the timeline in a window", nullptr},
+    {"view", "Open the timeline in a window, or with --web in a browser", nullptr},
     {"query", "List events in time order", NewQueryCommand},
     {"search", "List the events that hold some text", NewSearchCommand},
     {"show", "Show all that is known of one event", NewShowCommand},

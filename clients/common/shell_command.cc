@@ -5,6 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "present/display_text.h"
 #include "present/words.h"
@@ -60,6 +61,30 @@ void AppendFilter(const v1::Filter& filter, std::string* command) {
     AppendFlag("--min-dur", ExactDuration(filter.min_dur_ns()), command);
   }
   if (filter.has_range()) AppendFlag("--range", RangeText(filter.range()), command);
+}
+
+std::vector<std::string> SplitCommand(absl::string_view command) {
+  std::vector<std::string> words(1);
+  while (!command.empty()) {
+    const bool escaped = absl::ConsumePrefix(&command, "$'");
+    if (escaped || absl::ConsumePrefix(&command, "'")) {
+      size_t end = 0;
+      while (end < command.size() && command[end] != '\'') {
+        end += escaped && command[end] == '\\' ? 2 : 1;
+      }
+      std::string quoted(command.substr(0, end));
+      if (escaped) absl::CUnescape(command.substr(0, end), &quoted);
+      words.back() += quoted;
+      command = absl::ClippedSubstr(command, end + 1);
+    } else if (absl::ConsumePrefix(&command, " ")) {
+      words.emplace_back();
+    } else {
+      if (command.size() > 1) absl::ConsumePrefix(&command, "\\");
+      words.back() += command.front();
+      command.remove_prefix(1);
+    }
+  }
+  return words;
 }
 
 std::string RangeText(const v1::Range& range) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "tracectl/v1/common.pb.h"
@@ -20,6 +21,9 @@ void AppendFlag(absl::string_view flag, absl::string_view value, std::string* co
 
 // The reverse of AddFilterFlags.
 void AppendFilter(const v1::Filter& filter, std::string* command);
+
+// The words of a command that these functions have built.
+std::vector<std::string> SplitCommand(absl::string_view command);
 
 // As --range reads it.
 std::string RangeText(const v1::Range& range);

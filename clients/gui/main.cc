@@ -5,6 +5,7 @@
 #include "absl/status/status.h"
 #include "clients/gui/app/gui_options.h"
 #include "clients/gui/app/run.h"
+#include "clients/gui/web/server.h"
 #include "present/display_text.h"
 #include "util/flags/usage_error.h"
 
@@ -29,6 +30,7 @@ int Main(const std::vector<std::string>& arguments) {
     std::cout << *reply;
     return 0;
   }
+  if (options.web) return ExitCodeFor(ServeBrowsers(options));
   if (options.screenshot.empty()) return ExitCodeFor(RunWindow(options));
   const absl::StatusOr<ScreenshotReport> report = TakeScreenshot(options);
   if (!report.ok()) return ExitCodeFor(report.status());

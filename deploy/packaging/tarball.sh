@@ -25,15 +25,16 @@ done
 mapfile -t libraries < <(printf '%s\n' "${libraries[@]}" | sort -u)
 cp -L "${libraries[@]}" "$root/lib/bundled/"
 
-# Cluster nodes seldom have fonts, let alone Chinese ones.
+# Cluster nodes seldom have fonts, let alone Chinese ones or emoji.
 install -D -m 644 -t "$root/share/tracectl/fonts" deploy/packaging/fonts.conf \
-  /usr/share/fonts/opentype/{inter/Inter-{Regular,Medium,SemiBold}.otf,noto/NotoSansCJK-Regular.ttc}
+  /usr/share/fonts/opentype/{inter/Inter-{Regular,Medium,SemiBold}.otf,noto/NotoSansCJK-Regular.ttc} \
+  /usr/share/fonts/truetype/ancient-scripts/Symbola_hint.ttf
 
 # The licence and the version of each Debian package that the tarball holds code of. dpkg may know
 # a library under /lib or under /usr/lib.
 for package in $(dpkg-query --search "${libraries[@]/#\/lib/*/lib}" | cut -d: -f1 | sort -u) \
   libgrpc-dev libabsl-dev libre2-dev libprotobuf-dev libcli11-dev libimgui-dev libstb-dev \
-  fonts-inter fonts-noto-cjk; do
+  fonts-inter fonts-noto-cjk fonts-symbola; do
   cp -L "/usr/share/doc/$package/copyright" "$licences/$package"
   dpkg-query --show -f '${Package}: Debian source package ${source:Package} ${source:Version}\n' \
     "$package" >>"$licences/SOURCES"

@@ -51,6 +51,7 @@ else
   if [[ -t 0 && -t 1 ]]; then
     printf '\nThe job goes on. To query it from another terminal:\n'
     printf '  export TRACECTL_SERVER=%q PATH=%q:%s\n' "$TRACECTL_SERVER" "$PWD/build/bin" "\$PATH"
+    printf 'There, "tracectl view --web" shows it in a browser.\n'
     read -rp "Press Enter to end the demo. "
   fi
 fi

@@ -48,6 +48,7 @@ constexpr Workload kWorkloads[] = {
     {"stats", BenchStats, "stats over 100 M events"},
     {"viewport", BenchViewport, "viewports at 100 M events, during a load"},
     {"gui", BenchGui, "panning and zooming over 100 M events, near and 50 ms away"},
+    {"web", BenchWeb, "the same in Chromium, 50 ms away each way at 20 Mbit/s"},
     {"cluster", BenchCluster, "viewports and stats from 32 daemons, against one"},
     {"restart", BenchRestart, "a restart with 100 M events stored"},
 };

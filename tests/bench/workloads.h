@@ -45,5 +45,6 @@ void BenchCluster(Workbench& bench);
 
 // gui_workloads.cc: the GUI with no window, in a process of its own.
 void BenchGui(Workbench& bench);
+void BenchWeb(Workbench& bench);
 
 }  // namespace tracectl

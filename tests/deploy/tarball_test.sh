@@ -21,3 +21,6 @@ expect "steps in the daemon" "$(inside tracectl query --name step --count)" 120
 expect "processes named tracectld" "$(cat /proc/[0-9]*/comm | grep -cx tracectld)" 1
 inside tracectl view --screenshot /var/tmp/shot.png
 expect "a screenshot" "$(head -c 4 root/var/tmp/shot.png | tail -c 3)" PNG
+inside tracectl view --web >address 2>/dev/null &
+eventually grep -q token address
+expect "the page for a browser" "$(curl -s "$(cat address)" | grep -c '<canvas')" 1

@@ -101,5 +101,12 @@ TEST_F(RasterizerTest, ChineseGlyphsLoadWhenFirstDrawn) {
   EXPECT_NE(PaintText("练训"), training);
 }
 
+TEST_F(RasterizerTest, EmojiHaveGlyphsOfTheirOwnAndTheirSelectorsNone) {
+  PaintText("🚀🔥\uFE0F\uFFFD");
+  EXPECT_NE(PaintText("🚀"), PaintText("🔥"));
+  EXPECT_NE(PaintText("🚀"), PaintText("\uFFFD"));
+  EXPECT_EQ(PaintText("🚀\uFE0Fa"), PaintText("🚀a"));
+}
+
 }  // namespace
 }  // namespace tracectl::gui

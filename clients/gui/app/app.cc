@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "clients/gui/draw/theme.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/platform/rasterizer.h"
+#include "clients/gui/screen/toolbar.h"
 #include "imgui_internal.h"
 #include "util/status_macros.h"
 
@@ -38,14 +40,28 @@ bool IsAnyWindowResizing() {
 
 App::App(Options options)
     : options_(std::move(options)), context_(ImGui::CreateContext(), ImGui::DestroyContext) {
+  MakeCurrent();
+  MapKeys();
   ImGuiIO& io = ImGui::GetIO();
   io.IniFilename = nullptr;
   io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
-  io.DisplayFramebufferScale = {options_.scale, options_.scale};
   // A blinking caret would keep an idle window awake.
   io.ConfigInputTextCursorBlink = false;
   io.MouseDoubleClickTime = 0.4F;
+}
+
+void App::MakeCurrent() {
+  ImGui::SetCurrentContext(context_.get());
   SetTheme(options_.dark);
+}
+
+absl::Status App::SetScale(float scale) {
+  options_.scale = scale;
+  ImGuiIO& io = ImGui::GetIO();
+  io.DisplayFramebufferScale = {scale, scale};
+  io.Fonts->Clear();
+  ASSIGN_OR_RETURN(atlas_, GlyphAtlas::Create(kFonts, scale));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::unique_ptr<App>> App::Create(Options options, const ViewOptions& view) {
@@ -55,7 +71,7 @@ absl::StatusOr<std::unique_ptr<App>> App::Create(Options options, const ViewOpti
   std::unique_ptr<App> app(new App(std::move(options)));
   // The daemon reads the files while the fonts load.
   app->Open(view);
-  ASSIGN_OR_RETURN(app->atlas_, GlyphAtlas::Create(kFonts, app->options_.scale));
+  RETURN_IF_ERROR(app->SetScale(app->scale()));
   return app;
 }
 
@@ -77,8 +93,14 @@ void App::BuildFrame(ImVec2 size, absl::string_view composition) {
   ImGui::NewFrame();
   screen_->Draw(*workspace_, composition);
   ImGui::Render();
+  options_.dark = CurrentTheme().dark;
   if (atlas_->LoadMissing(*ImGui::GetDrawData()) || IsAnyWindowResizing()) clock_.RequestFrame();
   if (const auto view = std::exchange(screen_->requests().open, std::nullopt)) Open(*view);
+}
+
+std::string App::Title() const {
+  const std::string name = OpenedName(*workspace_);
+  return name == "tracectl" ? name : name + " - tracectl";
 }
 
 void App::Paint(const Image& target) const {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,8 +16,8 @@
 
 namespace tracectl::gui {
 
-// Turns the input in its ImGui context into frames. It knows no display: a window, a screenshot and
-// the benchmark each drive one. There may be only one at a time.
+// Turns the input in its ImGui context into frames. It knows no display: a window, a browser's tab,
+// a screenshot and the benchmark each drive one. Several must take turns, each with MakeCurrent.
 class App {
  public:
   struct Options {
@@ -28,7 +29,16 @@ class App {
     std::function<void()> wake;
   };
 
+  // ImGui takes up to this many more frames to size a popup or move the focus.
+  static constexpr int kFramesAfterInput = 2;
+
+  // The new one is current.
   static absl::StatusOr<std::unique_ptr<App>> Create(Options options, const ViewOptions& view);
+
+  // Makes its ImGui context and its theme the ones in use.
+  void MakeCurrent();
+  // Renders the fonts anew, for a display of another density.
+  absl::Status SetScale(float scale);
 
   // Replaces what is shown.
   void Open(const ViewOptions& view);
@@ -38,6 +48,10 @@ class App {
   // Draws the frame that was built last.
   void Paint(const Image& target) const;
 
+  // For the window's frame or the browser's tab.
+  std::string Title() const;
+  float scale() const { return options_.scale; }
+  bool dark() const { return options_.dark; }
   Workspace& workspace() { return *workspace_; }
   FrameClock& clock() { return clock_; }
   const GlyphAtlas& atlas() const { return *atlas_; }
@@ -46,7 +60,7 @@ class App {
  private:
   explicit App(Options options);
 
-  const Options options_;
+  Options options_;
   const std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_;
   std::unique_ptr<GlyphAtlas> atlas_;
   FrameClock clock_;

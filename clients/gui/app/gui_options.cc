@@ -21,6 +21,7 @@ constexpr char kGuiFooter[] =
 
 Examples:
   tracectl-gui trace.json.gz
+  tracectl-gui runs/gpt --web
   tracectl-gui --server gpu01 --run gpt
   tracectl-gui runs/gpt --range 10s..12s --device gpu --screenshot step.png
 
@@ -82,6 +83,13 @@ absl::StatusOr<std::string> ParseGuiOptions(const std::vector<std::string>& argu
   app.add_option("--scale", "Enlarge everything, as for a HiDPI display")
       ->type_name("FACTOR")
       ->check(Into([options](const std::string& text) { return SetScale(text, options); }));
+  CLI::Option* web =
+      app.add_flag("--web", options->web, "Show it in a browser, here or through `ssh -L`")
+          ->excludes("--screenshot", "--size", "--scale");
+  app.add_option("--port", options->port, "The port for --web; else it takes a free one")
+      ->type_name("N")
+      ->transform(WholeNumber(0, 65535))
+      ->needs(web);
   AddChoice(app, "--theme", "The colours", {"dark", "light"},
             [options](int index) { options->dark = index == 0; });
   AddPanelFlag(&options->view, app);

@@ -15,6 +15,9 @@ struct GuiOptions {
   ViewOptions view;
   // Empty: open a window.
   std::string screenshot;
+  // Serve browsers instead, on `port`; 0 takes a free one.
+  bool web = false;
+  int port = 0;
   std::optional<WindowSize> size;
   std::optional<float> scale;
   bool dark = true;

@@ -3,12 +3,10 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "clients/gui/app/app.h"
 #include "clients/gui/app/run.h"
 #include "clients/gui/platform/window.h"
-#include "clients/gui/screen/toolbar.h"
 #include "util/status_macros.h"
 
 namespace tracectl::gui {
@@ -16,8 +14,6 @@ namespace {
 
 // Nothing else limits the rate, because nothing here waits for the display's refresh.
 constexpr absl::Duration kFrameInterval = absl::Microseconds(8300);
-// ImGui takes up to two more frames to size a popup or move the focus.
-constexpr int kFramesAfterInput = 2;
 
 }  // namespace
 
@@ -35,7 +31,7 @@ absl::Status RunWindow(const GuiOptions& options) {
     if (!window->HasQueuedPresses())
       absl::SleepFor(clock.now() + kFrameInterval - FrameClock::Read());
     const bool woken = window->WaitForInput(clock.due() - FrameClock::Read(), &input);
-    frames_owed = woken ? kFramesAfterInput : std::max(frames_owed - 1, 0);
+    frames_owed = woken ? App::kFramesAfterInput : std::max(frames_owed - 1, 0);
     if (!input.dropped.empty()) {
       app->Open(OptionsToOpenFiles(std::exchange(input.dropped, {}), app->workspace().options()));
     }
@@ -44,8 +40,7 @@ absl::Status RunWindow(const GuiOptions& options) {
     window->UpdatePointerAndInputMethod();
     // Keys that are queued get their frames, but only the last of those is worth showing.
     if (window->HasQueuedPresses()) continue;
-    const std::string name = OpenedName(app->workspace());
-    window->SetTitle(name == "tracectl" ? name : absl::StrCat(name, " - tracectl"));
+    window->SetTitle(app->Title());
     RETURN_IF_ERROR(window->Present([&](const Image& image) { app->Paint(image); }));
   }
   return absl::OkStatus();

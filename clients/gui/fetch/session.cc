@@ -49,8 +49,11 @@ Session::Session(Calls* calls, const ViewOptions& options, Updates updates)
 void Session::Connect() {
   using enum Connection::Purpose;
   retry_at_.reset();
-  auto connection =
-      Connection::Open(options_.connection, options_.files.empty() ? kAskDaemon : kReadFiles);
+  absl::StatusOr<std::shared_ptr<const Connection>> connection = options_.reader;
+  if (options_.reader == nullptr || !link_.ok()) {
+    connection =
+        Connection::Open(options_.connection, options_.files.empty() ? kAskDaemon : kReadFiles);
+  }
   if (!connection.ok()) return OnLost(connection.status());
   address_ = (*connection)->address();
   is_private_ = (*connection)->is_private();

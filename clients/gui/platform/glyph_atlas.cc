@@ -1,5 +1,7 @@
 #include "clients/gui/platform/glyph_atlas.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -7,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "clients/gui/platform/wide_characters.h"
 #include "util/status_macros.h"
 
 namespace tracectl::gui {
@@ -67,7 +70,10 @@ absl::Status GlyphAtlas::AddFont(const FontSpec& spec) {
 }
 
 void GlyphAtlas::Load(Font& font, ImWchar character) {
-  std::optional<GlyphBitmap> found = font.typeface->Render(std::max<ImWchar>(character, ' '));
+  const char32_t code_point = std::max(CodePointOf(character), U' ');
+  // Such as the joiners and selectors that come with emoji.
+  const bool unseen = utf8proc_get_property(static_cast<int>(code_point))->ignorable;
+  std::optional<GlyphBitmap> found = unseen ? GlyphBitmap() : font.typeface->Render(code_point);
   if (!found) found = font.typeface->Render(0xFFFD);
   if (!found) found = font.typeface->Render('?');
   const GlyphBitmap bitmap = std::move(found).value_or(GlyphBitmap());

@@ -5,61 +5,37 @@
 #include <utility>
 
 #include "SDL.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "imgui.h"
 
 namespace tracectl::gui {
 namespace {
 
-constexpr struct {
-  SDL_Keycode sdl;
-  int key;
-  ImGuiKey imgui;
-} kNamedKeys[] = {
-    {SDLK_TAB, kKeyTab, ImGuiKey_Tab},
-    {SDLK_LEFT, kKeyLeft, ImGuiKey_LeftArrow},
-    {SDLK_RIGHT, kKeyRight, ImGuiKey_RightArrow},
-    {SDLK_UP, kKeyUp, ImGuiKey_UpArrow},
-    {SDLK_DOWN, kKeyDown, ImGuiKey_DownArrow},
-    {SDLK_PAGEUP, kKeyPageUp, ImGuiKey_PageUp},
-    {SDLK_PAGEDOWN, kKeyPageDown, ImGuiKey_PageDown},
-    {SDLK_HOME, kKeyHome, ImGuiKey_Home},
-    {SDLK_END, kKeyEnd, ImGuiKey_End},
-    {SDLK_INSERT, kKeyInsert, ImGuiKey_Insert},
-    {SDLK_DELETE, kKeyDelete, ImGuiKey_Delete},
-    {SDLK_BACKSPACE, kKeyBackspace, ImGuiKey_Backspace},
-    {SDLK_SPACE, ' ', ImGuiKey_Space},
-    {SDLK_RETURN, kKeyEnter, ImGuiKey_Enter},
-    {SDLK_KP_ENTER, kKeyEnter, ImGuiKey_Enter},
-    {SDLK_ESCAPE, kKeyEscape, ImGuiKey_Escape},
-    {SDLK_a, 'a', ImGuiKey_A},
-    {SDLK_c, 'c', ImGuiKey_C},
-    {SDLK_v, 'v', ImGuiKey_V},
-    {SDLK_x, 'x', ImGuiKey_X},
-    {SDLK_y, 'y', ImGuiKey_Y},
-    {SDLK_z, 'z', ImGuiKey_Z},
+constexpr std::pair<SDL_Keycode, int> kNamedKeys[] = {
+    {SDLK_LEFT, kKeyLeft},      {SDLK_RIGHT, kKeyRight},   {SDLK_UP, kKeyUp},
+    {SDLK_DOWN, kKeyDown},      {SDLK_PAGEUP, kKeyPageUp}, {SDLK_PAGEDOWN, kKeyPageDown},
+    {SDLK_HOME, kKeyHome},      {SDLK_END, kKeyEnd},       {SDLK_INSERT, kKeyInsert},
+    {SDLK_KP_ENTER, kKeyEnter}, {SDLK_F1, kKeyF1},
 };
 
 // 0 for a key that the program has no use for.
 int KeyIndex(const SDL_Keysym& key) {
   const SDL_Keycode code = key.sym;
-  for (const auto& named : kNamedKeys) {
-    if (named.sdl == code) return named.key;
+  for (const auto& [sdl, index] : kNamedKeys) {
+    if (sdl == code) return index;
   }
-  if (code == SDLK_F1) return kKeyF1;
   if (code > 0 && code < 128) return code;
   // On a layout with no Latin letters, a key means what it would on an American one.
   const bool letter = key.scancode >= SDL_SCANCODE_A && key.scancode <= SDL_SCANCODE_Z;
   return letter ? 'a' + key.scancode - SDL_SCANCODE_A : 0;
 }
 
-void HandleKey(const SDL_KeyboardEvent& event, ImGuiIO& io) {
+void HandleKey(const SDL_KeyboardEvent& event) {
+  const auto held = [&](int modifiers) { return (event.keysym.mod & modifiers) != 0; };
   // The Command key of a Mac that shows this window over X acts as Ctrl.
-  io.KeyCtrl = (event.keysym.mod & (KMOD_CTRL | KMOD_GUI)) != 0;
-  io.KeyShift = (event.keysym.mod & KMOD_SHIFT) != 0;
-  io.KeyAlt = (event.keysym.mod & KMOD_ALT) != 0;
-  const int index = KeyIndex(event.keysym);
-  if (index != 0) io.KeysDown[index] = event.type == SDL_KEYDOWN;
+  SetModifiers(held(KMOD_CTRL | KMOD_GUI), held(KMOD_SHIFT), held(KMOD_ALT));
+  if (const int index = KeyIndex(event.keysym)) SetKey(index, event.type == SDL_KEYDOWN);
 }
 
 void HandleButton(const SDL_MouseButtonEvent& event, ImGuiIO& io) {
@@ -85,7 +61,6 @@ std::string TakeSdlText(char* text) {
 
 SdlInput::SdlInput(float scale) : scale_(scale) {
   ImGuiIO& io = ImGui::GetIO();
-  for (const auto& named : kNamedKeys) io.KeyMap[named.imgui] = named.key;
   io.SetClipboardTextFn = [](void*, const char* text) { SDL_SetClipboardText(text); };
   io.GetClipboardTextFn = [](void*) {
     static std::string pasted;
@@ -99,7 +74,7 @@ bool SdlInput::Handle(const SDL_Event& event, WindowInput* input) {
   switch (event.type) {
     case SDL_KEYDOWN:
     case SDL_KEYUP:
-      HandleKey(event.key, io);
+      HandleKey(event.key);
       return event.key.repeat == 0;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
@@ -114,7 +89,7 @@ bool SdlInput::Handle(const SDL_Event& event, WindowInput* input) {
       io.MouseWheelH -= event.wheel.preciseX;
       return false;
     case SDL_TEXTINPUT:
-      io.AddInputCharactersUTF8(event.text.text);
+      TypeText(event.text.text);
       input->composition.clear();
       return false;
     case SDL_TEXTEDITING:

@@ -14,9 +14,9 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/platform/xft_dpi.h"
 #include "imgui.h"
-#include "imgui_internal.h"
 
 namespace tracectl::gui {
 namespace {
@@ -88,8 +88,8 @@ absl::StatusOr<std::unique_ptr<Window>> Window::Open(std::optional<WindowSize> s
   SDL_SetHint(SDL_HINT_IME_SUPPORT_EXTENDED_TEXT, "1");
   if (SDL_Init(SDL_INIT_VIDEO) != 0) {
     return absl::UnavailableError(
-        "cannot open a display; set DISPLAY, log in with `ssh -X`, or write a picture with "
-        "--screenshot FILE.png");
+        "cannot open a display; add --web to use a browser instead, on this machine or on yours, "
+        "or write a picture with --screenshot FILE.png");
   }
   // X takes pixels as they are. Through OpenGL they would cost 100 MB where Mesa emulates it.
   if (IsX11()) SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
@@ -193,14 +193,14 @@ void Window::UpdatePointerAndInputMethod() {
     SDL_FreeCursor(before);
   }
   // An input method must be on only in text fields, or it would swallow W, A, S and D.
-  const bool typing = ImGui::GetCurrentContext()->WantTextInputNextFrame == 1;
+  const std::optional<ImVec2> caret = TextCaret();
+  const bool typing = caret.has_value();
   if (typing != static_cast<bool>(SDL_IsTextInputActive())) {
     typing ? SDL_StartTextInput() : SDL_StopTextInput();
   }
   if (!typing) return;
-  const ImVec2 caret = ImGui::GetCurrentContext()->PlatformImePos;
   // The candidates go below the composition, which is drawn below the caret.
-  SDL_Rect rect{static_cast<int>(caret.x * scale_), static_cast<int>(caret.y * scale_), 1,
+  SDL_Rect rect{static_cast<int>(caret->x * scale_), static_cast<int>(caret->y * scale_), 1,
                 static_cast<int>(52 * scale_)};
   SDL_SetTextInputRect(&rect);
 }

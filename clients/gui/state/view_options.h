@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,10 @@ namespace CLI {
 class App;
 }
 
+namespace tracectl {
+class Connection;
+}
+
 namespace tracectl::gui {
 
 // What to open and how to show it, as a command line says it.
@@ -19,6 +24,8 @@ struct ViewOptions {
   // Empty: ask the daemon that `connection` names.
   std::vector<std::string> files;
   ConnectionOptions connection;
+  // If set, a private daemon that is reading `files` already, for another view.
+  std::shared_ptr<const Connection> reader;
   // Its range is where the view starts, and hides nothing.
   v1::Filter filter;
   std::string selected_id;
