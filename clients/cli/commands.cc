@@ -37,6 +37,7 @@ constexpr CommandEntry kCommands[] = {
     {"query", "List events in time order", NewQueryCommand},
     {"search", "List the events that hold some text", NewSearchCommand},
     {"show", "Show all that is known of one event", NewShowCommand},
+    {"sql", "Ask anything of events, flows and steps, in SQL", NewSqlCommand},
     {"viewport", "List what a timeline of some width would draw", NewViewportCommand},
 
     {"runs", "List the training jobs", NewRunsCommand},

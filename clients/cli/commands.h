@@ -28,6 +28,7 @@ std::unique_ptr<Command> NewDiffCommand();
 std::unique_ptr<Command> NewQueryCommand();
 std::unique_ptr<Command> NewSearchCommand();
 std::unique_ptr<Command> NewShowCommand();
+std::unique_ptr<Command> NewSqlCommand();
 std::unique_ptr<Command> NewViewportCommand();
 
 std::unique_ptr<Command> NewRunsCommand();

@@ -5,6 +5,7 @@
 
 #include "daemon/analysis/answers.h"
 #include "daemon/analysis/measures/tally.h"
+#include "daemon/analysis/roster/attempt_numbers.h"
 #include "daemon/model/time.h"
 #include "util/status_macros.h"
 
@@ -107,24 +108,6 @@ bool AsksForWholeSteps(const StatsRequest& request) {
          !filter.has_min_dur_ns() && filter.device() != v1::DEVICE_GPU;
 }
 
-// A step that was taken again after a restart gets a row of its own.
-absl::Status TellAttemptsApart(EvidenceSource collect, v1::EvidenceRequest* wanted) {
-  v1::EvidenceRequest roster_only;
-  *roster_only.mutable_filter() = wanted->filter();
-  ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(roster_only, collect));
-  for (const auto& [run, attempts] : rostered.attempts) {
-    for (size_t number = 1; attempts.size() > 1 && number <= attempts.size(); ++number) {
-      const Attempt& attempt = attempts[attempts.size() - number];
-      for (const std::string& worker : attempt.workers) {
-        auto& own = (*wanted->mutable_tallies()->mutable_attempts())[worker];
-        own.add_begins_ns(attempt.range.begin_ns);
-        own.add_numbers(number);
-      }
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, EvidenceSource collect) {
@@ -134,7 +117,9 @@ absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, Evide
   *wanted.mutable_tallies()->mutable_arg_keys() = request.arg_keys();
   if (GroupsBy(wanted.tallies(), StatsRequest::KEY_STEP)) {
     wanted.mutable_tallies()->set_whole_steps(AsksForWholeSteps(request));
-    RETURN_IF_ERROR(TellAttemptsApart(collect, &wanted));
+    // A step that was taken again after a restart gets a row of its own.
+    ASSIGN_OR_RETURN(*wanted.mutable_tallies()->mutable_attempts(),
+                     NumberAttempts(request.filter(), collect));
   }
   ASSIGN_OR_RETURN(const v1::Evidence evidence, collect(wanted));
   return ConcludeStats(request, wanted.tallies(), evidence);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "daemon/analysis/answers.h"
 #include "daemon/query/reply_stream.h"
+#include "daemon/sql/rows.h"
 #include "tracectl/v1/events.pb.h"
 #include "tracectl/v1/evidence.pb.h"
 #include "tracectl/v1/sources.pb.h"
@@ -43,12 +46,19 @@ class Backend {
                                                            const Cancellation& cancellation) = 0;
   virtual absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
                                                        const Cancellation& cancellation) = 0;
+  // The tables of SQL, with what `filter` selects. `cancellation` must outlive them.
+  virtual absl::StatusOr<std::unique_ptr<Tables>> OpenTables(const v1::Filter& filter,
+                                                             const Cancellation& cancellation) = 0;
 
   // These are made of the calls above.
   absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request,
                                                 const Cancellation& cancellation);
   absl::Status Export(const v1::ExportRequest& request, const Cancellation& cancellation,
                       ReplyStream<v1::ExportChunk> reply);
+  absl::Status Sql(const v1::SqlRequest& request, const Cancellation& cancellation,
+                   ReplyStream<v1::SqlBatch> reply);
+  absl::Status ScanTable(const v1::TableScan& scan, const Cancellation& cancellation,
+                         ReplyStream<v1::TableRows> reply);
 
   // So are the analyses, which conclude from the evidence that CollectEvidence returns.
   absl::StatusOr<v1::StatsResponse> Stats(const v1::StatsRequest& request,

@@ -16,6 +16,7 @@
 #include "daemon/query/events/scan.h"
 #include "daemon/query/filter/wildcards.h"
 #include "daemon/query/viewport/viewport.h"
+#include "daemon/sql/store_tables.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
 #include "util/version.h"
@@ -181,6 +182,12 @@ class LocalBackend final : public Backend {
                                                const Cancellation& cancellation) override {
     ASSIGN_OR_RETURN(const SnapshotPtr snapshot, SnapshotFor(request.filter()));
     return tracectl::CollectEvidence(*snapshot, request, cancellation);
+  }
+
+  absl::StatusOr<std::unique_ptr<Tables>> OpenTables(const v1::Filter& filter,
+                                                     const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(filter));
+    return OpenStoreTables(std::move(snapshot), filter, cancellation);
   }
 
  private:

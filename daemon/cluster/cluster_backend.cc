@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/cluster_status.h"
+#include "daemon/cluster/cluster_tables.h"
 #include "daemon/cluster/live_streams.h"
 #include "daemon/query/events/find_hit.h"
 #include "daemon/query/events/listings.h"
@@ -166,6 +167,16 @@ class ClusterBackend final : public Backend {
                                                const Cancellation& cancellation) override {
     return AskShares<v1::Evidence>("/tracectl.v1.AnalysisService/CollectEvidence", request,
                                    cancellation, kConcatenate);
+  }
+
+  absl::StatusOr<std::unique_ptr<Tables>> OpenTables(const v1::Filter& filter,
+                                                     const Cancellation& cancellation) override {
+    ASSIGN_OR_RETURN(const Plan* plan, PlanFor(filter, cancellation));
+    const auto start = [this, plan, filter](v1::TableScan scan, UntypedFanOut* calls) {
+      *scan.mutable_filter() = filter;
+      StartShares(*plan, std::move(scan), calls);
+    };
+    return OpenClusterTables(&nodes_, start, plan->listing.gaps(), cancellation);
   }
 
  private:

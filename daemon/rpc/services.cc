@@ -12,6 +12,7 @@
 #include "dial/grpc_status.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 #include "tracectl/v1/log_service.grpc.pb.h"
+#include "tracectl/v1/sql_service.grpc.pb.h"
 #include "tracectl/v1/trace_service.grpc.pb.h"
 #include "util/status_macros.h"
 #include "util/system/steady_clock.h"
@@ -166,6 +167,17 @@ class AnalysisService final : public v1::AnalysisService::Service {
   const Backends backends_;
 };
 
+class SqlService final : public v1::SqlService::Service {
+ public:
+  explicit SqlService(Backends backends) : backends_(std::move(backends)) {}
+
+  SERVE_STREAM(Sql, SqlRequest, SqlBatch)
+  SERVE_STREAM(ScanTable, TableScan, TableRows)
+
+ private:
+  const Backends backends_;
+};
+
 class LogService final : public v1::LogService::Service {
  public:
   grpc::Status Convert(Context* context, const v1::ConvertRequest* request,
@@ -197,7 +209,7 @@ class LogService final : public v1::LogService::Service {
 std::vector<grpc::Service*> MakeServices(const Backends& backends, Ingester* ingester,
                                          bool is_private) {
   std::vector<grpc::Service*> services = {new TraceService(backends, ingester),
-                                          new AnalysisService(backends)};
+                                          new AnalysisService(backends), new SqlService(backends)};
   if (is_private) services.push_back(new LogService);
   return services;
 }

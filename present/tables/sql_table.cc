@@ -48,7 +48,7 @@ ColumnType TypeOfSqlColumn(const v1::SqlBatch& first, int column) {
   if (has_text) {
     if (is_any_of({"name"})) return ColumnType::kName;
     if (is_any_of({"source"})) return ColumnType::kPath;
-    return is_any_of({"id", "parent"}) ? ColumnType::kWord : ColumnType::kText;
+    return is_any_of({"id", "parent", "launch"}) ? ColumnType::kWord : ColumnType::kText;
   }
   if (!is_any_of({"ns"})) return ColumnType::kInteger;
   return has_dates || is_any_of({"start_ns", "end_ns", "from_ns", "to_ns"}) ? ColumnType::kEventTime

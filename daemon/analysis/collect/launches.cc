@@ -94,8 +94,9 @@ FlowsOfPiece FindFlowsOfPiece(const Source& source, const Segment& segment, Time
   return found;
 }
 
-// Cuts `range` into pieces of about equal time within the source's extent.
-std::vector<TimeRange> Pieces(const Source& source, TimeRange range, uint64_t flows) {
+}  // namespace
+
+std::vector<TimeRange> CutFlowsIntoPieces(const Source& source, TimeRange range, uint64_t flows) {
   constexpr uint64_t kFlowsPerPiece = 1 << 15;
   const int64_t first_ns = std::max(range.begin_ns, source.info.extent.first_ns);
   const int64_t last_ns = std::min(range.end_ns, source.info.extent.last_ns);
@@ -107,8 +108,6 @@ std::vector<TimeRange> Pieces(const Source& source, TimeRange range, uint64_t fl
   }
   return pieces;
 }
-
-}  // namespace
 
 int64_t LaunchTime(const FoundEvent& work) {
   const std::optional<EventKey> launch = LaunchOf(work);
@@ -129,7 +128,7 @@ CpuFlows FindCpuFlows(const Source& source, TimeRange range) {
   all.launches.resize(source.layout->tracks.size());
   for (const auto& segment : source.segments) {
     if (segment->flows() == 0) continue;
-    const std::vector<TimeRange> pieces = Pieces(source, range, segment->flows());
+    const std::vector<TimeRange> pieces = CutFlowsIntoPieces(source, range, segment->flows());
     std::vector<FlowsOfPiece> found(pieces.size());
     ParallelFor(pieces.size(),
                 [&](size_t i, int) { found[i] = FindFlowsOfPiece(source, *segment, pieces[i]); });

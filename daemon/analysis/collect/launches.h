@@ -39,6 +39,9 @@ struct CpuFlows {
   std::vector<Link> links;
 };
 
+// Cuts `range` into pieces of about equal time within the source's extent, for so many flows.
+std::vector<TimeRange> CutFlowsIntoPieces(const Source& source, TimeRange range, uint64_t flows);
+
 // Those of the slices that start in `range`. Uses all cores.
 CpuFlows FindCpuFlows(const Source& source, TimeRange range);
 

@@ -3,26 +3,15 @@
 
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/launches.h"
-#include "daemon/analysis/collect/steps.h"
+#include "daemon/analysis/collect/step_measures.h"
 #include "daemon/analysis/collect/tallier.h"
 #include "daemon/analysis/measures/tally.h"
 
 namespace tracectl {
 namespace {
 
-std::vector<Step> EndedStepsIn(const WorkerTracks& worker, TimeRange range) {
-  std::vector<Step> steps = FindSteps(worker, {});
-  // Where a phase begins each step, only the next step tells its end.
-  if (!steps.empty() && LabelOf(steps.back().anchor).role != Role::kStep) steps.pop_back();
-  std::erase_if(steps, [&](const Step& step) {
-    return IsOpen(step.anchor) || !range.Contains(step.start_ns());
-  });
-  return steps;
-}
-
 v1::Tally TallyOf(const WorkerTracks& worker, const Step& step, const CpuFlows& flows) {
-  // A trace's steps are each recorded, so one that skips numbers does not stand for several.
-  const int64_t dur_ns = worker.from_log ? step.step_ns() : step.anchor.row.payload;
+  const int64_t dur_ns = LengthOfStep(worker, step);
   v1::Tally tally;
   tally.add_durs_ns(dur_ns);
   tally.add_counts(1);
@@ -34,12 +23,7 @@ v1::Tally TallyOf(const WorkerTracks& worker, const Step& step, const CpuFlows& 
   row.set_min_ns(dur_ns);
   row.set_max_ns(dur_ns);
   *row.mutable_longest() = SpotOf(step.anchor);
-  for (const SourceTrack& track : worker.tracks) {
-    if (track.source != worker.source) continue;
-    const int64_t work_ns =
-        WorkLaunchedIn(flows.launches[track.index], {step.start_ns(), EndOf(step.anchor)});
-    row.set_gpu_ns(SaturatingAdd(row.gpu_ns(), work_ns));
-  }
+  row.set_gpu_ns(WorkOfStep(worker, step, flows));
   return tally;
 }
 
@@ -57,7 +41,9 @@ void CollectStepTallies(const Collection& from, const v1::EvidenceRequest::Talli
       source = worker.source;
       flows = FindCpuFlows(*source, {.begin_ns = from.selection.range().begin_ns});
     }
-    for (const Step& step : EndedStepsIn(worker, from.selection.range())) {
+    const std::vector<Step> steps = FindSteps(worker, {});
+    for (const Step& step : steps) {
+      if (!HasEnded(steps, step) || !from.selection.range().Contains(step.start_ns())) continue;
       v1::Tally tally = TallyOf(worker, step, flows);
       v1::StatsRow& row = *tally.mutable_row();
       if (worker.worker.has_rank() && GroupsBy(request, v1::StatsRequest::KEY_RANK)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/analysis/collect/step_measures.h"
 #include "daemon/analysis/measures/flops.h"
 #include "daemon/analysis/measures/phase_names.h"
 #include "daemon/index/nesting.h"
@@ -12,15 +13,6 @@ namespace tracectl {
 namespace {
 
 int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTime); }
-
-const Step* StepOf(const TalliedTrack& track, const FoundEvent& slice) {
-  if (track.steps.empty()) return nullptr;
-  const bool on_gpu = track.track.track().device == Device::kGpu;
-  const auto index = slice.strip.process().logged
-                         ? StepOfLogged(track.steps, slice)
-                         : StepAt(track.steps, on_gpu ? LaunchTime(slice) : slice.row.start_ns);
-  return index ? &track.steps[*index] : nullptr;
-}
 
 bool SelectsLabel(const SelectedStrip& strip, uint32_t label) {
   return strip.text == nullptr || strip.text->Judge(label) == TextFilter::Verdict::kYes;
@@ -89,7 +81,7 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
     if (dur_ns < least_ns || row.label >= slots.size()) continue;
     if (context_varies) [[unlikely]] {
       if (!SelectsLabel(*strip, row.label)) continue;
-      EnterContext(track, StepOf(track, {*strip, row}), ArgValuesOf({*strip, row}));
+      EnterContext(track, StepOf(track.steps, {*strip, row}), ArgValuesOf({*strip, row}));
       context = context_;
     }
     Slot& slot = slots[row.label];

@@ -116,9 +116,10 @@ void TrackWindow::NestByContainment(int64_t begin_ns) {
   nesting.Finish(done);
 }
 
-std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, TimeRange range) {
+std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, TimeRange range,
+                                      size_t rows_per_window) {
   constexpr uint32_t kRowsPerSample = 1024;
-  constexpr size_t kSamplesPerWindow = 16;
+  const size_t stride = rows_per_window / kRowsPerSample;
   std::vector<int64_t> samples;
   for (const SelectedStrip& strip : strips) {
     for (uint32_t index = 0; index < strip.entry->rows; index += kRowsPerSample) {
@@ -128,7 +129,7 @@ std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, Tim
   }
   std::ranges::sort(samples);
   std::vector<TimeRange> windows = {range};
-  for (size_t i = kSamplesPerWindow; i < samples.size(); i += kSamplesPerWindow) {
+  for (size_t i = stride; i < samples.size(); i += stride) {
     if (samples[i] == windows.back().begin_ns) continue;
     windows.back().end_ns = samples[i];
     windows.push_back({samples[i], range.end_ns});

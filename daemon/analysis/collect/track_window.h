@@ -32,6 +32,10 @@ class TrackWindow {
   // By row: its time that its children cover, and the GPU work launched from it or inside it.
   std::span<const int64_t> covered_ns() const { return covered_ns_; }
   std::span<const int64_t> launched_ns() const { return launched_ns_; }
+  // Of a row that has some length. Null at the top.
+  const Row* ParentOf(uint32_t row) const {
+    return parents_[row] == kNoParent ? nullptr : &rows_[parents_[row]];
+  }
 
  private:
   static constexpr uint32_t kNoParent = ~0U;
@@ -52,7 +56,9 @@ class TrackWindow {
   std::vector<std::pair<uint32_t, int64_t>> launchers_;  // Rows, and a piece of their own work.
 };
 
-// Cuts `range` into windows in which about 16,000 rows of `strips` start, which fit a core's cache.
-std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, TimeRange range);
+// Cuts `range` into windows in which about so many rows of `strips` start. By default they fit a
+// core's cache.
+std::vector<TimeRange> CutIntoWindows(std::span<const SelectedStrip> strips, TimeRange range,
+                                      size_t rows_per_window = 16384);
 
 }  // namespace tracectl
