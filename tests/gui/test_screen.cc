@@ -13,7 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "clients/gui/state/keys.h"
+#include "clients/gui/platform/keyboard.h"
 #include "imgui_internal.h"
 #include "tests/support/process.h"
 
@@ -63,10 +63,8 @@ std::map<size_t, const ImFontGlyph*> VisibleGlyphs(const ImDrawList& list, const
 }
 
 void HoldModifiers(int modifiers) {
-  ImGuiIO& io = ImGui::GetIO();
-  io.KeyShift = (modifiers & TestScreen::kShift) != 0;
-  io.KeyCtrl = (modifiers & TestScreen::kCtrl) != 0;
-  io.KeyAlt = (modifiers & TestScreen::kAlt) != 0;
+  SetModifiers((modifiers & TestScreen::kCtrl) != 0, (modifiers & TestScreen::kShift) != 0,
+               (modifiers & TestScreen::kAlt) != 0);
 }
 
 }  // namespace
@@ -76,25 +74,17 @@ TestScreen::TestScreen(const ViewOptions& view, ImVec2 size) : size_(size) {
   setenv("PATH", absl::StrCat(BuiltProgram(""), ":", std::getenv("PATH")).c_str(), 1);
   setenv("XDG_STATE_HOME", state_home_.path().c_str(), 1);
   app_ = App::Create({.updates = Session::Updates::kOnce, .wake = [] {}}, view).value();
-  constexpr std::pair<ImGuiKey, int> kKeys[] = {{ImGuiKey_Tab, kKeyTab},
-                                                {ImGuiKey_UpArrow, kKeyUp},
-                                                {ImGuiKey_DownArrow, kKeyDown},
-                                                {ImGuiKey_Backspace, kKeyBackspace},
-                                                {ImGuiKey_Enter, kKeyEnter},
-                                                {ImGuiKey_Escape, kKeyEscape},
-                                                {ImGuiKey_A, 'a'}};
-  for (const auto& [imgui, key] : kKeys) ImGui::GetIO().KeyMap[imgui] = key;
   // Two clicks in a test come as fast as a double-click.
   ImGui::GetIO().MouseDoubleClickTime = 0;
   Settle();
 }
 
 void TestScreen::Settle() {
-  // ImGui takes up to two more frames to size a popup or move the focus.
   const auto stays_settled = [this] {
-    for (int frame = 0; frame < 3; ++frame) {
+    for (int frame = 0; frame <= App::kFramesAfterInput; ++frame) {
       app_->BuildFrame(size_);
-      if (!workspace().settled()) return false;
+      const Workspace* opening = app_->opening();
+      if (!workspace().settled() || (opening != nullptr && !opening->settled())) return false;
     }
     return true;
   };
@@ -114,7 +104,11 @@ std::vector<DrawnPhrase> TestScreen::Phrases() const {
       const ImVec2 pen(corner.pos.x - glyph->X0, corner.pos.y - glyph->Y0);
       const float gap = phrases.empty() ? FLT_MAX : pen.x - phrases.back().max.x;
       if (std::abs(gap) > kWidestSpace || std::abs(pen.y - phrases.back().min.y) > 0.5F) {
-        phrases.push_back({.min = pen, .color = corner.col});
+        phrases.push_back(
+            {.min = pen,
+             .color = corner.col,
+             .in_panel = absl::StartsWith(list->_OwnerName,
+                                          "tracectl/" + app_->workspace().view().panel + "_")});
       } else if (gap > kLeastSpace) {
         phrases.back().text += ' ';
       }
@@ -129,6 +123,14 @@ std::vector<DrawnPhrase> TestScreen::Phrases() const {
 std::string TestScreen::Text() const {
   return absl::StrJoin(Phrases(), " ",
                        [](std::string* out, const DrawnPhrase& phrase) { *out += phrase.text; });
+}
+
+std::string TestScreen::PanelText() const {
+  std::string text;
+  for (const DrawnPhrase& phrase : Phrases()) {
+    if (phrase.in_panel) absl::StrAppend(&text, phrase.text, " ");
+  }
+  return text;
 }
 
 DrawnPhrase TestScreen::Find(absl::string_view text) const {
@@ -161,6 +163,12 @@ void TestScreen::Click(absl::string_view text, ImGuiMouseButton button) {
   Click(ImRect(phrase.min, phrase.max).GetCenter(), button);
 }
 
+void TestScreen::Wheel(ImVec2 at, float notches) {
+  Hover(at);
+  ImGui::GetIO().MouseWheel = notches;
+  Settle();
+}
+
 void TestScreen::Drag(ImVec2 from, ImVec2 to, int modifiers) {
   HoldModifiers(modifiers);
   Hover(from);
@@ -176,15 +184,15 @@ void TestScreen::Drag(ImVec2 from, ImVec2 to, int modifiers) {
 
 void TestScreen::Press(int key, int modifiers) {
   HoldModifiers(modifiers);
-  ImGui::GetIO().KeysDown[key] = true;
+  SetKey(key, true);
   app_->BuildFrame(size_);
-  ImGui::GetIO().KeysDown[key] = false;
+  SetKey(key, false);
   HoldModifiers(kPlain);
   Settle();
 }
 
 void TestScreen::Type(const std::string& text) {
-  ImGui::GetIO().AddInputCharactersUTF8(text.c_str());
+  TypeText(text);
   Settle();
 }
 

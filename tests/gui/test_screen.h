@@ -18,6 +18,7 @@ struct DrawnPhrase {
   ImVec2 min;
   ImVec2 max;
   ImU32 color;  // Of its first character.
+  bool in_panel;
 };
 
 // The whole GUI in this process, used as a person would: by reading what it draws, and by the mouse
@@ -37,12 +38,15 @@ class TestScreen {
   std::vector<DrawnPhrase> Phrases() const;
   // Those, with a space between them.
   std::string Text() const;
+  // Likewise, of only the open panel.
+  std::string PanelText() const;
   // The last phrase that is `text`, or else the last that holds it. Fails the test if none does.
   DrawnPhrase Find(absl::string_view text) const;
 
   void Hover(ImVec2 at);
   void Click(ImVec2 at, ImGuiMouseButton button = ImGuiMouseButton_Left);
   void Click(absl::string_view text, ImGuiMouseButton button = ImGuiMouseButton_Left);
+  void Wheel(ImVec2 at, float notches);
   void Drag(ImVec2 from, ImVec2 to, int modifiers = kPlain);
   // `key` is as in state/keys.h.
   void Press(int key, int modifiers = kPlain);

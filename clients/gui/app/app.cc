@@ -11,6 +11,7 @@
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/platform/keyboard.h"
 #include "clients/gui/platform/rasterizer.h"
+#include "clients/gui/screen/recent_list.h"
 #include "clients/gui/screen/toolbar.h"
 #include "imgui_internal.h"
 #include "util/status_macros.h"
@@ -70,13 +71,22 @@ absl::StatusOr<std::unique_ptr<App>> App::Create(Options options, const ViewOpti
   mallopt(M_ARENA_MAX, 2);
   std::unique_ptr<App> app(new App(std::move(options)));
   // The daemon reads the files while the fonts load.
-  app->Open(view);
+  app->Show(app->NewWorkspace(view));
+  if (app->options_.updates == Session::Updates::kFollow) AddToRecentList(view);
   RETURN_IF_ERROR(app->SetScale(app->scale()));
   return app;
 }
 
+std::unique_ptr<Workspace> App::NewWorkspace(const ViewOptions& view) {
+  return std::make_unique<Workspace>(view, options_.updates, &clock_, options_.wake);
+}
+
 void App::Open(const ViewOptions& view) {
-  auto workspace = std::make_unique<Workspace>(view, options_.updates, &clock_, options_.wake);
+  screen_->requests().opening = NewWorkspace(view);
+  clock_.RequestFrame();
+}
+
+void App::Show(std::unique_ptr<Workspace> workspace) {
   screen_ = std::make_unique<Screen>();
   workspace_ = std::move(workspace);
   clock_.RequestFrame();
@@ -95,6 +105,7 @@ void App::BuildFrame(ImVec2 size, absl::string_view composition) {
   ImGui::Render();
   options_.dark = CurrentTheme().dark;
   if (atlas_->LoadMissing(*ImGui::GetDrawData()) || IsAnyWindowResizing()) clock_.RequestFrame();
+  if (screen_->requests().opened) Show(std::move(screen_->requests().opening));
   if (const auto view = std::exchange(screen_->requests().open, std::nullopt)) Open(*view);
 }
 

@@ -40,7 +40,7 @@ class App {
   // Renders the fonts anew, for a display of another density.
   absl::Status SetScale(float scale);
 
-  // Replaces what is shown.
+  // Reads it, and replaces what is shown once it has events. The Open dialog tells how it goes.
   void Open(const ViewOptions& view);
 
   // Lays out one frame for a window of `size` in the interface's pixels. It never waits.
@@ -54,11 +54,16 @@ class App {
   bool dark() const { return options_.dark; }
   Workspace& workspace() { return *workspace_; }
   FrameClock& clock() { return clock_; }
+  // Null unless something else is being opened.
+  const Workspace* opening() const { return screen_->requests().opening.get(); }
   const GlyphAtlas& atlas() const { return *atlas_; }
   bool quit_requested() const { return screen_->requests().quit; }
 
  private:
   explicit App(Options options);
+
+  std::unique_ptr<Workspace> NewWorkspace(const ViewOptions& view);
+  void Show(std::unique_ptr<Workspace> workspace);
 
   Options options_;
   const std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_;

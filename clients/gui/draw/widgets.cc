@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/state/event_name.h"
@@ -62,6 +63,34 @@ bool FramedButton(absl::string_view text, bool on, ImDrawFlags corners, float ri
   return clicked;
 }
 
+// As much of the end of `text` as fits `width` after an ellipsis.
+std::string EndOf(FontRole font, absl::string_view text, float width) {
+  std::string end;
+  for (int columns = static_cast<int>(width / 5); columns > 0; columns -= 1 + columns / 30) {
+    end = FitToWidth(text, columns, Cut::kStart);
+    if (TextWidth(font, end) <= width) break;
+  }
+  return end;
+}
+
+// Draws `text` from `indent` on, as one widget of at most `room`. Returns where that starts.
+ImVec2 FittedItem(FontRole font, absl::string_view text, Cut cut, ImU32 color, float indent,
+                  float room) {
+  const float width = TextWidth(font, text, room - indent);
+  const bool fits = width <= room - indent;
+  // An empty text takes the baseline that AlignTextToFramePadding has set.
+  ImGui::TextUnformatted("");
+  const ImVec2 at = ImGui::GetItemRectMin();
+  ImGui::SameLine(0, 0);
+  ImGui::Dummy({fits ? std::ceil(indent + width) : room,
+                ImGui::GetItemRectMax().y - ImGui::GetCursorScreenPos().y});
+  DrawFittedText(font, {at.x + indent, at.y}, room - indent,
+                 color != 0 ? color : CurrentTheme().text,
+                 fits || cut == Cut::kEnd ? text : EndOf(font, text, room - indent));
+  if (!fits) Hint(text);
+  return at;
+}
+
 }  // namespace
 
 void Text(absl::string_view text, ImU32 color) {
@@ -86,6 +115,10 @@ void WrappedText(absl::string_view text, ImU32 color) {
   ImGui::PopTextWrapPos();
 }
 
+void FittedText(absl::string_view text, Cut cut, ImU32 color) {
+  FittedItem(FontRole::kRegular, text, cut, color, 0, ImGui::GetContentRegionAvail().x);
+}
+
 void RightText(absl::string_view text, ImU32 color) {
   const float spare = ImGui::GetContentRegionAvail().x - TextWidth(FontRole::kRegular, text);
   ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(0.0F, std::floor(spare)));
@@ -97,19 +130,26 @@ bool ErrorText(const absl::Status& status) {
   return !status.ok();
 }
 
-void EventNameText(absl::string_view name) {
+void EventNameText(absl::string_view name, FontRole font, float max_width) {
   const EventName shown = EventName::Of(name, "");
-  const ImVec2 at = ImGui::GetCursorScreenPos();
+  // A Python frame ends with its function.
+  const Cut cut = absl::StrContains(shown.brief, ".py") ? Cut::kStart : Cut::kEnd;
+  const ImVec2 at = FittedItem(font, shown.brief, cut, 0, 17,
+                               std::min(max_width, ImGui::GetContentRegionAvail().x));
   const float middle = at.y + ImGui::GetTextLineHeight() / 2;
   ImGui::GetWindowDrawList()->AddRectFilled({at.x, middle - 5}, {at.x + 10, middle + 5},
                                             CurrentTheme().EventColor(shown.color_seed), 3);
-  ImGui::SetCursorScreenPos({at.x + 17, at.y});
-  Text(shown.brief);
 }
 
 void Hint(absl::string_view text, absl::string_view key) {
   if (!ImGui::IsItemHovered() || ImGui::IsAnyMouseDown()) return;
   const ScopedFont regular(FontRole::kRegular);
+  // Clear of the line that is pointed at, and inside the window.
+  const ImVec2 window = ImGui::GetIO().DisplaySize;
+  const ImVec2 pointer = ImGui::GetMousePos();
+  const bool above = pointer.y > window.y * 0.7F;
+  ImGui::SetNextWindowPos({pointer.x, pointer.y + (above ? -18 : 24)}, ImGuiCond_Always,
+                          ImVec2(pointer.x / window.x, above));
   ImGui::BeginTooltip();
   ImGui::PushTextWrapPos(560);
   Text(text);
@@ -143,12 +183,12 @@ bool TableRow(int index, bool current) {
   return clicked;
 }
 
-bool Link(absl::string_view text) {
+bool Link(absl::string_view text, ImU32 color) {
   const ImVec2 at = ImGui::GetCursorScreenPos();
   const float width =
       std::min(TextWidth(FontRole::kRegular, text), ImGui::GetContentRegionAvail().x);
   const bool clicked = InvisibleButtonNamed(text, {width, ImGui::GetTextLineHeight()});
-  const ImU32 color = CurrentTheme().accent;
+  if (color == 0) color = CurrentTheme().accent;
   const float right = DrawFittedText(FontRole::kRegular, at, width, color, text);
   if (ImGui::IsItemHovered()) {
     ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
@@ -187,9 +227,34 @@ bool BeginDropDown(const char* id, absl::string_view text, bool on) {
                           ImGuiCond_Always, ImVec2(leftward, upward));
   ImGui::SetNextWindowSizeConstraints({0, 0}, {(leftward ? max.x : window.x - min.x) - 8,
                                                (upward ? min.y : window.y - max.y) - 12});
-  if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
-  if (ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
-  return true;
+  return BeginMenu(id);
+}
+
+bool BeginMenu(const char* id) {
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {5, 5});
+  const bool open = ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove);
+  ImGui::PopStyleVar();
+  if (open && ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
+  return open;
+}
+
+bool MenuLine(absl::string_view text, absl::string_view key, bool on) {
+  const Theme& theme = CurrentTheme();
+  const ImVec2 at = ImGui::GetCursorScreenPos();
+  const float text_width = std::min(TextWidth(FontRole::kRegular, text), 560.0F);
+  // The menu grows to its widest line, and each line then spans it.
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
+  ImGui::Dummy({text_width + TextWidth(FontRole::kSmall, key) + 40, 0});
+  const float width = ImGui::GetContentRegionAvail().x;
+  const bool clicked = InvisibleButtonNamed(text, {width, 24});
+  ImGui::PopStyleVar();
+  if (ImGui::IsItemHovered())
+    ImGui::GetWindowDrawList()->AddRectFilled(at, ImGui::GetItemRectMax(), theme.hovered, 4);
+  DrawFittedText(FontRole::kRegular, {at.x + 8, at.y + 3}, text_width,
+                 on ? theme.accent : theme.text, text);
+  DrawFittedText(FontRole::kSmall, {at.x, at.y + 5}, width - 8, theme.faint_text, key, 1);
+  if (clicked) ImGui::CloseCurrentPopup();
+  return clicked;
 }
 
 std::optional<int> Choice(absl::Span<const std::string> texts, int chosen) {
@@ -220,7 +285,8 @@ bool FlatButton(absl::string_view text, bool on, ImU32 color) {
   return clicked;
 }
 
-bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin) {
+bool TextField(const char* hint, Icon icon, float width, std::string* text, float right_margin,
+               const TextFieldHook& hook) {
   const Theme& theme = CurrentTheme();
   const ImVec2 min = ImGui::GetCursorScreenPos();
   const ImVec2 max(min.x + width, min.y + ImGui::GetFrameHeight());
@@ -234,13 +300,33 @@ bool TextField(const char* hint, Icon icon, float width, std::string* text, floa
   ImGui::PushID(static_cast<int>(icon));
   // Escape would otherwise undo the typing as it leaves the field.
   std::string edited = *text;
-  const bool changed = ImGui::InputTextWithHint("##field", hint, &edited) &&
+  const auto call_hook = [](ImGuiInputTextCallbackData* field) {
+    (*static_cast<const TextFieldHook*>(field->UserData))(*field);
+    return 0;
+  };
+  const ImGuiInputTextFlags flags =
+      hook ? ImGuiInputTextFlags_CallbackAlways | ImGuiInputTextFlags_CallbackCompletion : 0;
+  const bool changed = ImGui::InputTextWithHint("##field", hint, &edited, flags, call_hook,
+                                                const_cast<TextFieldHook*>(&hook)) &&
                        !ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape));
   ImGui::PopID();
   ImGui::PopStyleColor();
   if (changed) *text = edited;
   if (ImGui::IsItemActive()) ImGui::GetWindowDrawList()->AddRect(min, max, theme.accent, rounding);
   return changed;
+}
+
+void CodeField(std::string* text) {
+  const ScopedFont mono(FontRole::kMono);
+  std::string edited = *text;
+  if (ImGui::InputTextMultiline("##code", &edited, ImGui::GetContentRegionAvail()) &&
+      !ImGui::IsKeyPressed(kKeyEscape)) {
+    *text = edited;
+  }
+}
+
+bool KeysAreTaken() {
+  return ImGui::GetIO().WantTextInput || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
 }
 
 bool Banner(ImU32 color, absl::string_view message, absl::string_view action) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "clients/gui/control/workspace.h"
@@ -15,8 +16,10 @@ struct Requests {
   bool show_ranks = false;
   bool show_open = false;
   std::optional<size_t> toggle_panel;
-  // These two are for the application.
+  // The application makes `opening` of `open`, and shows it once the Open dialog sets `opened`.
   std::optional<ViewOptions> open;
+  std::unique_ptr<Workspace> opening;
+  bool opened = false;
   bool quit = false;
 };
 

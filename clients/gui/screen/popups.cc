@@ -1,6 +1,7 @@
 #include "clients/gui/screen/popups.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,8 +27,9 @@ constexpr float kRankBlockWidth = kHostLabelWidth + kRanksInBlock * kRankCellWid
 bool BeginDialog(const char* id, bool* requested) {
   if (std::exchange(*requested, false)) ImGui::OpenPopup(id);
   const ImVec2 window = ImGui::GetIO().DisplaySize;
-  ImGui::SetNextWindowPos({window.x / 2, window.y / 8}, ImGuiCond_Always, {0.5F, 0});
-  ImGui::SetNextWindowSizeConstraints({0, 0}, {window.x - 20, window.y * 0.8F});
+  const float top = std::floor(std::max(std::min((window.y - 560) / 3, window.y / 8), 12.0F));
+  ImGui::SetNextWindowPos({window.x / 2, top}, ImGuiCond_Always, {0.5F, 0});
+  ImGui::SetNextWindowSizeConstraints({0, 0}, {window.x - 20, window.y - 2 * top});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {20, 18});
   const bool open = ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove);
   ImGui::PopStyleVar();
@@ -117,10 +119,16 @@ void Popups::Draw(Workspace& workspace, Requests* requests) {
     DrawRanks(workspace);
     ImGui::EndPopup();
   }
+  // Files may also be dropped on the window, or chosen outside the dialog.
+  if (requests->opening != nullptr && !showed_opening_ && !ImGui::IsPopupOpen("open"))
+    requests->show_open = true;
   if (BeginDialog("open", &requests->show_open)) {
-    DrawOpen(workspace, requests);
+    open_.Draw(workspace, requests);
     ImGui::EndPopup();
+  } else {
+    requests->opening.reset();
   }
+  showed_opening_ = requests->opening != nullptr;
 }
 
 void Popups::DrawRanks(Workspace& workspace) {
@@ -137,16 +145,6 @@ void Popups::DrawRanks(Workspace& workspace) {
   if (entered) chosen = *std::ranges::min_element(matching, {}, &TrackNode::rank);
   if (chosen == nullptr) return;
   workspace.ShowNode(*chosen);
-  ImGui::CloseCurrentPopup();
-}
-
-void Popups::DrawOpen(const Workspace& workspace, Requests* requests) {
-  const bool entered =
-      PromptField("A file, a directory, unix:PATH or HOST:PORT", Icon::kFolder, 560, &typed_);
-  ImGui::Dummy({0, 2});
-  DimText("Press Enter to open it. You can also drop files on the window.");
-  if (!entered) return;
-  requests->open = OptionsToOpen(typed_, workspace.options());
   ImGui::CloseCurrentPopup();
 }
 

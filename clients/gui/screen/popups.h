@@ -4,6 +4,7 @@
 
 #include "clients/gui/control/workspace.h"
 #include "clients/gui/screen/commands.h"
+#include "clients/gui/screen/open_dialog.h"
 
 namespace tracectl::gui {
 
@@ -14,10 +15,12 @@ class Popups {
 
  private:
   void DrawRanks(Workspace& workspace);
-  void DrawOpen(const Workspace& workspace, Requests* requests);
 
-  // What has been typed into the open one.
+  // What has been typed to find a rank.
   std::string typed_;
+  OpenDialog open_;
+  // Whether that dialog has shown Requests::opening, which closing it then gives up.
+  bool showed_opening_ = false;
 };
 
 }  // namespace tracectl::gui

@@ -45,7 +45,7 @@ void Screen::Draw(Workspace& workspace, absl::string_view composition) {
   BeginFullWindow();
   HandleKeys(workspace, timeline_.pointer_fraction(), &requests_);
   DrawToolbar(workspace, &requests_);
-  workspace.catalog().extent ? DrawEvents(workspace) : DrawEmptyState(workspace);
+  workspace.catalog().extent ? DrawEvents(workspace) : empty_state_.Draw(workspace, &requests_);
   popups_.Draw(workspace, &requests_);
   DrawComposition(composition);
   ImGui::End();

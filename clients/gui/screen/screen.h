@@ -5,6 +5,7 @@
 #include "clients/gui/draw/timeline.h"
 #include "clients/gui/panels/dock.h"
 #include "clients/gui/screen/commands.h"
+#include "clients/gui/screen/empty_state.h"
 #include "clients/gui/screen/popups.h"
 
 namespace tracectl::gui {
@@ -25,6 +26,7 @@ class Screen {
   Requests requests_;
   Timeline timeline_;
   Dock dock_;
+  EmptyState empty_state_;
   Popups popups_;
 };
 

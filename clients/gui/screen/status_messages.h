@@ -1,6 +1,7 @@
 #pragma once
 
 #include "clients/gui/control/workspace.h"
+#include "imgui.h"
 
 namespace tracectl::gui {
 
@@ -8,8 +9,7 @@ namespace tracectl::gui {
 // a lost daemon, peers that did not answer, files still loading, and shifted ranks.
 void DrawSessionBanners(Workspace& workspace);
 
-// Takes the timeline's place while there are no events: says why, and what to do.
-void DrawEmptyState(Workspace& workspace);
+void DrawProgressBar(const v1::Progress& progress, ImVec2 min, ImVec2 size);
 
 // The workspace's notice, floating just above `bottom`.
 void DrawNotice(const Workspace& workspace, float bottom);
