@@ -21,6 +21,11 @@ struct Finding {
 std::vector<Finding> FindingsOf(const v1::StragglersResponse& response);
 std::vector<Finding> FindingsOf(const v1::StallsResponse& response);
 
+// For stats by module that have no rows.
+inline constexpr char kNoModulesFinding[] =
+    "No module is called in this selection. PyTorch's profiler records modules with "
+    "with_stack=True.";
+
 // The finding of some stats.
 std::string DescribeStats(const v1::StatsResponse& stats);
 

@@ -66,7 +66,7 @@ TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
   TestScreen screen({.files = {dir.path()}});
   for (const auto& [tab, text] : {std::pair("Summary", "6.00 ms under 2 names"),
                                   {"Stats", "gemm kernel 10 3.00 ms 3.00 ms 300 us"},
-                                  {"Breakdown", "9.30 ms 6.30 ms 67.7% 3.00 ms 0 ns"},
+                                  {"Breakdown", "Why GPUs waited"},
                                   {"Diff", "gemm kernel -3.00 ms gone"},
                                   {"Stalls", "No stall: there are no logs"},
                                   {"Files", "b.json"}}) {
@@ -75,6 +75,9 @@ TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
     EXPECT_THAT(screen.Text(), HasSubstr(text));
     screen.Press(kKeyEscape);
   }
+  screen.Click("Breakdown");
+  screen.Click("By GPU");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("9.30 ms 6.30 ms 67.7% 3.00 ms 0 ns"));
 }
 
 TEST(AnalysisPanelsTest, NameTheSlowAndTheStuckRank) {

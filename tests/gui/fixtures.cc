@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "absl/time/time.h"
 
@@ -23,6 +25,41 @@ std::string FixtureTrace(absl::string_view kernel, int64_t start_ns) {
                               us, us + 100, us + 200, us + 600, step, kernel);
   }
   return json + R"({"ph":"E","pid":1,"tid":1,"ts":5}]})";
+}
+
+std::string FixtureModelTrace() {
+  std::vector<std::string> events;
+  const auto add = [&](absl::string_view category, absl::string_view name, int us, int dur_us,
+                       absl::string_view args = "") {
+    events.push_back(absl::Substitute(
+        R"({"ph":"X","cat":"$0","name":"$1",$2,"ts":$3,"dur":$4,"args":{$5}})", category, name,
+        category == "kernel" ? R"("pid":0,"tid":7)" : R"("pid":1,"tid":1)", us, dur_us, args));
+  };
+  int launches = 0;
+  const auto launch = [&](absl::string_view kernel, int us, int kernel_us, int dur_us) {
+    const std::string args = absl::StrCat(R"("correlation":)", ++launches);
+    add("cuda_runtime", "cudaLaunchKernel", us, 10, args);
+    add("kernel", kernel, kernel_us, dur_us, args);
+    events.push_back(absl::Substitute(
+        R"({"ph":"s","cat":"ac2g","name":"ac2g","id":$0,"pid":1,"tid":1,"ts":$1},
+           {"ph":"f","cat":"ac2g","name":"ac2g","id":$0,"pid":0,"tid":7,"ts":$2,"bp":"e"})",
+        launches, us, kernel_us));
+  };
+  constexpr int kGemmUs[] = {100, 300, 200};
+  for (int step = 0; step < 3; ++step) {
+    const int us = step * 1000;
+    add("user_annotation", absl::StrCat("ProfilerStep#", step), us, 1000);
+    add("python_function", "train.py(7): run_step", us + 10, 490);
+    add("python_function", "nn.Module: Linear_0", us + 20, 400);
+    add("python_function", "torch/nn/modules/module.py(1743): _call_impl", us + 30, 380);
+    add("python_function", "<built-in function linear>", us + 40, 360);
+    add("cpu_op", "aten::mm", us + 50, 340,
+        step == 1 ? R"("Input Dims":[[8,8]])" : R"("Input Dims":[[4,4]])");
+    launch("gemm", us + 100, us + 500, kGemmUs[step]);
+    launch("relu", us + 200, us + 900, 50);
+  }
+  return absl::StrCat(R"({"baseTimeNanoseconds":)", kFixtureStartNs, R"(,"traceEvents":[)",
+                      absl::StrJoin(events, ",\n"), "]}");
 }
 
 std::string FixtureRules() {

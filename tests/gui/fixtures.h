@@ -15,6 +15,11 @@ inline constexpr int64_t kFixtureStartNs = 1'711'964'646'000'000'000;
 // drawn.
 std::string FixtureTrace(absl::string_view kernel = "gemm", int64_t start_ns = kFixtureStartNs);
 
+// Three steps of 1 ms, with Python stacks. In each, train.py calls the module Linear_0 through two
+// frames of PyTorch, and in it "aten::mm" launches a "gemm" of 100, 300 and 200 us in turn, and
+// then a "relu" of 50 us. The "Input Dims" of the second "aten::mm" differ from the others'.
+std::string FixtureModelTrace();
+
 // A rules file, and the lines for it of one "work" slice in each second of [from, to).
 std::string FixtureRules();
 std::string FixtureLog(int from_second, int to_second);

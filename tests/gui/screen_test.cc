@@ -1,6 +1,7 @@
 // The toolbar and the dialogs.
 #include <string>
 
+#include "clients/gui/panels/panel.h"
 #include "clients/gui/state/keys.h"
 #include "gmock/gmock.h"
 #include "tests/gui/fixtures.h"
@@ -29,6 +30,39 @@ TEST(SearchTest, TakesARegularExpressionOnlyWhenToldTo) {
   EXPECT_THAT(screen.Text(), HasSubstr("bad pattern"));
   screen.Click(".*");
   EXPECT_THAT(screen.Text(), HasSubstr("no hits"));
+}
+
+TEST(DockTest, AllTabsFitASmallScreenAndANarrowerOneHasTheRestInAMenu) {
+  const TempDir dir;
+  const ViewOptions view{.files = {dir.Write("trace.json", FixtureTrace())}};
+  {
+    const TestScreen screen(view);
+    for (const auto& panel : NewPanels())
+      EXPECT_EQ(screen.Find(panel->title()).text, panel->title());
+    EXPECT_THAT(screen.Text(), HasSubstr("1 not drawn"));
+  }
+  TestScreen screen(view, {640, 400});
+  EXPECT_THAT(screen.Text(), AllOf(HasSubstr("1 not drawn"), Not(HasSubstr("Files"))));
+  screen.Click("More");
+  screen.Click("Files");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("trace.json"));
+}
+
+TEST(HelpTest, AllOfItCanBeReadInASmallWindow) {
+  const TempDir dir;
+  const ViewOptions view{.files = {dir.Write("trace.json", FixtureTrace())}};
+  for (const ImVec2 size : {ImVec2(1280, 720), {900, 600}, {640, 360}}) {
+    TestScreen screen(view, size);
+    screen.Press('?');
+    std::string read = screen.Text();
+    for (int page = 0; size.y < 720 && page < 5; ++page) {
+      screen.Press(kKeyPageDown);
+      read += screen.Text();
+    }
+    EXPECT_THAT(read,
+                AllOf(HasSubstr("Zoom in and out at the pointer"),
+                      HasSubstr("Clear the selection, then the search"), HasSubstr("This help")));
+  }
 }
 
 }  // namespace

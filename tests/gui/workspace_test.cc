@@ -125,6 +125,16 @@ TEST_F(WorkspaceTest, AReplacedTraceIsReloadedInTheSameView) {
   EXPECT_EQ(camera().view().begin_ns, kFixtureStartNs + 99 * kSecNs + 2000 * kMicroNs);
 }
 
+TEST_F(WorkspaceTest, ASelectedEventGoesWithItsFileAndLeavesNoError) {
+  const std::string path = dir_.Write("runs/a/trace.json", FixtureTrace());
+  Open({.search = "gemm"});
+  workspace_->searcher().Step(1);
+  ASSERT_TRUE(Selects("gemm", 600));
+  std::filesystem::rename(dir_.Write("new.json", FixtureTrace("conv")), path);
+  EXPECT_TRUE(RunUntil([&] { return workspace_->selection().empty(); }));
+  EXPECT_EQ(workspace_->selection().status(), absl::OkStatus());
+}
+
 TEST_F(WorkspaceTest, FollowsALogAndThenANewRun) {
   dir_.Write("runs/a/train.log", FixtureLog(0, 5));
   Open();

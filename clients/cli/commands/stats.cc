@@ -64,8 +64,7 @@ Examples:
     const bool table = context.format() == OutputFormat::kTable;
     if (stats.total_rows() == 0 &&
         std::ranges::count(request_.keys(), StatsRequest::KEY_MODULE) > 0) {
-      RETURN_IF_ERROR(PrintFindings(context, {{"No module is called in this selection. PyTorch's "
-                                               "profiler records modules with with_stack=True."}}));
+      RETURN_IF_ERROR(PrintFindings(context, {{kNoModulesFinding}}));
     } else if (table) {
       RETURN_IF_ERROR(PrintFindings(context, {{DescribeStats(stats)}}));
     }

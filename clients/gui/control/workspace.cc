@@ -150,7 +150,7 @@ void Workspace::Arrange(float width_px, float height_px) {
     ShowEvent(*hit);
     view_.panel = kDetailsPanel;
   }
-  selection_.Update(calls_, version());
+  selection_.Update(calls_, version(), view_.camera.target());
   ApproachSelection(width_px);
   UpdateRows();
   const float pinned_px = std::min(rows_.pinned.height(), std::floor(height_px * kMaxPinnedShare));

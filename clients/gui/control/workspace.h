@@ -31,6 +31,8 @@ namespace tracectl::gui {
 
 // The titles of the panels that open by themselves.
 inline constexpr char kDetailsPanel[] = "Details";
+inline constexpr char kInstancesPanel[] = "Instances";
+inline constexpr char kFlamePanel[] = "Flame";
 inline constexpr char kRangePanel[] = "Range";
 inline constexpr char kFilesPanel[] = "Files";
 
@@ -61,6 +63,10 @@ class Workspace {
   // Going somewhere. Each unfolds, scrolls and zooms as far as it has to.
 
   void ShowEvent(const v1::Event& event);
+  void ShowEventWithId(const std::string& id);
+  // Goes back (-1) to the event selected before and to the view that it was seen in, or forward
+  // (1).
+  void Revisit(int direction);
   // Selects the event if `spot` names one, and else shows its time on its track or on `rank`.
   void ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank = std::nullopt);
   void ShowNode(const TrackNode& node);

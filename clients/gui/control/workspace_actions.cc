@@ -31,6 +31,17 @@ void Workspace::ShowEvent(const v1::Event& event) {
   approach_ = Approach::kReveal;
 }
 
+void Workspace::ShowEventWithId(const std::string& id) {
+  selection_.SelectId(id);
+  approach_ = Approach::kReveal;
+}
+
+void Workspace::Revisit(int direction) {
+  if (!selection_.CanRevisit(direction)) return;
+  view_.camera.Show(selection_.Revisit(direction));
+  approach_ = Approach::kScroll;
+}
+
 void Workspace::ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank) {
   const TrackNode* node = catalog_->tree->FindTrack(spot.track_key());
   if (node != nullptr && spot.has_lane()) {

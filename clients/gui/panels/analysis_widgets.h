@@ -44,11 +44,20 @@ std::shared_ptr<const Reply> LatestAnswer(Workspace& workspace, const Request& r
 // The sentences that a panel leads with.
 void DrawFindings(absl::Span<const Finding> findings);
 
-// The order that a click on a heading of StatsTable asks for.
-v1::StatsRequest::Order StatsOrderFor(const std::string& sorted_by);
+// To follow a finding: that only the top rows are listed, if that is so.
+std::string TopRowsRemark(int listed, uint64_t total);
 
-// At the end of a line of controls, says what time the answer covers.
-void DrawScope(const Workspace& workspace);
+// How to ask for the rows of a StatsTable that is sorted so.
+v1::StatsRequest::Order StatsOrderFor(const TableOrder& order);
+
+// What of the measured area an answer heeds: only its range, or its tracks too.
+enum class Scope { kRange, kArea };
+
+// At the end of a line of controls, says what the answer covers.
+void DrawScope(const Workspace& workspace, Scope scope = Scope::kRange);
+
+// " on stream 7", " on 3 tracks", or nothing if the measured area takes in all of them.
+std::string OnMeasuredTracks(const Workspace& workspace);
 
 // Shows `spot` on the timeline, at `worker`'s rank if it names no track.
 void ShowWorkerSpot(Workspace& workspace, const v1::Worker& worker, const v1::Spot& spot);

@@ -1,14 +1,17 @@
 #include <cstdint>
 #include <memory>
-#include <utility>
+#include <string>
+#include <vector>
 
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
+#include "present/tables/kernel_tables.h"
 
 namespace tracectl::gui {
 namespace {
 
 constexpr uint32_t kIdleGapsShown = 100;
+constexpr int kPlacesOfCause = 5;
 
 class BreakdownPanel : public Panel {
  public:
@@ -19,12 +22,10 @@ class BreakdownPanel : public Panel {
   }
 
   void Draw(Workspace& workspace) override {
-    for (const auto& [view, text] : {std::pair(View::kGpus, "By GPU"),
-                                     {View::kSteps, "By step"},
-                                     {View::kIdleGaps, "Longest idle gaps"}}) {
-      if (FlatButton(text, view_ == view)) view_ = view;
-      ImGui::SameLine();
-    }
+    if (const auto view = Choice({"Why GPUs idle", "By GPU", "By step", "Longest idle gaps"},
+                                 static_cast<int>(view_)))
+      view_ = static_cast<View>(*view);
+    ImGui::SameLine(0, 14);
     DrawScope(workspace);
     v1::BreakdownRequest request;
     *request.mutable_filter() = InMeasuredRange(workspace, workspace.filter());
@@ -32,19 +33,24 @@ class BreakdownPanel : public Panel {
     request.set_idle_gaps(view_ == View::kIdleGaps ? kIdleGapsShown : 0);
     const auto breakdown = LatestAnswer(workspace, request, &breakdown_);
     if (breakdown == nullptr) return;
-    DrawFindings({{breakdown->finding()}});
+    DrawFindings({{breakdown->finding(), view_ == View::kCauses ? breakdown->advice() : ""}});
     if (view_ == View::kIdleGaps) {
       gaps_.Draw(workspace, breakdown, IdleGapTable);
+    } else if (view_ == View::kCauses && !breakdown->idle_causes().empty()) {
+      causes_.Draw(workspace, breakdown,
+                   [](const auto& reply) { return IdleCauseTable(reply, kPlacesOfCause); });
     } else {
       gpus_.Draw(workspace, breakdown, BreakdownTable);
     }
   }
 
  private:
-  enum class View { kGpus, kSteps, kIdleGaps };
+  enum class View { kCauses, kGpus, kSteps, kIdleGaps };
 
   Remote<v1::BreakdownRequest, v1::BreakdownResponse> breakdown_{&AnalysisStub::Breakdown};
-  View view_ = View::kGpus;
+  View view_ = View::kCauses;
+  // Sorting would part the places from their causes.
+  TableView causes_{{.sortable = std::vector<std::string>()}};
   TableView gpus_;
   TableView gaps_;
 };

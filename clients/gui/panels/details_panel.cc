@@ -1,12 +1,18 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/fetch/call_scope.h"
+#include "clients/gui/panels/event_calls.h"
 #include "clients/gui/panels/panel.h"
+#include "clients/gui/panels/panel_actions.h"
 #include "clients/gui/state/event_name.h"
 #include "present/display_text.h"
 #include "util/system/local_zone.h"
@@ -15,7 +21,7 @@
 namespace tracectl::gui {
 namespace {
 
-constexpr int kMaxListedFlows = 50;
+constexpr size_t kMaxListedFlows = 50;
 constexpr size_t kMaxListedArgs = 500;
 
 // Keeps the line breaks of a stack trace or a message.
@@ -34,8 +40,7 @@ void CopyOnClick(Workspace& workspace, const std::string& value) {
   Hint("Click to copy");
   // The second half of a double-click on an event may land here.
   if (!ImGui::IsItemClicked() || ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) return;
-  ImGui::SetClipboardText(value.c_str());
-  workspace.Notify("Copied");
+  Copy(workspace, value);
 }
 
 bool BeginFacts(const char* id, float name_width) {
@@ -58,23 +63,22 @@ void Fact(Workspace& workspace, absl::string_view name, const std::string& value
   CopyOnClick(workspace, value);
 }
 
-void EventLink(Workspace& workspace, const v1::Event& event) {
-  ImGui::PushID(event.id().c_str());
-  std::string text = EventName::Of(event.label().name(), "").brief;
-  if (event.has_dur_ns()) absl::StrAppend(&text, "  ", FormatDuration(event.dur_ns()));
-  if (Link(text)) workspace.ShowEvent(event);
-  ImGui::PopID();
-}
-
-void FlowFacts(Workspace& workspace, const google::protobuf::RepeatedPtrField<v1::Flow>& flows,
-               bool outgoing) {
-  if (flows.empty()) return;
-  FactName(outgoing ? "Leads to  ]" : "Comes from  [");
-  for (int i = 0; i < std::min(flows.size(), kMaxListedFlows); ++i) {
-    EventLink(workspace, outgoing ? flows[i].to() : flows[i].from());
+// The arrows that the stack and the kernels do not show already.
+void FlowFacts(Workspace& workspace, const v1::GetEventResponse& response, bool outgoing) {
+  absl::flat_hash_set<absl::string_view> shown;
+  for (const v1::Event& event : outgoing ? response.kernels() : response.stack_slices())
+    shown.insert(event.id());
+  std::vector<const v1::Event*> ends;
+  for (const v1::Flow& flow : outgoing ? response.outgoing() : response.incoming()) {
+    const v1::Event& end = outgoing ? flow.to() : flow.from();
+    if (shown.insert(end.id()).second) ends.push_back(&end);
   }
-  if (flows.size() > kMaxListedFlows) {
-    DimText(absl::StrCat("and ", FormatCount(flows.size() - kMaxListedFlows), " more"));
+  if (ends.empty()) return;
+  FactName(outgoing ? "Leads to  ]" : "Comes from  [");
+  for (size_t i = 0; i < std::min(ends.size(), kMaxListedFlows); ++i)
+    DrawEventLine(workspace, *ends[i]);
+  if (ends.size() > kMaxListedFlows) {
+    DimText(absl::StrCat("and ", FormatCount(ends.size() - kMaxListedFlows), " more"));
   }
 }
 
@@ -91,7 +95,7 @@ std::string DurationText(const Workspace& workspace, const v1::GetEventResponse&
 }
 
 void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
-  if (!BeginFacts("facts", 96)) return;
+  if (!BeginFacts("facts", 84)) return;
   const v1::Event& event = response.event();
   const TrackNode* track = workspace.catalog().tree->FindTrack(event.track().key());
   Fact(workspace, "Role", event.label().role());
@@ -105,12 +109,8 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   style.zone = LocalZone();
   if (!workspace.catalog().relative_clock)
     Fact(workspace, "Wall time", style.Format(event.start_ns()));
-  if (response.has_parent()) {
-    FactName("Inside");
-    EventLink(workspace, response.parent());
-  }
-  FlowFacts(workspace, response.incoming(), false);
-  FlowFacts(workspace, response.outgoing(), true);
+  FlowFacts(workspace, response, /*outgoing=*/false);
+  FlowFacts(workspace, response, /*outgoing=*/true);
   if (track != nullptr) Fact(workspace, "Track", FullTitle(*track));
   Fact(workspace, "Host", event.track().host());
   Fact(workspace, "File", event.track().source());
@@ -120,14 +120,15 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
 
 void DrawArgs(Workspace& workspace, const EventDetails& details) {
   const std::string& name = details.response.event().label().name();
-  const float name_width = std::min(190.0F, ImGui::GetContentRegionAvail().x / 3);
-  if (!BeginFacts("args", name_width)) return;
+  float name_width = TextWidth(FontRole::kRegular, "Full name");
+  const auto listed = absl::MakeSpan(details.args).subspan(0, kMaxListedArgs);
+  for (const EventArg& arg : listed)
+    name_width = std::max(name_width, TextWidth(FontRole::kRegular, arg.key, 400));
+  if (!BeginFacts("args", std::min(name_width + 2, ImGui::GetContentRegionAvail().x * 0.45F)))
+    return;
+  for (const auto& [key, value] : listed) Fact(workspace, key, value.empty() ? "\"\"" : value);
   const EventName shown = EventName::Of(name, "");
   if (shown.brief != shown.full) Fact(workspace, "Full name", name);
-  for (size_t i = 0; i < std::min(details.args.size(), kMaxListedArgs); ++i) {
-    const auto& [key, value] = details.args[i];
-    Fact(workspace, key, value.empty() ? "\"\"" : value);
-  }
   if (details.args.size() > kMaxListedArgs) Fact(workspace, "All args", details.response.args());
   ImGui::EndTable();
 }
@@ -143,36 +144,109 @@ void DrawLogLines(Workspace& workspace, const v1::GetEventResponse& response) {
   }
 }
 
+// Returns whether it was clicked.
+bool StepButton(absl::string_view text, bool enabled, absl::string_view hint,
+                absl::string_view key) {
+  ImGui::BeginDisabled(!enabled);
+  const bool clicked = Button(text);
+  ImGui::EndDisabled();
+  Hint(hint, key);
+  return clicked;
+}
+
+void DrawHistory(Workspace& workspace) {
+  const SelectedEvent& selection = workspace.selection();
+  if (StepButton("Back", selection.CanRevisit(-1), "The event selected before", "Alt+←"))
+    workspace.Revisit(-1);
+  ImGui::SameLine(0, 4);
+  if (StepButton("Forward", selection.CanRevisit(1), "Undo Back", "Alt+→")) workspace.Revisit(1);
+  ImGui::SameLine(0, 14);
+  ImGui::AlignTextToFramePadding();
+}
+
 class DetailsPanel : public Panel {
  public:
   const char* title() const override { return kDetailsPanel; }
 
   void Draw(Workspace& workspace) override {
-    SelectedEvent& selection = workspace.selection();
-    if (selection.empty()) return DimText("Click an event to see its duration and args.");
+    DrawHistory(workspace);
+    const SelectedEvent& selection = workspace.selection();
+    if (selection.empty()) return DimText("Click an event to see its duration, stack and args.");
     const EventDetails* details = selection.details_to_show();
     if (ErrorText(selection.status()) || details == nullptr) return;
-    const v1::Label& label = details->response.event().label();
-    {
-      const ScopedFont bold(FontRole::kBold);
-      EventNameText(label.name());
-    }
-    CopyOnClick(workspace, label.name());
-    ImGui::SameLine(0, 12);
-    DimText(EscapeControls(label.category()));
+    DrawTitle(workspace, details->response.event());
     ImGui::Spacing();
 
-    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {8, 2});
-    ImGui::BeginChild("left", {ImGui::GetContentRegionAvail().x * 0.42F, 0});
+    const bool has_calls = EventCalls::HasAny(details->response);
+    const float width = ImGui::GetContentRegionAvail().x;
+    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {6, 2});
+    ImGui::BeginChild("facts", {width * (has_calls ? 0.29F : 0.42F), 0});
     DrawFacts(workspace, details->response);
     ImGui::EndChild();
     ImGui::SameLine(0, 20);
-    ImGui::BeginChild("right");
+    if (has_calls) {
+      ImGui::BeginChild("calls", {width * 0.35F, 0});
+      calls_.Draw(workspace, details->response);
+      ImGui::EndChild();
+      ImGui::SameLine(0, 20);
+    }
+    ImGui::BeginChild("args");
     DrawArgs(workspace, *details);
     DrawLogLines(workspace, details->response);
     ImGui::EndChild();
     ImGui::PopStyleVar();
   }
+
+ private:
+  void DrawTitle(Workspace& workspace, const v1::Event& event) {
+    constexpr float kInstanceButtonsWidth = 222;
+    const v1::Label& label = event.label();
+    const std::string category = FitToWidth(EscapeControls(label.category()), 30);
+    const float buttons_x = ImGui::GetWindowContentRegionMax().x - kInstanceButtonsWidth;
+    EventNameText(
+        label.name(), FontRole::kBold,
+        buttons_x - ImGui::GetCursorPosX() - TextWidth(FontRole::kRegular, category) - 26);
+    CopyOnClick(workspace, label.name());
+    ImGui::SameLine(0, 12);
+    DimText(category);
+    ImGui::SameLine(buttons_x);
+    if (Button("Instances")) workspace.view().panel = kInstancesPanel;
+    Hint("List the events of this name", "I");
+    ImGui::SameLine();
+    if (StepButton("Previous", true, "The one before of this name, in its file", "Shift+N"))
+      --steps_;
+    ImGui::SameLine(0, 4);
+    if (StepButton("Next", true, "The next of this name, in its file", "N")) ++steps_;
+    steps_ += StepKeyPressed();
+    if (steps_ != 0 && workspace.selection().details() != nullptr) StepFrom(workspace, event);
+  }
+
+  void StepFrom(Workspace& workspace, const v1::Event& event) {
+    v1::FindHitRequest request;
+    *request.mutable_filter() = workspace.filter();
+    request.mutable_filter()->add_sources(event.track().source_key());
+    NarrowToLabel(FoldedLabel(event.label()), request.mutable_filter());
+    request.set_from_id(event.id());
+    request.set_backward(steps_ < 0);
+    neighbour_.Want(workspace.calls(), request, workspace.version());
+    if (neighbour_.loading()) return;
+    if (const v1::FindHitResponse* found = neighbour_.reply();
+        found != nullptr && found->has_hit()) {
+      steps_ += request.backward() ? 1 : -1;
+      workspace.ShowEvent(found->hit());
+    } else {
+      steps_ = 0;
+      workspace.Notify(found == nullptr     ? EscapeControls(neighbour_.status().message())
+                       : request.backward() ? "This is the first of its name"
+                                            : "This is the last of its name");
+    }
+    neighbour_.Reset();
+  }
+
+  EventCalls calls_;
+  // Steps among the instances that are still to be taken; negative ones go back.
+  int steps_ = 0;
+  Remote<v1::FindHitRequest, v1::FindHitResponse> neighbour_{&TraceStub::FindHit};
 };
 
 }  // namespace

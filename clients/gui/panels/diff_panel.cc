@@ -54,10 +54,8 @@ void DrawChooser(Workspace& workspace, const char* side, std::optional<Comparand
   ImGui::AlignTextToFramePadding();
   DimText(side);
   ImGui::SameLine();
-  if (FlatButton(*chosen ? EscapeControls((*chosen)->text) : "Choose…", true)) {
-    ImGui::OpenPopup("choices");
-  }
-  if (ImGui::BeginPopup("choices")) {
+  if (BeginDropDown("choices",
+                    *chosen ? FitToWidth(EscapeControls((*chosen)->text), 60) : "Choose…")) {
     std::vector<Comparand> choices = RunsOf(workspace);
     if (const auto& range = workspace.view().measured) {
       choices.insert(choices.begin(),
@@ -68,10 +66,7 @@ void DrawChooser(Workspace& workspace, const char* side, std::optional<Comparand
     std::ranges::move(TracesOf(workspace), std::back_inserter(choices));
     for (const Comparand& choice : choices) {
       ImGui::PushID(&choice - choices.data());
-      if (FlatButton(EscapeControls(choice.text))) {
-        *chosen = choice;
-        ImGui::CloseCurrentPopup();
-      }
+      if (MenuLine(EscapeControls(choice.text))) *chosen = choice;
       ImGui::PopID();
     }
     ImGui::EndPopup();
@@ -98,7 +93,7 @@ class DiffPanel : public Panel {
     ImGui::SameLine(0, 16);
     DrawChooser(workspace, "After", &after_);
     ImGui::SameLine(0, 16);
-    if (FlatButton("Swap")) std::swap(before_, after_);
+    if (Button("Swap")) std::swap(before_, after_);
     if (!before_ || !after_) {
       return DimText(
           "Choose two runs, two traces, or two ranges that you measure with Shift+drag.");

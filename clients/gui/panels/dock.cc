@@ -18,6 +18,11 @@ namespace {
 
 constexpr float kTabBarHeight = 32;
 constexpr float kMinPanelHeight = 80;
+constexpr float kUsualPanelShare = 0.36F;
+constexpr float kTabPadding = 8;
+constexpr float kTabGap = 1;
+constexpr float kTabGroupGap = 13;
+constexpr float kMoreTabsWidth = 110;
 // What the toolbar and the timeline keep.
 constexpr float kMinHeightAbove = 200;
 
@@ -29,28 +34,33 @@ std::string NotDrawnReasons(const Catalog& catalog) {
   return reasons + "Click for the files and positions.";
 }
 
-// At the right of the tabs, as far as there is room.
-void DrawCounts(Workspace& workspace) {
+// Empty if all is drawn.
+std::string NotDrawnText(const Catalog& catalog) {
+  int64_t missing = 0;
+  for (const auto& [reason, count] : catalog.not_drawn) missing += count;
+  return missing == 0 ? "" : FormatCount(missing) + " not drawn";
+}
+
+float TabWidth(absl::string_view text) {
+  return text.empty() ? 0 : std::ceil(TextWidth(FontRole::kRegular, text)) + 2 * kTabPadding;
+}
+
+float GapBeforeTab(size_t index) {
+  return PanelKinds()[index].starts_group ? kTabGroupGap : kTabGap;
+}
+
+// After the tabs and left of `right`, if there is room.
+void DrawCounts(const Workspace& workspace, float right) {
   const Catalog& catalog = workspace.catalog();
   std::string counts = CountOf(static_cast<int64_t>(catalog.events), "event");
   if (const size_t ranks = catalog.tree->ranks().size(); ranks > 1) {
     absl::StrAppend(&counts, "  ·  ", ranks, " ranks");
   }
-  if (workspace.flows().too_many()) counts = "Zoom in to see arrows  ·  " + counts;
-  int64_t missing = 0;
-  for (const auto& [reason, count] : catalog.not_drawn) missing += count;
-  const std::string not_drawn = missing == 0 ? "" : FormatCount(missing) + " not drawn";
-  const float width =
-      TextWidth(FontRole::kRegular, counts + not_drawn) + (not_drawn.empty() ? 12 : 34);
-  ImGui::SameLine();
-  if (ImGui::GetContentRegionAvail().x < width) return;
-  ImGui::SameLine(ImGui::GetWindowWidth() - width);
-  ImGui::AlignTextToFramePadding();
-  Text(counts, CurrentTheme().faint_text);
-  if (not_drawn.empty()) return;
-  ImGui::SameLine();
-  if (FlatButton(not_drawn, false, CurrentTheme().warning)) workspace.view().panel = kFilesPanel;
-  if (ImGui::IsItemHovered()) Hint(NotDrawnReasons(catalog));
+  if (workspace.flows().too_many()) counts = "Zoom in to see arrows";
+  const float left = right - TextWidth(FontRole::kRegular, counts);
+  if (left < ImGui::GetItemRectMax().x + 8) return;
+  DrawText(FontRole::kRegular, {left, ImGui::GetItemRectMin().y + ImGui::GetStyle().FramePadding.y},
+           CurrentTheme().faint_text, counts);
 }
 
 }  // namespace
@@ -58,7 +68,8 @@ void DrawCounts(Workspace& workspace) {
 float Dock::Height(const Workspace& workspace, float window_height) const {
   if (workspace.view().panel.empty()) return kTabBarHeight;
   const float room = window_height - kMinHeightAbove - kTabBarHeight;
-  return kTabBarHeight + std::round(std::max(kMinPanelHeight, std::min(panel_height_, room)));
+  const float wanted = panel_height_.value_or(kUsualPanelShare * window_height);
+  return kTabBarHeight + std::round(std::max(kMinPanelHeight, std::min(wanted, room)));
 }
 
 void Dock::Draw(Workspace& workspace, float top) {
@@ -83,18 +94,52 @@ void Dock::Draw(Workspace& workspace, float top) {
   }
 }
 
-void Dock::DrawTabs(Workspace& workspace, float top) {
-  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {9, 3});
-  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {2, 0});
-  ImGui::SetCursorScreenPos({6, top + 4});
+size_t Dock::TabsThatFit(float room) const {
+  size_t before_more = 0;
   for (size_t i = 0; i < panels_.size(); ++i) {
-    if (i > 0) ImGui::SameLine();
-    const bool open = workspace.view().panel == panels_[i]->title();
-    if (FlatButton(panels_[i]->title(), open)) Toggle(workspace, i);
-    if (i < 9) Hint(open ? "Close" : "Open", absl::StrCat(i + 1));
+    room -= GapBeforeTab(i) + TabWidth(panels_[i]->title());
+    if (room >= kMoreTabsWidth) before_more = i + 1;
   }
-  DrawCounts(workspace);
-  ImGui::PopStyleVar(2);
+  return room >= 0 ? panels_.size() : before_more;
+}
+
+void Dock::DrawTabs(Workspace& workspace, float top) {
+  const std::string not_drawn = NotDrawnText(workspace.catalog());
+  const float right = ImGui::GetWindowWidth() - 6 - TabWidth(not_drawn);
+  const size_t fitting = TabsThatFit(right - 6);
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {kTabPadding, 3});
+  ImGui::SetCursorScreenPos({6, top + 4});
+  for (size_t i = 0; i < fitting; ++i) {
+    if (PanelKinds()[i].starts_group) {
+      const float x = ImGui::GetItemRectMax().x + std::floor(kTabGroupGap / 2);
+      ImGui::GetWindowDrawList()->AddRectFilled({x, top + 9}, {x + 1, top + 23},
+                                                ImGui::GetColorU32(ImGuiCol_Border));
+    }
+    if (i > 0) ImGui::SameLine(0, GapBeforeTab(i));
+    if (FlatButton(panels_[i]->title(), workspace.view().panel == panels_[i]->title()))
+      Toggle(workspace, i);
+    Hint(PanelKinds()[i].question, i < 9 ? absl::StrCat(i + 1) : "");
+  }
+  if (fitting < panels_.size()) DrawMoreTabs(workspace, fitting);
+  DrawCounts(workspace, right - 6);
+  if (!not_drawn.empty()) {
+    ImGui::SetCursorScreenPos({right, top + 4});
+    if (FlatButton(not_drawn, false, CurrentTheme().warning)) workspace.view().panel = kFilesPanel;
+    if (ImGui::IsItemHovered()) Hint(NotDrawnReasons(workspace.catalog()));
+  }
+  ImGui::PopStyleVar();
+}
+
+void Dock::DrawMoreTabs(Workspace& workspace, size_t first) {
+  const std::string open = workspace.view().panel;
+  const bool holds_open = std::any_of(panels_.begin() + first, panels_.end(),
+                                      [&](const auto& panel) { return open == panel->title(); });
+  ImGui::SameLine(0, 6);
+  if (!BeginDropDown("more", holds_open ? open : "More", holds_open)) return;
+  for (size_t i = first; i < panels_.size(); ++i) {
+    if (MenuLine(panels_[i]->title(), "", open == panels_[i]->title())) Toggle(workspace, i);
+  }
+  ImGui::EndPopup();
 }
 
 void Dock::Resize(float top) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "clients/gui/control/workspace.h"
@@ -23,10 +24,13 @@ class Dock {
 
  private:
   void DrawTabs(Workspace& workspace, float top);
+  size_t TabsThatFit(float room) const;
+  void DrawMoreTabs(Workspace& workspace, size_t first);
   void Resize(float top);
 
   std::vector<std::unique_ptr<Panel>> panels_ = NewPanels();
-  float panel_height_ = 250;
+  // Unset until the user drags the edge.
+  std::optional<float> panel_height_;
 };
 
 }  // namespace tracectl::gui

@@ -36,9 +36,7 @@ void DrawSummaryLine(Workspace& workspace, const std::string& text, const v1::Sp
 }
 
 void DrawSummaryItem(Workspace& workspace, const SummaryItem& item) {
-  // No panel lists events: they are on the timeline.
-  if (std::holds_alternative<std::monostate>(item.follow_up) ||
-      std::holds_alternative<v1::QueryRequest>(item.follow_up)) {
+  if (std::holds_alternative<std::monostate>(item.follow_up)) {
     DimText(item.title);
   } else if (Link(item.title)) {
     workspace.view().follow_up = item.follow_up;

@@ -2,33 +2,47 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/panels/column_widths.h"
+#include "clients/gui/panels/panel_actions.h"
+#include "imgui_internal.h"
 #include "present/display_text.h"
 
 namespace tracectl::gui {
 namespace {
 
-// Columns take their widths from this many rows.
-constexpr size_t kMeasuredLines = 200;
-// Text up to this wide keeps its width, so that only long text is cut.
-constexpr float kShortTextWidth = 120;
-constexpr float kBarRoom = 44;
+constexpr float kBarRoom = 30;
 constexpr float kColorDotRoom = 17;
+constexpr float kSortArrowRoom = 13;
 
-double NumberIn(const Cell& cell) {
-  const auto* integer = std::get_if<int64_t>(&cell.value);
-  return integer != nullptr ? *integer : 0;
-}
+using Columns = absl::Span<const TableRows::Column>;
 
-bool IsBlank(const Cell& cell) {
-  return cell.value == Cell().value || cell.value == Cell("").value;
+static_assert(TableView::kMaxColumns <= IMGUI_TABLE_MAX_COLUMNS);
+
+Columns ShownColumns(const TableRows& table) {
+  return Columns(table.columns()).subspan(0, TableView::kMaxColumns);
 }
 
 std::string TextOf(const Cell& cell, ColumnType type, const TimeStyle& style) {
   return FormatCell(cell, type, [&](int64_t unix_ns) { return style.Format(unix_ns); });
+}
+
+ColumnNeed NeedOf(const TableRows::Column& column, bool sorted, const TimeStyle& style) {
+  const OutputColumn& output = column.output;
+  // Letters differ in width, so the longest text need not be quite the widest.
+  float width =
+      1.08F * TextWidth(FontRole::kRegular, TextOf(column.widest, output.type, style), 4000) + 2;
+  if (output.type == ColumnType::kName) width += kColorDotRoom;
+  if (output.bar != Bar::kNone) width += kBarRoom;
+  const float title =
+      TextWidth(FontRole::kRegular, output.title, 300) + (sorted ? kSortArrowRoom : 0);
+  return {output.type, std::ceil(title), std::ceil(width)};
 }
 
 ImU32 BarColor(Bar bar, double number) {
@@ -37,149 +51,207 @@ ImU32 BarColor(Bar bar, double number) {
   return bad ? CurrentTheme().error : CurrentTheme().good;
 }
 
-void DrawHeading(const OutputColumn& column, std::string* sorted_by) {
-  const std::string name = absl::AsciiStrToLower(column.title);
-  const bool sorted = sorted_by != nullptr && *sorted_by == name;
-  const ImU32 color = sorted ? CurrentTheme().accent : CurrentTheme().dim_text;
-  AlignsRight(column.type) ? RightText(column.title, color) : Text(column.title, color);
-  if (sorted_by == nullptr || !ImGui::IsItemHovered()) return;
-  ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
-  if (ImGui::IsItemClicked()) *sorted_by = name;
+void DrawCell(const Cell& cell, const OutputColumn& output, double full_bar, ImU32 color,
+              const TimeStyle& style) {
+  if (IsBlank(cell)) return;
+  const auto* name = std::get_if<absl::string_view>(&cell.value);
+  if (output.type == ColumnType::kName && name != nullptr) return EventNameText(*name);
+  if (output.bar != Bar::kNone) {
+    const ImVec2 min = ImGui::GetCursorScreenPos();
+    const auto share = static_cast<float>(std::abs(NumberIn(cell)) / full_bar);
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        min, {min.x + ImGui::GetContentRegionAvail().x * share, min.y + ImGui::GetTextLineHeight()},
+        WithAlpha(BarColor(output.bar, NumberIn(cell)), 0.3F));
+  }
+  const std::string text = TextOf(cell, output.type, style);
+  if (AlignsRight(output.type)) return RightText(text, color);
+  FittedText(text, output.type == ColumnType::kPath ? Cut::kStart : Cut::kEnd, color);
+}
+
+// As people read it, with tabs between the cells.
+std::string RowText(const TableRows& table, const TableRows::Row& row, const TimeStyle& style) {
+  return absl::StrJoin(table.columns(), "\t", [&](std::string* out, const auto& column) {
+    const Cell& cell = row.cells[column.index];
+    const std::string text = TextOf(cell, column.output.type, style);
+    // A spreadsheet would take it for a formula.
+    const bool risky = std::holds_alternative<absl::string_view>(cell.value) && !text.empty() &&
+                       absl::StrContains("=+-@\"", text[0]);
+    absl::StrAppend(out, risky ? "'" : "", text);
+  });
 }
 
 }  // namespace
 
 void TableView::Load(const OutputTable& table) {
+  const TableRows before = std::exchange(table_, TableRows(table));
+  // A refresh keeps the mark on a row that has not moved.
+  const auto identity = [this](const TableRows& rows) {
+    const TableRows::Row& row = rows.rows()[*current_];
+    return std::pair(rows.LabelOf(row).name(), row.spot.value_or(v1::Spot()).start_ns());
+  };
+  if (current_ && (std::cmp_greater_equal(*current_, table_.rows().size()) ||
+                   identity(before) != identity(table_))) {
+    current_.reset();
+  }
+  Sort();
+}
+
+void TableView::Sort() {
   lines_.clear();
-  texts_.clear();
-  int index = 0;
-  table.for_each_row([&](const OutputRow& row) {
-    Line line{.row = index++,
-              .cells = std::vector(row.cells.begin(), row.cells.end()),
-              .alarming = row.alarming};
-    for (size_t i = 0; i < line.cells.size(); ++i) {
-      const auto* text = std::get_if<absl::string_view>(&line.cells[i].value);
-      if (text != nullptr)
-        line.cells[i] = table.columns[i].title.empty() ? Cell() : texts_.emplace_back(*text);
-    }
-    if (row.spot != nullptr) line.spot = *row.spot;
-    if (row.worker != nullptr && row.worker->has_rank()) line.rank = row.worker->rank();
-    lines_.push_back(line);
-    for (const Remark& remark : row.remarks) {
-      lines_.push_back({line.row,
-                        {texts_.emplace_back(remark.text)},
-                        true,
-                        remark.alarming,
-                        line.spot,
-                        line.rank});
-    }
-  });
-  ChooseColumns(table.columns);
-}
-
-void TableView::ChooseColumns(const std::vector<OutputColumn>& columns) {
-  columns_.clear();
-  full_bar_ = 1;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].title.empty()) continue;
-    ShownColumn column{columns[i], i};
-    int widest = 0;
-    size_t filled = 0;
-    for (const Line& line : lines_) {
-      if (line.is_remark || IsBlank(line.cells[i])) continue;
-      const Cell& cell = line.cells[i];
-      if (columns[i].bar != Bar::kNone) full_bar_ = std::max(full_bar_, std::abs(NumberIn(cell)));
-      if (++filled > kMeasuredLines) continue;
-      // The later of two times is the wider, whatever they count from.
-      const int width =
-          DisplayWidth(FormatCell(cell, columns[i].type, [](int64_t) { return std::string("-"); }));
-      if (width > widest || (width == widest && NumberIn(cell) > NumberIn(column.widest)))
-        column.widest = cell;
-      widest = std::max(widest, width);
-    }
-    if (filled > 0 || !columns[i].optional) columns_.push_back(std::move(column));
+  for (const int row : table_.Sorted(order_.title, order_.descending)) {
+    lines_.push_back({row, nullptr});
+    for (const Remark& remark : table_.rows()[row].remarks) lines_.push_back({row, &remark});
   }
 }
 
-void TableView::SetUpColumn(const ShownColumn& column, const TimeStyle& style) const {
-  const OutputColumn& output = column.output;
-  // Letters differ in width, so the longest text need not be quite the widest.
-  float width =
-      1.08F * TextWidth(FontRole::kRegular, TextOf(column.widest, output.type, style)) + 4;
-  if (output.type == ColumnType::kName) width += kColorDotRoom;
-  if (output.bar != Bar::kNone) width += kBarRoom;
-  width = std::ceil(std::max(width, TextWidth(FontRole::kRegular, output.title)));
-  const bool stretches = MayBeCut(output.type) && width > kShortTextWidth;
-  ImGui::TableSetupColumn(
-      output.title.c_str(),
-      stretches ? ImGuiTableColumnFlags_WidthStretch : ImGuiTableColumnFlags_WidthFixed, width);
+void TableView::SortBy(TableOrder order) {
+  order_ = std::move(order);
+  Sort();
+  Rewind();
 }
 
-void TableView::DrawCell(const Line& line, const ShownColumn& column,
-                         const TimeStyle& style) const {
-  const Cell& cell = line.cells[column.index];
-  const OutputColumn& output = column.output;
-  if (IsBlank(cell)) return;
-  if (output.type == ColumnType::kName)
-    return EventNameText(std::get<absl::string_view>(cell.value));
-  const float room = ImGui::GetContentRegionAvail().x;
-  if (output.bar != Bar::kNone) {
-    const ImVec2 min = ImGui::GetCursorScreenPos();
-    const auto share = static_cast<float>(std::abs(NumberIn(cell)) / full_bar_);
-    ImGui::GetWindowDrawList()->AddRectFilled(
-        min, {min.x + room * share, min.y + ImGui::GetTextLineHeight()},
-        WithAlpha(BarColor(output.bar, NumberIn(cell)), 0.3F));
-  }
-  const std::string text = TextOf(cell, output.type, style);
-  const ImU32 color = line.alarming ? CurrentTheme().error : 0;
-  if (AlignsRight(output.type)) return RightText(text, color);
-  const float width = TextWidth(FontRole::kRegular, text);
-  if (width <= room) return Text(text, color);
-  const Cut cut = output.type == ColumnType::kPath ? Cut::kStart : Cut::kEnd;
-  Text(FitToWidth(text, static_cast<int>(DisplayWidth(text) * room / width) - 2, cut), color);
-  Hint(text);
+void TableView::Rewind() {
+  current_.reset();
+  rewinding_ = true;
 }
 
-std::optional<int> TableView::DrawLoaded(Workspace& workspace, std::string* sorted_by) const {
-  constexpr ImGuiTableFlags kFlags =
-      ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_PadOuterX;
-  if (lines_.empty() || !ImGui::BeginTable("table", static_cast<int>(columns_.size()), kFlags))
-    return std::nullopt;
-  const TimeStyle style = workspace.time_style();
-  for (const ShownColumn& column : columns_) SetUpColumn(column, style);
+bool TableView::BeginTable(const TimeStyle& style) const {
+  std::vector<ColumnNeed> needs;
+  for (const TableRows::Column& column : ShownColumns(table_))
+    needs.push_back(NeedOf(column, column.output.title == order_.title, style));
+  const float room = ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ScrollbarSize -
+                     2 * ImGui::GetStyle().CellPadding.x * needs.size();
+  std::vector<float> widths = FitColumns(needs, room);
+  const float spare = room - std::accumulate(widths.begin(), widths.end(), 0.0F);
+  // Remarks stand in the first column.
+  if (spare > 0 && lines_.size() > table_.rows().size()) widths[0] += spare;
+  const ImGuiTableFlags flags = ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg |
+                                ImGuiTableFlags_PadOuterX | ImGuiTableFlags_SizingFixedFit |
+                                (spare < 0 ? ImGuiTableFlags_ScrollX : 0);
+  if (!ImGui::BeginTable("table", static_cast<int>(widths.size()), flags)) return false;
+  for (const float width : widths)
+    ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthFixed, width);
   ImGui::TableSetupScrollFreeze(0, 1);
-  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
-  for (const ShownColumn& column : columns_) {
-    ImGui::TableNextColumn();
-    DrawHeading(column.output, sorted_by);
-  }
+  return true;
+}
 
-  const Line* clicked = nullptr;
+// Returns the order that a click has asked for.
+std::optional<TableOrder> TableView::DrawHeadings() const {
+  std::optional<TableOrder> asked;
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (const TableRows::Column& column : ShownColumns(table_)) {
+    ImGui::TableNextColumn();
+    const OutputColumn& output = column.output;
+    const bool sorted = output.title == order_.title;
+    const bool right = AlignsRight(output.type);
+    const ImVec2 min = ImGui::GetCursorScreenPos();
+    const ImVec2 size(ImGui::GetContentRegionAvail().x, ImGui::GetTextLineHeight());
+    ImGui::Dummy(size);
+    const bool hovered =
+        ImGui::IsItemHovered() &&
+        (!options_.sortable || std::ranges::count(*options_.sortable, output.title) > 0);
+    const Theme& theme = CurrentTheme();
+    const ImU32 color = sorted ? theme.accent : hovered ? theme.text : theme.dim_text;
+    const float end =
+        DrawFittedText(FontRole::kRegular, min, size.x, color, output.title, right ? 1 : 0);
+    if (sorted) {
+      const float x = right ? end - TextWidth(FontRole::kRegular, output.title) - 8 : end + 8;
+      DrawIcon(order_.descending ? Icon::kChevronDown : Icon::kChevronUp,
+               {std::floor(x), min.y + size.y / 2}, color);
+    }
+    if (hovered) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+    if (!hovered || !ImGui::IsItemClicked()) continue;
+    // Amounts start with the largest, and times, ranks and steps with the first.
+    const bool amount =
+        right && output.type != ColumnType::kEventTime && output.type != ColumnType::kInteger;
+    asked = {output.title, sorted ? !order_.descending : amount};
+  }
+  return asked;
+}
+
+// Returns the row that was clicked.
+std::optional<int> TableView::DrawLines(const TimeStyle& style) {
+  const Theme& theme = CurrentTheme();
+  std::optional<int> clicked;
   ImGuiListClipper clipper;
   for (clipper.Begin(static_cast<int>(lines_.size())); clipper.Step();) {
+    lines_below_ = static_cast<int>(lines_.size()) - clipper.DisplayEnd;
     for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) {
-      const Line& line = lines_[i];
-      if (TableRow(i)) clicked = &line;
-      if (line.is_remark) {
-        const std::string remark = TextOf(line.cells[0], ColumnType::kText, style);
-        Text("      " + remark, line.alarming ? CurrentTheme().warning : CurrentTheme().faint_text);
-        Hint(remark);
+      const auto [index, remark] = lines_[i];
+      if (TableRow(i, index == current_)) clicked = index;
+      if (ImGui::IsItemClicked(ImGuiMouseButton_Right)) {
+        menu_row_ = index;
+        ImGui::OpenPopup("row");
+      }
+      if (remark != nullptr) {
+        FittedText("      " + EscapeControls(remark->text), Cut::kEnd,
+                   remark->alarming ? theme.warning : theme.faint_text);
         continue;
       }
-      for (const ShownColumn& column : columns_) {
-        ImGui::TableSetColumnIndex(&column - columns_.data());
-        DrawCell(line, column, style);
+      const TableRows::Row& row = table_.rows()[index];
+      for (const TableRows::Column& column : ShownColumns(table_)) {
+        if (!ImGui::TableSetColumnIndex(&column - table_.columns().data())) continue;
+        DrawCell(row.cells[column.index], column.output, table_.full_bar(),
+                 row.alarming ? theme.error : 0, style);
       }
     }
   }
-  ImGui::EndTable();
-  if (clicked == nullptr) return std::nullopt;
-  if (clicked->spot &&
-      (clicked->spot->track_key().empty() ||
-       workspace.catalog().tree->FindTrack(clicked->spot->track_key()) != nullptr)) {
-    workspace.ShowSpot(*clicked->spot, clicked->rank);
+  return clicked;
+}
+
+// Returns the row that Step, N or Shift+N goes to, and scrolls to it.
+std::optional<int> TableView::TakeStep() {
+  const int step = std::exchange(step_, 0) + (options_.takes_keys ? StepKeyPressed() : 0);
+  if (step == 0) return std::nullopt;
+  const int count = static_cast<int>(lines_.size());
+  int line =
+      current_ ? std::ranges::find(lines_, *current_, &Line::row) - lines_.begin() + step : 0;
+  while (line >= 0 && line < count && lines_[line].remark != nullptr) line += step;
+  if (line < 0 || line >= count) return std::nullopt;
+  // The headings take the first line's place.
+  const float pitch = ImGui::GetTextLineHeight() + 2 * ImGui::GetStyle().CellPadding.y;
+  const float least = (line + 2) * pitch - ImGui::GetCurrentWindow()->InnerRect.GetHeight();
+  ImGui::SetScrollY(std::min(std::max(ImGui::GetScrollY(), least), line * pitch));
+  return lines_[line].row;
+}
+
+void TableView::DrawRowMenu(Workspace& workspace) const {
+  if (std::cmp_greater_equal(menu_row_, table_.rows().size()) || !BeginMenu("row")) return;
+  const TableRows::Row& row = table_.rows()[menu_row_];
+  DrawNameMenu(workspace, table_.LabelOf(row));
+  if (MenuLine("Copy the row")) Copy(workspace, RowText(table_, row, workspace.time_style()));
+  if (MenuLine("Copy the table")) {
+    std::string text =
+        absl::StrJoin(table_.columns(), "\t",
+                      [](std::string* out, const auto& column) { *out += column.output.title; });
+    for (const Line& line : lines_) {
+      if (line.remark != nullptr) continue;
+      absl::StrAppend(&text, "\n",
+                      RowText(table_, table_.rows()[line.row], workspace.time_style()));
+    }
+    Copy(workspace, text);
   }
-  return clicked->row;
+  ImGui::EndPopup();
+}
+
+std::optional<int> TableView::DrawLoaded(Workspace& workspace) {
+  const TimeStyle style = workspace.time_style();
+  if (lines_.empty() || table_.columns().empty() || !BeginTable(style)) return std::nullopt;
+  if (std::exchange(rewinding_, false)) ImGui::SetScrollY(0);
+  const std::optional<TableOrder> asked = DrawHeadings();
+  std::optional<int> chosen = DrawLines(style);
+  if (!chosen) chosen = TakeStep();
+  DrawRowMenu(workspace);
+  ImGui::EndTable();
+  if (asked) SortBy(*asked);
+  if (!chosen) return std::nullopt;
+  current_ = chosen;
+  const TableRows::Row& row = table_.rows()[*chosen];
+  if (row.spot && (row.spot->track_key().empty() ||
+                   workspace.catalog().tree->FindTrack(row.spot->track_key()) != nullptr)) {
+    workspace.ShowSpot(*row.spot, row.rank);
+  }
+  return chosen;
 }
 
 }  // namespace tracectl::gui

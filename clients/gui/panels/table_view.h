@@ -1,59 +1,89 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "clients/gui/control/workspace.h"
+#include "clients/gui/panels/table_rows.h"
 #include "present/tables/table.h"
 
 namespace tracectl::gui {
 
-// Draws any OutputTable. It fills the rest of the panel and scrolls under its headings, and a click
-// on a row shows that row's spot on the timeline. A frame costs only the rows in view.
+struct TableOrder {
+  // Of a column. Empty: the table's own order.
+  std::string title;
+  bool descending = true;
+};
+
+struct TableOptions {
+  TableOrder order;
+  // The titles of the columns that sort it. Unset: all.
+  std::optional<std::vector<std::string>> sortable;
+  // Of two tables in a panel, only one follows N and Shift+N.
+  bool takes_keys = true;
+};
+
+// Draws any OutputTable. It fills the rest of the panel and scrolls under its headings. A click on
+// a heading sorts the rows; a click on a row, or N and Shift+N, shows that row's spot on the
+// timeline. A frame costs only the rows in view.
 class TableView {
  public:
+  // ImGui can draw no more.
+  static constexpr int kMaxColumns = 64;
+
+  explicit TableView(TableOptions options = {}) : options_(std::move(options)) {}
+
   // Draws `table_of(*reply)`, which it keeps until it is given another reply. Returns the index of
-  // the row that was clicked. A click on a heading sets `sorted_by` to its title in lower case,
-  // unless that is null.
+  // the row that the user has just gone to.
   template <typename Reply, typename TableOf>
   std::optional<int> Draw(Workspace& workspace, const std::shared_ptr<const Reply>& reply,
-                          TableOf table_of, std::string* sorted_by = nullptr) {
+                          TableOf table_of) {
     if (reply != reply_) Load(table_of(*reply));
     reply_ = reply;
-    return DrawLoaded(workspace, sorted_by);
+    return DrawLoaded(workspace);
   }
 
+  // It sorts only the rows that it has, so a panel that asks for some of them asks in this order.
+  const TableOrder& order() const { return order_; }
+  void SortBy(TableOrder order);
+  // Goes to the next row (1) or the one before (-1) as it is next drawn.
+  void Step(int direction) { step_ = direction; }
+  // Scrolls to the top, and marks no row.
+  void Rewind();
+  // The row that the user went to last.
+  std::optional<int> current() const { return current_; }
+  // How many lines lie below those in view.
+  int lines_below() const { return lines_below_; }
+
  private:
-  struct ShownColumn {
-    OutputColumn output;
-    size_t index;  // In a row's cells.
-    // The longest of the first rows' cells.
-    Cell widest;
-  };
   // A row, or one remark under it.
   struct Line {
     int row;
-    std::vector<Cell> cells;  // For a remark, only its text.
-    bool is_remark;
-    bool alarming;
-    std::optional<v1::Spot> spot;
-    std::optional<int32_t> rank;
+    const Remark* remark;
   };
 
   void Load(const OutputTable& table);
-  void ChooseColumns(const std::vector<OutputColumn>& columns);
-  std::optional<int> DrawLoaded(Workspace& workspace, std::string* sorted_by) const;
-  void SetUpColumn(const ShownColumn& column, const TimeStyle& style) const;
-  void DrawCell(const Line& line, const ShownColumn& column, const TimeStyle& style) const;
+  void Sort();
+  std::optional<int> DrawLoaded(Workspace& workspace);
+  bool BeginTable(const TimeStyle& style) const;
+  std::optional<TableOrder> DrawHeadings() const;
+  std::optional<int> DrawLines(const TimeStyle& style);
+  std::optional<int> TakeStep();
+  void DrawRowMenu(Workspace& workspace) const;
 
+  const TableOptions options_;
+  TableOrder order_ = options_.order;
   std::shared_ptr<const void> reply_;
-  std::vector<ShownColumn> columns_;
+  TableRows table_;
   std::vector<Line> lines_;
-  std::deque<std::string> texts_;  // Of the cells.
-  double full_bar_ = 1;
+  std::optional<int> current_;
+  int menu_row_ = 0;
+  int step_ = 0;
+  bool rewinding_ = false;
+  int lines_below_ = 0;
 };
 
 }  // namespace tracectl::gui

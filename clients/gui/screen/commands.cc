@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "clients/gui/draw/theme.h"
+#include "clients/gui/draw/widgets.h"
 #include "clients/gui/state/keys.h"
 #include "imgui.h"
 
@@ -67,6 +68,7 @@ void HandlePlainKeys(Workspace& workspace, Requests* requests) {
   if (Pressed('/')) (shift ? requests->show_help : requests->focus_search) = true;
   if (Pressed(kKeyF1) || Pressed('?')) requests->show_help = true;
   if (Pressed('g')) requests->show_ranks = true;
+  if (Pressed('i')) view.panel = kInstancesPanel;
   if (Pressed('m')) MeasureSelection(workspace);
   if (Pressed('x')) view.all_flows = !view.all_flows;
   if (Pressed('t')) shift ? ToggleTheme() : ToggleWallTime(workspace);
@@ -104,7 +106,12 @@ void HandleKeys(Workspace& workspace, double pointer_fraction, Requests* request
   const ImGuiIO& io = ImGui::GetIO();
   if (io.KeyCtrl && Pressed('q')) requests->quit = true;
   if (io.KeyAlt && Pressed('r')) workspace.searcher().SetRegex(!workspace.searcher().regex());
-  if (io.WantTextInput || io.KeyAlt || ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+  if (KeysAreTaken()) return;
+  if (io.KeyAlt) {
+    if (Pressed(kKeyLeft)) workspace.Revisit(-1);
+    if (Pressed(kKeyRight)) workspace.Revisit(1);
+    return;
+  }
   if (io.KeyCtrl) {
     if (Pressed('c')) CopyViewCommand(workspace);
     if (Pressed('o')) requests->show_open = true;

@@ -1,10 +1,13 @@
 #include "clients/gui/screen/help.h"
 
+#include <algorithm>
 #include <span>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/state/keys.h"
 
 namespace tracectl::gui {
 namespace {
@@ -38,9 +41,13 @@ constexpr HelpLine kRightHelp[] = {
     {"Click", "Duration, args and arrows"},
     {"Double-click,Z", "Focus on the event"},
     {"[,]", "Back or forward along an arrow"},
-    {"Shift+drag", "Measure a range, with its totals"},
+    {"Alt+←,Alt+→", "The event selected before or after"},
+    {"I", "List the instances of its name"},
+    {"N,Shift+N", "Next or previous instance or row"},
+    {"Shift+drag", "Totals and flame graph of an area"},
     {"M", "Measure the selected event"},
     {"/", "Search names and categories"},
+    {"Alt+R", "Search by regular expression"},
     {"Enter,Shift+Enter", "Next or previous hit"},
     {"Esc", "Clear the selection, then the search"},
     {nullptr, "Window"},
@@ -72,9 +79,16 @@ void DrawHelpColumn(std::span<const HelpLine> lines) {
 }  // namespace
 
 void DrawHelp() {
-  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {8, 8});
+  constexpr float kTwoColumnsWidth = 900;
+  ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {8, 7});
   DrawHelpColumn(kLeftHelp);
-  ImGui::SameLine(0, 40);
+  // In a narrower window it is one column, which scrolls.
+  ImGui::GetIO().DisplaySize.x >= kTwoColumnsWidth ? ImGui::SameLine(0, 40) : ImGui::Spacing();
+  const float page = ImGui::GetWindowHeight() * 0.8F;
+  for (const auto& [key, px] :
+       {std::pair(kKeyDown, 50.0F), {kKeyUp, -50.0F}, {kKeyPageDown, page}, {kKeyPageUp, -page}}) {
+    if (ImGui::IsKeyPressed(key)) ImGui::SetScrollY(std::max(ImGui::GetScrollY() + px, 0.0F));
+  }
   DrawHelpColumn(kRightHelp);
   ImGui::PopStyleVar();
 }

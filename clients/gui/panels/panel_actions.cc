@@ -1,0 +1,47 @@
+#include "clients/gui/panels/panel_actions.h"
+
+#include "absl/strings/str_cat.h"
+#include "clients/gui/draw/widgets.h"
+#include "present/folded_name.h"
+
+namespace tracectl::gui {
+
+void Copy(Workspace& workspace, const std::string& text) {
+  ImGui::SetClipboardText(text.c_str());
+  workspace.Notify("Copied");
+}
+
+int StepKeyPressed() {
+  const ImGuiIO& io = ImGui::GetIO();
+  if (KeysAreTaken() || io.KeyCtrl || io.KeyAlt || !ImGui::IsKeyPressed('n')) return 0;
+  return io.KeyShift ? -1 : 1;
+}
+
+v1::Label FoldedLabel(v1::Label label) {
+  label.set_name(label.role() == "step" ? FoldStepName(label.name()) : FoldName(label.name()));
+  return label;
+}
+
+void NarrowToLabel(const v1::Label& label, v1::Filter* filter) {
+  filter->clear_names();
+  filter->add_names(label.name());
+  // Tables call a module by its class.
+  filter->add_names(absl::StrCat("nn.Module: ", label.name(), "_*"));
+  if (label.category().empty()) return;
+  filter->clear_categories();
+  filter->add_categories(label.category());
+}
+
+void ListInstances(Workspace& workspace, const v1::Label& label) {
+  v1::QueryRequest request;
+  NarrowToLabel(label, request.mutable_filter());
+  workspace.view().follow_up = request;
+}
+
+void DrawNameMenu(Workspace& workspace, const v1::Label& label) {
+  if (label.name().empty()) return;
+  if (MenuLine("List its instances")) ListInstances(workspace, label);
+  if (MenuLine("Copy the name")) Copy(workspace, label.name());
+}
+
+}  // namespace tracectl::gui
