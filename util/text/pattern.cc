@@ -17,10 +17,14 @@
 namespace tracectl {
 namespace {
 
-// PCRE2's own limit counts backtracking from one starting point, so it lets `\S+ x` take quadratic
-// time. Longer subjects therefore run a slower program that counts every byte it passes.
-constexpr uint32_t kMaxBacktracks = 200'000;
-constexpr size_t kMeteredFromBytes = 8192;
+// PCRE2's own limit counts the backtracks from one starting point, and not the bytes that each of
+// them passes. So a search may take (starting points) x (limit) x (length) steps, and the limit is
+// set to keep that product below kMostQuickSteps. A search that reaches it, or whose subject is too
+// long for any, runs a slower program that counts every byte.
+constexpr uint64_t kMostQuickSteps = uint64_t{1} << 27;
+constexpr uint64_t kLeastBacktracks = 16;
+constexpr uint64_t kMostBacktracks = 200'000;
+constexpr int64_t kMeteredWork = 1'000'000;
 constexpr int64_t kMeteredWorkPerByte = 200;
 
 constexpr uint32_t kUnicode = PCRE2_UTF | PCRE2_UCP;
@@ -124,10 +128,10 @@ class Pattern::Programs {
   };
 
   const Program& For(const Subject& subject) const {
-    if (subject.text.size() >= kMeteredFromBytes) return Get(0, kUnicode | PCRE2_AUTO_CALLOUT);
     return subject.ascii && ascii ? Get(1, 0) : Get(2, kUnicode);
   }
 
+  const Program& Metered() const { return Get(0, kUnicode | PCRE2_AUTO_CALLOUT); }
   const Program& Partial() const { return Get(3, kUnicode, PCRE2_JIT_PARTIAL_HARD); }
 
   std::string source;
@@ -192,14 +196,22 @@ SearchResult Pattern::Search(absl::string_view text) const {
 SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_view* groups) const {
   Workspace& workspace = WorkspaceOfThisThread();
   const absl::string_view text = subject.text;
-  workspace.position = static_cast<int64_t>(from);
-  workspace.work_left = kMeteredWorkPerByte * static_cast<int64_t>(text.size());
-  pcre2_set_match_limit(workspace.context.get(), kMaxBacktracks + 8 * text.size());
-
-  const Programs::Program& program = programs_->For(subject);
-  const int found = (program.jitted ? pcre2_jit_match : pcre2_match)(
-      program.code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
-      PCRE2_NO_UTF_CHECK, workspace.data.get(), workspace.context.get());
+  const auto run = [&](const Programs::Program& program, uint64_t backtracks) {
+    pcre2_set_match_limit(workspace.context.get(), backtracks);
+    return (program.jitted ? pcre2_jit_match : pcre2_match)(
+        program.code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
+        PCRE2_NO_UTF_CHECK, workspace.data.get(), workspace.context.get());
+  };
+  const uint64_t backtracks = kMostQuickSteps / (text.size() * text.size() + 1);
+  int found = PCRE2_ERROR_MATCHLIMIT;
+  if (backtracks >= kLeastBacktracks) {
+    found = run(programs_->For(subject), std::min(backtracks, kMostBacktracks));
+  }
+  if (found == PCRE2_ERROR_MATCHLIMIT) {
+    workspace.position = static_cast<int64_t>(from);
+    workspace.work_left = kMeteredWork + kMeteredWorkPerByte * static_cast<int64_t>(text.size());
+    found = run(programs_->Metered(), kMostBacktracks + 8 * text.size());
+  }
   if (found == PCRE2_ERROR_NOMATCH) return SearchResult::kNoMatch;
   if (found < 0) return SearchResult::kTooCostly;
 
@@ -214,6 +226,7 @@ SearchResult Pattern::Search(const Subject& subject, size_t from, absl::string_v
 
 bool Pattern::MayMatchTextThatBegins(absl::string_view head) const {
   const Workspace& workspace = WorkspaceOfThisThread();
+  pcre2_set_match_limit(workspace.context.get(), kMostBacktracks);
   return pcre2_match(programs_->Partial().code.get(), reinterpret_cast<PCRE2_SPTR>(head.data()),
                      head.size(), 0, PCRE2_PARTIAL_HARD, workspace.data.get(),
                      workspace.context.get()) != PCRE2_ERROR_NOMATCH;

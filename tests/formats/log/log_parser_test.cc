@@ -274,6 +274,18 @@ rules:
   EXPECT_EQ(log.sink.entries.size(), 1);
 }
 
+TEST(LogParserTest, ACubicPatternIsStoppedOnAShortLineToo) {
+  const RuleSet rules = CompileRulesOrFail(R"(
+rules:
+  - {match: '(?:\w+/)?\w+_?\w+=\d+', instant: cubic}
+  - {match: '^.*?(\d+) late', instant: lazy}
+)");
+  const ParsedLog log(rules, absl::StrCat("= ", std::string(1000, '1'), " x =\n",
+                                          std::string(2000, '-'), "1 late\n"));
+  EXPECT_THAT(log.problems(), ElementsAre("costly_pattern x1 at 1"));
+  EXPECT_EQ(log.sink.entries.size(), 1);
+}
+
 TEST(LogParserTest, OpenSlicesAreLimited) {
   std::string text;
   for (size_t i = 0; i <= kMaxOpenLogSlices; ++i) text += "1 saving\n";
