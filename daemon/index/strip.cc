@@ -40,6 +40,10 @@ struct LevelEntry {
 };
 
 std::vector<LabelCount> CountLabels(std::span<const Row> rows) {
+  const uint32_t first = rows.front().label;
+  if (std::ranges::all_of(rows, [&](const Row& row) { return row.label == first; })) {
+    return {{first, static_cast<uint32_t>(rows.size())}};
+  }
   absl::flat_hash_map<uint32_t, uint32_t> by_label;
   for (const Row& row : rows) ++by_label[row.label];
   std::vector<LabelCount> counts;

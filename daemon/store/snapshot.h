@@ -24,6 +24,9 @@ struct Source {
   // that are still open after that line, and the events that it gave. Never stored or followed.
   std::shared_ptr<const Segment> provisional;
 
+  // The Snapshot::version at which it last changed.
+  uint64_t changed_at = 0;
+
   // The segments that queries read.
   std::vector<const Segment*> VisibleSegments() const {
     std::vector<const Segment*> visible;

@@ -14,7 +14,8 @@ constexpr DiagnosticKind kDroppedByRetention = {
     "retention dropped the oldest events; raise --retention-size or --retention-time to keep more"};
 
 // What is left to show of a source that has lost all of its events.
-Source ExpiredSource(const SourceInfo& info, const SourceHistory& history) {
+Source ExpiredSource(const Source& source, const SourceHistory& history) {
+  const SourceInfo& info = source.info;
   return {.info = {.id = info.id,
                    .generation = info.generation,
                    .run = info.run,
@@ -24,7 +25,8 @@ Source ExpiredSource(const SourceInfo& info, const SourceHistory& history) {
                    .message = absl::StrCat(
                        "retention dropped all of its ", history.expired_events,
                        " events; give the file to a command to read it, or raise --retention-size "
-                       "or --retention-time to keep more")}};
+                       "or --retention-time to keep more")},
+          .changed_at = source.changed_at};
 }
 
 }  // namespace
@@ -131,7 +133,7 @@ bool SourceEntry::DropDamaged() {
 const std::shared_ptr<const Source>& SourceEntry::view() const {
   if (view_) return view_;
   const SourceHistory& history = durable_.history;
-  if (history.hidden) return view_ = std::make_shared<Source>(ExpiredSource(head_.info, history));
+  if (history.hidden) return view_ = std::make_shared<Source>(ExpiredSource(head_, history));
   auto source = std::make_shared<Source>(head_);
   Extent kept = head_.open ? head_.open->extent() : Extent{};
   for (const StoredSegments* segments : {&durable_.segments, &fresh_}) {

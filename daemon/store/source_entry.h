@@ -40,6 +40,12 @@ class SourceEntry {
   // Drops the segments whose checksums failed. Returns whether there were any.
   bool DropDamaged();
 
+  // See Source::changed_at.
+  void NoteChange(uint64_t version) {
+    head_.changed_at = version;
+    view_ = nullptr;
+  }
+
   // The same object until something in it changes.
   const std::shared_ptr<const Source>& view() const;
   const DurableSource& durable() const { return durable_; }

@@ -1,5 +1,6 @@
 #include "daemon/store/store.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <set>
 #include <stop_token>
@@ -23,7 +24,8 @@ namespace {
 // Smaller segments live on the heap and in the catalog, which spares each a mapping and a sync.
 constexpr size_t kSmallSegmentBytes = 32 << 10;
 constexpr size_t kSmallPrivateSegmentBytes = 256 << 10;
-constexpr size_t kMaxSmallFreshSegments = 8;
+// Of one source, the most that waits on the heap for a checkpoint.
+constexpr uint64_t kMaxHeldBytes = 48 << 20;
 // Looking for old and damaged segments takes a fixed share of a core.
 constexpr absl::Duration kReviewPerSource = absl::Milliseconds(2);
 
@@ -36,6 +38,15 @@ Retention RetentionOf(const StoreOptions& options) {
   const int64_t age_ns = absl::ToInt64Nanoseconds(options.retention_time);
   return {.max_bytes = options.retention_bytes > 0 ? options.retention_bytes : UINT64_MAX,
           .max_age_ns = age_ns > 0 ? age_ns : kMaxTime};
+}
+
+// Whether merging it with others would save little. A few lines of each of many ranks are large
+// too, but only because every strip has a header.
+bool IsFullGrown(const Segment& segment) {
+  constexpr size_t kLeastBytes = 1 << 20;
+  constexpr size_t kLeastBytesPerStrip = 512;
+  return segment.bytes().size() >=
+         std::max(kLeastBytes, kLeastBytesPerStrip * segment.strips().size());
 }
 
 // Destroying the result cancels the work, and waits for it.
@@ -168,12 +179,12 @@ StoreUsage Store::usage() const {
   return usage;
 }
 
-std::unique_ptr<SegmentOutput> Store::NewSegment() {
+std::unique_ptr<SegmentOutput> Store::NewSegment(size_t max_heap_bytes) {
   return std::make_unique<SegmentOutput>(
       SegmentOutput::Options{.file_system = options_.file_system,
                              .id = next_segment_id_++,
                              .stored_ns = NowNs(),
-                             .max_heap_bytes = SmallBytes(),
+                             .max_heap_bytes = max_heap_bytes,
                              .min_free_bytes = options_.min_free_bytes});
 }
 
@@ -187,9 +198,14 @@ void Store::Update(SourceUpdate update) {
   const uint64_t id = update.info.id;
   const bool checkpoint = update.resume_state.has_value();
   StoredSegments added;
-  if (update.added) added.push_back(Keep(std::move(update.added)));
-  if (update.written) added.push_back(*std::move(update.written));
-  MergeFresh(id, checkpoint ? 2 : kMaxSmallFreshSegments);
+  if (checkpoint || update.written || (update.added && IsFullGrown(*update.added))) {
+    if (!update.replace) KeepHeld(id);
+    if (update.added) added.push_back(Keep(std::move(update.added)));
+    if (update.written) added.push_back(*std::move(update.written));
+  } else if (update.added) {
+    MergeHeld(id);
+    added.push_back(Hold(std::move(update.added)));
+  }
 
   const absl::MutexLock lock(&mu_);
   for (const StoredSegment& segment : added) bytes_until_review_ -= segment.bytes();
@@ -209,40 +225,61 @@ StoredSegment Store::Keep(std::shared_ptr<const Segment> segment) {
     if (written.ok()) return *std::move(written);
     if (catalog_) SetFailure(written.status());
   }
+  return Hold(std::move(segment));
+}
+
+StoredSegment Store::Hold(std::shared_ptr<const Segment> segment) {
   const int64_t now_ns = NowNs();
   return {std::move(segment), nullptr, next_segment_id_++, now_ns, now_ns};
 }
 
+// The last of its fresh segments that are on the heap.
+StoredSegments Store::HeldSegments(uint64_t id) const {
+  const absl::MutexLock lock(&mu_);
+  const auto entry = sources_.find(id);
+  if (entry == sources_.end()) return {};
+  const StoredSegments& fresh = entry->second.fresh();
+  auto first = fresh.end();
+  while (first != fresh.begin() && first[-1].file == nullptr) --first;
+  return {first, fresh.end()};
+}
+
 // A live log adds a segment with every line, so its own thread keeps their number down.
-void Store::MergeFresh(uint64_t id, size_t min_inputs) {
-  StoredSegments inputs;
-  {
-    const absl::MutexLock lock(&mu_);
-    const auto entry = sources_.find(id);
-    if (entry == sources_.end()) return;
-    const StoredSegments& fresh = entry->second.fresh();
-    auto first = fresh.end();
-    while (first != fresh.begin() && first[-1].bytes() <= kSmallSegmentBytes) --first;
-    if (std::cmp_less(fresh.end() - first, min_inputs)) return;
-    inputs.assign(first, fresh.end());
+void Store::MergeHeld(uint64_t id) {
+  const StoredSegments held = HeldSegments(id);
+  uint64_t bytes = 0;
+  for (const StoredSegment& segment : held) bytes += segment.bytes();
+  if (bytes > kMaxHeldBytes) return KeepHeld(id);
+  const std::span inputs = PickMerge(held, {.max_bytes = kMaxHeldBytes});
+  if (!inputs.empty()) MergeInto(id, inputs, *NewSegment(SIZE_MAX), {});
+}
+
+// Makes one segment of them, in a file if it is large. So an event is first written in good
+// company.
+void Store::KeepHeld(uint64_t id) {
+  const StoredSegments held = HeldSegments(id);
+  if (held.size() > 1 && MergeInto(id, held, *NewSegment(), {})) return;
+  for (const StoredSegment& segment : held) {
+    if (segment.bytes() > SmallBytes()) Replace(id, {&segment, 1}, Keep(segment.segment));
   }
-  MergeInto(id, inputs, {});
 }
 
 // Failure loses nothing: the inputs stay, and a damaged one is now marked.
-bool Store::MergeInto(uint64_t id, const StoredSegments& inputs, const Cancellation& cancellation) {
+bool Store::MergeInto(uint64_t id, std::span<const StoredSegment> inputs, SegmentOutput& output,
+                      const Cancellation& cancellation) {
   std::vector<std::shared_ptr<const Segment>> segments;
   for (const StoredSegment& input : inputs) segments.push_back(input.segment);
-  const std::unique_ptr<SegmentOutput> output = NewSegment();
-  const absl::Status status = MergeSegments(segments, output->sink(), cancellation);
-  absl::StatusOr<StoredSegment> merged = status.ok() ? output->Finish() : status;
-  if (!merged.ok()) return false;
-  merged->first_stored_ns = inputs.front().first_stored_ns;
-  merged->last_stored_ns = inputs.back().last_stored_ns;
+  const absl::Status status = MergeSegments(segments, output.sink(), cancellation);
+  absl::StatusOr<StoredSegment> merged = status.ok() ? output.Finish() : status;
+  return merged.ok() && Replace(id, inputs, *std::move(merged));
+}
 
+bool Store::Replace(uint64_t id, std::span<const StoredSegment> inputs, StoredSegment merged) {
+  merged.first_stored_ns = inputs.front().first_stored_ns;
+  merged.last_stored_ns = inputs.back().last_stored_ns;
   const absl::MutexLock lock(&mu_);
   const auto entry = sources_.find(id);
-  if (entry == sources_.end() || !entry->second.Replace(inputs, *merged)) return false;
+  if (entry == sources_.end() || !entry->second.Replace(inputs, merged)) return false;
   Publish(id);
   return true;
 }
@@ -254,11 +291,12 @@ void Store::Merge(const Cancellation& cancellation) {
       const auto entry = sources_.find(id);
       // Reading a large file comes first; its last checkpoint brings the source back here.
       if (entry == sources_.end() || entry->second.info().state == SourceState::kLoading) break;
-      const auto picked = PickMerge(entry->second.durable().segments, RetentionOf(options_));
+      const auto picked =
+          PickMerge(entry->second.durable().segments, MergeLimitsFor(RetentionOf(options_)));
       if (picked.empty()) break;
       StoredSegments inputs(picked.begin(), picked.end());
       mu_.Unlock();
-      merged = MergeInto(id, inputs, cancellation);
+      merged = MergeInto(id, inputs, *NewSegment(), cancellation);
       inputs.clear();
       mu_.Lock();
       if (merged) uncommitted_.insert(id);
@@ -412,6 +450,7 @@ void Store::Publish(uint64_t id) {
     if (changed_ids_.size() > kRememberedChanges) changed_ids_.pop_front();
   }
   ++version_;
+  if (entry != sources_.end()) entry->second.NoteChange(version_);
   snapshot_ = nullptr;
   changed_.SignalAll();
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -93,7 +94,7 @@ class Store {
   };
 
   // Starts a segment that may be too large for the heap.
-  std::unique_ptr<SegmentOutput> NewSegment();
+  std::unique_ptr<SegmentOutput> NewSegment() { return NewSegment(SmallBytes()); }
   // Where unnamed temporary files belong.
   std::string scratch_dir() const;
   // Changes one source, or adds it.
@@ -127,8 +128,14 @@ class Store {
   size_t SmallBytes() const;
   int64_t NowNs() const;
   StoredSegment Keep(std::shared_ptr<const Segment> segment);
-  void MergeFresh(uint64_t id, size_t min_inputs);
-  bool MergeInto(uint64_t id, const StoredSegments& inputs, const Cancellation& cancellation);
+  StoredSegment Hold(std::shared_ptr<const Segment> segment);
+  StoredSegments HeldSegments(uint64_t id) const;
+  void MergeHeld(uint64_t id);
+  void KeepHeld(uint64_t id);
+  bool MergeInto(uint64_t id, std::span<const StoredSegment> inputs, SegmentOutput& output,
+                 const Cancellation& cancellation);
+  bool Replace(uint64_t id, std::span<const StoredSegment> inputs, StoredSegment merged);
+  std::unique_ptr<SegmentOutput> NewSegment(size_t max_heap_bytes);
   void SetFailure(const absl::Status& status);
   absl::Status Commit(bool thorough);
   CatalogChanges TakeChanges(bool thorough);

@@ -1,6 +1,7 @@
 #include "daemon/store/upkeep.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 #include <vector>
 
@@ -15,26 +16,38 @@ constexpr size_t kMaxSegmentFiles = 50'000;
 // Of each log of a running job, at least this much goes last: some thousands of events.
 constexpr uint64_t kLatestBytes = 256 << 10;
 
+// Sizes within a factor of eight are alike.
+int SizeClass(const StoredSegment& segment) {
+  return static_cast<int>(std::bit_width(segment.bytes()) - 1) / 3;
+}
+
 }  // namespace
 
+MergeLimits MergeLimitsFor(const Retention& retention) {
+  return {std::min(kMaxMergedBytes, retention.max_bytes / kRetentionSteps),
+          retention.max_age_ns / kRetentionSteps};
+}
+
 std::span<const StoredSegment> PickMerge(std::span<const StoredSegment> segments,
-                                         const Retention& retention) {
-  constexpr size_t kMinInputs = 4;
-  const uint64_t max_bytes = std::min(kMaxMergedBytes, retention.max_bytes / kRetentionSteps);
-  for (size_t end = segments.size(); end >= kMinInputs; --end) {
+                                         const MergeLimits& limits) {
+  constexpr size_t kEnoughAlike = 8;
+  constexpr size_t kEnoughOfAnySize = 24;
+  for (size_t end = segments.size(); end >= kEnoughAlike; --end) {
     const StoredSegment& newest = segments[end - 1];
-    size_t begin = end - 1;
-    uint64_t bytes = newest.bytes();
-    // An older segment joins only if that makes it half as large again, which bounds rewriting.
-    for (; begin > 0; --begin) {
+    size_t begin = end;
+    size_t alike = 0;
+    for (uint64_t bytes = 0; begin > 0; --begin) {
       const StoredSegment& older = segments[begin - 1];
-      if (older.bytes() > 2 * bytes || bytes + older.bytes() > max_bytes ||
-          newest.last_stored_ns - older.first_stored_ns > retention.max_age_ns / kRetentionSteps) {
+      bytes += older.bytes();
+      if (SizeClass(older) > SizeClass(newest) || bytes > limits.max_bytes ||
+          newest.last_stored_ns - older.first_stored_ns > limits.max_span_ns) {
         break;
       }
-      bytes += older.bytes();
+      alike += SizeClass(older) == SizeClass(newest);
     }
-    if (end - begin >= kMinInputs) return segments.subspan(begin, end - begin);
+    if (alike >= kEnoughAlike || end - begin >= kEnoughOfAnySize) {
+      return segments.subspan(begin, end - begin);
+    }
   }
   return {};
 }

@@ -15,10 +15,19 @@ struct Retention {
   int64_t max_age_ns = kMaxTime;  // Since an event was stored.
 };
 
+// Of a merged segment.
+struct MergeLimits {
+  uint64_t max_bytes = 0;
+  int64_t max_span_ns = kMaxTime;  // From when its first events were stored to its last.
+};
+
+MergeLimits MergeLimitsFor(const Retention& retention);
+
 // Returns adjacent segments of about one size that are worth merging, or none. Merging until there
-// are none leaves O(log n) segments below the largest size, and rewrites each event O(log n) times.
+// are none leaves O(log n) segments below the largest size, and rewrites an event once each time
+// that its segment grows eightfold.
 std::span<const StoredSegment> PickMerge(std::span<const StoredSegment> segments,
-                                         const Retention& retention);
+                                         const MergeLimits& limits);
 
 struct RetainedSource {
   std::span<const StoredSegment> segments;  // Oldest first.

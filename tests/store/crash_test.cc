@@ -48,6 +48,7 @@ void RunWorkload(const std::shared_ptr<FaultyFileSystem>& disk,
     if (!store.ok()) return crash(committed);
     const auto append = [&](uint64_t id, int bytes_each, bool checkpoint) {
       SourceUpdate update = CountingUpdate(id, written[id], written[id] + 2, bytes_each);
+      if (id == kLargeLog) update.resume_state->append(20'000, ' ');  // It is stored as a patch.
       if (!checkpoint) update.resume_state.reset();
       (*store)->Update(std::move(update));
       written[id] += 2;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <random>
 #include <string>
@@ -147,9 +148,51 @@ TEST_F(StoreTest, ALiveLogHasFewSegments) {
     if (i % 40 == 39) store_->Merge();
     most = std::max(most, store_->snapshot()->sources[0]->segments.size());
   }
-  EXPECT_LT(most, 30);
+  EXPECT_LT(most, 40);
   Reopen();
   EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 3000));
+}
+
+TEST_F(StoreTest, NothingIsWrittenOfFreshEventsBeforeTheirCheckpoint) {
+  for (int i = 0; i < 20; ++i) {
+    SourceUpdate update = CountingUpdate(1, 2 * i, 2 * i + 2, kLargeEventBytes);
+    update.resume_state.reset();
+    store_->Update(std::move(update));
+  }
+  EXPECT_THAT(SegmentFiles(), IsEmpty());
+  SourceUpdate checkpoint = CountingUpdate(1, 40, 41);
+  checkpoint.added = nullptr;
+  store_->Update(std::move(checkpoint));
+  EXPECT_EQ(SegmentFiles().size(), 1);
+  Reopen();
+  EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 40));
+}
+
+TEST_F(StoreTest, WhatIsWrittenOfALargeStateFollowsWhatChanged) {
+  std::mt19937 random(1);
+  std::string state(1 << 20, 0);
+  const auto commit = [&](int step) {
+    SourceUpdate update = CountingUpdate(1, step, step + 1);
+    update.resume_state = state;
+    store_->Update(std::move(update));
+    const size_t before = disk_->Contents().at("catalog.db-wal").size();
+    EXPECT_OK(store_->Commit());
+    const size_t written = disk_->Contents().at("catalog.db-wal").size() - before;
+    Reopen();
+    EXPECT_TRUE(store_->Find(1)->resume_state == state);
+    EXPECT_EQ(store_->Find(1)->layout->tracks.size(), 1);
+    return written;
+  };
+  for (int step = 0; step < 6; step += 3) {
+    std::ranges::generate(state, std::ref(random));
+    EXPECT_GT(commit(step), state.size());
+    state.insert(1000, "one more rank");
+    EXPECT_LT(commit(step + 1), state.size() / 20);
+    state[900'000] ^= 1;
+    EXPECT_LT(commit(step + 2), state.size() / 20);
+  }
+  state = "small again";
+  commit(6);
 }
 
 TEST_F(StoreTest, RetentionBySizeDropsWhatWasStoredFirst) {
@@ -353,7 +396,7 @@ TEST(StateDirectoryTest, ASegmentThatCannotBeReadIsDamaged) {
     StoreOptions options = ManualStoreOptions(nullptr);
     options.state_dir = dir.path();
     ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(options));
-    for (int i = 0; i < 8; i += 2) store->Update(CountingUpdate(1, i, i + 2, kLargeEventBytes));
+    for (int i = 0; i < 16; i += 2) store->Update(CountingUpdate(1, i, i + 2, kLargeEventBytes));
     store->Update(CountingUpdate(2, 0, 2, kLargeEventBytes));
     ASSERT_OK(store->Commit());
     if (read_before) NumbersIn(*store, 1);
@@ -362,7 +405,7 @@ TEST(StateDirectoryTest, ASegmentThatCannotBeReadIsDamaged) {
     store->Merge();
     ASSERT_OK(store->Commit());
     EXPECT_TRUE(store->History(1).damaged);
-    EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(2, 8));
+    EXPECT_EQ(NumbersIn(*store, 1), NumbersFrom(2, 16));
     EXPECT_EQ(NumbersIn(*store, 2), NumbersFrom(0, 2));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/store/catalog/patch.h"
 #include "daemon/store/catalog/record_tables.h"
 #include "daemon/store/catalog/records.h"
 #include "daemon/store/disk/format_version.h"
@@ -15,7 +16,10 @@ namespace {
 // Among the settings, this row is there from a commit that needs a purge until the next rewriting.
 constexpr uint64_t kPurgeRow = 1;
 
-std::string EncodeSource(const DurableSource& source) {
+// From this size on, what is written of a record follows what has changed in it.
+constexpr size_t kLargeRecordBytes = 16 << 10;
+
+stored::Source EncodeSource(const DurableSource& source) {
   const Checkpoint& checkpoint = *source.checkpoint;
   stored::Source record;
   *record.mutable_info() = ToRecord(checkpoint.info);
@@ -35,7 +39,7 @@ std::string EncodeSource(const DurableSource& source) {
   record.set_expired_events(source.history.expired_events);
   record.set_expired_ns(source.history.expired_ns);
   record.set_crowded_out(source.history.crowded_out);
-  return record.SerializeAsString();
+  return record;
 }
 
 absl::flat_hash_set<uint64_t> SegmentIds(const DurableSource& source) {
@@ -50,8 +54,32 @@ void SetFilesKept(const DurableSource& source, bool kept) {
   }
 }
 
+// The state of a log of many ranks takes megabytes, of which a line changes a few bytes. So it is
+// written as a patch, until that would no longer be small beside a new `base`.
+absl::Status WriteLargeRecord(RecordTables& tables, uint64_t id, const std::string& record,
+                              std::string& base) {
+  stored::Source row;
+  if (!base.empty()) row.set_patch(MakePatch(ApplyPatch("", base).value_or(""), record));
+  if (base.empty() || row.patch().size() > base.size() / 4) {
+    row.set_patch("");
+    stored::Layout layout_row;
+    layout_row.set_base(base = MakePatch("", record));
+    RETURN_IF_ERROR(tables.Put(RecordTable::kLayouts, id, layout_row.SerializeAsString()));
+  }
+  return tables.Put(RecordTable::kSources, id, row.SerializeAsString());
+}
+
+// Turns the two rows of a large record into those of any other.
+bool ExpandLargeRecord(stored::Source& record, stored::Layout& layout) {
+  std::optional<std::string> bytes = ApplyPatch("", layout.base());
+  if (bytes && !record.patch().empty()) bytes = ApplyPatch(*bytes, record.patch());
+  if (!bytes || !record.ParseFromString(*bytes)) return false;
+  layout = std::move(*record.mutable_layout());
+  return true;
+}
+
 absl::Status WriteSource(RecordTables& tables, uint64_t id, const DurableSource& before,
-                         const DurableSource& after) {
+                         const DurableSource& after, RecordBases& bases) {
   absl::flat_hash_set<uint64_t> obsolete = SegmentIds(before);
   for (const StoredSegment& segment : after.segments) {
     if (obsolete.erase(segment.id) > 0 || segment.file) continue;
@@ -61,24 +89,31 @@ absl::Status WriteSource(RecordTables& tables, uint64_t id, const DurableSource&
     RETURN_IF_ERROR(tables.Delete(RecordTable::kSegments, segment_id));
   }
   if (!after.checkpoint) {
+    bases.erase(id);
     RETURN_IF_ERROR(tables.Delete(RecordTable::kLayouts, id));
     return tables.Delete(RecordTable::kSources, id);
+  }
+  stored::Source record = EncodeSource(after);
+  if (bases.contains(id) || record.ByteSizeLong() >= kLargeRecordBytes) {
+    *record.mutable_layout() = ToRecord(*after.checkpoint->layout);
+    return WriteLargeRecord(tables, id, record.SerializeAsString(), bases[id]);
   }
   if (!before.checkpoint || before.checkpoint->layout != after.checkpoint->layout) {
     RETURN_IF_ERROR(tables.Put(RecordTable::kLayouts, id,
                                ToRecord(*after.checkpoint->layout).SerializeAsString()));
   }
-  return tables.Put(RecordTable::kSources, id, EncodeSource(after));
+  return tables.Put(RecordTable::kSources, id, record.SerializeAsString());
 }
 
-// `held` is what `tables` have so far.
+// `held` and `bases` are what `tables` have so far.
 absl::Status WriteChanges(RecordTables& tables,
                           const absl::flat_hash_map<uint64_t, DurableSource>& held,
-                          const CatalogChanges& changes) {
+                          const CatalogChanges& changes, RecordBases& bases) {
   const DurableSource none;
   for (const auto& [id, source] : changes.sources) {
     const auto before = held.find(id);
-    RETURN_IF_ERROR(WriteSource(tables, id, before == held.end() ? none : before->second, source));
+    RETURN_IF_ERROR(
+        WriteSource(tables, id, before == held.end() ? none : before->second, source, bases));
   }
   if (changes.needs_purge) RETURN_IF_ERROR(tables.Put(RecordTable::kSettings, kPurgeRow, "purge"));
   if (!changes.settings) return absl::OkStatus();
@@ -125,6 +160,10 @@ absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows) {
       !layout.ParseFromString(layout_row.mapped())) {
     return absl::DataLossError("damaged record");
   }
+  if (record.has_patch()) {
+    bases_[id] = layout.base();
+    if (!ExpandLargeRecord(record, layout)) return absl::DataLossError("damaged record");
+  }
   DurableSource source{.history = {record.hidden(), record.trimmed(), record.damaged(),
                                    record.expired_events(), record.expired_ns(),
                                    record.crowded_out()}};
@@ -167,14 +206,19 @@ absl::Status Catalog::RemoveStrayFiles(const absl::flat_hash_set<uint64_t>& refe
 
 absl::Status Catalog::Commit(const CatalogChanges& changes) {
   RETURN_IF_ERROR(SyncFiles(changes));
-  const auto write = [&] { return WriteChanges(*tables_, committed_, changes); };
+  const auto write = [&] { return WriteChanges(*tables_, committed_, changes, bases_); };
   absl::Status status = tables_ ? tables_->Transact(write) : Rewrite(changes);
   if (absl::IsDataLoss(status)) {
     found_damage_ = true;
     tables_ = nullptr;
     status = Rewrite(changes);
   }
-  if (status.ok()) Remember(changes);
+  if (status.ok()) {
+    Remember(changes);
+  } else {
+    // Which base each has is now in doubt, so the next commit writes a new one.
+    for (const auto& [id, source] : changes.sources) bases_[id].clear();
+  }
   return status;
 }
 
@@ -197,8 +241,10 @@ absl::Status Catalog::Rewrite(const CatalogChanges& changes) {
   CatalogChanges all = changes;
   if (!all.settings) all.settings = settings_;
   all.sources.insert(committed_.begin(), committed_.end());
-  const auto fill = [&](RecordTables& empty) { return WriteChanges(empty, {}, all); };
+  RecordBases bases;
+  const auto fill = [&](RecordTables& empty) { return WriteChanges(empty, {}, all, bases); };
   RETURN_IF_ERROR(RecordTables::Replace(file_system_.get(), fill, &tables_));
+  bases_ = std::move(bases);
   needs_purge_ = false;
   return absl::OkStatus();
 }

@@ -20,6 +20,9 @@ struct RecordRows;
 
 using Settings = std::map<std::string, std::string>;
 
+// By source, for those whose records are large: see Source.patch in records.proto.
+using RecordBases = absl::flat_hash_map<uint64_t, std::string>;
+
 struct CatalogChanges {
   // A source with no checkpoint is removed.
   absl::flat_hash_map<uint64_t, DurableSource> sources;
@@ -65,6 +68,7 @@ class Catalog {
   std::unique_ptr<RecordTables> tables_;  // Null while the database must be written anew.
   // What the database holds.
   absl::flat_hash_map<uint64_t, DurableSource> committed_;
+  RecordBases bases_;
   Settings settings_;
   // The files of commits that failed, but may yet turn out to have reached the disk.
   absl::flat_hash_set<std::shared_ptr<SegmentFile>> in_doubt_;

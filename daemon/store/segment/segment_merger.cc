@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <span>
+#include <tuple>
 #include <utility>
+#include <vector>
 
-#include "absl/container/btree_map.h"
-#include "daemon/index/row_merger.h"
 #include "daemon/store/segment/segment_builder.h"
+#include "util/sort.h"
 
 namespace tracectl {
 namespace {
@@ -72,37 +74,59 @@ class SegmentMerger {
   }
 
  private:
-  struct Lane {
-    std::vector<RowMerger::Input> strips;
-    std::vector<size_t> inputs;  // The segment of each strip.
+  struct InputStrip {
+    uint64_t lane;  // With its track above it.
+    int64_t first_start_ns;
+    uint32_t input;
+    const StripEntry* entry;
   };
 
   uint32_t NewLabel(size_t input, uint32_t label) const {
     return label < new_labels_[input].size() ? new_labels_[input][label] : 0;
   }
 
+  // A log of many ranks has tens of thousands of strips with a row or two, so none allocates.
   void MergeRows() {
-    absl::btree_map<std::pair<uint32_t, uint32_t>, Lane> lanes;
-    for (size_t input = 0; input < inputs_.size(); ++input) {
+    std::vector<InputStrip> strips;
+    for (uint32_t input = 0; input < inputs_.size(); ++input) {
       for (const StripEntry& entry : inputs_[input]->strips()) {
-        Lane& lane = lanes[{entry.track, entry.lane}];
-        lane.strips.push_back({inputs_[input]->strip(entry)});
-        lane.inputs.push_back(input);
+        strips.push_back(
+            {uint64_t{entry.track} << 32 | entry.lane, entry.first_start_ns, input, &entry});
       }
     }
+    SortNearlySorted(std::span(strips), [](const InputStrip& a, const InputStrip& b) {
+      return std::tie(a.lane, a.first_start_ns) < std::tie(b.lane, b.first_start_ns);
+    });
     std::vector<Row> rows;
-    for (auto& [place, lane] : lanes) {
-      const EventKind kind = lane.strips.front().strip.entry().kind;
-      RowMerger merger(std::move(lane.strips), {}, nullptr, cancellation_);
-      for (bool more = merger.Next(); more;) {
-        rows.push_back(merger.row());
-        rows.back().label = NewLabel(lane.inputs[merger.input()], rows.back().label);
-        more = merger.Next();
-        if (more && rows.size() < kStripRows) continue;
-        writer_.AddRows(place.first, place.second, kind, rows);
-        rows.clear();
+    for (size_t i = 0; i < strips.size(); ++i) {
+      AppendRows(strips[i], &rows);
+      const bool lane_ends = i + 1 == strips.size() || strips[i + 1].lane != strips[i].lane;
+      if (!lane_ends && rows.size() < kStripRows) continue;
+      if (cancellation_.requested()) return;
+      SortNearlySorted(std::span(rows),
+                       [](const Row& a, const Row& b) { return StartsBefore(a, b); });
+      size_t ready = rows.size();
+      if (!lane_ends) {
+        ready = std::ranges::lower_bound(rows, strips[i + 1].first_start_ns, {}, &Row::start_ns) -
+                rows.begin();
+        ready -= ready % kStripRows;
       }
+      const StripEntry& entry = *strips[i].entry;
+      writer_.AddRows(entry.track, entry.lane, entry.kind, std::span(rows).first(ready));
+      rows.erase(rows.begin(), rows.begin() + ready);
     }
+  }
+
+  void AppendRows(const InputStrip& from, std::vector<Row>* rows) const {
+    const Strip strip = inputs_[from.input]->strip(*from.entry);
+    const size_t first = rows->size();
+    rows->resize(first + from.entry->rows);
+    size_t end = first;
+    for (uint32_t row = 0; row < from.entry->rows; row += kBlockRows) {
+      end += strip.Decode(row, from.entry->rows, rows->data() + end);
+    }
+    rows->resize(end);
+    for (Row& row : std::span(*rows).subspan(first)) row.label = NewLabel(from.input, row.label);
   }
 
   void MergeDetails() {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/model/track.h"
+#include "util/sort.h"
 
 namespace tracectl {
 namespace {
@@ -34,7 +35,7 @@ SegmentWriter::SegmentWriter(ByteSink sink) : sink_(std::move(sink)) {}
 
 void SegmentWriter::AddRows(uint32_t track, uint32_t lane, EventKind kind,
                             std::span<const Row> rows) {
-  std::string encoded;
+  thread_local std::string encoded;
   while (!rows.empty()) {
     const size_t count = std::min<size_t>(rows.size(), kStripRows);
     StripEntry entry = EncodeStrip(kind, rows.first(count), &encoded);
@@ -102,8 +103,9 @@ absl::Status SegmentWriter::Finish(const LabelTable& labels) {
     strip.lane = strip.lane >= kMaxLanes ? strip.lane - kMaxLanes
                                          : std::min(strip.lane + raised->second, kMaxLanes - 1);
   }
-  std::ranges::sort(strips_, {}, [](const StripEntry& strip) {
-    return std::tuple(strip.track, strip.lane, strip.first_start_ns, strip.offset);
+  SortNearlySorted(std::span(strips_), [](const StripEntry& a, const StripEntry& b) {
+    return std::tie(a.track, a.lane, a.first_start_ns, a.offset) <
+           std::tie(b.track, b.lane, b.first_start_ns, b.offset);
   });
   directory.strips = {Append(BytesOf<StripEntry>(strips_)), strips_.size()};
   for (const StripEntry& strip : strips_) {
