@@ -65,7 +65,7 @@ void Notifier::Listen() {
     const ssize_t size = read(inotify_.get(), buffer, sizeof buffer);
     if (size > 0) Dispatch(absl::string_view(buffer, size));
     // Meanwhile the kernel folds a busy writer's events into one.
-    absl::SleepFor(absl::Milliseconds(1));
+    if (size < std::ssize(buffer) / 2) absl::SleepFor(rest_());
   }
 }
 

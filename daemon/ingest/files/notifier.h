@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "util/system/file.h"
 
 namespace tracectl {
@@ -27,6 +30,8 @@ class Notifier {
  public:
   static constexpr int kNone = -1;
 
+  // It gathers events for as long as `rest` says, before it tells of any more.
+  explicit Notifier(std::function<absl::Duration()> rest) : rest_(std::move(rest)) {}
   ~Notifier() { Stop(); }
 
   // Listens to the open directory `fd`. `previous` is what the last call for this listener
@@ -44,6 +49,7 @@ class Notifier {
   // Of one subscription, or with kNone of all.
   std::vector<std::shared_ptr<DirectoryListener>> ListenersOf(int subscription);
 
+  const std::function<absl::Duration()> rest_;
   absl::Mutex mu_;
   absl::flat_hash_map<int, Listeners> listeners_ ABSL_GUARDED_BY(mu_);
   // Made by the first subscription, because closing an inotify descriptor takes milliseconds.

@@ -187,6 +187,7 @@ absl::StatusOr<LiveFamily::Look> LiveFamily::Plan(const ReadRequest& request, co
                    }));
   const ReadPlan plan = PlanReads(history, facts);
   newest_is_lost_ = history.has_newest && !plan.continues;
+  if (newest_is_lost_) current()->SaveSoon();
 
   Look look{.continues = plan.continues, .should_wait = plan.should_wait};
   for (const size_t file : plan.next_files) look.next_files.push_back(files[file]);

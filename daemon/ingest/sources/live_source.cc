@@ -25,6 +25,10 @@ constexpr uint64_t kGiveUpAfterBytes = 16 << 20;
 // No program copies in smaller pieces, but a progress bar is drawn in them.
 constexpr size_t kLeastCopiedBytes = 1024;
 
+// What a checkpoint writes for the catalog's pages, and for each track's strip.
+constexpr uint64_t kLeastCheckpointBytes = 8 << 10;
+constexpr uint64_t kCheckpointBytesPerTrack = 128;
+
 // Goes by the file's own time, which may be another machine's.
 SteadyTime WrittenAt(int64_t modified_ns) {
   return SteadyNow() - FileStamp{.modified_ns = modified_ns}.Age();
@@ -52,9 +56,17 @@ bool BeginsLikeALine(absl::string_view text, absl::string_view lines) {
 }  // namespace
 
 struct LiveSource::Reading {
+  Reading(std::unique_ptr<LiveReader> reader, LiveEvents events, LivePacing* pacing)
+      : reader(std::move(reader)), events(std::move(events)), pacing(pacing) {}
+  ~Reading() { SetRest(absl::ZeroDuration()); }
+
+  void SetRest(absl::Duration now) { pacing->AddRest(now - std::exchange(rest, now)); }
+
   std::unique_ptr<LiveReader> reader;
   LiveEvents events;
   std::optional<uint64_t> published_layout;
+  LivePacing* const pacing;
+  absl::Duration rest;  // Its part of the daemon's.
 };
 
 LiveSource::LiveSource(SourceRegistry* registry, ResumedSource resumed)
@@ -78,7 +90,7 @@ LiveSource::LiveSource(SourceRegistry* registry, const ReadRequest& request,
 LiveSource::~LiveSource() = default;
 
 stored::ResumeState& LiveSource::mutable_state() {
-  unsaved_ = true;
+  unsaved_ = urgent_ = true;
   return state_;
 }
 
@@ -100,7 +112,8 @@ bool LiveSource::IsTakenForData(const ReadRequest& request) const {
 void LiveSource::MovePart(int index, const InputFile& file) {
   stored::Part& part = *state_.mutable_parts(index);
   if (part.inode() != file.stamp().inode) appends_ = {};  // rsync renames each longer copy.
-  unsaved_ |= part.path() != file.path() || part.inode() != file.stamp().inode;
+  if (part.path() == file.path() && part.inode() == file.stamp().inode) return;
+  unsaved_ = urgent_ = true;
   part.set_path(file.path());
   part.set_inode(file.stamp().inode);
 }
@@ -148,7 +161,8 @@ absl::Status LiveSource::Resume(const ReadRequest& request) {
     mutable_state().mutable_live()->set_version("unreadable");  // As if the settings had changed.
     return absl::AbortedError(reader.status().message());
   }
-  reading_ = std::make_unique<Reading>(*std::move(reader), LiveEvents(live(), open_));
+  reading_ = std::make_unique<Reading>(*std::move(reader), LiveEvents(live(), open_),
+                                       &registry_->pacing());
   return absl::OkStatus();
 }
 
@@ -173,7 +187,8 @@ absl::Status LiveSource::ReadNew(const ReadRequest& request, TaskRun& run, const
   part.set_was_base(file.path() == request.family.path);
   absl::Status status = ReadOn(request, run, file);
   if (part.offset() == part.start()) state_.mutable_parts()->RemoveLast();
-  checkpoint_due_ = kLongAgo;  // Only then do its rotations in other directories find it.
+  unsaved_ = urgent_ = true;
+  earliest_checkpoint_ = kLongAgo;  // Only then do its rotations in other directories find it.
   return status;
 }
 
@@ -195,7 +210,7 @@ absl::Status LiveSource::ReadOn(const ReadRequest& request, TaskRun& run, const 
     }
     if (prefix + ready < text.size() || IsTakenForData(request)) return absl::OkStatus();
     if (!reader.at_end() && (reading_->events.finished_bytes() > kMaxUnpublishedBytes ||
-                             SteadyNow() >= checkpoint_due_)) {
+                             CheckpointDue() <= SteadyNow())) {
       // The rest of the file was there already, so it must not pass for lines that just arrived.
       const bool followed = followed_;
       Publish(request, run);
@@ -238,6 +253,7 @@ void LiveSource::Feed(const ReadRequest& request, absl::string_view text, const 
     times.arrival_ns = absl::GetCurrentTimeNanos();
     seen_growing_ = true;
   }
+  unsaved_bytes_ += text.size() - pending_.size();
   const uint64_t changes = reading_->events.changes();
   const int64_t last_ns = extent().last_ns;
   const size_t done = reading_->reader->Consume(text, times, reading_->events);
@@ -276,7 +292,7 @@ void LiveSource::LookForWriter(int64_t arrival_ns, int64_t last_ns_before, bool 
   if (++appends_.count == 1) appends_.first_arrival_ns = arrival_ns;
   if (appends_.count >= kMinAppends &&
       absl::Nanoseconds(arrival_ns - appends_.first_arrival_ns) >= kMinTrial) {
-    state_.mutable_live()->set_written_here(true);
+    mutable_state().mutable_live()->set_written_here(true);
     reading_->published_layout.reset();
   }
 }
@@ -289,7 +305,8 @@ void LiveSource::EndFile() {
 void LiveSource::NoteGrowth(absl::string_view pending, int64_t modified_ns) {
   const LiveReader& reader = *reading_->reader;
   pending_.assign(pending.data(), pending.size());
-  stored::LiveState& live = *mutable_state().mutable_live();
+  unsaved_ = true;
+  stored::LiveState& live = *state_.mutable_live();
   live.set_pending_bytes(pending.size());
   live.set_recognised(reader.recognised());
   live.set_holds_back_events(reader.holds_back_events());
@@ -381,9 +398,10 @@ void LiveSource::Publish(const ReadRequest& request, TaskRun& run) {
   }
   SetState(request);
   unsaved_ |= info_ != before;
+  urgent_ |= info_.state != before.state || info_.run != before.run || info_.path != before.path;
 
-  const bool due = (run.awaited() && !loading_) || SteadyNow() >= checkpoint_due_;
-  Send(std::move(update), unsaved_ && due);
+  Send(std::move(update),
+       unsaved_ && ((run.awaited() && !loading_) || CheckpointDue() <= SteadyNow()));
   followed_ |= !loading_ && !state_.parts().empty();
   AskForRun(request, run);
 }
@@ -462,6 +480,16 @@ void LiveSource::SetState(const ReadRequest& request) {
                 " does, and both are read; if one is a copy, leave it out with --exclude"));
 }
 
+// After a crash, the file gives again what no checkpoint holds. So one can wait until it writes
+// little beside what was read, or until the daemon's allowance pays for it.
+SteadyTime LiveSource::CheckpointDue() {
+  if (urgent_ || unsaved_bytes_ >= 2 * checkpoint_bytes_) return earliest_checkpoint_;
+  if (!booked_checkpoint_) {
+    booked_checkpoint_ = registry_->pacing().BookCheckpoint(checkpoint_bytes_, SteadyNow());
+  }
+  return std::max(earliest_checkpoint_, *booked_checkpoint_);
+}
+
 void LiveSource::Send(SourceUpdate update, bool checkpoint) {
   if (reading_) {
     update.added = reading_->events.TakeFinished();
@@ -471,24 +499,39 @@ void LiveSource::Send(SourceUpdate update, bool checkpoint) {
   update.open = open_;
   update.provisional = provisional_;
   if (!checkpoint) return registry_->store().Update(std::move(update));
+  if (update.added) {  // So that they are stored in one segment with those before them.
+    registry_->store().Update(update);
+    update.added = nullptr;
+  }
   const SteadyTime began = SteadyNow();
   if (reading_) {
     state_.mutable_live()->set_reader(reading_->reader->Save());
     reading_->events.Save(*state_.mutable_live());
   }
+  checkpoint_bytes_ = kLeastCheckpointBytes + live().reader().size() +
+                      (reading_ ? reading_->reader->layout().tracks.size() : live().tracks_size()) *
+                          kCheckpointBytesPerTrack;
   registry_->Checkpoint(std::move(update), state_);
   // Saving many open slices takes a while, and must leave most of the time for reading.
   const SteadyTime now = SteadyNow();
-  checkpoint_due_ = now + std::clamp(10 * (now - began), absl::Milliseconds(250), absl::Seconds(2));
-  unsaved_ = false;
+  earliest_checkpoint_ =
+      now + std::clamp(10 * (now - began), absl::Milliseconds(250), absl::Seconds(2));
+  unsaved_ = urgent_ = false;
+  unsaved_bytes_ = 0;
+  if (booked_checkpoint_ <= now) booked_checkpoint_.reset();
 }
 
 void LiveSource::AskForRun(const ReadRequest& request, TaskRun& run) {
   const absl::Duration silence = quiet();
   const bool is_live = info_.state == SourceState::kLive;
   const bool arriving = is_live && seen_growing_;
+  if (reading_) {
+    const bool busy = arriving && silence < kKeepReaderFor;
+    reading_->SetRest(busy ? LivePacing::RestFor(reading_->reader->layout().tracks.size())
+                           : absl::ZeroDuration());
+  }
   if (unsaved_) {
-    run.PollWithin(checkpoint_due_ - SteadyNow());
+    run.PollWithin(CheckpointDue() - SteadyNow());
   } else if (!loading_ && (request.once() || !arriving || silence >= kKeepReaderFor)) {
     reading_ = nullptr;
   }

@@ -33,8 +33,10 @@ class LiveSource {
   Extent extent() const;
   const stored::ResumeState& state() const { return state_; }
   const stored::LiveState& live() const { return state_.live(); }
-  // Changes are stored with the next checkpoint.
+  // Changes are stored with the next checkpoint, which then comes soon.
   stored::ResumeState& mutable_state();
+  // What it has read may be in no file now, so its checkpoint must not be put off.
+  void SaveSoon() { urgent_ |= unsaved_; }
   // Whether it has no events, and knows of none that are elsewhere.
   bool IsEmpty() const;
   // Whether it was read with the settings that apply now.
@@ -101,6 +103,7 @@ class LiveSource {
   std::shared_ptr<const Layout> Locate(const ReadRequest& request, Layout layout) const;
   void ShowUnfinishedRecord(const ReadRequest& request, SourceUpdate& update);
   void SetState(const ReadRequest& request);
+  SteadyTime CheckpointDue();
   void Send(SourceUpdate update, bool checkpoint);
   void AskForRun(const ReadRequest& request, TaskRun& run);
 
@@ -118,6 +121,11 @@ class LiveSource {
   bool loading_ = false;
   std::string damage_;
   bool unsaved_ = false;
+  bool urgent_ = false;         // More is unsaved than what its file could give again.
+  uint64_t unsaved_bytes_ = 0;  // Of its files.
+  // About how much a checkpoint writes besides the events.
+  uint64_t checkpoint_bytes_ = 0;
+  std::optional<SteadyTime> booked_checkpoint_;
   bool followed_ = false;  // It has been read to its end, so new text was written just now.
   bool seen_growing_ = false;
   // The latest appends to one file, of which none looked like a piece of a copy.
@@ -127,7 +135,7 @@ class LiveSource {
     std::optional<absl::Duration> lag;  // Of the first stamp among them, behind the clock.
   } appends_;
   SteadyTime grew_at_;
-  SteadyTime checkpoint_due_ = kLongAgo;
+  SteadyTime earliest_checkpoint_ = kLongAgo;
   // NULs before `hole_limit_` are real if they are still there at `hole_deadline_`.
   uint64_t hole_limit_ = 0;
   SteadyTime hole_deadline_;

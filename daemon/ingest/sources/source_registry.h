@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/ingest/rotation/resume_state.pb.h"
+#include "daemon/ingest/sources/live_pacing.h"
 #include "daemon/store/store.h"
 
 namespace tracectl {
@@ -53,6 +54,7 @@ class SourceRegistry {
   explicit SourceRegistry(Store* store);
 
   Store& store() const { return *store_; }
+  LivePacing& pacing() { return pacing_; }
   // Cancelled once reading must stop, or while the store cannot be written.
   absl::Status CheckWritable(const Cancellation& cancellation) const;
 
@@ -105,6 +107,7 @@ class SourceRegistry {
 
   Store* const store_;
   const std::string salt_;
+  LivePacing pacing_;
 
   mutable absl::Mutex mu_;
   absl::flat_hash_map<uint64_t, Entry> entries_ ABSL_GUARDED_BY(mu_);

@@ -95,7 +95,7 @@ void DirectoryTask::Run(TaskRun& run) {
   }
   if (std::exchange(applied_selection_, selection) != selection) {
     const absl::MutexLock lock(&mu_);
-    for (auto& [path, family] : families_) family.signature = 0;
+    for (auto& [path, family] : families_) family.signature = {};
   }
   const absl::Status status = Scan(run, *selection, sweep_requested_.exchange(false));
   if (absl::IsNotFound(status)) {
@@ -183,9 +183,10 @@ absl::StatusOr<DirectoryTask::Listing> DirectoryTask::List(const TaskRun& run, i
       if (selected == selection.files.end()) selected = selection.files.find(name);
       files.origin = selected == selection.files.end() ? AnyOrigin(selection) : selected->second;
     }
-    files.paths.insert(JoinPath(folder_.real, name));
-    found.signature = absl::HashOf(found.signature, name, stamp.inode, stamp.size,
-                                   stamp.modified_ns, stamp.changed_ns);
+    const bool is_base = *files.paths.insert(JoinPath(folder_.real, name)).first == family;
+    found.signature.rest = absl::HashOf(found.signature.rest, name, stamp.inode);
+    size_t& hash = is_base ? found.signature.growth : found.signature.rest;
+    hash = absl::HashOf(hash, stamp.size, stamp.modified_ns, stamp.changed_ns);
   }
   return listing;
 }
@@ -217,7 +218,10 @@ void DirectoryTask::UpdateFamilies(const TaskRun& run, Listing& listing, const L
     KnownFamily& family = families_[path];
     if (!family.task)
       family.task = pool_->TaskFor(KeyOf(path, found.files.origin), location.device);
-    const bool changed = std::exchange(family.signature, found.signature) != found.signature;
+    found.signature.rest = absl::HashOf(found.signature.rest, location.notified, location.crowded,
+                                        location.has_subdirectories);
+    const Signature before = std::exchange(family.signature, found.signature);
+    const bool changed = before.rest != found.signature.rest;
     if (changed) {
       found.files.location = location;
       if (const std::string home(SplitPath(path).first); home != folder_.real) {
@@ -226,7 +230,9 @@ void DirectoryTask::UpdateFamilies(const TaskRun& run, Listing& listing, const L
       }
       family.task->SetFiles(this, std::move(found.files));
     }
-    if (changed || run.awaited()) pool_->scheduler().Wake(family.task, run.waiters);
+    if (changed || before.growth != found.signature.growth || run.awaited()) {
+      pool_->scheduler().Wake(family.task, run.waiters);
+    }
   }
 }
 

@@ -49,9 +49,14 @@ class DirectoryTask final : public Task, public DirectoryListener {
   void OnChange() override;
 
  private:
+  // Hashes of a family's paths and their stamps.
+  struct Signature {
+    size_t growth = 0;  // The size and times of the file that has the family's own name.
+    size_t rest = 0;
+  };
   struct Found {
     FoundFiles files;
-    size_t signature = 0;  // Of the paths and their stamps.
+    Signature signature;
   };
   struct Listing {
     std::map<std::string, Found> families;  // By FamilyKey::path.
@@ -59,7 +64,7 @@ class DirectoryTask final : public Task, public DirectoryListener {
   };
   struct KnownFamily {
     std::shared_ptr<FamilyTask> task;
-    size_t signature = 0;
+    Signature signature;
   };
 
   absl::Status Scan(const TaskRun& run, const FileSelection& selection, bool sweep);

@@ -174,6 +174,7 @@ void FamilyTask::Run(TaskRun& run) {
   const absl::Duration work = SteadyNow() - began;
   run.rest = may_be_log ? std::min(work + absl::Milliseconds(2), absl::Milliseconds(50))
                         : absl::Milliseconds(100);
+  if (held_->has_logs()) run.rest = std::max(run.rest, pool_->registry().pacing().rest());
   run.next_workload = held_->has_logs() ? Workload::kLiveLog : Workload::kScan;
 }
 

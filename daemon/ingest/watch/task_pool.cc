@@ -11,6 +11,10 @@ TaskPool::TaskPool(FamilyTable* families, IngestOptions options)
     : families_(families),
       options_(std::move(options)),
       settings_(std::make_shared<IngestSettings>()),
+      notifier_([this] {
+        return std::clamp(registry().pacing().rest() / 4, absl::Milliseconds(1),
+                          absl::Milliseconds(50));
+      }),
       // Someone is waiting for a private daemon, whereas a standing one sits beside a job.
       scheduler_({.yield_heavy_work = !registry().store().options().state_dir.empty(),
                   .stuck_after = options_.stuck_after}) {}
