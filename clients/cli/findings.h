@@ -12,6 +12,7 @@
 #include "present/analysis_text.h"
 #include "present/tables/table.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
+#include "util/system/steady_clock.h"
 
 // What the commands that print an analysis share.
 
@@ -45,6 +46,10 @@ template <typename Method, typename Request, typename Response, typename IsAlarm
 absl::Status AwaitAlarm(CommandContext& context, Method method, const Request& request,
                         IsAlarming alarming, absl::string_view if_finished, Response* response) {
   constexpr absl::Duration kInterval = absl::Milliseconds(500);
+  // A job of thousands of ranks takes a while to judge, which must stay a small share of the time.
+  constexpr int kRestPerWork = 80;
+  constexpr absl::Duration kLongestInterval = absl::Seconds(15);
+  absl::Duration work;
   const auto finished = [](auto& report) {
     return report.state() == v1::StallReport::STATE_FINISHED;
   };
@@ -56,8 +61,11 @@ absl::Status AwaitAlarm(CommandContext& context, Method method, const Request& r
       return absl::AbortedError(if_finished);
     }
     alarmed_before = alarmed;
-    absl::SleepFor(kInterval);
+    absl::SleepFor(alarmed ? kInterval
+                           : std::clamp(kRestPerWork * work, kInterval, kLongestInterval));
+    const SteadyTime began = SteadyNow();
     auto next = context.Call(method, request);
+    work = next.ok() ? SteadyNow() - began : absl::ZeroDuration();
     // A daemon that restarts must not end the watch.
     const bool away = absl::IsUnavailable(next.status()) && !context.connection().is_private();
     if (!away && !next.ok()) return next.status();

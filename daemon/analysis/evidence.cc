@@ -8,6 +8,7 @@
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/pace.h"
 #include "daemon/analysis/collect/silence.h"
+#include "daemon/analysis/collect/strip_index.h"
 #include "daemon/query/describe.h"
 #include "daemon/query/filter/selection.h"
 #include "util/status_macros.h"
@@ -36,6 +37,10 @@ absl::StatusOr<v1::Evidence> CollectEvidence(const Snapshot& snapshot,
   const SelectedStrips strips(*selection);
   std::vector<WorkerTracks> workers = GatherWorkers(*selection);
   if (request.tails().live_only()) KeepFollowedRuns(*selection, &workers);
+  if (request.has_tails() || request.phases() || request.has_samples()) {
+    LimitToRecentSteps(workers, request.cluster_ranks());
+  }
+  const StripIndex index(workers, selection->range().end_ns);
   const JobEnds job_ends(workers);
   const Collection from{*selection, strips, workers, job_ends, cancellation};
 

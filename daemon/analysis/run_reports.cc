@@ -12,6 +12,7 @@
 #include "daemon/analysis/samples/leaks.h"
 #include "daemon/analysis/stalls/report.h"
 #include "daemon/analysis/stragglers/locate.h"
+#include "daemon/analysis/stragglers/look_back.h"
 #include "daemon/analysis/stragglers/report.h"
 #include "daemon/analysis/stragglers/step_table.h"
 #include "daemon/analysis/why/report.h"
@@ -31,6 +32,17 @@ std::vector<const Attempt*> HistoryOf(const std::vector<Attempt>& attempts) {
   }
   std::ranges::reverse(history);
   return history;
+}
+
+// Unset if the run has neither steps nor samples.
+absl::StatusOr<std::optional<v1::StragglerReport>> FindStragglers(
+    const v1::Filter& filter, const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
+    bool heat_map, EvidenceSource collect) {
+  std::optional<v1::StragglerReport> report = ReportStragglers(evidence, attempts, heat_map);
+  if (!report) return report;
+  RETURN_IF_ERROR(LookBack(filter, evidence, collect, &*report));
+  RETURN_IF_ERROR(LocateDelays(collect, &*report));
+  return report;
 }
 
 // The table has only the steps that several workers share, but one may have come further.
@@ -59,7 +71,7 @@ void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const
              !HasStepIn(*steps, attempt->range);
     });
     if (own.empty()) continue;
-    const StepTable table = StepTable::Align(own, attempt->range);
+    const StepTable table = StepTable::Align(WitnessesAmong(own), attempt->range);
     if (!summary->has_first_step()) summary->set_first_step(table.numbers.front());
     summary->set_last_step(LastStepOf(table));
     // A sampled step counts as often as it stands for, so that the trend is even in time.
@@ -72,16 +84,16 @@ void SummariseSteps(const v1::Evidence& evidence, std::span<const Attempt* const
   if (Median(even_ns) > 0) *summary->mutable_step_ns() = MakeTrend(std::move(even_ns));
 }
 
-absl::Status SummariseAttempts(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
-                               EvidenceSource collect, v1::RunSummary* summary) {
+absl::Status SummariseAttempts(const v1::Filter& filter, const v1::Evidence& evidence,
+                               const std::vector<Attempt>& attempts, EvidenceSource collect,
+                               v1::RunSummary* summary) {
   const std::vector<const Attempt*> history = HistoryOf(attempts);
   summary->set_attempts(history.size());
   summary->set_other_jobs(attempts.size() - history.size());
   SummariseSteps(evidence, history, summary);
-  if (auto report = ReportStragglers(evidence, attempts, /*heat_map=*/false)) {
-    RETURN_IF_ERROR(LocateDelays(collect, &*report));
-    *summary->mutable_stragglers() = *std::move(report);
-  }
+  ASSIGN_OR_RETURN(auto stragglers,
+                   FindStragglers(filter, evidence, attempts, /*heat_map=*/false, collect));
+  if (stragglers) *summary->mutable_stragglers() = *std::move(stragglers);
   if (auto report = ReportStalls(evidence, attempts))
     *summary->mutable_stalls() = *std::move(report);
   *summary->mutable_why() =
@@ -150,7 +162,7 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   KeepTopNames(summary->mutable_top());
 
   for (const auto& [run, attempts] : rostered.attempts) {
-    RETURN_IF_ERROR(SummariseAttempts(evidence, attempts, collect, summary));
+    RETURN_IF_ERROR(SummariseAttempts(filter, evidence, attempts, collect, summary));
   }
   return absl::OkStatus();
 }
@@ -166,10 +178,9 @@ absl::StatusOr<v1::StragglersResponse> AnswerStragglers(const v1::StragglersRequ
   ASSIGN_OR_RETURN(const RosteredEvidence rostered, CollectWithRoster(wanted, collect));
   v1::StragglersResponse response;
   for (const auto& [run, attempts] : rostered.attempts) {
-    auto report = ReportStragglers(rostered.evidence, attempts, request.heat_map());
-    if (!report) continue;
-    RETURN_IF_ERROR(LocateDelays(collect, &*report));
-    *response.add_reports() = *std::move(report);
+    ASSIGN_OR_RETURN(auto report, FindStragglers(request.filter(), rostered.evidence, attempts,
+                                                 request.heat_map(), collect));
+    if (report) *response.add_reports() = *std::move(report);
   }
   *response.mutable_gaps() = rostered.evidence.gaps();
   return response;
@@ -205,8 +216,8 @@ absl::StatusOr<v1::WhyResponse> AnswerWhy(const v1::WhyRequest& request, Evidenc
   v1::WhyResponse response;
   for (const auto& [run, attempts] : rostered.attempts) {
     const auto stalls = ReportStalls(rostered.evidence, attempts, patience_ns);
-    auto stragglers = ReportStragglers(rostered.evidence, attempts, /*heat_map=*/false);
-    if (stragglers) RETURN_IF_ERROR(LocateDelays(collect, &*stragglers));
+    ASSIGN_OR_RETURN(const auto stragglers, FindStragglers(request.filter(), rostered.evidence,
+                                                           attempts, /*heat_map=*/false, collect));
     *response.add_reports() = ReportWhy(
         run, stalls.value_or(v1::StallReport()), stragglers.value_or(v1::StragglerReport()),
         FindLeak(SampledJob::Of(rostered.evidence, attempts.front())));

@@ -14,27 +14,6 @@ namespace {
 
 using v1::StatsRequest;
 
-int64_t SortValue(const v1::StatsRow& row, StatsRequest::Order order) {
-  switch (order) {
-    case StatsRequest::ORDER_SELF:
-      return row.self_ns();
-    case StatsRequest::ORDER_COUNT:
-      return row.count();
-    case StatsRequest::ORDER_MIN:
-      return row.min_ns();
-    case StatsRequest::ORDER_P50:
-      return row.p50_ns();
-    case StatsRequest::ORDER_P99:
-      return row.p99_ns();
-    case StatsRequest::ORDER_MAX:
-      return row.max_ns();
-    case StatsRequest::ORDER_GPU:
-      return row.gpu_ns();
-    default:
-      return row.total_ns();
-  }
-}
-
 // Bins grow by a constant factor, because durations spread over orders of magnitude.
 void AddHistogram(const DurationHistogram& durations, v1::StatsResponse* response) {
   constexpr int kMostBins = 16;
@@ -68,19 +47,18 @@ v1::StatsResponse ConcludeStats(const StatsRequest& request,
                                 const v1::Evidence& evidence) {
   std::vector<v1::StatsRow> rows;
   for (const auto& [key, sum] : SumByKey(evidence)) rows.push_back(sum.Row());
-  const bool by_name = GroupsBy(wanted, StatsRequest::KEY_NAME) ||
-                       GroupsBy(wanted, StatsRequest::KEY_MODULE) || !wanted.arg_keys().empty();
-  if (request.order() != StatsRequest::ORDER_KEYS &&
-      (request.order() != StatsRequest::ORDER_UNSPECIFIED || by_name)) {
+  if (wanted.order() != StatsRequest::ORDER_KEYS) {
     std::ranges::stable_sort(rows, std::greater(), [&](const v1::StatsRow& row) {
-      return SortValue(row, request.order());
+      return SortValue(row, wanted.order());
     });
   }
 
   v1::StatsResponse response;
   *response.mutable_arg_keys() = wanted.arg_keys();
   response.set_whole_steps(wanted.whole_steps());
-  response.set_total_rows(rows.size());
+  uint64_t total_rows = rows.size();
+  for (const v1::Tally& tally : evidence.tallies()) total_rows += tally.folded();
+  response.set_total_rows(total_rows);
   if (request.has_limit() && rows.size() > request.limit()) rows.resize(request.limit());
   for (v1::StatsRow& row : rows) *response.add_rows() = std::move(row);
 
@@ -95,6 +73,14 @@ v1::StatsResponse ConcludeStats(const StatsRequest& request,
   if (request.histogram() && all.count() > 0) AddHistogram(sum.durations(), &response);
   *response.mutable_gaps() = evidence.gaps();
   return response;
+}
+
+StatsRequest::Order OrderOfRows(const StatsRequest& request,
+                                const v1::EvidenceRequest::Tallies& wanted) {
+  if (request.order() != StatsRequest::ORDER_UNSPECIFIED) return request.order();
+  const bool by_name = GroupsBy(wanted, StatsRequest::KEY_NAME) ||
+                       GroupsBy(wanted, StatsRequest::KEY_MODULE) || !wanted.arg_keys().empty();
+  return by_name ? StatsRequest::ORDER_TOTAL : StatsRequest::ORDER_KEYS;
 }
 
 // The sum of all the slices of a step, nested ones too, would mean nothing.
@@ -115,6 +101,8 @@ absl::StatusOr<v1::StatsResponse> AnswerStats(const StatsRequest& request, Evide
   *wanted.mutable_filter() = request.filter();
   *wanted.mutable_tallies()->mutable_keys() = request.keys();
   *wanted.mutable_tallies()->mutable_arg_keys() = request.arg_keys();
+  wanted.mutable_tallies()->set_order(OrderOfRows(request, wanted.tallies()));
+  if (request.has_limit()) wanted.mutable_tallies()->set_limit(request.limit());
   if (GroupsBy(wanted.tallies(), StatsRequest::KEY_STEP)) {
     wanted.mutable_tallies()->set_whole_steps(AsksForWholeSteps(request));
     // A step that was taken again after a restart gets a row of its own.

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "daemon/analysis/measures/move_evidence.h"
 #include "daemon/analysis/measures/statistics.h"
 #include "util/parallel.h"
 
@@ -13,15 +14,24 @@ namespace tracectl {
 void CollectFromEachWorker(const Collection& from,
                            absl::FunctionRef<void(const WorkerTracks&, v1::Evidence*)> collect,
                            v1::Evidence* evidence) {
-  std::vector<v1::Evidence> parts(from.workers.size());
-  ParallelFor(parts.size(), [&](size_t i, int) {
-    if (!from.cancellation.requested()) collect(from.workers[i], &parts[i]);
+  constexpr size_t kMostParts = 256;
+  const size_t count = from.workers.size();
+  std::vector<v1::Evidence> parts(std::min(count, kMostParts));
+  ParallelFor(parts.size(), [&](size_t part, int) {
+    for (size_t i = count * part / parts.size(); i < count * (part + 1) / parts.size(); ++i) {
+      if (from.cancellation.requested()) return;
+      const WorkerTracks& worker = from.workers[i];
+      const bool shares_a_log = worker.from_log && worker.source->layout->processes.size() > 1;
+      const SharedDetails::Scope scope(shares_a_log ? &from.shared_details : nullptr);
+      collect(worker, &parts[part]);
+    }
   });
-  for (v1::Evidence& part : parts) evidence->MergeFrom(std::exchange(part, {}));
+  for (v1::Evidence& part : parts) MoveEvidence(part, evidence);
 }
 
 void CollectLosses(const Collection& from, v1::Evidence* evidence) {
   const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
+    if (worker.recent_only()) return;
     // Of several series, as of each step's loss and of each epoch's, the finest.
     Series values;
     absl::string_view name;

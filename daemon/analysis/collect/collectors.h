@@ -6,6 +6,7 @@
 #include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/workers.h"
 #include "daemon/query/filter/selection.h"
+#include "daemon/store/segment/detail_reader.h"
 #include "tracectl/v1/evidence.pb.h"
 #include "util/cancellation.h"
 
@@ -21,6 +22,7 @@ struct Collection {
   std::span<const WorkerTracks> workers;
   const JobEnds& job_ends;
   const Cancellation& cancellation;
+  mutable SharedDetails shared_details;
 };
 
 // Each adds one kind of evidence, as proto/tracectl/v1/evidence.proto describes it.

@@ -16,7 +16,8 @@ namespace {
 struct Curve {
   Curve(const WorkerTracks& worker, int64_t end_ns, Role finite, Role not_finite) {
     constexpr size_t kSamples = 512;
-    events = FindLastEvents(worker.Of(EventKind::kCounter), end_ns, kSamples,
+    events = FindLastEvents(worker.Of(EventKind::kCounter), end_ns,
+                            std::min(kSamples, worker.recent_steps),
                             [&](Label label) { return label.role == finite; });
     const TimeRange since{events.empty() ? kMinTime : events.front().row.start_ns, end_ns};
     const std::vector<FoundEvent> nans =
@@ -24,6 +25,7 @@ struct Curve {
                    [&](Label label) { return label.role == not_finite; });
     const auto first_nan = events.insert(events.end(), nans.begin(), nans.end());
     std::ranges::inplace_merge(events, first_nan, StartsBefore, &FoundEvent::row);
+    values.reserve(events.size());
     for (const FoundEvent& event : events) {
       values.push_back(event.strip.entry->kind == EventKind::kCounter ? event.row.value()
                                                                       : kAbsent);

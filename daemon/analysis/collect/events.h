@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/base/call_once.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "daemon/query/events/flows.h"
@@ -26,6 +27,10 @@ std::vector<FoundEvent> FindEvents(std::span<const SourceTrack> tracks, TimeRang
 std::vector<FoundEvent> FindLastEvents(std::span<const SourceTrack> tracks, int64_t end_ns,
                                        size_t count, absl::FunctionRef<bool(Label)> wanted);
 
+// How many events start before `end_ns` and have a wanted label. Reads few rows.
+size_t CountEventsBefore(std::span<const SourceTrack> tracks, int64_t end_ns,
+                         absl::FunctionRef<bool(Label)> wanted);
+
 inline Label LabelOf(const FoundEvent& event) {
   return event.strip.segment->label(event.row.label);
 }
@@ -36,20 +41,22 @@ inline bool IsOpen(const FoundEvent& event) {
 int64_t EndOf(const FoundEvent& event);
 v1::Spot SpotOf(const FoundEvent& event);
 
-// Tells which events a filter selects, among those that were read regardless of it.
+// Tells which events a filter selects, among those that were read regardless of it. It lists the
+// strips only once that is needed.
 class SelectedStrips {
  public:
-  explicit SelectedStrips(const Selection& selection);
+  explicit SelectedStrips(const Selection& selection) : selection_(selection) {}
 
-  std::span<const SelectedStrip> all() const { return strips_; }
+  std::span<const SelectedStrip> all() const;
   // With its text filter; null if it holds nothing selected.
   const SelectedStrip* Find(const StripEntry* entry) const;
   bool Selects(const FoundEvent& event) const;
 
  private:
   const Selection& selection_;
-  const std::vector<SelectedStrip> strips_;
-  absl::flat_hash_map<const StripEntry*, const SelectedStrip*> by_entry_;
+  mutable absl::once_flag listed_;
+  mutable std::vector<SelectedStrip> strips_;
+  mutable absl::flat_hash_map<const StripEntry*, const SelectedStrip*> by_entry_;
 };
 
 }  // namespace tracectl

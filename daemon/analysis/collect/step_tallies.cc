@@ -1,4 +1,7 @@
-#include <map>
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <tuple>
 #include <vector>
 
 #include "daemon/analysis/collect/collectors.h"
@@ -10,51 +13,91 @@
 namespace tracectl {
 namespace {
 
-v1::Tally TallyOf(const WorkerTracks& worker, const Step& step, const CpuFlows& flows) {
-  const int64_t dur_ns = LengthOfStep(worker, step);
-  v1::Tally tally;
-  tally.add_durs_ns(dur_ns);
-  tally.add_counts(1);
+// One worker's step. There may be millions, so it is far smaller than a tally.
+struct TakenStep {
+  auto keys() const { return std::tie(attempt, number, rank); }
+
+  uint32_t attempt;
+  std::optional<int32_t> rank;  // Where that is a key.
+  int64_t number;
+  int64_t dur_ns;
+  int64_t gpu_ns;
+  FoundEvent anchor;
+};
+
+std::deque<TakenStep> FindTakenSteps(const Collection& from,
+                                     const v1::EvidenceRequest::Tallies& request) {
+  const SharedDetails::Scope scope(from.workers.size() > 1 ? &from.shared_details : nullptr);
+  std::deque<TakenStep> taken;
+  // The workers of a source are adjacent.
+  const Source* source = nullptr;
+  CpuFlows flows;
+  for (const WorkerTracks& worker : from.workers) {
+    if (from.cancellation.requested()) break;
+    if (source != worker.source) {
+      source = worker.source;
+      flows = FindCpuFlows(*source, {.begin_ns = from.selection.range().begin_ns});
+    }
+    std::optional<int32_t> rank;
+    if (worker.worker.has_rank() && GroupsBy(request, v1::StatsRequest::KEY_RANK)) {
+      rank = worker.worker.rank();
+    }
+    const auto* attempts = AttemptsOf(request, worker);
+    const std::vector<Step> steps = FindSteps(worker, {});
+    for (const Step& step : steps) {
+      if (!HasEnded(steps, step) || !from.selection.range().Contains(step.start_ns())) continue;
+      taken.push_back({AttemptOf(attempts, &step), rank, step.number, LengthOfStep(worker, step),
+                       WorkOfStep(worker, step, flows), step.anchor});
+    }
+  }
+  return taken;
+}
+
+// They have the same keys. `tally` is only passed in so that its memory is used again.
+TallySum SumOf(const auto& steps, v1::Tally& tally) {
+  const TakenStep& first = steps.front();
+  const TakenStep& longest = *std::ranges::max_element(steps, {}, &TakenStep::dur_ns);
+  tally.clear_durs_ns();
+  tally.clear_counts();
   v1::StatsRow& row = *tally.mutable_row();
-  row.set_step(step.number);
-  row.set_count(1);
-  row.set_total_ns(dur_ns);
-  row.set_self_ns(dur_ns);
-  row.set_min_ns(dur_ns);
-  row.set_max_ns(dur_ns);
-  *row.mutable_longest() = SpotOf(step.anchor);
-  row.set_gpu_ns(WorkOfStep(worker, step, flows));
-  return tally;
+  row.Clear();
+  if (first.attempt > 0) row.set_attempt(first.attempt);
+  if (first.rank) row.set_rank(*first.rank);
+  row.set_step(first.number);
+  row.set_count(steps.size());
+  row.set_min_ns(first.dur_ns);
+  row.set_max_ns(longest.dur_ns);
+  *row.mutable_longest() = SpotOf(longest.anchor);
+  for (const TakenStep& step : steps) {
+    tally.add_durs_ns(step.dur_ns);
+    tally.add_counts(1);
+    row.set_total_ns(SaturatingAdd(row.total_ns(), step.dur_ns));
+    row.set_gpu_ns(SaturatingAdd(row.gpu_ns(), step.gpu_ns));
+    row.set_min_ns(std::min(row.min_ns(), step.dur_ns));
+  }
+  row.set_self_ns(row.total_ns());
+  TallySum sum;
+  sum.Add(tally);
+  return sum;
 }
 
 }  // namespace
 
 void CollectStepTallies(const Collection& from, const v1::EvidenceRequest::Tallies& request,
                         v1::Evidence* evidence) {
-  TallySums sums;
-  // The workers of a source are adjacent.
-  const Source* source = nullptr;
-  CpuFlows flows;
-  for (const WorkerTracks& worker : from.workers) {
-    if (from.cancellation.requested()) return;
-    if (source != worker.source) {
-      source = worker.source;
-      flows = FindCpuFlows(*source, {.begin_ns = from.selection.range().begin_ns});
-    }
-    const std::vector<Step> steps = FindSteps(worker, {});
-    for (const Step& step : steps) {
-      if (!HasEnded(steps, step) || !from.selection.range().Contains(step.start_ns())) continue;
-      v1::Tally tally = TallyOf(worker, step, flows);
-      v1::StatsRow& row = *tally.mutable_row();
-      if (worker.worker.has_rank() && GroupsBy(request, v1::StatsRequest::KEY_RANK)) {
-        row.set_rank(worker.worker.rank());
-      }
-      const uint32_t attempt = AttemptOf(AttemptsOf(request, worker), &step);
-      if (attempt > 0) row.set_attempt(attempt);
-      sums[KeyOf(row)].Add(tally);
-    }
+  std::deque<TakenStep> taken = FindTakenSteps(from, request);
+  if (!std::ranges::is_sorted(taken, {}, &TakenStep::keys)) {
+    std::ranges::stable_sort(taken, {}, &TakenStep::keys);
   }
-  for (const auto& [key, sum] : sums) *evidence->add_tallies() = sum.ToTally();
+  TallyKeeper keeper(request);
+  v1::Tally tally;
+  while (!taken.empty() && !from.cancellation.requested()) {
+    const auto end = std::ranges::find_if(
+        taken, [&](const TakenStep& step) { return step.keys() != taken.front().keys(); });
+    keeper.Add(SumOf(std::ranges::subrange(taken.begin(), end), tally));
+    taken.erase(taken.begin(), end);
+  }
+  keeper.Finish(evidence);
 }
 
 }  // namespace tracectl

@@ -33,8 +33,7 @@ using Recurrences = std::map<absl::string_view, Recurrence>;
 Recurrences CountPhases(const WorkerTracks& worker) {
   Recurrences phases;
   for (const SourceTrack& track : worker.Of(EventKind::kSlice)) {
-    for (const SelectedStrip& strip : StripsOf(track, {})) {
-      const std::optional<Row> first = strip.strip().At(0);
+    ForEachStrip(track, [&](const SelectedStrip& strip) {
       for (const LabelCount& count : strip.strip().label_counts()) {
         const Label label = strip.segment->label(count.label);
         const bool is_step = label.role == Role::kStep;
@@ -43,11 +42,12 @@ Recurrences CountPhases(const WorkerTracks& worker) {
         phase.role = label.role;
         phase.numbered = is_step && NumberInName(label.name);
         phase.count += count.count;
-        if (first && first->label == count.label) {
+        if (phase.first.first < strip.entry->first_start_ns) continue;
+        if (const auto first = strip.strip().At(0); first && first->label == count.label) {
           phase.first = std::min(phase.first, {first->start_ns, first->ordinal});
         }
       }
-    }
+    });
   }
   return phases;
 }
@@ -74,21 +74,72 @@ int64_t CountUnmarkedSteps(const Recurrences& phases) {
   return regular[(counts.end() - regular) / 2];
 }
 
-// Empty unless all anchors have one. Ids that keep starting again number something else, such as
-// micro-batches.
-std::vector<int64_t> GivenNumbers(std::span<const FoundEvent> anchors, ArgsReader* args) {
-  constexpr size_t kShortestEpoch = 20;
-  std::vector<int64_t> numbers;
-  size_t restarts = 0;
-  for (const FoundEvent& anchor : anchors) {
-    const std::optional<int64_t> number = GivenNumber(anchor, args);
-    if (!number) return {};
-    restarts +=
-        !numbers.empty() && number < numbers.back() && number == args->Integer(anchor, "id");
-    if (restarts > 1 + anchors.size() / kShortestEpoch) return {};
-    numbers.push_back(*number);
+// What an anchor's name and args say of its step.
+struct Claim {
+  int64_t number = 0;
+  std::optional<int64_t> covered;  // How many steps it stands for.
+};
+
+// Reading args takes far longer than all else. So where the two ends and the middle of a stretch
+// of a log count up evenly, the anchors in between are taken to do so too.
+class ClaimReader {
+ public:
+  ClaimReader(std::span<const FoundEvent> anchors, bool from_log, ArgsReader* args)
+      : anchors_(anchors), from_log_(from_log), args_(*args), claims_(anchors.size()) {}
+
+  // Empty unless all anchors have a number.
+  std::vector<Claim> ReadAll() && {
+    const size_t last = anchors_.size() - 1;
+    if (!Read(0) || !Read(last) || !ReadBetween(0, last)) claims_.clear();
+    return std::move(claims_);
   }
-  return numbers;
+
+ private:
+  bool Read(size_t index) {
+    const std::optional<int64_t> number = GivenNumber(anchors_[index], &args_);
+    claims_[index] = {number.value_or(0), args_.Integer(anchors_[index], "steps")};
+    return number.has_value();
+  }
+
+  bool ReadBetween(size_t first, size_t last) {
+    if (last - first < 2) return true;
+    const size_t middle = std::midpoint(first, last);
+    if (!Read(middle)) return false;
+    const Claim& start = claims_[first];
+    const auto stride_to = [&](size_t index) {
+      return (1.0L * claims_[index].number - start.number) / (index - first);
+    };
+    const auto stride = stride_to(last);
+    bool even = from_log_ && stride >= 1 && stride == stride_to(middle) &&
+                start.covered == claims_[middle].covered && start.covered == claims_[last].covered;
+    if (even && stride != start.covered.value_or(1)) {
+      if (!Read(first + 1)) return false;
+      even = stride == stride_to(first + 1);
+    }
+    if (!even) return ReadBetween(first, middle) && ReadBetween(middle, last);
+    for (size_t i = first + 1; i < last; ++i) {
+      claims_[i] = {static_cast<int64_t>(start.number + stride * (i - first)), start.covered};
+    }
+    return true;
+  }
+
+  const std::span<const FoundEvent> anchors_;
+  const bool from_log_;
+  ArgsReader& args_;
+  std::vector<Claim> claims_;
+};
+
+// Ids that keep starting again number something else than steps, such as micro-batches.
+bool AreOtherIds(std::span<const FoundEvent> anchors, std::span<const Claim> claims,
+                 ArgsReader* args) {
+  constexpr size_t kShortestEpoch = 20;
+  size_t restarts = 0;
+  for (size_t i = 1; i < claims.size(); ++i) {
+    const int64_t number = claims[i].number;
+    restarts += number < claims[i - 1].number && number == args->Integer(anchors[i], "id");
+    if (restarts > 1 + anchors.size() / kShortestEpoch) return true;
+  }
+  return false;
 }
 
 std::vector<FoundEvent> FindAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
@@ -99,15 +150,9 @@ std::vector<FoundEvent> FindAnchors(const WorkerTracks& worker, const Rhythm& rh
 }
 
 // A `step` slice says how many steps it covers. Any other step lasts until the next.
-void CountCoveredSteps(std::span<Step> steps, ArgsReader* args) {
+void SetCovered(std::optional<int64_t> covered, Step& step) {
   constexpr int64_t kMostStepsPerLine = 1'000'000;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    std::optional<int64_t> covered = args->Integer(steps[i].anchor, "steps");
-    if (!covered && i + 1 < steps.size()) {
-      covered = static_cast<uint64_t>(steps[i + 1].number) - steps[i].number;
-    }
-    if (covered >= 1 && covered <= kMostStepsPerLine) steps[i].steps = *covered;
-  }
+  if (covered >= 1 && covered <= kMostStepsPerLine) step.steps = *covered;
 }
 
 }  // namespace
@@ -150,11 +195,15 @@ Rhythm FindRhythm(const WorkerTracks& worker) {
     return std::pair(!in_every_step(phase.second), phase.second.first);
   });
   rhythm.anchor = rhythm.marked ? marker : first->first;
+  if (!rhythm.marked && rhythm.in_every_step.contains(worker.usual_anchor)) {
+    rhythm.anchor = worker.usual_anchor;
+  }
   return rhythm;
 }
 
 std::vector<FoundEvent> FindLastAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
                                         int64_t end_ns, size_t count) {
+  count = std::min(count, worker.recent_steps);
   if (rhythm.empty() || count == SIZE_MAX) return FindAnchors(worker, rhythm, {.end_ns = end_ns});
   return FindLastEvents(worker.Of(EventKind::kSlice), end_ns, count,
                         [&](Label label) { return rhythm.IsAnchor(label); });
@@ -173,32 +222,40 @@ std::optional<int64_t> GivenNumber(const FoundEvent& anchor, ArgsReader* args) {
 std::vector<Step> NumberSteps(const WorkerTracks& worker, const Rhythm& rhythm,
                               std::span<const FoundEvent> anchors, ArgsReader* args) {
   if (anchors.empty()) return {};
-  std::vector<int64_t> numbers = GivenNumbers(anchors, args);
-  if (numbers.empty()) {
-    numbers.resize(anchors.size());
-    std::iota(numbers.begin(), numbers.end(),
-              FindAnchors(worker, rhythm, {.end_ns = anchors.front().row.start_ns}).size());
+  std::vector<Claim> claims = ClaimReader(anchors, worker.from_log, args).ReadAll();
+  if (claims.empty() || AreOtherIds(anchors, claims, args)) {
+    claims.resize(anchors.size());
+    int64_t number = CountEventsBefore(worker.Of(EventKind::kSlice), anchors.front().row.start_ns,
+                                       [&](Label label) { return rhythm.IsAnchor(label); });
+    for (Claim& claim : claims) claim.number = number++;
   }
   std::vector<Step> steps;
+  steps.reserve(anchors.size());
+  std::optional<int64_t> covered;  // By the last of `steps`.
   for (size_t i = 0; i < anchors.size(); ++i) {
+    const int64_t number = claims[i].number;
     uint32_t round = 0;
     if (!steps.empty()) {
       Step& previous = steps.back();
-      const bool same = numbers[i] == previous.number;
+      const bool same = number == previous.number;
       previous.end_ns = same ? EndOf(anchors[i]) : anchors[i].row.start_ns;
       if (same) continue;
-      round = previous.round + (numbers[i] < previous.number);
+      round = previous.round + (number < previous.number);
+      if (!covered) SetCovered(static_cast<uint64_t>(number) - previous.number, previous);
     }
-    steps.push_back({anchors[i], numbers[i], round, 1, EndOf(anchors[i])});
+    covered = claims[i].covered;
+    SetCovered(covered, steps.emplace_back(anchors[i], number, round, 1, EndOf(anchors[i])));
   }
-  CountCoveredSteps(steps, args);
   return steps;
 }
 
 std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range) {
   const Rhythm rhythm = FindRhythm(worker);
   ArgsReader args;
-  return NumberSteps(worker, rhythm, FindAnchors(worker, rhythm, range), &args);
+  return NumberSteps(worker, rhythm,
+                     worker.recent_only() ? FindLastAnchors(worker, rhythm, range.end_ns, SIZE_MAX)
+                                          : FindAnchors(worker, rhythm, range),
+                     &args);
 }
 
 std::optional<size_t> StepAt(std::span<const Step> steps, int64_t time_ns) {

@@ -49,7 +49,7 @@ struct Rhythm {
 // Goes by the counts of labels, and so reads next to no rows.
 Rhythm FindRhythm(const WorkerTracks& worker);
 
-// The last `count` anchors that start before `end_ns`, in order.
+// The last `count` anchors that start before `end_ns`, in order, and no more than its recent steps.
 std::vector<FoundEvent> FindLastAnchors(const WorkerTracks& worker, const Rhythm& rhythm,
                                         int64_t end_ns, size_t count);
 
@@ -60,7 +60,8 @@ std::optional<int64_t> GivenNumber(const FoundEvent& anchor, ArgsReader* args);
 std::vector<Step> NumberSteps(const WorkerTracks& worker, const Rhythm& rhythm,
                               std::span<const FoundEvent> anchors, ArgsReader* args);
 
-// The steps whose anchors overlap `range`, in order.
+// The steps whose anchors overlap `range`, in order. Of a worker that is limited to its recent
+// steps, the last of those that start before its end.
 std::vector<Step> FindSteps(const WorkerTracks& worker, TimeRange range);
 
 // The index of the step that `time_ns` lies in. A log's last step takes all that follows it.

@@ -50,6 +50,7 @@ class TailReader {
 
   v1::WorkerTail Read() && {
     *tail_.mutable_worker() = log_.worker;
+    tail_.set_recent_only(log_.recent_only());
     ReadPace();
     ReadPosition();
     ReadLastEvents();

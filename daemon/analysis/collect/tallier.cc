@@ -172,6 +172,7 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
 
 void Tallier::AddTo(TallySums* sums) const {
   for (const auto& [key, totals] : totals_) {
+    if (from_.cancellation.requested()) return;
     const auto& [keys, attempt, step, args, name, gpu_work] = key;
     v1::Tally tally;
     v1::StatsRow& row = *tally.mutable_row() = *keys;

@@ -66,6 +66,7 @@ class TallyPlan {
       if (first.track().device == Device::kCpu) work_.try_emplace(first.source);
     }
     FindLaunchedWork({from.selection.range().begin_ns, end_ns_}, from.cancellation);
+    const SharedDetails::Scope scope(from.workers.size() > 1 ? &from.shared_details : nullptr);
     for (const auto& [selected, range] : tracks) {
       if (!from.cancellation.requested()) AddTrack(selected, range);
     }
@@ -166,7 +167,9 @@ void CollectTallies(const Collection& from, const v1::EvidenceRequest::Tallies& 
   });
   TallySums sums;
   for (const Tallier& tallier : talliers) tallier.AddTo(&sums);
-  for (const auto& [key, sum] : sums) *evidence->add_tallies() = sum.ToTally();
+  TallyKeeper keeper(request);
+  for (auto& [key, sum] : sums) keeper.Add(std::move(sum));
+  keeper.Finish(evidence);
 }
 
 }  // namespace tracectl

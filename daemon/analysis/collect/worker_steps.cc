@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/launches.h"
@@ -16,6 +16,7 @@
 #include "daemon/analysis/measures/phase_names.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/events/args_reader.h"
+#include "daemon/query/keys.h"
 #include "present/wording/workers.h"
 
 namespace tracectl {
@@ -35,7 +36,7 @@ bool IsSampled(int64_t number, int level) {
 class StepRecorder {
  public:
   StepRecorder(const Collection& from, const WorkerTracks& worker, v1::WorkerSteps* out)
-      : from_(from), worker_(worker), out_(*out) {}
+      : from_(from), worker_(worker), out_(*out), range_(from.selection.range()) {}
 
   // Returns false if the worker has no steps in the range.
   bool RecordSteps();
@@ -45,25 +46,41 @@ class StepRecorder {
   void RecordCollectives();
 
  private:
+  // Remembers its phase, because most slices repeat a few names.
+  struct Name {
+    std::string text;
+    v1::WorkerSteps::Phase* phase = nullptr;
+  };
+  struct Names {
+    Name own;
+    Name after;  // Of the time that follows it.
+  };
+
   void EndAttemptWith(Step& last, int64_t limit_ns) const;
   void AddStep(const Step& step, uint32_t weight);
   // Among the recorded steps.
   std::optional<int> IndexAt(int64_t time_ns) const;
   std::vector<FoundEvent> SelectedSlices(std::span<const SourceTrack> tracks,
                                          absl::FunctionRef<bool(Label)> wanted) const;
-  void AddTime(const std::string& name, const FoundEvent& slice, int64_t time_ns, bool between);
+  void AddTime(Name& name, const FoundEvent& slice, int64_t time_ns, bool between);
+  v1::WorkerSteps::Phase* FindOrAddPhase(const std::string& name, const FoundEvent& slice,
+                                         int index, bool between);
   void AddSelfTimes(std::span<const FoundEvent> slices);
   void AddCollective(const FoundEvent& slice, ArgsReader* args);
-  const std::string& PhaseName(const FoundEvent& slice);
+  Names& NamesOf(const FoundEvent& slice);
 
   const Collection& from_;
   const WorkerTracks& worker_;
   v1::WorkerSteps& out_;
+  TimeRange range_;  // In which phases are looked for.
   std::vector<Step> steps_;
   std::vector<std::optional<int>> indexes_;  // By step.
   absl::flat_hash_map<std::string, v1::WorkerSteps::Phase*> phases_;
   absl::flat_hash_map<std::string, v1::WorkerSteps::Group*> groups_;
-  std::map<std::pair<const Segment*, uint32_t>, std::string> names_;
+  absl::node_hash_map<std::pair<absl::string_view, bool>, Names>
+      names_;  // By label, and if a step.
+  absl::flat_hash_map<std::pair<const Segment*, uint32_t>, Names*> names_by_index_;
+  mutable size_t near_step_ = 0;  // Slices come in order, so the next is likely in it too.
 };
 
 bool StepRecorder::RecordSteps() {
@@ -71,6 +88,7 @@ bool StepRecorder::RecordSteps() {
   steps_ = FindSteps(worker_, range);
   std::erase_if(steps_, [&](const Step& step) { return step.start_ns() < range.begin_ns; });
   if (steps_.empty()) return false;
+  if (worker_.recent_only()) range_.begin_ns = steps_.front().start_ns();
   std::vector<bool> restarts(steps_.size());
   std::vector<FoundEvent> anchors;
   anchors.reserve(steps_.size());
@@ -80,6 +98,11 @@ bool StepRecorder::RecordSteps() {
     EndAttemptWith(steps_[i - 1], steps_[i].start_ns());
   }
   if (worker_.from_log) EndAttemptWith(steps_.back(), range.end_ns);
+  for (auto* column : {out_.mutable_numbers(), out_.mutable_starts_ns(), out_.mutable_periods_ns(),
+                       out_.mutable_step_ns()}) {
+    column->Reserve(static_cast<int>(std::min(steps_.size(), kLatestSteps)));
+  }
+  indexes_.reserve(steps_.size());
   const size_t older = steps_.size() - std::min(steps_.size(), kLatestSteps);
   const int level = std::bit_width(older / kSampledSteps);
   uint32_t weight = 0;
@@ -130,54 +153,63 @@ void StepRecorder::AddStep(const Step& step, uint32_t weight) {
 
 std::optional<int> StepRecorder::IndexAt(int64_t time_ns) const {
   if (steps_.empty()) return 0;
+  const Step& near = steps_[near_step_];
+  if (time_ns >= near.start_ns() && time_ns < near.end_ns) return indexes_[near_step_];
   const std::optional<size_t> step = StepAt(steps_, time_ns);
+  near_step_ = step.value_or(0);
   return step ? indexes_[*step] : std::nullopt;
 }
 
 std::vector<FoundEvent> StepRecorder::SelectedSlices(std::span<const SourceTrack> tracks,
                                                      absl::FunctionRef<bool(Label)> wanted) const {
-  std::vector<FoundEvent> slices = FindEvents(tracks, from_.selection.range(), wanted);
+  std::vector<FoundEvent> slices = FindEvents(tracks, range_, wanted);
   std::erase_if(slices, [&](const FoundEvent& slice) {
     return IsOpen(slice) || !from_.strips.Selects(slice);
   });
   return slices;
 }
 
-const std::string& StepRecorder::PhaseName(const FoundEvent& slice) {
-  const auto [known, added] = names_.try_emplace({slice.strip.segment, slice.row.label});
+StepRecorder::Names& StepRecorder::NamesOf(const FoundEvent& slice) {
+  Names*& known = names_by_index_[{slice.strip.segment, slice.row.label}];
+  if (known != nullptr) return *known;
+  const Label label = LabelOf(slice);
+  const auto [names, added] = names_.try_emplace({label.name, label.role == Role::kStep});
+  known = &names->second;
   if (added) {
-    const Label label = LabelOf(slice);
-    known->second = label.role == Role::kStep ? kWholeStep : FoldName(label.name);
+    known->own.text = label.role == Role::kStep ? kWholeStep : FoldName(label.name);
+    known->after.text = AfterPhase(known->own.text);
   }
-  return known->second;
+  return *known;
 }
 
-void StepRecorder::AddTime(const std::string& name, const FoundEvent& slice, int64_t time_ns,
-                           bool between) {
+v1::WorkerSteps::Phase* StepRecorder::FindOrAddPhase(const std::string& name,
+                                                     const FoundEvent& slice, int index,
+                                                     bool between) {
+  if (const auto known = phases_.find(name); known != phases_.end()) return known->second;
+  if (phases_.size() >= kMostPhasesPerWorker && name != kOtherPhases) {
+    return FindOrAddPhase(kOtherPhases, slice, index, /*between=*/false);
+  }
+  v1::WorkerSteps::Phase& phase = *out_.add_phases();
+  phase.set_name(name);
+  phase.set_track_key(TrackKey(slice.strip.source->info.id, slice.strip.entry->track));
+  phase.set_between(between);
+  if (!between && name != kOtherPhases) phase.set_role(std::string(RoleName(LabelOf(slice).role)));
+  phase.set_offset_ns((between ? EndOf(slice) : slice.row.start_ns) - out_.starts_ns(index));
+  phase.mutable_self_ns()->Resize(out_.numbers_size(), -1);
+  return phases_[name] = &phase;
+}
+
+void StepRecorder::AddTime(Name& name, const FoundEvent& slice, int64_t time_ns, bool between) {
   const std::optional<int> index = IndexAt(slice.row.start_ns);
   if (!index) return;
-  auto known = phases_.find(name);
-  if (known == phases_.end()) {
-    if (phases_.size() >= kMostPhasesPerWorker && name != kOtherPhases) {
-      return AddTime(kOtherPhases, slice, time_ns, /*between=*/false);
-    }
-    v1::WorkerSteps::Phase& phase = *out_.add_phases();
-    phase.set_name(name);
-    phase.set_track_key(SpotOf(slice).track_key());
-    phase.set_between(between);
-    if (!between && name != kOtherPhases)
-      phase.set_role(std::string(RoleName(LabelOf(slice).role)));
-    phase.set_offset_ns((between ? EndOf(slice) : slice.row.start_ns) - out_.starts_ns(*index));
-    phase.mutable_self_ns()->Resize(out_.numbers_size(), -1);
-    known = phases_.emplace(name, &phase).first;
-  }
-  int64_t& self_ns = known->second->mutable_self_ns()->at(*index);
+  if (name.phase == nullptr) name.phase = FindOrAddPhase(name.text, slice, *index, between);
+  int64_t& self_ns = name.phase->mutable_self_ns()->at(*index);
   self_ns = SaturatingAdd(std::max<int64_t>(self_ns, 0), time_ns);
 }
 
 void StepRecorder::AddSelfTimes(std::span<const FoundEvent> slices) {
   const auto done = [&](const Nesting<const FoundEvent*>::Slice& slice, const auto* /*parent*/) {
-    AddTime(PhaseName(*slice.tag), *slice.tag, slice.self_ns(), /*between=*/false);
+    AddTime(NamesOf(*slice.tag).own, *slice.tag, slice.self_ns(), /*between=*/false);
   };
   Nesting<const FoundEvent*> nesting;
   for (const FoundEvent& slice : slices) nesting.Add(slice.row, &slice, done);
@@ -186,16 +218,17 @@ void StepRecorder::AddSelfTimes(std::span<const FoundEvent> slices) {
 
 void StepRecorder::RecordLogPhases() {
   std::vector<FoundEvent> slices = SelectedSlices(worker_.Of(EventKind::kSlice), IsLoggedPhase);
+  auto next = steps_.begin();
   // An epoch or a whole run is no phase of a step.
   std::erase_if(slices, [&](const FoundEvent& slice) {
-    const auto next = std::ranges::upper_bound(steps_, slice.row.start_ns, {}, &Step::start_ns);
+    while (next != steps_.end() && next->start_ns() <= slice.row.start_ns) ++next;
     return steps_.end() - next >= 2 && EndOf(slice) > next[1].start_ns();
   });
   AddSelfTimes(slices);
   const FoundEvent* last = nullptr;
   for (const FoundEvent& slice : slices) {
     if (last != nullptr && slice.row.start_ns >= EndOf(*last) && IndexAt(last->row.start_ns)) {
-      AddTime(AfterPhase(PhaseName(*last)), *last, slice.row.start_ns - EndOf(*last),
+      AddTime(NamesOf(*last).after, *last, slice.row.start_ns - EndOf(*last),
               /*between=*/true);
     }
     if (last == nullptr || EndOf(slice) >= EndOf(*last)) last = &slice;
@@ -209,8 +242,8 @@ void StepRecorder::RecordTracePhases() {
   const auto busy_alone = [](Label label) {
     return label.role == Role::kCompute || label.role == Role::kCopy;
   };
-  const std::string compute = kGpuCompute;
-  const std::string copies = kGpuCopies;
+  Name compute{kGpuCompute};
+  Name copies{kGpuCopies};
   for (const SourceTrack& stream : worker_.Of(EventKind::kSlice, Device::kGpu)) {
     for (const FoundEvent& work : SelectedSlices({&stream, 1}, busy_alone)) {
       AddTime(LabelOf(work).role == Role::kCompute ? compute : copies, work, work.row.payload,
@@ -236,7 +269,8 @@ void StepRecorder::AddCollective(const FoundEvent& slice, ArgsReader* args) {
   const std::optional<int> index = IndexAt(LaunchTime(slice));
   if (!index) return;
   // Older traces name no group, and then the kernel's own name is the best guess at one.
-  const std::string operation = args->Text(slice, "Collective name").value_or(PhaseName(slice));
+  const std::string operation =
+      args->Text(slice, "Collective name").value_or(NamesOf(slice).own.text);
   const bool point_to_point = LabelOf(slice).role == Role::kPointToPoint;
   const std::string name = absl::StrCat(args->Text(slice, "Process Group Name").value_or(operation),
                                         " ", args->Text(slice, "Process Group Ranks").value_or(""),
@@ -260,6 +294,7 @@ void CollectSteps(const Collection& from, bool with_phases, v1::Evidence* eviden
     v1::WorkerSteps steps;
     *steps.mutable_worker() = worker.worker;
     steps.set_from_log(worker.from_log);
+    steps.set_recent_only(worker.recent_only());
     steps.set_cut(!worker.from_log && worker.source->info.state == SourceState::kPartial);
     StepRecorder recorder(from, worker, &steps);
     if (!recorder.RecordSteps() && with_phases && !worker.from_log) recorder.RecordWholeTrace();

@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/workers.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -97,6 +98,15 @@ void JoinLogs(std::vector<WorkerTracks*> logs) {
   }
 }
 
+bool HasRole(const Source& source, Role role) {
+  return std::ranges::any_of(source.VisibleSegments(), [&](const Segment* segment) {
+    for (uint32_t label = 0; label < segment->label_count(); ++label) {
+      if (segment->label(label).role == role) return true;
+    }
+    return false;
+  });
+}
+
 bool IsBuffered(const WorkerTracks& log) {
   const auto says_so = [](Label label) { return label.role == Role::kBuffered; };
   return !FindEvents(log.Of(EventKind::kInstant), {}, says_so).empty();
@@ -105,8 +115,17 @@ bool IsBuffered(const WorkerTracks& log) {
 // A buffered file would seem to fall behind, so its steps count only if no log of its run has any,
 // and then only those of the newest.
 void MarkEchoes(std::vector<WorkerTracks*> logs) {
-  const auto buffered =
-      std::ranges::partition(logs, [](const WorkerTracks* log) { return !IsBuffered(*log); });
+  // The labels of a source spare most of its many workers a look of their own.
+  absl::flat_hash_map<const Source*, bool> may_be;
+  const auto is_buffered = [&](const WorkerTracks* log) {
+    const auto [known, added] = may_be.try_emplace(log->source, true);
+    if (added && log->source->layout->processes.size() > 1) {
+      known->second = HasRole(*log->source, Role::kBuffered);
+    }
+    return (known->second || log->tracks.empty() || log->tracks.back().source != log->source) &&
+           IsBuffered(*log);
+  };
+  const auto buffered = std::ranges::partition(logs, std::not_fn(is_buffered));
   if (buffered.empty()) return;
   std::ranges::sort(buffered, std::greater(), [](auto* log) { return log->extent().last_ns; });
   const auto witness =
@@ -129,13 +148,11 @@ std::vector<SourceTrack> WorkerTracks::Of(EventKind kind, Device device) const {
 
 Extent WorkerTracks::extent() const {
   Extent extent;
-  for (const Segment* segment : source->VisibleSegments()) {
-    for (const SourceTrack& track : tracks) {
-      if (track.source != source) continue;
-      for (const StripEntry& strip : segment->strips(track.index)) {
-        extent.Include({strip.first_start_ns, strip.last_end_ns});
-      }
-    }
+  for (const SourceTrack& track : tracks) {
+    if (track.source != source) continue;
+    ForEachStrip(track, [&](const SelectedStrip& strip) {
+      extent.Include({strip.entry->first_start_ns, strip.entry->last_end_ns});
+    });
   }
   // The source's own leaves out stray times.
   const Extent whole = source->info.extent;

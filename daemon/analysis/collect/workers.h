@@ -22,13 +22,18 @@ struct WorkerTracks {
   std::vector<SourceTrack> tracks;
   // It only repeats another worker's progress, and has been left with nothing but its counters.
   bool echo = false;
+  // How many of its latest steps are read: see StripIndex.
+  size_t recent_steps = SIZE_MAX;
+  // If its first strips are left out, what begins a step for its peers.
+  absl::string_view usual_anchor;
 
+  bool recent_only() const { return recent_steps != SIZE_MAX; }
   // The file that it wrote, which is not its source if that is an export.
   const std::string& path() const {
     return process->origin.empty() ? source->info.path : process->origin;
   }
   std::vector<SourceTrack> Of(EventKind kind, Device device = Device::kCpu) const;
-  // Of its tracks in `source`.
+  // Of its tracks in `source`, as far as they are read.
   Extent extent() const;
 };
 

@@ -28,11 +28,12 @@ std::optional<Explosion> FindExplosion(std::span<const double> samples, double f
   double lowest = std::ranges::min(samples.last(least_samples));
   for (size_t onset = samples.size() - least_samples; onset >= kCalmSamples; --onset) {
     const std::span calm = samples.subspan(onset - kCalmSamples, kCalmSamples);
+    lowest = std::min(lowest, samples[onset]);
+    if (!(lowest > calm.back())) continue;  // As nearly always, and then no median is needed.
     const double before = median(calm);
     const auto is_usual = [&](double sample) {
       return sample > before / kMostSwing && sample < before * kMostSwing;
     };
-    lowest = std::min(lowest, samples[onset]);
     if (!std::ranges::all_of(calm, is_usual) || !(lowest > before * kMostSwing)) continue;
     // A spike falls from its start, and so does a new run in the same log.
     if (after < factor * before || after < 0.9 * samples[onset]) return std::nullopt;

@@ -10,7 +10,16 @@ namespace tracectl {
 void TallySum::Add(const v1::Tally& tally) {
   for (int i = 0; i < tally.durs_ns_size(); ++i) durations_.Add(tally.durs_ns(i), tally.counts(i));
   gpu_work_ns_ = SaturatingAdd(gpu_work_ns_, tally.gpu_work_ns());
-  const v1::StatsRow& row = tally.row();
+  AddRow(tally.row());
+}
+
+void TallySum::Add(const TallySum& other) {
+  other.durations_.ForEach([&](int64_t dur_ns, uint64_t count) { durations_.Add(dur_ns, count); });
+  gpu_work_ns_ = SaturatingAdd(gpu_work_ns_, other.gpu_work_ns_);
+  AddRow(other.row_);
+}
+
+void TallySum::AddRow(const v1::StatsRow& row) {
   if (std::exchange(empty_, false)) {
     row_ = row;
     return;
@@ -67,9 +76,61 @@ TallyKey KeyOf(const v1::StatsRow& row) {
           {row.arg_values().begin(), row.arg_values().end()}};
 }
 
+int64_t SortValue(const v1::StatsRow& row, v1::StatsRequest::Order order) {
+  switch (order) {
+    case v1::StatsRequest::ORDER_SELF:
+      return row.self_ns();
+    case v1::StatsRequest::ORDER_COUNT:
+      return row.count();
+    case v1::StatsRequest::ORDER_MIN:
+      return row.min_ns();
+    case v1::StatsRequest::ORDER_P50:
+      return row.p50_ns();
+    case v1::StatsRequest::ORDER_P99:
+      return row.p99_ns();
+    case v1::StatsRequest::ORDER_MAX:
+      return row.max_ns();
+    case v1::StatsRequest::ORDER_GPU:
+      return row.gpu_ns();
+    default:
+      return row.total_ns();
+  }
+}
+
+TallyKeeper::TallyKeeper(const v1::EvidenceRequest::Tallies& request)
+    : limit_(request.has_limit() ? request.limit() : SIZE_MAX), order_(request.order()) {}
+
+bool TallyKeeper::ComesBefore(const Kept& a, const Kept& b) {
+  return a.value != b.value ? a.value > b.value : a.place < b.place;
+}
+
+void TallyKeeper::Add(TallySum sum) {
+  const bool by_keys = order_ == v1::StatsRequest::ORDER_KEYS || limit_ == SIZE_MAX;
+  Kept next{by_keys ? 0 : SortValue(sum.Row(), order_), added_++, std::move(sum)};
+  if (kept_.size() < limit_) {
+    kept_.push_back(std::move(next));
+    if (kept_.size() == limit_) std::ranges::make_heap(kept_, ComesBefore);
+    return;
+  }
+  if (!kept_.empty() && ComesBefore(next, kept_.front())) {
+    std::ranges::pop_heap(kept_, ComesBefore);
+    std::swap(next, kept_.back());
+    std::ranges::push_heap(kept_, ComesBefore);
+  }
+  rest_.Add(next.sum);
+}
+
+void TallyKeeper::Finish(v1::Evidence* evidence) {
+  for (Kept& kept : kept_) *evidence->add_tallies() = std::exchange(kept.sum, {}).ToTally();
+  if (added_ == kept_.size()) return;
+  (*evidence->add_tallies() = rest_.ToTally()).set_folded(added_ - kept_.size());
+}
+
 TallySums SumByKey(const v1::Evidence& evidence) {
   TallySums sums;
-  for (const v1::Tally& tally : evidence.tallies()) sums[KeyOf(tally.row())].Add(tally);
+  for (const v1::Tally& tally : evidence.tallies()) {
+    if (tally.folded() == 0) sums[KeyOf(tally.row())].Add(tally);
+  }
   return sums;
 }
 

@@ -150,6 +150,9 @@ void StallJudge::MeasurePace(int64_t patience_ns) {
   Series beats_ns;
   Series steps_ns;
   double longest_ns = kPauseNs;
+  const bool has_witness = std::ranges::any_of(workers_, [&](const StoppedWorker& worker) {
+    return IsJudged(*worker.tail) && !worker.tail->recent_only();
+  });
   for (const StoppedWorker& worker : workers_) {
     const WorkerTail& tail = *worker.tail;
     if (!IsJudged(tail)) continue;
@@ -157,7 +160,9 @@ void StallJudge::MeasurePace(int64_t patience_ns) {
     beats_ns.push_back(tail.beat_ns());
     steps_ns.push_back(tail.step_ns());
     // A rank that logs its checkpoints leaves them out, and the others only waited for those.
-    longest_ns = std::min(longest_ns, 2.0 * tail.longest_beat_ns());
+    if (!tail.recent_only() || !has_witness) {
+      longest_ns = std::min(longest_ns, 2.0 * tail.longest_beat_ns());
+    }
     if (tail.has_step() && (!report_.has_step() || tail.step() > report_.step())) {
       report_.set_step(tail.step());
     }

@@ -156,7 +156,12 @@ Report Judge(std::span<const v1::WorkerSteps* const> evidence, TimeRange attempt
     v1::Straggler& row = *report.add_stragglers() = DescribeDelay(table, delay, phase);
     row.set_from_collectives(matched.has_value());
   }
-  if (auto slowdown = FindSlowdown(steps)) *report.mutable_slowdown() = *std::move(slowdown);
+  const std::vector<const v1::WorkerSteps*> witnesses = WitnessesAmong(evidence);
+  if (auto slowdown = witnesses.size() < evidence.size()
+                          ? FindSlowdown(StepTable::Align(witnesses, attempt))
+                          : FindSlowdown(steps)) {
+    *report.mutable_slowdown() = *std::move(slowdown);
+  }
   if (matched) AddClockOffsets(steps, *matched, &report);
   if (heat_map) *report.mutable_heat_map() = MakeHeatMap(table, delays);
   GiveVerdict(table, delays, matched.has_value(), &report);

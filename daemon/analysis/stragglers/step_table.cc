@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "daemon/analysis/measures/phase_names.h"
+#include "daemon/analysis/measures/wide_jobs.h"
 #include "daemon/analysis/roster/workers.h"
 
 namespace tracectl {
@@ -150,7 +151,9 @@ Series MedianByColumn(const Rows& rows, SeriesOf series_of, size_t columns) {
 
 StepTable StepTable::Align(std::span<const v1::WorkerSteps* const> evidence, TimeRange range) {
   StepTable table{.range = range, .members = GatherMembers(evidence)};
-  ChooseColumns(2, &table);
+  const bool wide = table.members.size() > kMostWorkersReadWhole &&
+                    std::ranges::any_of(evidence, &v1::WorkerSteps::recent_only);
+  ChooseColumns(wide ? kWitnesses + 1 : 2, &table);
   if (table.columns() == 0) {
     table.members = {std::ranges::max(table.members, {}, [](const Member& member) {
       return member.evidence.front()->numbers_size();
@@ -190,6 +193,15 @@ v1::Spot StepTable::SpotOf(size_t member, size_t column, const std::string& trac
   spot.set_start_ns(of.starts_ns[column]);
   if (IsPresent(of.periods_ns[column])) spot.set_dur_ns(of.periods_ns[column]);
   return spot;
+}
+
+std::vector<const v1::WorkerSteps*> WitnessesAmong(
+    std::span<const v1::WorkerSteps* const> evidence) {
+  std::vector<const v1::WorkerSteps*> witnesses(evidence.begin(), evidence.end());
+  if (!std::ranges::all_of(evidence, &v1::WorkerSteps::recent_only)) {
+    std::erase_if(witnesses, std::mem_fn(&v1::WorkerSteps::recent_only));
+  }
+  return witnesses;
 }
 
 bool HasStepIn(const v1::WorkerSteps& steps, TimeRange range) {

@@ -42,9 +42,9 @@ struct StepTable {
     std::vector<std::string> track_keys;
   };
 
-  // Lines up the steps that at least two workers have or, if there are none, keeps the worker with
-  // the most steps alone. Takes only steps that start in `range`, of which each evidence must have
-  // one. `evidence` must not be empty.
+  // Lines up the steps that at least two workers have, or in a wide job more than its witnesses.
+  // If there are none, it keeps the worker with the most steps alone. Takes only steps that start
+  // in `range`, of which each evidence must have one. `evidence` must not be empty.
   static StepTable Align(std::span<const v1::WorkerSteps* const> evidence, TimeRange range = {});
 
   size_t columns() const { return numbers.size(); }
@@ -67,6 +67,10 @@ struct StepTable {
   std::vector<Phase> phases;
   std::map<std::pair<uint32_t, int64_t>, size_t> column_by_round_and_number;
 };
+
+// Those of a wide job that tell its whole history; of any other, all.
+std::vector<const v1::WorkerSteps*> WitnessesAmong(
+    std::span<const v1::WorkerSteps* const> evidence);
 
 bool HasStepIn(const v1::WorkerSteps& steps, TimeRange range);
 

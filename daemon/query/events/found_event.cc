@@ -1,23 +1,26 @@
 #include "daemon/query/events/found_event.h"
 
 #include <algorithm>
-#include <utility>
+#include <tuple>
 
 #include "daemon/query/describe.h"
 #include "daemon/query/keys.h"
 
 namespace tracectl {
 
+void SortByLaneAndStart(std::span<SelectedStrip> strips) {
+  const auto place = [](const SelectedStrip& strip) {
+    return std::tuple(strip.entry->lane, strip.entry->first_start_ns, strip.entry->last_ordinal);
+  };
+  if (!std::ranges::is_sorted(strips, {}, place)) std::ranges::sort(strips, {}, place);
+}
+
 std::vector<SelectedStrip> StripsOf(SourceTrack track, TimeRange range) {
   std::vector<SelectedStrip> strips;
-  for (const Segment* segment : track.source->VisibleSegments()) {
-    for (const StripEntry& entry : segment->strips(track.index)) {
-      if (entry.MayOverlap(range)) strips.push_back({track.source, segment, &entry});
-    }
-  }
-  std::ranges::stable_sort(strips, {}, [](const SelectedStrip& strip) {
-    return std::pair(strip.entry->lane, strip.entry->first_start_ns);
+  ForEachStrip(track, [&](const SelectedStrip& strip) {
+    if (strip.entry->MayOverlap(range)) strips.push_back(strip);
   });
+  if (!track.strips) SortByLaneAndStart(strips);
   return strips;
 }
 
