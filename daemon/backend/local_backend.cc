@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <random>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/time/clock.h"
 #include "daemon/analysis/evidence.h"
 #include "daemon/query/events/change_tracker.h"
@@ -96,8 +98,13 @@ class LocalBackend final : public Backend {
   absl::StatusOr<v1::ListSourcesResponse> ListSources(
       const v1::ListSourcesRequest& request, const Cancellation& /*cancellation*/) override {
     ASSIGN_OR_RETURN(SnapshotPtr snapshot, SnapshotFor(request.filter()));
-    ASSIGN_OR_RETURN(const auto selection, Selection::Make(std::move(snapshot), request.filter()));
-    return tracectl::ListSources(*selection);
+    ASSIGN_OR_RETURN(const auto selection, Selection::Make(snapshot, request.filter()));
+    const v1::ListingVersion& since = request.changed_since();
+    v1::ListSourcesResponse response = tracectl::ListSources(
+        *selection, since.epoch() == epoch_ ? std::optional(since.changes()) : std::nullopt);
+    response.mutable_version()->set_epoch(epoch_);
+    response.mutable_version()->set_changes(snapshot->version);
+    return response;
   }
 
   absl::StatusOr<v1::ListTracksResponse> ListTracks(const v1::ListTracksRequest& request,
@@ -227,6 +234,7 @@ class LocalBackend final : public Backend {
   const std::string host_;
   const Asker asker_;
   const int64_t started_ns_;
+  const uint64_t epoch_ = absl::HashOf(started_ns_, std::random_device()());
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,20 +12,32 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "daemon/cluster/fan_out.h"
+#include "daemon/cluster/node_listing.h"
 #include "daemon/query/filter/timeline_extent.h"
 #include "dial/dial.h"
 #include "tracectl/v1/sources.pb.h"
 
 namespace tracectl {
 
-// Which node answers for which sources of some runs.
-struct Plan {
-  // Each file once, in no order, and the nodes that did not answer.
-  v1::ListSourcesResponse listing;
-  TimelineExtent extent;
-  // By node: the keys of its sources in `listing`.
-  std::vector<std::vector<std::string>> owned;
+// Which node answers for which sources. It is worked out again only when files come or go.
+struct Shares {
+  // By node: indexes into its listing's items.
+  std::vector<std::vector<uint32_t>> owned;
+  std::vector<std::string> runs;
+  size_t most_logged_ranks = 0;  // See EvidenceRequest.cluster_ranks.
+  std::vector<size_t> shapes;    // Of the listings that it was made from.
+};
 
+// What the nodes hold of some runs.
+struct Plan {
+  // By node; null for one that did not answer, which is then in `gaps`.
+  std::vector<std::shared_ptr<const NodeListing>> listings;
+  std::shared_ptr<const Shares> shares;
+  Gaps gaps;
+  TimelineExtent extent;
+
+  // Each file once, in no order.
+  std::vector<const v1::Source*> Sources() const;
   // What to ask `node` so that it answers its share of `filter`: absolute times and its own
   // sources. Nothing if it has no share.
   std::optional<v1::Filter> FilterFor(size_t node, const v1::Filter& filter) const;
@@ -41,7 +54,7 @@ class Cluster {
 
   Nodes* nodes() { return &nodes_; }
 
-  // Asks every node, which takes one round trip. Of `filter`, only the runs apply.
+  // Asks every node what has changed, which takes one round trip. Of `filter`, only the runs apply.
   absl::StatusOr<Plan> MakePlan(const v1::Filter& filter, const Cancellation& cancellation);
 
   struct Entry {
@@ -52,9 +65,15 @@ class Cluster {
   std::optional<Entry> Find(absl::string_view key) const;
 
  private:
+  absl::Status AskForListings(const v1::Filter& filter, const Cancellation& cancellation,
+                              Plan* plan);
+  std::shared_ptr<const Shares> ShareOut(const Plan& plan);
+
   Nodes nodes_;
   mutable absl::Mutex mu_;
   absl::flat_hash_map<uint64_t, Entry> entries_ ABSL_GUARDED_BY(mu_);
+  // The last for each list of patterns of runs.
+  std::map<std::vector<std::string>, Plan> plans_ ABSL_GUARDED_BY(mu_);
 };
 
 }  // namespace tracectl

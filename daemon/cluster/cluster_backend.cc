@@ -9,6 +9,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_cat.h"
+#include "daemon/analysis/measures/move_evidence.h"
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/cluster_status.h"
 #include "daemon/cluster/cluster_tables.h"
@@ -45,13 +46,19 @@ class ClusterBackend final : public Backend {
     beyond_runs.clear_runs();
     if (beyond_runs.ByteSizeLong() == 0) {
       ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
-      v1::ListSourcesResponse listing = plan->listing;
+      v1::ListSourcesResponse listing;
+      for (const v1::Source* source : plan->Sources()) *listing.add_sources() = *source;
+      *listing.mutable_gaps() = plan->gaps;
       SortSources(&listing);
       return listing;
     }
-    auto response = AskShares<v1::ListSourcesResponse>(TraceMethod("ListSources"), request,
-                                                       cancellation, kConcatenate);
-    if (response.ok()) SortSources(&*response);
+    v1::ListSourcesRequest all = request;
+    all.clear_changed_since();
+    ASSIGN_OR_RETURN(auto response,
+                     AskShares<v1::ListSourcesResponse>(TraceMethod("ListSources"), all,
+                                                        cancellation, kConcatenate));
+    response.clear_version();
+    SortSources(&response);
     return response;
   }
 
@@ -75,7 +82,7 @@ class ClusterBackend final : public Backend {
     FanOut<v1::EventBatch> calls(&nodes_, TraceMethod("Query"), cancellation);
     StartShares(*plan, request, &calls);
     BatchMerger merger(request, nullptr, reply);
-    *merger.gaps() = plan->listing.gaps();
+    *merger.gaps() = plan->gaps;
     RETURN_IF_ERROR(merger.MergeInOrder(calls, nodes_.size()));
     return merger.Flush();
   }
@@ -146,7 +153,7 @@ class ClusterBackend final : public Backend {
       ASSIGN_OR_RETURN(plan, PlanFor(request.filter(), cancellation));
     }
     ASSIGN_OR_RETURN(v1::ViewportResponse merged, EmptyViewport(plan->extent, request));
-    *merged.mutable_gaps() = plan->listing.gaps();
+    *merged.mutable_gaps() = plan->gaps;
     v1::ViewportRequest resolved = request;
     resolved.clear_lanes();
     *resolved.mutable_filter()->mutable_range() =
@@ -165,8 +172,17 @@ class ClusterBackend final : public Backend {
 
   absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
                                                const Cancellation& cancellation) override {
-    return AskShares<v1::Evidence>("/tracectl.v1.AnalysisService/CollectEvidence", request,
-                                   cancellation, kConcatenate);
+    ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
+    v1::EvidenceRequest share = request;
+    const size_t asked =
+        request.filter().ranks().empty() ? SIZE_MAX : request.filter().ranks_size();
+    share.set_cluster_ranks(std::min(plan->shares->most_logged_ranks, asked));
+    const auto owns_any = [](const auto& owned) { return !owned.empty(); };
+    if (share.has_tallies() && std::ranges::count_if(plan->shares->owned, owns_any) > 1) {
+      share.mutable_tallies()->clear_limit();
+    }
+    return AskShares<v1::Evidence>("/tracectl.v1.AnalysisService/CollectEvidence", share,
+                                   cancellation, MoveEvidence);
   }
 
   absl::StatusOr<std::unique_ptr<Tables>> OpenTables(const v1::Filter& filter,
@@ -176,7 +192,7 @@ class ClusterBackend final : public Backend {
       *scan.mutable_filter() = filter;
       StartShares(*plan, std::move(scan), calls);
     };
-    return OpenClusterTables(&nodes_, start, plan->listing.gaps(), cancellation);
+    return OpenClusterTables(&nodes_, start, plan->gaps, cancellation);
   }
 
  private:
@@ -189,13 +205,12 @@ class ClusterBackend final : public Backend {
 
   absl::StatusOr<Plan> MakeCheckedPlan(const v1::Filter& filter, const Cancellation& cancellation) {
     ASSIGN_OR_RETURN(Plan plan, cluster_->MakePlan(filter, cancellation));
-    if (!plan.listing.gaps().empty()) return plan;  // A missing run may be on a missing node.
-    std::vector<absl::string_view> runs;
-    for (const v1::Source& source : plan.listing.sources()) runs.push_back(source.run());
+    if (!plan.gaps.empty()) return plan;  // A missing run may be on a missing node.
+    std::vector<absl::string_view> runs(plan.shares->runs.begin(), plan.shares->runs.end());
     if (RequireRuns(filter, runs).ok()) return plan;
     // The message should name the runs that do exist.
     ASSIGN_OR_RETURN(const Plan all, cluster_->MakePlan({}, cancellation));
-    for (const v1::Source& source : all.listing.sources()) runs.push_back(source.run());
+    runs.insert(runs.end(), all.shares->runs.begin(), all.shares->runs.end());
     RETURN_IF_ERROR(RequireRuns(filter, runs));
     return plan;
   }
@@ -204,8 +219,8 @@ class ClusterBackend final : public Backend {
     if (const auto entry = cluster_->Find(key)) return entry->node;
     ASSIGN_OR_RETURN(const Plan plan, cluster_->MakePlan({}, cancellation));
     if (const auto entry = cluster_->Find(key)) return entry->node;
-    if (plan.listing.gaps().empty()) return 0;  // This daemon says what is wrong with the key.
-    const v1::Gap& gap = plan.listing.gaps(0);
+    if (plan.gaps.empty()) return 0;  // This daemon says what is wrong with the key.
+    const v1::Gap& gap = plan.gaps[0];
     return absl::UnavailableError(absl::StrCat("no node that answered has it, but ", gap.peer(),
                                                " did not: ", gap.message()));
   }
@@ -241,7 +256,7 @@ class ClusterBackend final : public Backend {
     FanOut<Reply> calls(&nodes_, method, cancellation);
     StartShares(*plan, request, &calls);
     Reply merged;
-    *merged.mutable_gaps() = plan->listing.gaps();
+    *merged.mutable_gaps() = plan->gaps;
     return Gather(calls, std::move(merged), merge);
   }
 

@@ -73,7 +73,8 @@ UntypedFanOut::UntypedFanOut(Nodes* nodes, std::string method, const Message& re
       method_(std::move(method)),
       prototype_(reply_prototype),
       cancellation_(cancellation),
-      calls_(nodes->size()) {}
+      calls_(nodes->size()),
+      is_listed_(nodes->size()) {}
 
 UntypedFanOut::~UntypedFanOut() {
   for (const auto& call : calls_) {
@@ -143,6 +144,7 @@ std::optional<size_t> UntypedFanOut::AwaitAny(SteadyTime deadline) {
   while (!cancellation_.requested()) {
     for (; !ready_.empty(); ready_.pop_front()) {
       if (calls_[ready_.front()]->ready()) return ready_.front();
+      is_listed_[ready_.front()] = false;
     }
     if (Poll(deadline)) continue;
     const SteadyTime now = SteadyNow();
@@ -215,7 +217,8 @@ void UntypedFanOut::End(Call& call, absl::Status status) {
 }
 
 void UntypedFanOut::MarkReady(Call& call) {
-  if (std::ranges::find(ready_, call.node) == ready_.end()) ready_.push_back(call.node);
+  if (!is_listed_[call.node]) ready_.push_back(call.node);
+  is_listed_[call.node] = true;
 }
 
 std::string TraceMethod(absl::string_view name) {

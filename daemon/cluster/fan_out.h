@@ -117,6 +117,7 @@ class UntypedFanOut {
   grpc::CompletionQueue queue_;
   std::vector<std::unique_ptr<Call>> calls_;  // By node; null if never started.
   std::deque<size_t> ready_;                  // May name nodes that are no longer ready.
+  std::vector<bool> is_listed_;               // By node: whether it is in `ready_`.
 };
 
 template <typename Reply>

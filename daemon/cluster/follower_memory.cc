@@ -11,8 +11,8 @@ namespace tracectl {
 FollowerMemory::FollowerMemory(Cluster* cluster, const Plan& plan, const v1::Filter& filter,
                                const Cancellation& cancellation)
     : cluster_(cluster), filter_(filter), cancellation_(cancellation) {
-  for (const v1::Source& source : plan.listing.sources()) {
-    const auto entry = cluster_->Find(source.key());
+  for (const v1::Source* source : plan.Sources()) {
+    const auto entry = cluster_->Find(source->key());
     if (entry && !entry->shared_key.empty()) FileOf(entry->shared_key, entry->node);
   }
 }

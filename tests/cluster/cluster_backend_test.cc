@@ -1,7 +1,9 @@
 #include "daemon/cluster/cluster_backend.h"
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <random>
 
 #include "daemon/cluster/cluster.h"
 #include "daemon/query/keys.h"
@@ -58,6 +60,57 @@ TEST(ClusterBackendTest, AnExportListsTheSourcesOnce) {
         {}, {}, [](const v1::ExportChunk&) { return absl::OkStatus(); }));
     EXPECT_EQ(node.listings, exports);
     EXPECT_EQ(node.other_calls, 3 * exports);
+  }
+}
+
+// Lists its sources as a daemon does, and counts those that it has sent.
+class ChangingNode final : public v1::TraceService::Service {
+ public:
+  grpc::Status ListSources(grpc::ServerContext* /*context*/, const v1::ListSourcesRequest* request,
+                           v1::ListSourcesResponse* response) override {
+    const bool knows = request->changed_since().epoch() == epoch;
+    for (const auto& [id, changed_at] : sources) {
+      if (knows && changed_at <= request->changed_since().changes()) {
+        response->set_unchanged(response->unchanged() + 1);
+        continue;
+      }
+      v1::Source& source = *response->add_sources();
+      source.set_key(SourceKey(id));
+      source.set_bytes_read(changed_at);
+      ++sent;
+    }
+    response->mutable_version()->set_epoch(epoch);
+    response->mutable_version()->set_changes(changes);
+    return grpc::Status::OK;
+  }
+
+  uint64_t epoch = 1;
+  uint64_t changes = 0;
+  std::map<uint64_t, uint64_t> sources;  // When each last changed, by id.
+  size_t sent = 0;
+};
+
+TEST(ClusterBackendTest, ANodeSendsOnlyWhatChangedAndTheListingStaysWhole) {
+  ChangingNode node;
+  const std::unique_ptr<grpc::Server> server =
+      grpc::ServerBuilder().RegisterService(&node).BuildAndStart();
+  Cluster cluster;
+  ASSERT_OK(cluster.Connect(server->InProcessChannel({}), {}, {}));
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    const bool loses = random() % 8 == 0 && node.sources.erase(1 + random() % 30) > 0;
+    const bool restarts = random() % 20 == 0;
+    node.epoch += restarts ? 1 : 0;
+    const size_t changed = random() % 3;
+    for (size_t i = 0; i < changed; ++i) node.sources[1 + random() % 30] = ++node.changes;
+    node.sent = 0;
+    ASSERT_OK_AND_ASSIGN(const auto listing, NewClusterBackend(&cluster)->ListSources({}, {}));
+    std::map<uint64_t, uint64_t> listed;
+    for (const v1::Source& source : listing.sources()) {
+      listed[SourceOfKey(source.key()).value_or(0)] = source.bytes_read();
+    }
+    ASSERT_EQ(listed, node.sources) << "round " << round;
+    if (!loses && !restarts) EXPECT_LE(node.sent, changed);
   }
 }
 

@@ -100,14 +100,18 @@ void SortWithinSource(const Source& source, std::vector<uint32_t>* tracks) {
 
 }  // namespace
 
-v1::ListSourcesResponse ListSources(const Selection& selection) {
+v1::ListSourcesResponse ListSources(const Selection& selection, std::optional<uint64_t> since) {
   const bool by_process =
       !selection.filter().hosts().empty() || !selection.filter().ranks().empty();
   v1::ListSourcesResponse response;
   for (const Source* source : selection.sources()) {
     const auto selected = [&](const Process& process) { return selection.Selects(process); };
     if (by_process && std::ranges::none_of(source->layout->processes, selected)) continue;
-    DescribeSource(*source, response.add_sources());
+    if (source->changed_at <= since) {
+      response.set_unchanged(response.unchanged() + 1);
+    } else {
+      DescribeSource(*source, response.add_sources());
+    }
   }
   SortSources(&response);
   return response;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "absl/status/statusor.h"
 #include "daemon/query/filter/selection.h"
 #include "tracectl/v1/sources.pb.h"
@@ -10,7 +13,9 @@
 
 namespace tracectl {
 
-v1::ListSourcesResponse ListSources(const Selection& selection);
+// Only counts those that have not changed since the snapshot of version `since`, if that is set.
+v1::ListSourcesResponse ListSources(const Selection& selection,
+                                    std::optional<uint64_t> since = std::nullopt);
 absl::StatusOr<v1::ListTracksResponse> ListTracks(const Selection& selection,
                                                   const Cancellation& cancellation);
 
