@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 #include <list>
+#include <new>
 #include <numeric>
 #include <span>
 #include <thread>
@@ -207,9 +208,16 @@ void UseBackgroundHelpers() { in_background = true; }
 void ParallelFor(size_t items, absl::FunctionRef<void(size_t, int)> work) {
   std::atomic<size_t> next = 0;
   const int workers = static_cast<int>(std::min<size_t>(WorkerCount(), items));
+  std::atomic<bool> out_of_memory = false;
   Helpers::OfThisThread().Share(workers - 1, [&](int worker) {
-    for (size_t item = next++; item < items; item = next++) work(item, worker);
+    try {
+      for (size_t item = next++; item < items; item = next++) work(item, worker);
+    } catch (const std::bad_alloc&) {
+      out_of_memory = true;
+      next = items;
+    }
   });
+  if (out_of_memory) throw std::bad_alloc();
 }
 
 absl::Status RunPipeline(absl::FunctionRef<absl::StatusOr<PipelineItem>(size_t)> read,

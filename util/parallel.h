@@ -26,7 +26,7 @@ void UseBackgroundHelpers();
 
 // Calls `work(item, worker)` for each item in [0, items), handing them out in order, and returns
 // when all are done. `worker` is below WorkerCount() and is not shared by concurrent calls. The
-// calling thread is worker 0.
+// calling thread is worker 0, and is the one on which any std::bad_alloc is thrown.
 void ParallelFor(size_t items, absl::FunctionRef<void(size_t item, int worker)> work);
 
 // What the first step of a pipeline has put into a slot.

@@ -56,6 +56,13 @@ void AddSettingFlags(Settings* s, CLI::App& app) {
                  "Use at most N cores for one load or query (default: all)")
       ->type_name("N")
       ->transform(WholeNumber(1, 4096));
+  app.add_option("--memory-limit",
+                 "Queue or refuse analyses to stay within this (default: 1536MiB; 0: no limit)")
+      ->type_name("SIZE")
+      ->check(Into([s](const std::string& text) -> absl::Status {
+        ASSIGN_OR_RETURN(s->memory_limit, ParseByteSize(text));
+        return absl::OkStatus();
+      }));
 
   app.option_defaults()->group("Storage");
   app.add_option("--state-dir", s->store.state_dir,
@@ -171,7 +178,10 @@ absl::StatusOr<DaemonConfig> Interpret(const Settings& settings) {
         "they may watch in allowed_roots");
   }
   const std::string state_dir = std::exchange(config.store.state_dir, "");
-  if (config.private_fd) return config;
+  if (config.private_fd) {
+    config.memory_limit = 0;  // Its one user asked for the work, and it sits beside no job.
+    return config;
+  }
 
   config.store.state_dir = state_dir.empty() ? UserStateDir() : Absolute(state_dir);
   // TCP is read-only, so a daemon with no Unix socket could never be told what to watch.

@@ -21,7 +21,8 @@ struct DaemonConfig {
   std::string metrics_address;  // Empty: no metrics.
   std::string host;
   bool sample_processes = true;
-  int threads = 0;  // 0: every core.
+  int threads = 0;                               // 0: every core.
+  uint64_t memory_limit = uint64_t{1536} << 20;  // 0: none.
   // The socket of the one client that a private daemon serves.
   std::optional<int> private_fd;
 

@@ -110,7 +110,9 @@ absl::Status StartServing(const DaemonConfig& config, const Store* store, Ingest
       NewLocalBackend(store, ingester, observer, config.host, Asker::kUser);
   Backends backends{
       .for_users = [] { return local; },
-      .for_peers = NewLocalBackend(store, ingester, observer, config.host, Asker::kPeer)};
+      .for_peers = NewLocalBackend(store, ingester, observer, config.host, Asker::kPeer),
+      .users_budget = std::make_shared<MemoryBudget>(config.memory_limit),
+      .peers_budget = std::make_shared<MemoryBudget>(config.memory_limit)};
 
   std::vector<UniqueFd> connections;
   if (config.private_fd) connections.emplace_back(dup(*config.private_fd));

@@ -1,6 +1,7 @@
 #include "daemon/rpc/services.h"
 
 #include <atomic>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -22,9 +23,10 @@ namespace {
 
 using Context = grpc::ServerContext;
 
+bool IsPeerCall(const Context& context) { return context.client_metadata().contains(kPeerCallKey); }
+
 std::shared_ptr<Backend> BackendFor(const Context& context, const Backends& backends) {
-  return context.client_metadata().contains(kPeerCallKey) ? backends.for_peers
-                                                          : backends.for_users();
+  return IsPeerCall(context) ? backends.for_peers : backends.for_users();
 }
 
 // Requested once the client cancels, the deadline passes, or the server stops.
@@ -65,6 +67,22 @@ grpc::Status Respond(Context* context, absl::StatusOr<Response> result, Response
   return grpc::Status::OK;
 }
 
+// The same for a call whose memory follows the size of the job.
+template <typename Request, typename Response>
+grpc::Status RespondWithinBudget(Context* context, const Backends& backends, absl::string_view name,
+                                 absl::StatusOr<Response> (Backend::*method)(const Request&,
+                                                                             const Cancellation&),
+                                 const Request& request, Response* response) {
+  MemoryBudget& budget = IsPeerCall(*context) ? *backends.peers_budget : *backends.users_budget;
+  absl::StatusOr<Response> result;
+  const absl::Status status =
+      budget.Run(name, CancellationOf(context), [&](const Cancellation& cancellation) {
+        result = std::invoke(method, BackendFor(*context, backends), request, cancellation);
+        return result.status();
+      });
+  return status.ok() ? Respond(context, std::move(result), response) : ToGrpc(status);
+}
+
 // Returns a function that serves as a ReplyStream.
 template <typename Message>
 auto StreamTo(Context* context, grpc::ServerWriter<Message>* writer) {
@@ -89,6 +107,11 @@ grpc::Status Administer(const Context& context, absl::FunctionRef<absl::Status()
       override {                                                                          \
     const auto backend = BackendFor(*context, backends_);                                 \
     return Respond(context, backend->Name(*request, CancellationOf(context)), response);  \
+  }
+#define SERVE_ANALYSIS(Name, Request, Response)                                                \
+  grpc::Status Name(Context* context, const v1::Request* request, v1::Response* response)      \
+      override {                                                                               \
+    return RespondWithinBudget(context, backends_, #Name, &Backend::Name, *request, response); \
   }
 #define SERVE_STREAM(Name, Request, Message)                                                    \
   grpc::Status Name(Context* context, const v1::Request* request,                               \
@@ -149,19 +172,19 @@ class AnalysisService final : public v1::AnalysisService::Service {
  public:
   explicit AnalysisService(Backends backends) : backends_(std::move(backends)) {}
 
-  SERVE_UNARY(Stats, StatsRequest, StatsResponse)
-  SERVE_UNARY(Flame, FlameRequest, FlameResponse)
-  SERVE_UNARY(Breakdown, BreakdownRequest, BreakdownResponse)
-  SERVE_UNARY(Pace, PaceRequest, PaceResponse)
-  SERVE_UNARY(Collectives, CollectivesRequest, CollectivesResponse)
-  SERVE_UNARY(Memory, MemoryRequest, MemoryResponse)
-  SERVE_UNARY(Stragglers, StragglersRequest, StragglersResponse)
-  SERVE_UNARY(Stalls, StallsRequest, StallsResponse)
-  SERVE_UNARY(Why, WhyRequest, WhyResponse)
-  SERVE_UNARY(Stacks, StacksRequest, StacksResponse)
-  SERVE_UNARY(Diff, DiffRequest, DiffResponse)
-  SERVE_UNARY(Summary, SummaryRequest, SummaryResponse)
-  SERVE_UNARY(CollectEvidence, EvidenceRequest, Evidence)
+  SERVE_ANALYSIS(Stats, StatsRequest, StatsResponse)
+  SERVE_ANALYSIS(Flame, FlameRequest, FlameResponse)
+  SERVE_ANALYSIS(Breakdown, BreakdownRequest, BreakdownResponse)
+  SERVE_ANALYSIS(Pace, PaceRequest, PaceResponse)
+  SERVE_ANALYSIS(Collectives, CollectivesRequest, CollectivesResponse)
+  SERVE_ANALYSIS(Memory, MemoryRequest, MemoryResponse)
+  SERVE_ANALYSIS(Stragglers, StragglersRequest, StragglersResponse)
+  SERVE_ANALYSIS(Stalls, StallsRequest, StallsResponse)
+  SERVE_ANALYSIS(Why, WhyRequest, WhyResponse)
+  SERVE_ANALYSIS(Stacks, StacksRequest, StacksResponse)
+  SERVE_ANALYSIS(Diff, DiffRequest, DiffResponse)
+  SERVE_ANALYSIS(Summary, SummaryRequest, SummaryResponse)
+  SERVE_ANALYSIS(CollectEvidence, EvidenceRequest, Evidence)
 
  private:
   const Backends backends_;

@@ -6,6 +6,7 @@
 
 #include "daemon/backend/backend.h"
 #include "daemon/ingest/ingester.h"
+#include "daemon/rpc/memory_budget.h"
 #include "grpcpp/impl/service_type.h"
 
 // The services of proto/tracectl/v1. They only translate between gRPC and the code that answers.
@@ -18,6 +19,9 @@ struct Backends {
   std::function<std::shared_ptr<Backend>()> for_users;
   // Never forwards, so two daemons may list each other.
   std::shared_ptr<Backend> for_peers;
+  // For the analyses of each. With one for both, a user's could wait for its own node's part.
+  std::shared_ptr<MemoryBudget> users_budget;
+  std::shared_ptr<MemoryBudget> peers_budget;
 };
 
 // They last until the process ends, and borrow `ingester`. The service for logs reads any file that
