@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "tests/bench/report.h"
 #include "tests/bench/timing.h"
+#include "tests/bench/wide_job.h"
 #include "tests/bench/workloads.h"
 #include "tests/support/certificates.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
@@ -107,6 +109,50 @@ void BenchCluster(Workbench& bench) {
                                   "; reply: ", Amount(cost.reply_bytes / 1e3, "kB"))});
   }
   std::filesystem::remove_all(bench.dir().Path("nodes"));
+}
+
+void BenchManyNodes(Workbench& bench) {
+  constexpr int kRanksPerNode = 32;
+  constexpr int64_t kSteps = 100;
+  const int64_t count = bench.Scaled(256);
+  const Certificates secrets;
+  const Arguments tls = secrets.IdentityFlags() + secrets.TrustFlags();
+  const TempDir dir;
+  const int64_t start_ms = NowMs() - kSteps * kWideStepMs;
+  std::deque<TestDaemon> nodes;
+  std::vector<std::string> addresses;
+  for (int node = 0; node < count; ++node) {
+    for (int rank = node * kRanksPerNode; rank < (node + 1) * kRanksPerNode; ++rank) {
+      std::string log;
+      for (int64_t step = 1; step <= kSteps; ++step) {
+        log += StepLine(rank, step, start_ms + step * kWideStepMs);
+      }
+      dir.Write(absl::StrCat(node, "/job/rank", rank, ".log"), log);
+    }
+    addresses.push_back(absl::StrCat("127.0.0.1:", FreePort()));
+    nodes.emplace_back(
+        Arguments{"--watch", dir.Path(absl::StrCat(node, "/job")), "--listen", addresses.back()} +
+        tls);
+  }
+  const TestDaemon login(Arguments{"--peers", absl::StrJoin(addresses, ",")} + tls);
+  login.WaitForFiles();
+  const std::string summary = TracectlOutput(login.With({"summary", "--format", "jsonl"}));
+  if (!absl::StrContains(summary, absl::StrCat("\"ranks\":", count * kRanksPerNode))) {
+    Require(absl::InternalError("some ranks are missing: " + summary));
+  }
+  constexpr int kRuns = 3;
+  for (const Arguments& command :
+       {Arguments{"why"}, {"summary"}, {"status"}, {"query", "--count"}}) {
+    const double before = LoopbackBytes();
+    const double seconds =
+        CommandSeconds(Arguments{BuiltProgram("tracectl")} + login.With(command), kRuns);
+    PrintFigure(
+        {.what = absl::StrCat("`", absl::StrJoin(command, " "), "` on ", count, " daemons of ",
+                              kRanksPerNode, " ranks each"),
+         .value = seconds,
+         .unit = "s",
+         .baseline = "between daemons: " + Amount((LoopbackBytes() - before) / kRuns / 1e6, "MB")});
+  }
 }
 
 }  // namespace tracectl

@@ -50,6 +50,10 @@ constexpr Workload kWorkloads[] = {
     {"gui", BenchGui, "panning and zooming over 100 M events, near and 50 ms away"},
     {"web", BenchWeb, "the same in Chromium, 50 ms away each way at 20 Mbit/s"},
     {"cluster", BenchCluster, "viewports and stats from 32 daemons, against one"},
+    {"nodes", BenchManyNodes, "a job of 8,192 ranks on 256 daemons"},
+    {"wide", BenchWideLog, "a live log of 8,192 ranks: answers, upkeep and bytes written"},
+    {"sampled", BenchWideSamples, "the same with every rank's samples"},
+    {"long", BenchLongJob, "a job of a million steps, with samples"},
     {"restart", BenchRestart, "a restart with 100 M events stored"},
 };
 

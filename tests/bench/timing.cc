@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
+#include <fstream>
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
@@ -64,6 +66,22 @@ uint64_t PeakBytesOf(pid_t pid) {
   const std::string status =
       Require(ReadWholeFile("/proc/" + std::to_string(pid) + "/status", 1 << 20));
   return 1024 * std::stoull(status.substr(status.find("VmHWM:") + 6));
+}
+
+void ForgetPeakBytes(pid_t pid) { std::ofstream(absl::StrCat("/proc/", pid, "/clear_refs")) << 5; }
+
+double CpuSecondsOf(pid_t pid) {
+  clockid_t clock = 0;
+  timespec used = {};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
+    Require(absl::NotFoundError("the daemon has gone"));
+  }
+  return absl::ToDoubleSeconds(absl::DurationFromTimespec(used));
+}
+
+uint64_t WrittenBytesOf(pid_t pid) {
+  const std::string io = Require(ReadWholeFile(absl::StrCat("/proc/", pid, "/io"), 1 << 20));
+  return std::stoull(io.substr(io.find("wchar:") + 6));
 }
 
 double ReadSeconds(const std::string& path) {

@@ -36,6 +36,11 @@ double CommandSeconds(const Arguments& command, int runs = 3);
 
 // The most memory that a running process has held.
 uint64_t PeakBytesOf(pid_t pid);
+// From now on, PeakBytesOf() counts anew.
+void ForgetPeakBytes(pid_t pid);
+// Since it started. The bytes include what it wrote to pipes and sockets with write().
+double CpuSecondsOf(pid_t pid);
+uint64_t WrittenBytesOf(pid_t pid);
 
 // Baselines on one core. Each reads the whole file, and inflates it if it is gzipped.
 double ReadSeconds(const std::string& path);

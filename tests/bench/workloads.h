@@ -40,8 +40,14 @@ void BenchStats(Workbench& bench);
 void BenchLiveLog(Workbench& bench);
 void BenchRestart(Workbench& bench);
 
-// cluster_workload.cc: the same calls to 32 daemons and to one.
+// scale_workloads.cc: jobs of many ranks or many steps.
+void BenchWideLog(Workbench& bench);
+void BenchWideSamples(Workbench& bench);
+void BenchLongJob(Workbench& bench);
+
+// cluster_workload.cc: the same calls to 32 daemons and to one, and a job on 256.
 void BenchCluster(Workbench& bench);
+void BenchManyNodes(Workbench& bench);
 
 // gui_workloads.cc: the GUI with no window, in a process of its own.
 void BenchGui(Workbench& bench);
