@@ -1,7 +1,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "clients/gui/panels/heat_map.h"
 #include "clients/gui/state/keys.h"
 #include "gmock/gmock.h"
@@ -34,31 +33,6 @@ TEST(HeatMapTest, OneSlowRankAmongHundredsStaysVisibleAndClickable) {
   EXPECT_EQ(FitHeatMap(map, 1000).size(), 512U);
 }
 
-// Four ranks take a step a second. Rank 2 is slow to load from step 20 on, and hangs in step 40.
-std::string SlowThenHungLog(int rank) {
-  std::string log;
-  absl::Time time = absl::FromUnixNanos(kFixtureStartNs);
-  const auto line = [&](int after_ms, absl::string_view words, int step) {
-    time += absl::Milliseconds(after_ms);
-    absl::StrAppend(&log, absl::FormatTime("%Y-%m-%d %H:%M:%E3S", time, absl::UTCTimeZone()),
-                    " rank ", rank, " ", words, " ", step, "\n");
-  };
-  for (int step = 0; step <= 40; ++step) {
-    const int delay_ms = step >= 20 ? 500 : 0;
-    line(1, "data_load begins", step);
-    if (step == 40 && rank == 2) break;
-    line(100 + (rank == 2 ? delay_ms : 0), "data_load ends", step);
-    line(1, "all_reduce begins", step);
-    if (step < 40) line(900 + (rank == 2 ? 0 : delay_ms), "all_reduce ends", step);
-  }
-  return log;
-}
-
-constexpr char kSlowThenHungRules[] = R"(rules:
-  - {match: '(?P<phase>\w+) begins (?P<step>\d+)', begin: '{phase}', args: [step]}
-  - {match: '(?P<phase>\w+) ends', end: '{phase}'}
-)";
-
 TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
   const TempDir dir;
   dir.Write("a.json", FixtureTrace("gemm"));
@@ -82,10 +56,7 @@ TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
 
 TEST(AnalysisPanelsTest, NameTheSlowAndTheStuckRank) {
   const TempDir dir;
-  for (int rank = 0; rank < 4; ++rank)
-    dir.Write(absl::StrCat("logs/rank", rank, ".log"), SlowThenHungLog(rank));
-  TestScreen screen({.files = {dir.Path("logs")},
-                     .connection = {.rules_file = dir.Write("rules.yaml", kSlowThenHungRules)}});
+  TestScreen screen(SlowThenHungJob(dir));
   screen.Click("Stragglers");
   EXPECT_THAT(screen.Text(), AllOf(HasSubstr("Rank 2"), HasSubstr("data_load 10.0 s 500 ms 20")));
   screen.Click("Stalls");

@@ -35,7 +35,7 @@ TEST(AppTest, AsksForFramesUntilATooltipHasItsSize) {
   // The second visit needs no new glyphs, which would ask for a frame too.
   for (const float x : {700.0F, 10.0F, 700.0F}) {
     const std::vector<uint32_t> before = last_picture();
-    ImGui::GetIO().MousePos = {x, 144};
+    ImGui::GetIO().MousePos = {x, 234};
     const std::vector<uint32_t> hovering = last_picture();
     EXPECT_FALSE(hovering == before) << x;
     EXPECT_TRUE(hovering == last_picture()) << x;

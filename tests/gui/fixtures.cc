@@ -10,6 +10,34 @@
 #include "absl/time/time.h"
 
 namespace tracectl::gui {
+namespace {
+
+std::string SlowThenHungLog(int rank, int slow_rank, bool hangs) {
+  std::string log;
+  absl::Time time = absl::FromUnixNanos(kFixtureStartNs);
+  const auto line = [&](int after_ms, absl::string_view words, int step) {
+    time += absl::Milliseconds(after_ms);
+    absl::StrAppend(&log, absl::FormatTime("%Y-%m-%d %H:%M:%E3S", time, absl::UTCTimeZone()),
+                    " rank ", rank, " ", words, " ", step, "\n");
+  };
+  for (int step = 0; step <= 40; ++step) {
+    const int delay_ms = step >= 20 ? 500 : 0;
+    line(1, "data_load begins", step);
+    if (hangs && step == 40 && rank == slow_rank) break;
+    line(100 + (rank == slow_rank ? delay_ms : 0), "data_load ends", step);
+    line(1, "all_reduce begins", step);
+    if (!hangs || step < 40)
+      line(900 + (rank == slow_rank ? 0 : delay_ms), "all_reduce ends", step);
+  }
+  return log;
+}
+
+constexpr char kSlowThenHungRules[] = R"(rules:
+  - {match: '(?P<phase>\w+) begins (?P<step>\d+)', begin: '{phase}', args: [step]}
+  - {match: '(?P<phase>\w+) ends', end: '{phase}'}
+)";
+
+}  // namespace
 
 std::string FixtureTrace(absl::string_view kernel, int64_t start_ns) {
   std::string json = absl::StrCat(R"({"baseTimeNanoseconds":)", start_ns, R"(,"traceEvents":[)");
@@ -82,6 +110,14 @@ std::string FixtureLog(int from_second, int to_second) {
     absl::StrAppend(&log, stamp, ".000 work begins\n", stamp, ".800 work ends\n");
   }
   return log;
+}
+
+ViewOptions SlowThenHungJob(const TempDir& dir, int ranks, bool hangs) {
+  for (int rank = 0; rank < ranks; ++rank) {
+    dir.Write(absl::StrCat("logs/rank", rank, ".log"), SlowThenHungLog(rank, ranks - 2, hangs));
+  }
+  return {.files = {dir.Path("logs")},
+          .connection = {.rules_file = dir.Write("rules.yaml", kSlowThenHungRules)}};
 }
 
 }  // namespace tracectl::gui

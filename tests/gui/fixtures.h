@@ -4,6 +4,8 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "clients/gui/state/view_options.h"
+#include "tests/support/temp_dir.h"
 
 namespace tracectl::gui {
 
@@ -23,5 +25,9 @@ std::string FixtureModelTrace();
 // A rules file, and the lines for it of one "work" slice in each second of [from, to).
 std::string FixtureRules();
 std::string FixtureLog(int from_second, int to_second);
+
+// Writes the logs of ranks that take a step a second. The last but one is slow to load from step 20
+// on, and if the job `hangs`, never ends loading in step 40.
+ViewOptions SlowThenHungJob(const TempDir& dir, int ranks = 4, bool hangs = true);
 
 }  // namespace tracectl::gui

@@ -94,6 +94,31 @@ TEST(Rows, TheProfilersOwnProcessesShareOneRowAtTheEnd) {
   EXPECT_EQ(Outline(LayOutRows(tree, {}).scrolling), "python|.thread|other+|");
 }
 
+TEST(Rows, WhatSaysMostComesFirst) {
+  v1::ListTracksResponse listed;
+  const auto add = [&](const char* pid, const char* name, v1::EventKind kind, bool gpu,
+                       int events) {
+    v1::Track* track = listed.add_tracks();
+    track->set_key(name);
+    track->set_name(name);
+    track->set_kind(kind);
+    track->set_device(gpu ? v1::DEVICE_GPU : v1::DEVICE_CPU);
+    track->set_pid(pid);
+    track->set_process(pid);
+    track->set_process_key(pid);
+    track->set_events(events);
+  };
+  add("-1", "overhead", v1::EVENT_KIND_SLICE, false, 11);
+  add("CPU", "idle thread", v1::EVENT_KIND_SLICE, false, 40);
+  add("CPU", "main", v1::EVENT_KIND_SLICE, false, 9000);
+  add("CPU", "reserved", v1::EVENT_KIND_COUNTER, true, 500);
+  add("CPU", "allocated", v1::EVENT_KIND_COUNTER, true, 500);
+  add("GPU", "stream", v1::EVENT_KIND_SLICE, true, 900);
+  const TrackTree tree(listed, {.constant = {"reserved"}});
+  EXPECT_EQ(Outline(LayOutRows(tree, {}).scrolling),
+            "GPU|.stream|CPU|.allocated|.main|.idle thread|.constant+|other+|");
+}
+
 TEST(Rows, ALargeJobStartsAsOneRowOfPhasesForEachRank) {
   const TrackTree tree(JobTracks(512));
   const RowList rows = LayOutRows(tree, {}).scrolling;
@@ -126,7 +151,7 @@ TEST(Rows, PinsAndFoldsOutlastTheTree) {
   {
     const TrackTree before(JobTracks(1));
     choices.TogglePin(before.FindTrack("0stream 7")->path);
-    choices.SetCollapsed(*before.FindTrack("0forward")->parent, true);
+    choices.SetCollapsed(before.FindTrack("0forward")->parent->path, true);
   }
   const TrackTree tree(JobTracks(1));
   const RowLayout layout = LayOutRows(tree, choices);

@@ -56,6 +56,11 @@ class WindowTest : public testing::Test {
     gui_.emplace(
         Arguments{BuiltProgram("tracectl-gui"), "--size", "1200x700", "--scale", "1"} + arguments,
         on_display_);
+    AwaitWindow();
+  }
+
+  // A window that appears between the two keys of Ctrl+C takes it for a C.
+  void AwaitWindow() {
     ASSERT_TRUE(Eventually([&] {
       return RunProgram({"xdotool", "search", "--onlyvisible", "--name", "tracectl"}, on_display_)
                  .exit_code == 0;
@@ -131,7 +136,7 @@ TEST_F(WindowTest, KeysAndTheMouseMoveTheView) {
 
 TEST_F(WindowTest, TheSameViewGivesTheSamePictureWithItsTooltip) {
   ASSERT_NO_FATAL_FAILURE(Open({dir_.Write("trace.json", FixtureTrace())}));
-  Do("mousemove 700 144");
+  Do("mousemove 700 234");
   std::string whole;
   ASSERT_TRUE(Eventually([&] {
     Do("key f sleep 0.7");
@@ -153,20 +158,21 @@ TEST_F(WindowTest, AChineseSearchFindsItsHitsAndTheCopiedCommandRestoresThem) {
 
   const std::string sent = command_;
   gui_.emplace(Arguments{"sh", "-c", absl::StrCat("exec ", BuiltProgram(""), sent)}, on_display_);
+  ASSERT_NO_FATAL_FAILURE(AwaitWindow());
   EXPECT_TRUE(Reaches([&] { return command_ == sent; }));
 }
 
 TEST_F(WindowTest, ClicksSelectArrowsLeadOnAndADoubleClickFocuses) {
-  // The view shows only the launch of step 3, in the third lane of the first track.
+  // The view shows only the launch of step 3, in the third lane of the thread.
   ASSERT_NO_FATAL_FAILURE(OpenTrace({"--range", "4.99ms..5.3ms"}));
-  Do("mousemove 1100 180");
+  Do("mousemove 1100 270");
   ASSERT_TRUE(Reaches([&] {
     Do("click 1");
     return Selects("launch", 5200);
   }));
   Do("key bracketright");
   ASSERT_TRUE(Reaches([&] { return Selects("gemm", 5600); }));
-  Do("key f sleep 0.6 mousemove 300 144 click --repeat 2 --delay 30 1");
+  Do("key f sleep 0.6 mousemove 300 234 click --repeat 2 --delay 30 1");
   ASSERT_TRUE(Reaches([&] { return Selects("step", 0) && view().length_ns() < 1'500'000; }));
 }
 

@@ -1,4 +1,5 @@
-// What a Workspace does each frame. What the user does to it is in workspace_actions.cc.
+// What a Workspace does each frame. What the user does to it is in workspace_actions.cc, and where
+// times are drawn in workspace_axis.cc.
 #include "clients/gui/control/workspace.h"
 
 #include <algorithm>
@@ -14,7 +15,6 @@
 #include "absl/functional/function_ref.h"
 #include "clients/gui/state/ranges.h"
 #include "present/display_text.h"
-#include "util/system/local_zone.h"
 
 namespace tracectl::gui {
 namespace {
@@ -23,6 +23,7 @@ constexpr size_t kTileCacheBytes = size_t{32} << 20;
 // The rest of the height stays for the tracks that are not pinned.
 constexpr float kMaxPinnedShare = 0.5F;
 constexpr float kScrollAheadPx = 80;
+constexpr double kHangShare = 0.22;
 
 void AppendLanesNear(const RowList& rows, const Scroller& scroll, std::vector<TrackLane>* lanes) {
   // What a long jump passes on its way is gone before a reply could come.
@@ -62,6 +63,10 @@ Workspace::Workspace(ViewOptions options, Session::Updates updates, FrameClock* 
       fetcher_(&calls_, &cache_) {
   view_.wall_time = options_.wall_time;
   view_.all_flows = options_.all_flows;
+  view_.align_recordings = !options_.unaligned;
+  if (options_.collapsed) view_.tracks.SetAllCollapsed(*options_.collapsed);
+  for (const std::string& path : options_.folded) view_.tracks.SetCollapsed(path, true);
+  for (const std::string& path : options_.unfolded) view_.tracks.SetCollapsed(path, false);
   view_.tracks.SetDevice(options_.filter.device());
   view_.tracks.SetFilter(options_.track_filter);
   for (const std::string& path : options_.pinned) view_.tracks.TogglePin(path);
@@ -78,8 +83,50 @@ void Workspace::Update() {
   if (calls_.clock().Reached(notice_ends_)) notice_.clear();
   const std::optional<TimeSpan> extent = session_.extent();
   if (!extent) return;
-  view_.camera.SetContent(*extent, session_.NowNs());
+  if (session_.loaded() && session_.status().ok()) {
+    verdict_.Update(calls_, filter(), version(), catalog_->live);
+  }
+  UpdateCamera(*extent);
   if (!restored_ && session_.loaded()) RestoreView();
+}
+
+void Workspace::UpdateCamera(const TimeSpan& extent) {
+  TimeSpan events = extent;
+  if (!catalog_->live) events.end_ns = catalog_->work_end_ns;
+  if (catalog_->undated) events.begin_ns = std::min(events.begin_ns, catalog_->undated->begin_ns);
+  if (aligned()) {
+    events.end_ns = events.begin_ns;
+    for (const Recording& recording : catalog_->recordings) {
+      events.end_ns = std::max(events.end_ns, recording.span.end_ns + recording.alignment_ns);
+    }
+  }
+  const int64_t now_ns = catalog_->live ? session_.NowNs() : events.end_ns;
+  hang_.reset();
+  if (const std::optional<int64_t> stuck_ns = verdict_.StuckSinceNs()) {
+    // Logs that just stop do not say how long the hang lasted, so it gets room enough to be seen.
+    const TimeSpan before{events.begin_ns, OnAxis(*stuck_ns)};
+    hang_ = {before.end_ns, std::max(now_ns, before.At(1 + kHangShare))};
+  }
+  view_.camera.SetContent(events, hang_ ? hang_->end_ns : now_ns);
+}
+
+void Workspace::ScrollToCulprit() {
+  awaits_culprit_ &= view_.scroll.target() == 0 && selection_.empty() && !view_.measured &&
+                     view_.camera.mode() != Camera::Mode::kFree;
+  if (!awaits_culprit_ || verdict_.diagnoses().empty()) return;
+  awaits_culprit_ = false;
+  const auto& rows = rows_.scrolling.rows;
+  const auto culprit = std::ranges::find_if(rows, [&](const Row& row) {
+    return verdict_.Blaming(*row.node) == verdict_.diagnoses().front();
+  });
+  if (culprit == rows.end()) return;
+  const auto next = std::find_if(culprit + 1, rows.end(),
+                                 [&](const Row& row) { return row.indent <= culprit->indent; });
+  // With a neighbour above it, to compare it with.
+  const float pane = view_.scroll.pane();
+  if (next[-1].bottom() > pane) {
+    view_.scroll.ScrollTo(std::min(culprit->y, next[-1].bottom() - pane * 0.9F));
+  }
 }
 
 void Workspace::NoticeRuns() {
@@ -96,6 +143,7 @@ void Workspace::NoticeRuns() {
   const auto shown = std::ranges::find(runs, run, &v1::Run::name);
   if (shown != runs.end() && shown->live()) view_.camera.Follow();
   view_.scroll.JumpTo(0);
+  awaits_culprit_ = true;
 }
 
 void Workspace::RestoreView() {
@@ -103,12 +151,14 @@ void Workspace::RestoreView() {
   const TimeSpan extent = *session_.extent();
   const bool follows = updates_ == Session::Updates::kFollow && options_.files.empty();
   if (options_.filter.has_range()) {
-    view_.camera.Show(ResolveRange(options_.filter.range(), extent));
+    const TimeSpan range = ResolveRange(options_.filter.range(), extent);
+    view_.camera.Show(range.Shifted(OnAxis(range.begin_ns) - range.begin_ns));
   } else if (follows && catalog_->live && view_.camera.mode() == Camera::Mode::kWhole) {
     view_.camera.Follow();
   }
   view_.camera.SkipAnimation();
-  if (options_.collapsed) view_.tracks.SetAllCollapsed(*catalog_->tree, true);
+  awaits_culprit_ = options_.scroll_px == 0;
+  if (options_.scroll_px > 0) scroll_to_restore_ = options_.scroll_px;
   if (options_.measured) {
     Measure(ResolveRange(*options_.measured, extent),
             {options_.measured_tracks.begin(), options_.measured_tracks.end()});
@@ -116,6 +166,7 @@ void Workspace::RestoreView() {
   if (!options_.selected_id.empty()) {
     selection_.SelectId(options_.selected_id);
     approach_ = options_.filter.has_range() ? Approach::kScroll : Approach::kReveal;
+    if (options_.scroll_px > 0) approach_ = Approach::kNone;
     view_.panel = kDetailsPanel;
   }
   if (!options_.panel.empty()) view_.panel = options_.panel;
@@ -135,7 +186,7 @@ void Workspace::UpdateRows() {
   rows_version_ = view_.tracks.version();
   rows_ = LayOutRows(*catalog_->tree, view_.tracks);
   shown_filter_ = NarrowedFilter(filter(), *catalog_->tree, view_.tracks);
-  if (new_catalog) overview_request_ = OverviewRequest(*catalog_->tree, filter());
+  if (new_catalog) overview_request_.request = OverviewRequest(*catalog_->tree, filter());
   if (!anchored) return;
   view_.scroll.SetHeights(rows_.scrolling.height(), view_.scroll.pane());
   for (const Row& row : rows_.scrolling.rows) {
@@ -157,9 +208,17 @@ void Workspace::Arrange(float width_px, float height_px) {
   view_.pinned_scroll.SetHeights(rows_.pinned.height(), pinned_px);
   view_.scroll.SetHeights(rows_.scrolling.height(), height_px - pinned_px);
   ScrollToTarget();
+  ScrollToCulprit();
+  // The banner and the strips take their room as they come, which lets the tracks scroll further.
+  if (scroll_to_restore_) {
+    view_.scroll.JumpTo(*scroll_to_restore_);
+    if (view_.scroll.limit() >= *scroll_to_restore_ || calls_.idle()) scroll_to_restore_.reset();
+  }
   if (std::exchange(arranged_panel_, view_.panel) != view_.panel) calls_.clock().RequestFrame();
   Animate();
   FetchLanesInView(width_px);
+  overview_request_.span = Tile::PairAround(view_.camera.whole());
+  overview_request_.alignments_ns = Alignments();
   overview_.Want(calls_, overview_request_, version(), absl::Seconds(1));
 }
 
@@ -219,56 +278,30 @@ void Workspace::FetchLanesInView(float width_px) {
     wanted.push_back(
         {.node = node,
          .lane = lane,
-         .span = target.Shifted(-view_.ShiftOf(node->rank)),
+         .span = target.Shifted(-view_.ShiftOf(*node)),
          .min_version = node->track->from_log() ? version() : session_.structure_version()});
   }
-  fetcher_.Want(wanted, Tile::LevelFor(target, width), filter(), version());
   if (!view_.all_flows) {
     flows_.Reset();
   } else if (!view_.camera.moving() && !view_.scroll.moving()) {
     flows_.Want(calls_, wanted, filter(), session_.structure_version());
   }
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    WantedLane undated = wanted[i];
+    undated.span = undated.span.Shifted(-undated.node->undated_shift_ns);
+    if (undated.node->undated_shift_ns != 0) wanted.push_back(undated);
+  }
+  fetcher_.Want(wanted, Tile::LevelFor(target, width), filter(), version());
 }
 
 v1::Filter Workspace::AreaFilter() const {
   v1::Filter filter = shown_filter_;
   if (!view_.measured) return filter;
-  *filter.mutable_range() = AbsoluteRange(*view_.measured);
+  *filter.mutable_range() = MeasuredRange();
   if (view_.measured_tracks.empty()) return filter;
   return OnTracks(filter, *catalog_->tree, [&](const TrackNode& node) {
     return view_.tracks.Shows(node) && view_.Measures(node);
   });
-}
-
-int64_t Workspace::OpenEndNs(const v1::Track& track) const {
-  return track.live() ? session_.NowNs() : ClampTime(track.source_end_ns());
-}
-
-LaneContent Workspace::ContentOf(const TrackNode& track, uint32_t lane) {
-  const int64_t shift_ns = view_.ShiftOf(track.rank);
-  return {
-      .node = &track,
-      .parts = cache_.Parts({track.track_id, lane}, view_.camera.view().Shifted(-shift_ns), level_),
-      .shift_ns = shift_ns,
-      .end_ns = OpenEndNs(*track.track)};
-}
-
-TimeSpan Workspace::SpanOnAxis(const TrackNode& track, int64_t start_ns, int64_t dur_ns) const {
-  const int64_t end_ns = dur_ns == kStillOpen ? OpenEndNs(*track.track) : AddTime(start_ns, dur_ns);
-  return TimeSpan::Between(start_ns, std::max(start_ns, end_ns)).Shifted(view_.ShiftOf(track.rank));
-}
-
-std::optional<TimeSpan> Workspace::SelectedSpan() const {
-  const std::optional<EventSpot>& spot = selection_.spot();
-  const TrackNode* track = spot ? catalog_->tree->FindTrack(spot->track_key) : nullptr;
-  if (track == nullptr) return std::nullopt;
-  return SpanOnAxis(*track, spot->start_ns, spot->dur_ns);
-}
-
-TimeStyle Workspace::time_style() const {
-  TimeStyle style{.origin_ns = catalog_->extent.value_or(TimeSpan()).begin_ns};
-  if (view_.wall_time && !catalog_->relative_clock) style.zone = LocalZone();
-  return style;
 }
 
 bool Workspace::settled() const {

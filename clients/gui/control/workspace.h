@@ -12,6 +12,7 @@
 #include "clients/gui/control/flows_in_view.h"
 #include "clients/gui/control/searcher.h"
 #include "clients/gui/control/selected_event.h"
+#include "clients/gui/control/verdict.h"
 #include "clients/gui/fetch/calls.h"
 #include "clients/gui/fetch/frame_clock.h"
 #include "clients/gui/fetch/overview.h"
@@ -59,6 +60,15 @@ class Workspace {
   const v1::Filter& shown_filter() const { return shown_filter_; }
   // Likewise, narrowed to the measured range and its tracks, if there is one.
   v1::Filter AreaFilter() const;
+  // The measured range in its tracks' own time, which differs from the axis's in a recording that
+  // is aligned. There must be one.
+  v1::Range MeasuredRange() const;
+  // What is added to the times of each part of the axis: each recording if they are aligned, and
+  // else the dated events and any undated ones.
+  std::vector<int64_t> Alignments() const;
+  bool aligned() const { return catalog_->far_apart && view_.align_recordings; }
+  // Where a time is drawn whose track is not known.
+  int64_t OnAxis(int64_t time_ns) const;
 
   // Going somewhere. Each unfolds, scrolls and zooms as far as it has to.
 
@@ -70,6 +80,10 @@ class Workspace {
   // Selects the event if `spot` names one, and else shows its time on its track or on `rank`.
   void ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank = std::nullopt);
   void ShowNode(const TrackNode& node);
+  // Shows when it happened, with what came before, and who is at fault.
+  void ShowDiagnosis(const v1::Diagnosis& diagnosis);
+  // Selects a counter's greatest sample.
+  void ShowPeak(const TrackNode& counter);
   // Fills the view with the selected event, else with the measured range.
   void Focus();
   // Selects the other end of the selected event's first outgoing (1) or incoming (-1) arrow.
@@ -95,6 +109,11 @@ class Workspace {
   const RowLayout& rows() const { return rows_; }
   SelectedEvent& selection() { return selection_; }
   Searcher& searcher() { return searcher_; }
+  const Verdict& verdict() const { return verdict_; }
+  // From a stuck job's last progress to where the slices that it left open are drawn.
+  const std::optional<TimeSpan>& hang() const { return hang_; }
+  // Where the profiler recorded.
+  std::vector<TimeSpan> ProfiledWindows() const;
   const FlowsInView& flows() const { return flows_; }
   const Overview* overview() const { return overview_.last_reply().get(); }
   const TileFetcher& tiles() const { return fetcher_; }
@@ -121,12 +140,15 @@ class Workspace {
 
   void RestoreView();
   void NoticeRuns();
+  void UpdateCamera(const TimeSpan& extent);
+  void ScrollToCulprit();
   void UpdateRows();
   void ApproachSelection(float width_px);
   void ScrollToTarget();
   void Animate();
   void FetchLanesInView(float width_px);
-  int64_t OpenEndNs(const v1::Track& track) const;
+  // On the axis.
+  int64_t OpenEndNs(const TrackNode& track) const;
 
   const ViewOptions options_;
   const Session::Updates updates_;
@@ -135,6 +157,8 @@ class Workspace {
   Session session_;
   ViewState view_;
   bool restored_ = false;
+  // Whether the view is still as it opened, and so may go to the verdict's culprit.
+  bool awaits_culprit_ = false;
   // As of the frame before.
   std::string shown_run_;
   int run_count_ = 0;
@@ -144,8 +168,9 @@ class Workspace {
   RowLayout rows_;
   uint64_t rows_version_ = 0;
   v1::Filter shown_filter_;
-  v1::ViewportRequest overview_request_;
+  AlignedRequest<v1::ViewportRequest> overview_request_;
   std::optional<TrackLane> scroll_target_;
+  std::optional<float> scroll_to_restore_;
   std::string arranged_panel_;
   Approach approach_ = Approach::kNone;
 
@@ -155,7 +180,10 @@ class Workspace {
   SelectedEvent selection_;
   Searcher searcher_;
   FlowsInView flows_;
-  Remote<v1::ViewportRequest, Overview> overview_{FetchOverview};
+  Verdict verdict_;
+  std::optional<TimeSpan> hang_;
+  Call peak_call_;
+  Remote<AlignedRequest<v1::ViewportRequest>, Overview> overview_{FetchOverview};
 
   std::string notice_;
   absl::Duration notice_ends_;

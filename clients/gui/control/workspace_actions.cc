@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "clients/gui/control/workspace.h"
+#include "clients/gui/fetch/counters.h"
 #include "clients/gui/state/ranges.h"
+#include "present/display_text.h"
 
 namespace tracectl::gui {
 namespace {
@@ -54,8 +56,8 @@ void Workspace::ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank) {
   const TimeSpan span =
       node != nullptr && node->track != nullptr
           ? SpanOnAxis(*node, spot.start_ns(), spot.dur_ns())
-          : TimeSpan::Starting(spot.start_ns(), std::max<int64_t>(spot.dur_ns(), 0))
-                .Shifted(view_.ShiftOf(rank));
+          : TimeSpan::Starting(OnAxis(spot.start_ns()), std::max<int64_t>(spot.dur_ns(), 0))
+                .Shifted(view_.RankShift(rank));
   if (span.length_ns() > 0) {
     view_.camera.Show(span.Padded(0.5));
   } else {
@@ -66,6 +68,39 @@ void Workspace::ShowSpot(const v1::Spot& spot, std::optional<int32_t> rank) {
 void Workspace::ShowNode(const TrackNode& node) {
   view_.tracks.Uncover(node);
   scroll_target_ = {&node, 0};
+}
+
+void Workspace::ShowDiagnosis(const v1::Diagnosis& diagnosis) {
+  const v1::Spot& spot = diagnosis.spot();
+  const TrackNode* rank =
+      diagnosis.ranks().empty() ? nullptr : catalog_->tree->FindRank(diagnosis.ranks(0));
+  const TrackNode* track = catalog_->tree->FindTrack(spot.track_key());
+  // The spot may be that of a victim, or of a line that a launcher printed.
+  const TrackNode* node = rank != nullptr ? rank : track;
+  if (node != nullptr) ShowNode(*node);
+  if (spot.start_ns() == 0 && !hang_) return;
+  // A few steps on each side show what changed.
+  constexpr int64_t kStepsAround = 4;
+  const int64_t step_ns = verdict_.stall() != nullptr ? verdict_.stall()->step_ns() : 0;
+  const int64_t around_ns =
+      std::max({ScaleLength(step_ns, kStepsAround), ScaleLength(spot.dur_ns(), 2),
+                view_.camera.whole().length_ns() / (step_ns > 0 ? 2000 : 10)});
+  const int64_t at_ns = hang_ && diagnosis.failure() ? hang_->begin_ns : OnAxis(spot.start_ns());
+  const TimeSpan whole = view_.camera.whole();
+  const TimeSpan shown = TimeSpan::Between(AddTime(at_ns, -around_ns), AddTime(at_ns, around_ns));
+  view_.camera.Show(
+      {std::max(shown.begin_ns, std::min(whole.begin_ns, at_ns)),
+       std::min(shown.end_ns, std::max(whole.end_ns, AddTime(at_ns, around_ns / 4)))});
+}
+
+void Workspace::ShowPeak(const TrackNode& counter) {
+  peak_call_ = calls_.Start([this, track = *counter.track](CallScope& scope) {
+    PostToUi(scope, [this, peak = FetchPeak(scope, track)] {
+      if (!peak.ok()) return Notify(EscapeControls(peak.status().message()));
+      ShowSpot(*peak);
+      view_.panel = kDetailsPanel;
+    });
+  });
 }
 
 void Workspace::Focus() {
@@ -93,7 +128,7 @@ void Workspace::FollowFlow(int direction) {
 }
 
 void Workspace::ShowNextProfiledWindow() {
-  const std::vector<TimeSpan>& windows = catalog_->profiled;
+  const std::vector<TimeSpan> windows = ProfiledWindows();
   if (windows.empty()) return Notify("This run has no profiler traces");
   const TimeSpan& view = view_.camera.target();
   const auto next = std::ranges::find_if(windows, [&](const TimeSpan& window) {
@@ -103,6 +138,20 @@ void Workspace::ShowNextProfiledWindow() {
 }
 
 void Workspace::Measure(const TimeSpan& span, std::set<std::string> tracks) {
+  // One question has one range, so an area cannot span recordings that are only drawn together.
+  if (aligned()) {
+    const TrackTree& tree = *catalog_->tree;
+    const auto first = std::ranges::find_if(tree.nodes(), [&](const TrackNode& node) {
+      return tracks.empty() ? node.kind == TrackNode::Kind::kRecording : tracks.contains(node.path);
+    });
+    if (first != tree.nodes().end()) {
+      tracks.insert(first->path);
+      std::erase_if(tracks, [&](const std::string& path) {
+        const TrackNode* node = tree.FindPath(path);
+        return node == nullptr || node->alignment_ns != first->alignment_ns;
+      });
+    }
+  }
   view_.measured = span;
   view_.measured_tracks = std::move(tracks);
   view_.panel = kRangePanel;
@@ -141,8 +190,13 @@ ViewOptions Workspace::CurrentOptions() const {
   *options.filter.mutable_range() = AbsoluteRange(view_.camera.target());
   if (view_.measured) options.measured = AbsoluteRange(*view_.measured);
   options.measured_tracks = {view_.measured_tracks.begin(), view_.measured_tracks.end()};
-  options.collapsed = std::ranges::none_of(
-      rows_.scrolling.rows, [](const Row& row) { return row.node->track != nullptr; });
+  options.collapsed = view_.tracks.all_collapsed();
+  for (const auto& [path, collapsed] : view_.tracks.collapsed()) {
+    (collapsed ? options.folded : options.unfolded).push_back(path);
+  }
+  options.scroll_px = static_cast<int>(view_.scroll.target());
+  options.panel = view_.panel;
+  options.unaligned = catalog_->far_apart && !view_.align_recordings;
   return options;
 }
 

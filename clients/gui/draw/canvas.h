@@ -36,7 +36,15 @@ struct Hover {
   uint32_t count = 1;
   // For a counter.
   std::optional<CounterSample> sample;
+  // Of its lane, on the screen.
+  float top = 0;
+  float bottom = 0;
 };
+
+// Red for what ends a job, and amber for what slows it.
+inline ImU32 BlameColor(const v1::Diagnosis& diagnosis) {
+  return diagnosis.failure() ? CurrentTheme().error : CurrentTheme().warning;
+}
 
 // What the parts of the timeline share during one frame.
 struct Canvas {

@@ -15,6 +15,7 @@
 #include "clients/gui/draw/track_names.h"
 #include "clients/gui/layout/boxes.h"
 #include "clients/gui/layout/curve.h"
+#include "clients/gui/state/counter_text.h"
 #include "util/text/units.h"
 
 namespace tracectl::gui {
@@ -22,6 +23,7 @@ namespace {
 
 constexpr float kMinLabelPx = 24;
 constexpr float kLabelPadding = 3;
+constexpr float kMinValuePx = 70;
 constexpr float kFadePx = 56;
 // How far from a sliver the pointer may be, and still hit it.
 constexpr float kPointerSlackPx = 3;
@@ -49,6 +51,17 @@ bool MatchesSearch(Canvas& canvas, const EventName& name) {
   return match->second;
 }
 
+// A search greys what it does not match, but for the selection.
+bool IsDimmed(Canvas& canvas, const Box& box) {
+  if (MatchesSearch(canvas, *box.name) || canvas.workspace.searcher().total() == 0U ||
+      box.node->track->kind() == v1::EVENT_KIND_COUNTER) {
+    return false;
+  }
+  const std::optional<EventSpot>& selected = canvas.workspace.selection().spot();
+  return !selected || selected->start_ns != box.item->start_ns ||
+         selected->dur_ns != box.item->dur_ns || selected->track_key != box.node->track->key();
+}
+
 // A slice that outlasts the view is only the setting of what is in it. A deep stack has dozens, and
 // in full colour they would drown the rest. It goes by length, so that panning changes no colour.
 bool IsBackdrop(const Canvas& canvas, const Box& box) {
@@ -61,7 +74,8 @@ ImU32 FillOf(Canvas& canvas, const Box& box) {
   if (box.name->id == canvas.highlighted_name) {
     return theme.dark ? Mix(color, IM_COL32_WHITE, 0.55F) : Mix(color, theme.accent, 0.45F);
   }
-  if (!MatchesSearch(canvas, *box.name)) return Mix(color, theme.canvas, 0.78F);
+  if (IsDimmed(canvas, box))
+    return Mix(Mix(color, theme.faint_text, 0.7F), theme.canvas, theme.dark ? 0.5F : 0.62F);
   if (IsBackdrop(canvas, box)) return Mix(color, theme.canvas, theme.dark ? 0.66F : 0.55F);
   // A crowd of slivers would otherwise look louder than the slices that matter.
   return box.tiny && theme.dark ? Mix(color, theme.canvas, 0.18F) : color;
@@ -69,8 +83,8 @@ ImU32 FillOf(Canvas& canvas, const Box& box) {
 
 ImU32 LabelColorOf(Canvas& canvas, const Box& box) {
   if (box.name->id == canvas.highlighted_name) return canvas.theme.event_text;
-  if (!MatchesSearch(canvas, *box.name)) return canvas.theme.faint_text;
-  return IsBackdrop(canvas, box) ? canvas.theme.text : canvas.theme.event_text;
+  return IsBackdrop(canvas, box) || IsDimmed(canvas, box) ? canvas.theme.text
+                                                          : canvas.theme.event_text;
 }
 
 // Returns the box under the pointer, if it is in this lane.
@@ -84,7 +98,9 @@ const Box* NoteHover(Canvas& canvas, std::span<const Box> boxes, const Band& ban
   canvas.hover = {
       .spot = {box->node->track->key(), band.lane, box->item->start_ns, box->item->dur_ns},
       .name = *box->name,
-      .count = box->count};
+      .count = box->count,
+      .top = band.top,
+      .bottom = band.bottom};
   return box;
 }
 
@@ -93,6 +109,10 @@ void DrawSliceLabel(Canvas& canvas, const Box& box, float left, float right, con
   const ImVec2 at(left + kLabelPadding, band.top + 1);
   const float room = right - left - 2 * kLabelPadding;
   const std::string& name = box.name->brief;
+  if (box.item->dur_ns == kStillOpen && canvas.workspace.hang()) {
+    DrawFittedText(FontRole::kSmall, at, room, color, absl::StrCat(name, ", not ended"));
+    return;
+  }
   const float name_width = TextWidth(FontRole::kSmall, name, room);
   constexpr float kDurationRoom = 70;
   if (name_width + kDurationRoom > room || box.item->dur_ns == kStillOpen) {
@@ -181,6 +201,13 @@ void DrawInstants(Canvas& canvas, std::span<const Box> boxes, const Band& band) 
     }
     canvas.list.AddQuadFilled({x, y - kRadius}, {x + kRadius, y}, {x, y + kRadius},
                               {x - kRadius, y}, fill);
+    // The last marks of a log, which tell how the job ended, have room only on their left.
+    const float before = i > 0 ? axis.XOfColumn(boxes[i - 1].right) : axis.left();
+    if (i + 1 == boxes.size() && axis.right() - x < 100 && x - before > 260) {
+      DrawFittedText(FontRole::kSmall, {x - 138, band.top + 1}, 130, canvas.theme.dim_text,
+                     box.name->brief, 1);
+      continue;
+    }
     if (next - x < 60) continue;
     DrawFittedText(FontRole::kSmall, {x + 8, band.top + 1}, next - x - 16, canvas.theme.dim_text,
                    box.name->brief);
@@ -194,34 +221,38 @@ void DrawBoxes(Canvas& canvas, std::span<const Box> boxes, const Band& band) {
   instants ? DrawInstants(canvas, boxes, band) : DrawSlices(canvas, boxes, band);
 }
 
-// Short enough to stand under a track's name.
-std::string CompactValue(double value) {
-  constexpr std::pair<double, const char*> kUnits[] = {{1e12, "T"}, {1e9, "G"}, {1e6, "M"}};
-  for (const auto& [unit, suffix] : kUnits) {
-    if (std::abs(value) >= unit && std::abs(value) < 1e15)
-      return FormatValue(value / unit) + suffix;
-  }
-  return FormatValue(value);
-}
-
+// Under the counter's name: its scale, and a link to its peak.
 void DrawScale(Canvas& canvas, const Curve& curve, const Row& row, const Band& band) {
   if (row.collapsed) return;
-  canvas.list.PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax());
-  DrawText(FontRole::kSmall, {NameLeft(row), band.top + 19}, canvas.theme.faint_text,
-           curve.constant
-               ? CompactValue(curve.steps.front().sample.last)
-               : absl::StrCat(CompactValue(curve.low), " to ", CompactValue(curve.high)));
-  canvas.list.PopClipRect();
+  const std::string& name = row.node->track->name();
+  const ImVec2 at(NameLeft(row), band.top + 19);
+  ImGui::PushClipRect({0, canvas.list.GetClipRectMin().y}, canvas.list.GetClipRectMax(), false);
+  const float link_width = TextWidth(FontRole::kSmall, "peak") + 14;
+  DrawFittedText(
+      FontRole::kSmall, at, canvas.axis.left() - at.x - link_width, canvas.theme.faint_text,
+      curve.constant
+          ? CounterText(name, curve.steps.front().sample.last)
+          : absl::StrCat(CounterText(name, curve.low), " to ", CounterText(name, curve.high)));
+  ImGui::SetCursorScreenPos({canvas.axis.left() - link_width, at.y});
+  ImGui::Dummy({link_width - 4, 16});
+  const bool hovered = ImGui::IsItemHovered();
+  DrawText(FontRole::kSmall, {canvas.axis.left() - link_width + 6, at.y},
+           WithAlpha(canvas.theme.accent, hovered ? 1 : 0.7F), "peak");
+  if (hovered) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+  if (ImGui::IsItemClicked()) canvas.workspace.ShowPeak(*row.node);
+  ImGui::PopClipRect();
 }
 
 // A value that holds for long is written on its step, on whichever side of the line has room.
-void DrawStepValue(Canvas& canvas, double value, ImVec2 line_start, float right, const Band& band) {
+void DrawStepValue(Canvas& canvas, const CurveStep& step, ImVec2 line_start, float right,
+                   const Band& band) {
   constexpr float kLineHeight = 15;
-  if (right - line_start.x < 70) return;
+  if (right - line_start.x < kMinValuePx) return;
   const float y = line_start.y < band.middle() ? line_start.y + 1 : line_start.y - kLineHeight;
   DrawFittedText(FontRole::kSmall,
                  {line_start.x + 7, std::clamp(y, band.top, band.bottom - kLineHeight)},
-                 right - line_start.x - 10, canvas.theme.dim_text, CompactValue(value));
+                 right - line_start.x - 10, canvas.theme.dim_text,
+                 CounterText(step.box.node->track->name(), step.sample.last));
 }
 
 void DrawCurve(Canvas& canvas, const LaneContent& content, const Row& row, const Band& band) {
@@ -240,11 +271,14 @@ void DrawCurve(Canvas& canvas, const LaneContent& content, const Row& row, const
     const float right = std::min(axis.XOfColumn(box.right), axis.right());
     const float y = y_of(sample.last);
     canvas.list.AddRectFilled({left, y}, {right, band.bottom}, area);
-    canvas.list.AddRectFilled({left, y}, {right, y + 1}, line);
+    // In a collapsed row, the line would strike out the value.
+    if (!row.collapsed || right - left < kMinValuePx) {
+      canvas.list.AddRectFilled({left, y}, {right, y + 1}, line);
+    }
     canvas.list.AddRectFilled({left, y_of(std::max(before, sample.max))},
                               {left + 1, y_of(std::min(before, sample.min)) + 1}, line);
     if (sample.last != before || &box == &curve.steps.front().box) {
-      DrawStepValue(canvas, sample.last, {left, y}, right, band);
+      DrawStepValue(canvas, {box, sample}, {left, y}, right, band);
     }
     before = sample.last;
   }

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
+#include "clients/gui/draw/overlays.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/fetch/call_scope.h"
 
 namespace tracectl::gui {
 namespace {
@@ -27,8 +30,9 @@ PixelSpan MarkFor(const TimeSpan& span, const TimeAxis& axis) {
 }
 
 // A trace on its own is all profiled, which goes without saying.
-bool WorthMarking(const TimeSpan& window, const TimeAxis& axis) {
-  return window.length_ns() < ScaleLength(axis.view().length_ns(), 0.9);
+bool WorthMarking(const TimeSpan& window, const Workspace& workspace) {
+  return !workspace.aligned() &&
+         window.length_ns() < ScaleLength(workspace.catalog().extent->length_ns(), 0.9);
 }
 
 void DrawOverview(const Overview& overview, const TimeAxis& axis, float top, float bottom) {
@@ -69,9 +73,14 @@ void Minimap::Draw(Workspace& workspace, ImVec2 min, ImVec2 max) {
   list.PushClipRect(min, max, true);
   list.AddRectFilled(min, max, theme.canvas, 4);
   if (workspace.overview() != nullptr) DrawOverview(*workspace.overview(), axis, min.y, max.y);
-  for (const TimeSpan& window : workspace.catalog().profiled) {
-    if (WorthMarking(window, axis)) DrawProfiledWindow(MarkFor(window, axis), min.y, max.y);
+  for (const TimeSpan& window : workspace.ProfiledWindows()) {
+    if (WorthMarking(window, workspace)) DrawProfiledWindow(MarkFor(window, axis), min.y, max.y);
   }
+  if (const std::optional<VerdictMark> mark = MarkOfVerdict(workspace)) {
+    const float x = axis.X(mark->time_ns);
+    list.AddTriangleFilled({x, max.y - 11}, {x + 6, max.y - 1}, {x - 6, max.y - 1}, mark->color);
+  }
+  DrawHits(workspace, axis, min.y, max.y);
   const bool partial = !camera.view().Contains(camera.whole());
   const PixelSpan view = MarkFor(camera.view(), axis);
   if (partial)
@@ -79,6 +88,41 @@ void Minimap::Draw(Workspace& workspace, ImVec2 min, ImVec2 max) {
   list.AddRect(min, max, theme.border, 4);
   if (partial) list.AddRect({view.left, min.y}, {view.right, max.y}, theme.accent, 3);
   list.PopClipRect();
+}
+
+absl::StatusOr<Minimap::Hits> Minimap::FetchHits(CallScope& scope,
+                                                 const AlignedRequest<v1::CountRequest>& asked) {
+  ASSIGN_OR_RETURN(const auto replies, asked.AskEach<v1::CountResponse>(scope, &TraceStub::Count));
+  const int64_t bucket_ns = (asked.span.length_ns() - 1) / asked.request.buckets() + 1;
+  Hits hits;
+  for (const v1::CountResponse& reply : replies) {
+    for (int i = 0; i < reply.bucket_counts_size(); ++i) {
+      if (reply.bucket_counts(i) > 0)
+        hits[asked.span.begin_ns + i * bucket_ns] += reply.bucket_counts(i);
+    }
+  }
+  return hits;
+}
+
+void Minimap::DrawHits(Workspace& workspace, const TimeAxis& axis, float top, float bottom) {
+  constexpr uint32_t kHitBuckets = 4096;
+  if (!workspace.searcher().active()) return hits_.Reset();
+  AlignedRequest<v1::CountRequest> asked{.span = Tile::PairAround(axis.view()),
+                                         .alignments_ns = workspace.Alignments()};
+  *asked.request.mutable_filter() = workspace.shown_filter();
+  *asked.request.mutable_search() = workspace.searcher().search();
+  asked.request.set_buckets(kHitBuckets);
+  hits_.Want(workspace.calls(), asked, workspace.version(), absl::Seconds(1));
+  if (hits_.last_reply() == nullptr || hits_.last_reply()->empty()) return;
+  const Hits& hits = *hits_.last_reply();
+  const auto most =
+      static_cast<float>(std::ranges::max_element(hits, {}, &Hits::value_type::second)->second);
+  for (const auto& [time_ns, count] : hits) {
+    const float x = axis.X(time_ns);
+    const float height = 7 + (bottom - top - 7) / 2 * std::sqrt(static_cast<float>(count) / most);
+    ImGui::GetWindowDrawList()->AddRectFilled({x, top + 1}, {x + 2, top + std::round(height)},
+                                              CurrentTheme().text);
+  }
 }
 
 void Minimap::HandlePointer(Workspace& workspace, const TimeAxis& axis) {
@@ -99,8 +143,8 @@ void Minimap::HandlePointer(Workspace& workspace, const TimeAxis& axis) {
   }
   if (!ImGui::IsItemHovered()) return;
   const bool clicked = ImGui::IsItemDeactivated() && !dragged;
-  for (const TimeSpan& window : workspace.catalog().profiled) {
-    if (!WorthMarking(window, axis) || !MarkFor(window, axis).Holds(x)) continue;
+  for (const TimeSpan& window : workspace.ProfiledWindows()) {
+    if (!WorthMarking(window, workspace) || !MarkFor(window, axis).Holds(x)) continue;
     if (window.Padded(0.01).Contains(camera.target())) break;
     Hint("Show this profiled window", "P");
     if (clicked) camera.Show(window.Padded(0.025));

@@ -131,11 +131,23 @@ void DrawMeasured(Canvas& canvas, const TimeSpan& measured) {
 
 }  // namespace
 
+std::optional<VerdictMark> MarkOfVerdict(const Workspace& workspace) {
+  if (workspace.verdict().diagnoses().empty()) return std::nullopt;
+  const v1::Diagnosis& root = *workspace.verdict().diagnoses().front();
+  if (const auto& hang = workspace.hang())
+    return VerdictMark{hang->begin_ns, "stuck", BlameColor(root)};
+  if (root.spot().start_ns() == 0) return std::nullopt;
+  return VerdictMark{workspace.OnAxis(root.spot().start_ns()), CauseLabel(root), BlameColor(root)};
+}
+
 void DrawOverlays(Canvas& canvas) {
   Workspace& workspace = canvas.workspace;
   if (workspace.view().measured) DrawMeasured(canvas, *workspace.view().measured);
   if (workspace.catalog().live) {
     DrawVerticalLine(canvas, workspace.session().NowNs(), WithAlpha(canvas.theme.good, 0.7F));
+  }
+  if (const std::optional<VerdictMark> mark = MarkOfVerdict(workspace)) {
+    DrawVerticalLine(canvas, mark->time_ns, WithAlpha(mark->color, 0.7F));
   }
   DrawArrows(canvas);
   DrawSelection(canvas);

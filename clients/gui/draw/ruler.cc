@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "clients/gui/draw/overlays.h"
 #include "clients/gui/draw/text.h"
 #include "util/system/local_zone.h"
 #include "util/text/units.h"
@@ -64,6 +65,10 @@ void DrawRuler(Canvas& canvas, std::span<const Tick> ticks) {
     canvas.list.AddRectFilled({x, bottom - (major ? 19 : 5)}, {x + 1, bottom - 1}, theme.hovered);
     if (x + 5 >= axis.left() && x + 5 + TextWidth(FontRole::kSmall, tick.label) <= axis.right())
       DrawText(FontRole::kSmall, {x + 5, top + 4}, theme.dim_text, tick.label);
+  }
+  const std::optional<VerdictMark> mark = MarkOfVerdict(canvas.workspace);
+  if (mark && axis.view().Overlaps(TimeSpan::Starting(mark->time_ns, 1))) {
+    DrawRulerBadge(canvas, axis.X(mark->time_ns), top, mark->label, mark->color, theme.canvas);
   }
   if (const std::optional<TimeSpan>& measured = canvas.workspace.view().measured) {
     DrawMeasuredLength(canvas, *measured, top);

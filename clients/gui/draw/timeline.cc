@@ -28,12 +28,26 @@ void DrawRowBackground(Canvas& canvas, const Pane& pane, const Row& row) {
   const float bottom = pane.ScreenY(row.bottom());
   const float right = canvas.axis.right();
   const bool major = row.node->kind < TrackNode::Kind::kProcess;
+  if (const v1::Diagnosis* blame = canvas.workspace.verdict().Blaming(*row.node)) {
+    canvas.list.AddRectFilled({0, top}, {right, bottom},
+                              Mix(theme.surface, BlameColor(*blame), 0.2F));
+    return;
+  }
   if (row.node->track != nullptr || row.collapsed) {
     canvas.list.AddRectFilled({canvas.axis.left(), bottom - 1}, {right, bottom}, theme.grid);
     return;
   }
   canvas.list.AddRectFilled({0, top}, {right, bottom}, major ? theme.heading : theme.surface);
   if (major) canvas.list.AddRectFilled({0, top - 1}, {right, top}, theme.border);
+}
+
+void DrawHang(Canvas& canvas) {
+  const std::optional<TimeSpan>& hang = canvas.workspace.hang();
+  if (!hang || !hang->Overlaps(canvas.axis.view())) return;
+  const TimeAxis& axis = canvas.axis;
+  canvas.list.AddRectFilled({std::max(axis.X(hang->begin_ns), axis.left()), canvas.pinned.top},
+                            {std::min(axis.X(hang->end_ns), axis.right()), canvas.scrolling.bottom},
+                            Mix(canvas.theme.canvas, canvas.theme.error, 0.09F));
 }
 
 void DrawPane(Canvas& canvas, const Pane& pane) {
@@ -47,10 +61,9 @@ void DrawPane(Canvas& canvas, const Pane& pane) {
   // A row that is scrolled half out of its pane must not take the pointer from the other pane.
   const std::optional<ImVec2> pointer = canvas.pointer;
   if (pointer && (pointer->y < pane.top || pointer->y >= pane.bottom)) canvas.pointer.reset();
-  canvas.list.PushClipRect({canvas.axis.left(), pane.top}, {canvas.axis.right(), pane.bottom},
-                           true);
+  ImGui::PushClipRect({canvas.axis.left(), pane.top}, {canvas.axis.right(), pane.bottom}, true);
   for (const Row& row : rows) DrawRowEvents(canvas, pane, row);
-  canvas.list.PopClipRect();
+  ImGui::PopClipRect();
   canvas.pointer = pointer;
 }
 
@@ -76,6 +89,20 @@ void DrawScrollbar(const char* id, Scroller& scroll, const Pane& pane, float lef
       3);
 }
 
+// Behind the scrollbar, so that one among hundreds of ranks can be found.
+void MarkCulprits(Canvas& canvas, float left) {
+  const Verdict& verdict = canvas.workspace.verdict();
+  const Pane& pane = canvas.scrolling;
+  if (verdict.diagnoses().empty() || pane.rows->height() <= pane.bottom - pane.top) return;
+  for (const Row& row : pane.rows->rows) {
+    const v1::Diagnosis* blame = verdict.Blaming(*row.node);
+    if (blame == nullptr) continue;
+    const float y =
+        std::floor(pane.top + (pane.bottom - pane.top - 3) * row.y / pane.rows->height());
+    canvas.list.AddRectFilled({left + 1, y}, {left + kScrollbarWidth, y + 3}, BlameColor(*blame));
+  }
+}
+
 void DrawTracks(Canvas& canvas) {
   const Theme& theme = canvas.theme;
   const ImVec2 min(canvas.axis.left(), canvas.pinned.top);
@@ -88,6 +115,7 @@ void DrawTracks(Canvas& canvas) {
     if (tick.label.empty() || x < min.x) continue;
     canvas.list.AddRectFilled({x, min.y}, {x + 1, max.y}, theme.grid);
   }
+  DrawHang(canvas);
   DrawPane(canvas, canvas.pinned);
   DrawPane(canvas, canvas.scrolling);
   canvas.list.AddRectFilled({min.x - 1, min.y}, {min.x, max.y}, theme.border);
@@ -114,7 +142,9 @@ bool NowMovesInView(const Workspace& workspace) {
 
 void Timeline::Draw(Workspace& workspace, float top, float bottom) {
   ViewState& view = workspace.view();
-  const float tracks_top = top + kMinimapHeight + kRulerHeight;
+  const float strips_top = top + kMinimapHeight - 1;
+  const float tracks_top =
+      top + kMinimapHeight + strips_.Arrange(workspace, bottom - top) + kRulerHeight;
   bottom = std::max(bottom, tracks_top + 1);
   ResizeNames(tracks_top, bottom);
   const float right = std::max(ImGui::GetWindowWidth() - kScrollbarWidth, names_width_ + 20);
@@ -139,7 +169,10 @@ void Timeline::Draw(Workspace& workspace, float top, float bottom) {
                      ? std::nullopt
                      : pointer_.resting(),
       .highlighted_name = hover_ && !hover_->sample ? hover_->name.id : 0};
+  strips_.Draw(canvas, strips_top);
   DrawTracks(canvas);
+  menu_.Draw(canvas);
+  MarkCulprits(canvas, right);
   DrawScrollbar("pinned", view.pinned_scroll, canvas.pinned, right);
   DrawScrollbar("scrolling", view.scroll, canvas.scrolling, right);
 

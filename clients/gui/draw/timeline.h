@@ -4,12 +4,14 @@
 
 #include "clients/gui/control/workspace.h"
 #include "clients/gui/draw/canvas.h"
+#include "clients/gui/draw/context_menu.h"
 #include "clients/gui/draw/minimap.h"
+#include "clients/gui/draw/pace_strips.h"
 #include "clients/gui/draw/timeline_pointer.h"
 
 namespace tracectl::gui {
 
-// The minimap, the ruler and the tracks, across the window's width.
+// The minimap, the strips of steps and GPUs, the ruler and the tracks, across the window's width.
 class Timeline {
  public:
   static constexpr float kMinimapHeight = 42;
@@ -28,6 +30,8 @@ class Timeline {
   float names_width_ = 250;
   double pointer_fraction_ = 0.5;
   Minimap minimap_;
+  PaceStrips strips_;
+  ContextMenu menu_;
   TimelinePointer pointer_;
   std::optional<Hover> hover_;
 };

@@ -53,17 +53,24 @@ void DrawName(Canvas& canvas, const Row& row, float y, bool pinned, bool hovered
     if (ImGui::IsItemClicked()) {
       TrackChoices& choices = canvas.workspace.view().tracks;
       if (on_pin) choices.TogglePin(node.path);
-      if (!on_pin && row.collapsible) choices.SetCollapsed(node, !row.collapsed);
+      if (!on_pin && row.collapsible) choices.SetCollapsed(node.path, !row.collapsed);
     }
     right -= kPinWidth - 8;
   }
   right -= 8;
   const bool major = node.kind < TrackNode::Kind::kProcess;
+  if (const v1::Diagnosis* blame = canvas.workspace.verdict().Blaming(node)) {
+    const std::string cause = CauseLabel(*blame);
+    const float left = std::max(x + 56, right - TextWidth(FontRole::kSmall, cause) - 12);
+    canvas.list.AddRectFilled({left, y + 3}, {right, y + kNameHeight - 3}, BlameColor(*blame), 8);
+    DrawFittedText(FontRole::kSmall, {left, y + 3}, right - left, theme.canvas, cause, 0.5F);
+    right = left - 4;
+  }
   const float note_width = node.note.empty() ? 0 : TextWidth(FontRole::kSmall, node.note) + 7;
-  const float end =
-      DrawFittedText(major ? FontRole::kBold : FontRole::kRegular, {x, y + 2},
-                     right - x - std::min(note_width, 40.0F),
-                     node.track != nullptr ? theme.dim_text : theme.text, TitleOf(row, pinned));
+  const float end = DrawFittedText(
+      major ? FontRole::kBold : FontRole::kRegular, {x, y + 2},
+      right - x - std::min(note_width, 40.0F),
+      node.kind >= TrackNode::Kind::kLeftovers ? theme.dim_text : theme.text, TitleOf(row, pinned));
   DrawFittedText(FontRole::kSmall, {end + 7, y + 4}, right - end - 7, theme.faint_text, node.note);
 }
 

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "clients/gui/fetch/call_scope.h"
+#include "clients/gui/fetch/counters.h"
 #include "clients/gui/state/ranges.h"
 #include "util/status_macros.h"
 
@@ -20,20 +22,16 @@ Request Filtered(const v1::Filter& filter) {
   return request;
 }
 
-std::vector<TimeSpan> ProfiledWindows(const v1::ListSourcesResponse& listed) {
-  std::vector<TimeSpan> traces;
-  for (const v1::Source& source : listed.sources()) {
-    if (source.format() == v1::Source::FORMAT_TRACE && source.has_extent()) {
-      traces.push_back(SpanOf(source.extent()));
-    }
+int64_t WorkEndNs(const TrackTree& tree, const TimeSpan& extent) {
+  int64_t end_ns = extent.begin_ns;
+  for (const TrackNode& node : tree.nodes()) {
+    if (node.track == nullptr) continue;
+    const bool leftover =
+        node.parent != nullptr && node.parent->kind == TrackNode::Kind::kLeftovers;
+    if (leftover && node.track->kind() == v1::EVENT_KIND_INSTANT) continue;
+    end_ns = std::max(end_ns, node.track->extent().last_ns());
   }
-  std::ranges::sort(traces, {}, &TimeSpan::begin_ns);
-  std::vector<TimeSpan> windows;
-  for (const TimeSpan& trace : traces) {
-    if (windows.empty() || trace.begin_ns > windows.back().end_ns) windows.push_back(trace);
-    windows.back().end_ns = std::max(windows.back().end_ns, trace.end_ns);
-  }
-  return windows;
+  return end_ns > extent.begin_ns ? std::min(end_ns, extent.end_ns) : extent.end_ns;
 }
 
 void CountSkipped(Catalog* catalog) {
@@ -43,6 +41,37 @@ void CountSkipped(Catalog* catalog) {
       catalog->not_drawn[diagnostic.meaning()] += static_cast<int64_t>(diagnostic.count());
     }
   }
+}
+
+absl::Status PlaceUndated(CallScope& scope, const v1::Filter& filter,
+                          const v1::ListTracksResponse& listed, Catalog* catalog) {
+  // A later time is a wrong stamp, and no count from the start of a job.
+  constexpr int64_t kLongestUndatedNs = int64_t{100} * 86'400 * 1'000'000'000;
+  if (!catalog->extent || catalog->extent->begin_ns < kEarliestDateNs) return absl::OkStatus();
+  auto request = Filtered<v1::FindHitRequest>(filter);
+  request.mutable_filter()->clear_tracks();
+  request.set_backward(true);
+  request.set_from_ns(kLongestUndatedNs);
+  absl::flat_hash_set<absl::string_view> sources;
+  int64_t length_ns = 0;
+  for (const v1::Track& track : listed.tracks()) {
+    if (!HasUndatedEvents(track)) continue;
+    request.mutable_filter()->add_tracks(track.key());
+    sources.insert(track.source_key());
+    const int64_t last_ns = track.extent().last_ns();
+    if (last_ns < kLongestUndatedNs) length_ns = std::max(length_ns, last_ns);
+  }
+  if (sources.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const v1::FindHitResponse last, scope.Call(&TraceStub::FindHit, request));
+  if (!last.has_hit()) return absl::OkStatus();
+  int64_t stamp_ns = catalog->extent->end_ns;
+  for (const v1::Source& source : catalog->sources.sources()) {
+    if (sources.contains(source.key()) && source.extent().first_ns() >= kEarliestDateNs) {
+      stamp_ns = std::min(stamp_ns, source.extent().first_ns());
+    }
+  }
+  catalog->undated = {stamp_ns - std::max(length_ns, last.hit().start_ns()), stamp_ns};
+  return absl::OkStatus();
 }
 
 // The extent leaves out stray times, and so the whole view does.
@@ -56,7 +85,8 @@ absl::Status CountStrays(CallScope& scope, const v1::Filter& filter,
     for (const v1::Track& track : listed.tracks()) {
       const bool strays = track.extent().first_ns() < outside.end_ns &&
                           track.extent().last_ns() >= outside.begin_ns;
-      if (strays) request.mutable_filter()->add_tracks(track.key());
+      const bool placed = catalog->undated && HasUndatedEvents(track) && outside.begin_ns < 0;
+      if (strays && !placed) request.mutable_filter()->add_tracks(track.key());
     }
     if (request.filter().tracks().empty()) continue;
     *request.mutable_filter()->mutable_range() = AbsoluteRange(outside);
@@ -84,9 +114,16 @@ absl::StatusOr<Catalog> FetchCatalog(CallScope& scope, const v1::Filter& filter)
   catalog.live = std::ranges::any_of(runs.runs(), &v1::Run::live);
   for (const v1::Track& track : tracks.tracks()) catalog.events += track.events();
   CountSkipped(&catalog);
+  RETURN_IF_ERROR(PlaceUndated(scope, filter, tracks, &catalog));
   RETURN_IF_ERROR(CountStrays(scope, filter, tracks, &catalog));
-  catalog.profiled = ProfiledWindows(catalog.sources);
-  catalog.tree = std::make_unique<TrackTree>(std::move(tracks));
+  for (const v1::Run& run : runs.runs()) catalog.ranks += run.ranks_size();
+  catalog.recordings = FindRecordings(catalog.sources);
+  catalog.far_apart = LieFarApart(catalog.recordings, catalog.sources);
+  TrackFacts facts{.undated_shift_ns = catalog.undated.value_or(TimeSpan()).begin_ns};
+  if (catalog.far_apart) facts.apart = catalog.recordings;
+  ASSIGN_OR_RETURN(facts.constant, FetchConstantCounters(scope, filter, tracks));
+  catalog.tree = std::make_unique<TrackTree>(std::move(tracks), facts);
+  if (catalog.extent) catalog.work_end_ns = WorkEndNs(*catalog.tree, *catalog.extent);
   return catalog;
 }
 

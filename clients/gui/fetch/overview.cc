@@ -16,7 +16,7 @@ namespace {
 // A prime, so that the sample does not meet the same track of every rank.
 constexpr size_t kSampledTracks = 13;
 constexpr uint32_t kSampledLanes = 32;
-constexpr uint32_t kOverviewWidthPx = 640;
+constexpr uint32_t kOverviewWidthPx = 1536;
 
 void AddLanes(const v1::Track& track, v1::ViewportRequest* request) {
   v1::ViewportRequest::Lanes* lanes = request->add_lanes();
@@ -30,23 +30,23 @@ void AddSample(const std::vector<const v1::Track*>& tracks, v1::ViewportRequest*
   for (size_t i = 0; i < count; ++i) AddLanes(*tracks[i * tracks.size() / count], request);
 }
 
-std::vector<Overview::Point> LossPoints(const Strip& strip) {
+std::vector<Overview::Point> LossPoints(const Strip& strip, int64_t shift_ns) {
   const auto [low, high] = std::ranges::minmax(strip.samples, {}, &CounterSample::last);
   std::vector<Overview::Point> points;
   for (size_t i = 0; i < strip.samples.size(); ++i) {
     const double height = (strip.samples[i].last - low.last) / (high.last - low.last);
-    points.push_back(
-        {strip.items[i].start_ns, std::isfinite(height) ? static_cast<float>(height) : 0.5F});
+    points.push_back({AddTime(strip.items[i].start_ns, shift_ns),
+                      std::isfinite(height) ? static_cast<float>(height) : 0.5F});
   }
   return points;
 }
 
 // A slice counts in every bucket that it reaches.
-void CountItems(const Strip& strip, const v1::ViewportResponse& response,
+void CountItems(const Strip& strip, const v1::ViewportResponse& response, int64_t shift_ns,
                 std::map<int64_t, uint64_t>* counts) {
   for (const Item& item : strip.items) {
-    const int64_t end_ns = std::min(item.start_ns + item.dur_ns, response.end_ns());
-    int64_t time_ns = std::max(item.start_ns, response.begin_ns()) & -strip.bucket_ns;
+    const int64_t end_ns = std::min(item.start_ns + item.dur_ns, response.end_ns()) + shift_ns;
+    int64_t time_ns = (std::max(item.start_ns, response.begin_ns()) + shift_ns) & -strip.bucket_ns;
     (*counts)[time_ns] += item.count;
     while ((time_ns += strip.bucket_ns) < end_ns) ++(*counts)[time_ns];
   }
@@ -79,21 +79,24 @@ v1::ViewportRequest OverviewRequest(const TrackTree& tree, const v1::Filter& fil
   return request;
 }
 
-absl::StatusOr<Overview> FetchOverview(CallScope& scope, const v1::ViewportRequest& request) {
+absl::StatusOr<Overview> FetchOverview(CallScope& scope,
+                                       const AlignedRequest<v1::ViewportRequest>& asked) {
   Overview overview;
   // No lanes would mean all of them.
-  if (request.lanes().empty()) return overview;
-  ASSIGN_OR_RETURN(const v1::ViewportResponse response,
-                   scope.Call(&TraceStub::GetViewport, request));
-  ASSIGN_OR_RETURN(const ViewportReply reply, DecodeViewport(response));
-  overview.bucket_ns = response.bucket_ns();
+  if (asked.request.lanes().empty()) return overview;
+  ASSIGN_OR_RETURN(const auto responses,
+                   asked.AskEach<v1::ViewportResponse>(scope, &TraceStub::GetViewport));
   std::map<int64_t, uint64_t> counts;
-  for (const auto& [lane, strip] : reply.lanes) {
-    if (!strip.samples.empty()) {
-      overview.loss = LossPoints(strip);
-      continue;
+  for (size_t i = 0; i < responses.size(); ++i) {
+    ASSIGN_OR_RETURN(const ViewportReply reply, DecodeViewport(responses[i]));
+    overview.bucket_ns = responses[i].bucket_ns();
+    for (const auto& [lane, strip] : reply.lanes) {
+      if (strip.samples.empty()) {
+        CountItems(strip, responses[i], asked.alignments_ns[i], &counts);
+      } else if (strip.samples.size() > overview.loss.size()) {
+        overview.loss = LossPoints(strip, asked.alignments_ns[i]);
+      }
     }
-    CountItems(strip, response, &counts);
   }
   uint64_t most = 1;
   for (const auto& [time_ns, count] : counts) most = std::max(most, count);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "clients/gui/fetch/aligned_request.h"
 #include "clients/gui/fetch/calls.h"
 #include "clients/gui/state/track_tree.h"
 #include "tracectl/v1/events.pb.h"
@@ -27,6 +28,7 @@ struct Overview {
 // Asks about a bounded sample of the tracks, however many there are.
 v1::ViewportRequest OverviewRequest(const TrackTree& tree, const v1::Filter& filter);
 
-absl::StatusOr<Overview> FetchOverview(CallScope& scope, const v1::ViewportRequest& request);
+absl::StatusOr<Overview> FetchOverview(CallScope& scope,
+                                       const AlignedRequest<v1::ViewportRequest>& asked);
 
 }  // namespace tracectl::gui

@@ -26,6 +26,11 @@ int Tile::LevelFor(const TimeSpan& view, int width_px) {
   return std::min<int>(std::bit_width(px_ns), kMaxLevel);
 }
 
+TimeSpan Tile::PairAround(const TimeSpan& span) {
+  const TimeSpan first = At(span.begin_ns, LevelFor(span, 1 << kBucketBits)).span();
+  return {first.begin_ns, AddTime(first.end_ns, first.length_ns())};
+}
+
 void TileCache::Put(LaneId lane, Tile tile, Strip strip, size_t shared_bytes, uint64_t version) {
   const size_t bytes = 2 * sizeof(Entry) + shared_bytes + strip.items.size() * sizeof(Item) +
                        strip.samples.size() * sizeof(CounterSample);

@@ -24,6 +24,8 @@ struct Tile {
   // The level whose buckets are one to two pixels wide.
   static int LevelFor(const TimeSpan& view, int width_px);
   static Tile At(int64_t time_ns, int level) { return {level, time_ns >> (level + kBucketBits)}; }
+  // Two tiles that hold `span`: a question about those seldom changes with a pan or a growing run.
+  static TimeSpan PairAround(const TimeSpan& span);
 
   TimeSpan span() const {
     return {index << (level + kBucketBits), (index + 1) << (level + kBucketBits)};

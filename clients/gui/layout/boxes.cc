@@ -13,9 +13,10 @@ namespace {
 uint64_t Length(const Box& box) { return static_cast<uint64_t>(box.item->dur_ns); }
 
 Box BoxOf(const Item& item, const Strip& strip, const LaneContent& lane, const TimeAxis& axis) {
-  const int64_t end_ns = item.dur_ns == kStillOpen ? lane.end_ns : item.start_ns + item.dur_ns;
-  Box box{.left = axis.Column(item.start_ns + lane.shift_ns),
-          .right = axis.Column(end_ns + lane.shift_ns),
+  const int64_t end_ns =
+      item.dur_ns == kStillOpen ? lane.end_ns : lane.OnAxis(item.start_ns + item.dur_ns);
+  Box box{.left = axis.Column(lane.OnAxis(item.start_ns)),
+          .right = axis.Column(end_ns),
           .count = item.count,
           .item = &item,
           .name = &(*strip.names)[item.name],
@@ -23,7 +24,7 @@ Box BoxOf(const Item& item, const Strip& strip, const LaneContent& lane, const T
   box.tiny = box.right - box.left <= 1;
   if (item.count > 1) {
     // The others start somewhere in its bucket.
-    const int64_t bucket_start_ns = (item.start_ns & -strip.bucket_ns) + lane.shift_ns;
+    const int64_t bucket_start_ns = lane.OnAxis(item.start_ns & -strip.bucket_ns);
     if (box.tiny) box.left = axis.Column(bucket_start_ns);
     box.right = std::max(box.right, axis.Column(AddTime(bucket_start_ns, strip.bucket_ns)));
   }

@@ -12,12 +12,17 @@ namespace tracectl::gui {
 
 // What there is to draw of one lane.
 struct LaneContent {
+  int64_t OnAxis(int64_t time_ns) const {
+    return time_ns + shift_ns + (time_ns < kEarliestDateNs ? undated_shift_ns : 0);
+  }
+
   const TrackNode* node = nullptr;
   // In time order. A part may repeat the last item of the one before it.
   std::vector<StripPart> parts;
-  // Added to every time.
+  // Added to every time, and also to those that are no dates.
   int64_t shift_ns = 0;
-  // Where open slices and a counter's last value end, before the shift.
+  int64_t undated_shift_ns = 0;
+  // Where on the axis open slices and a counter's last value end.
   int64_t end_ns = 0;
 };
 

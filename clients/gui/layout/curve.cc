@@ -57,11 +57,11 @@ float Curve::Height(double value) const {
 
 Curve LayOutCurve(const LaneContent& lane, const TimeAxis& axis) {
   Curve curve;
-  const int end = axis.Column(lane.end_ns + lane.shift_ns);
+  const int end = axis.Column(lane.end_ns);
   for (const StripPart& part : lane.parts) {
     for (const Item& item : part.items) {
       if (!curve.steps.empty() && item.start_ns <= curve.steps.back().box.item->start_ns) continue;
-      const int left = axis.Column(item.start_ns + lane.shift_ns);
+      const int left = axis.Column(lane.OnAxis(item.start_ns));
       if (left >= axis.columns()) break;
       AppendStep({.box = {.left = left,
                           .right = std::max(end, left + 1),

@@ -38,7 +38,8 @@ int SummaryPreference(const TrackNode* node) {
 
 std::vector<const TrackNode*> SummaryOf(const TrackNode& group, const TrackChoices& choices) {
   std::vector<const TrackNode*> tracks;
-  if (group.kind == TrackNode::Kind::kRun || group.kind == TrackNode::Kind::kHost) return tracks;
+  if (group.kind != TrackNode::Kind::kRank && group.kind != TrackNode::Kind::kProcess)
+    return tracks;
   AppendShownTracks(group, choices, &tracks);
   int best = 3;
   for (const TrackNode* track : tracks) best = std::min(best, SummaryPreference(track));
@@ -127,8 +128,7 @@ const Row* RowList::Find(const TrackNode* node) const {
 RowLayout LayOutRows(const TrackTree& tree, const TrackChoices& choices) {
   RowLayout layout;
   for (const std::string& path : choices.pinned()) {
-    const auto node = std::ranges::find(tree.nodes(), path, &TrackNode::path);
-    if (node != tree.nodes().end()) AppendRows(*node, choices, 0, &layout.pinned);
+    if (const TrackNode* node = tree.FindPath(path)) AppendRows(*node, choices, 0, &layout.pinned);
   }
   for (const TrackNode* root : tree.roots()) {
     if (!choices.IsPinned(*root)) AppendRows(*root, choices, 0, &layout.scrolling);

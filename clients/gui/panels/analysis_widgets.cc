@@ -7,15 +7,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "clients/gui/state/ranges.h"
 #include "present/display_text.h"
 #include "util/text/units.h"
 
 namespace tracectl::gui {
 
 v1::Filter InMeasuredRange(const Workspace& workspace, v1::Filter filter) {
-  if (const auto& range = workspace.view().measured)
-    *filter.mutable_range() = AbsoluteRange(*range);
+  if (workspace.view().measured) *filter.mutable_range() = workspace.MeasuredRange();
   return filter;
 }
 

@@ -53,8 +53,11 @@ float GapBeforeTab(size_t index) {
 void DrawCounts(const Workspace& workspace, float right) {
   const Catalog& catalog = workspace.catalog();
   std::string counts = CountOf(static_cast<int64_t>(catalog.events), "event");
-  if (const size_t ranks = catalog.tree->ranks().size(); ranks > 1) {
-    absl::StrAppend(&counts, "  ·  ", ranks, " ranks");
+  if (catalog.ranks > 1) {
+    const size_t shown = catalog.tree->ranks().size();
+    absl::StrAppend(&counts, "  ·  ",
+                    shown < catalog.ranks ? absl::StrCat("from ", shown, " of ") : "",
+                    catalog.ranks, " ranks");
   }
   if (workspace.flows().too_many()) counts = "Zoom in to see arrows";
   const float left = right - TextWidth(FontRole::kRegular, counts);

@@ -18,7 +18,8 @@ absl::string_view TroubleWith(const v1::Source& source, const Catalog& catalog) 
   if (source.state() == v1::Source::STATE_REFUSED || source.state() == v1::Source::STATE_PARTIAL)
     return source.message();
   const bool off_axis = source.clock() == v1::Source::CLOCK_RELATIVE && source.has_extent() &&
-                        !catalog.relative_clock;
+                        !catalog.relative_clock &&
+                        (source.format() == v1::Source::FORMAT_TRACE || !catalog.undated);
   return off_axis ? kRelativeClockRemark : "";
 }
 

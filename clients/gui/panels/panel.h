@@ -36,6 +36,7 @@ std::unique_ptr<Panel> NewDetailsPanel();
 std::unique_ptr<Panel> NewInstancesPanel();
 std::unique_ptr<Panel> NewRangePanel();
 std::unique_ptr<Panel> NewFilesPanel();
+std::unique_ptr<Panel> NewWhyPanel();
 std::unique_ptr<Panel> NewSummaryPanel();
 std::unique_ptr<Panel> NewStatsPanel();
 std::unique_ptr<Panel> NewFlamePanel();

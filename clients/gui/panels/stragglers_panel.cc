@@ -12,7 +12,7 @@ namespace {
 void DrawAlignSwitch(Workspace& workspace, const v1::StragglerReport& report) {
   RankShifts& shifts = workspace.view().rank_shifts;
   if (report.clock_offsets_size() < 2 && shifts.empty()) return;
-  const bool clicked = FlatButton("Align ranks", !shifts.empty());
+  const bool clicked = Button("Align ranks", !shifts.empty());
   Hint("Shift each rank so that matched collectives end together, which removes clock skew");
   ImGui::SameLine();
   if (!clicked) return;
@@ -20,6 +20,15 @@ void DrawAlignSwitch(Workspace& workspace, const v1::StragglerReport& report) {
   for (const v1::ClockOffset& offset : report.clock_offsets()) {
     if (offset.worker().has_rank()) shifts[offset.worker().rank()] = -offset.offset_ns();
   }
+}
+
+void ShowSlowdown(Workspace& workspace, const v1::StragglerReport& report) {
+  v1::Diagnosis slowdown;
+  *slowdown.mutable_spot() = report.slowdown().spot();
+  if (HasCurrentStraggler(report) && report.stragglers(0).worker().has_rank()) {
+    slowdown.add_ranks(report.stragglers(0).worker().rank());
+  }
+  workspace.ShowDiagnosis(slowdown);
 }
 
 class StragglersPanel : public Panel {
@@ -45,7 +54,7 @@ class StragglersPanel : public Panel {
         *std::ranges::max_element(response->reports(), {}, &v1::StragglerReport::stragglers_size);
     DrawAlignSwitch(workspace, report);
     if (report.has_slowdown()) {
-      if (FlatButton("Show where it slowed")) workspace.ShowSpot(report.slowdown().spot());
+      if (Button("Show where it slowed")) ShowSlowdown(workspace, report);
       ImGui::SameLine();
     }
     DrawScope(workspace);

@@ -72,8 +72,8 @@ void HandlePlainKeys(Workspace& workspace, Requests* requests) {
   if (Pressed('m')) MeasureSelection(workspace);
   if (Pressed('x')) view.all_flows = !view.all_flows;
   if (Pressed('t')) shift ? ToggleTheme() : ToggleWallTime(workspace);
-  if (Pressed('c')) view.tracks.SetAllCollapsed(*workspace.catalog().tree, true);
-  if (Pressed('e')) view.tracks.SetAllCollapsed(*workspace.catalog().tree, false);
+  if (Pressed('c')) view.tracks.SetAllCollapsed(true);
+  if (Pressed('e')) view.tracks.SetAllCollapsed(false);
   if (Pressed(kKeyEscape)) Escape(workspace);
   if (ImGui::IsKeyPressed(kKeyEnter)) workspace.searcher().Step(shift ? -1 : 1);
   for (int digit = 1; digit <= 9; ++digit) {

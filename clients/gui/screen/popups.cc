@@ -10,10 +10,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "clients/gui/draw/canvas.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
 #include "clients/gui/screen/help.h"
 #include "clients/gui/state/keys.h"
+#include "present/display_text.h"
 
 namespace tracectl::gui {
 namespace {
@@ -60,7 +62,7 @@ bool RankMatches(const TrackNode& rank, const std::string& typed) {
   return absl::StrContains(absl::AsciiStrToLower(HostOf(rank)), absl::AsciiStrToLower(typed));
 }
 
-bool RankCell(const TrackNode& rank, ImVec2 min) {
+bool RankCell(const TrackNode& rank, const v1::Diagnosis* blame, ImVec2 min) {
   ImGui::SetCursorScreenPos(min);
   ImGui::PushID(&rank);
   const bool clicked = ImGui::InvisibleButton("rank", {kRankCellWidth - 2, 20});
@@ -68,15 +70,19 @@ bool RankCell(const TrackNode& rank, ImVec2 min) {
   if (!ImGui::IsItemVisible()) return false;
   const Theme& theme = CurrentTheme();
   const bool hovered = ImGui::IsItemHovered();
+  const ImU32 fill = blame != nullptr ? BlameColor(*blame) : theme.hovered;
   ImGui::GetWindowDrawList()->AddRectFilled(min, ImGui::GetItemRectMax(),
-                                            hovered ? theme.accent : theme.hovered, 3);
+                                            hovered ? theme.accent : fill, 3);
+  if (blame != nullptr) Hint(EscapeControls(blame->finding()));
   DrawFittedText(FontRole::kSmall, {min.x, min.y + 2}, kRankCellWidth - 2,
-                 hovered ? theme.canvas : theme.text, absl::StrCat(*rank.rank), 0.5F);
+                 hovered || blame != nullptr ? theme.canvas : theme.text, absl::StrCat(*rank.rank),
+                 0.5F);
   return clicked;
 }
 
 // Lays the ranks out in blocks, each of one host, and returns the one that was clicked.
-const TrackNode* DrawRankGrid(const std::vector<const TrackNode*>& ranks, int blocks_across) {
+const TrackNode* DrawRankGrid(const Verdict& verdict, const std::vector<const TrackNode*>& ranks,
+                              int blocks_across) {
   const ImVec2 origin = ImGui::GetCursorScreenPos();
   const TrackNode* chosen = nullptr;
   int block = -1;
@@ -95,7 +101,8 @@ const TrackNode* DrawRankGrid(const std::vector<const TrackNode*>& ranks, int bl
       DrawFittedText(FontRole::kSmall, {corner.x, corner.y + 2}, kHostLabelWidth - 8,
                      CurrentTheme().dim_text, HostOf(*ranks[i]), 1);
     }
-    if (RankCell(*ranks[i], {corner.x + kHostLabelWidth + cell * kRankCellWidth, corner.y})) {
+    if (RankCell(*ranks[i], verdict.Blaming(*ranks[i]),
+                 {corner.x + kHostLabelWidth + cell * kRankCellWidth, corner.y})) {
       chosen = ranks[i];
     }
   }
@@ -141,7 +148,7 @@ void Popups::DrawRanks(Workspace& workspace) {
   std::vector<const TrackNode*> matching = all;
   std::erase_if(matching, [&](const TrackNode* rank) { return !RankMatches(*rank, typed_); });
   if (matching.empty()) return DimText("No rank or host matches.");
-  const TrackNode* chosen = DrawRankGrid(matching, blocks_across);
+  const TrackNode* chosen = DrawRankGrid(workspace.verdict(), matching, blocks_across);
   if (entered) chosen = *std::ranges::min_element(matching, {}, &TrackNode::rank);
   if (chosen == nullptr) return;
   workspace.ShowNode(*chosen);

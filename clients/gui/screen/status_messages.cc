@@ -42,6 +42,19 @@ void DrawSessionBanners(Workspace& workspace) {
       Banner(theme.accent, "Ranks are shifted in time to line up.", "Undo")) {
     workspace.view().rank_shifts.clear();
   }
+  if (const Catalog& catalog = workspace.catalog(); catalog.far_apart) {
+    ViewState& view = workspace.view();
+    const std::string apart =
+        absl::StrCat(catalog.recordings.size(), " recordings, made ",
+                     FormatDuration(-catalog.recordings.back().alignment_ns), " apart, ");
+    if (view.align_recordings
+            ? Banner(theme.accent, apart + "are drawn from one start.", "Use real times")
+            : Banner(theme.accent, apart + "are at their real times.", "Align")) {
+      view.align_recordings = !view.align_recordings;
+      workspace.Dismiss();
+      view.camera.ShowWhole();
+    }
+  }
   // A thin line, because a banner that comes and goes with each new trace would shake the timeline.
   if (const v1::Progress* progress = session.progress()) {
     DrawProgressBar(*progress, {0, ImGui::GetCursorScreenPos().y - 1},

@@ -10,6 +10,9 @@ namespace tracectl::gui {
 // are held within this limit, the year 2116, so that the difference of any two fits an int64.
 inline constexpr int64_t kTimeLimitNs = (int64_t{1} << 62) - 1;
 
+// In 1973. A log's lines get earlier times, counted from 0, until one of them has a stamp.
+inline constexpr int64_t kEarliestDateNs = 100'000'000'000'000'000;
+
 inline int64_t ClampTime(__int128 time_ns) {
   return static_cast<int64_t>(std::clamp<__int128>(time_ns, -kTimeLimitNs, kTimeLimitNs));
 }

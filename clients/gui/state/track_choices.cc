@@ -36,17 +36,15 @@ void TrackChoices::SetFilter(std::string text) {
   ++version_;
 }
 
-void TrackChoices::SetCollapsed(const TrackNode& node, bool collapsed) {
-  collapsed_[node.path] = collapsed;
+void TrackChoices::SetCollapsed(const std::string& path, bool collapsed) {
+  collapsed_[path] = collapsed;
   ++version_;
 }
 
-void TrackChoices::SetAllCollapsed(const TrackTree& tree, bool collapsed) {
-  for (const TrackNode& node : tree.nodes()) {
-    const bool folds =
-        node.kind == (node.rank ? TrackNode::Kind::kRank : TrackNode::Kind::kProcess);
-    SetCollapsed(node, collapsed && folds);
-  }
+void TrackChoices::SetAllCollapsed(bool collapsed) {
+  all_collapsed_ = collapsed;
+  collapsed_.clear();
+  ++version_;
 }
 
 void TrackChoices::TogglePin(const std::string& path) {
@@ -56,12 +54,10 @@ void TrackChoices::TogglePin(const std::string& path) {
 
 void TrackChoices::Uncover(const TrackNode& node) {
   for (const TrackNode* above = &node; above != nullptr; above = above->parent) {
-    SetCollapsed(*above, false);
+    if (IsCollapsed(*above)) SetCollapsed(above->path, false);
     if (IsPinned(*above)) break;
   }
-  const TrackNode* track = &node;
-  while (track->track == nullptr) track = track->children.front();
-  if (!MatchesFilter(*track)) SetFilter("");
+  if (!MatchesFilter(FirstTrack(node))) SetFilter("");
   if (node.track != nullptr && !Shows(node)) SetDevice(v1::DEVICE_UNSPECIFIED);
 }
 
@@ -78,7 +74,11 @@ bool TrackChoices::Shows(const TrackNode& track) const {
 
 bool TrackChoices::IsCollapsed(const TrackNode& node) const {
   const auto chosen = collapsed_.find(node.path);
-  return chosen != collapsed_.end() ? chosen->second : node.starts_collapsed;
+  if (chosen != collapsed_.end()) return chosen->second;
+  if (!all_collapsed_) return node.starts_collapsed;
+  using enum TrackNode::Kind;
+  return *all_collapsed_ &&
+         (node.kind == (node.rank ? kRank : kProcess) || node.kind == kLeftovers);
 }
 
 bool TrackChoices::IsPinned(const TrackNode& node) const {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "clients/gui/state/track_tree.h"
 #include "tracectl/v1/common.pb.h"
@@ -20,9 +21,9 @@ class TrackChoices {
   // and any other matches a part of a track's name, process or host, ignoring case.
   void SetFilter(std::string text);
 
-  void SetCollapsed(const TrackNode& node, bool collapsed);
+  void SetCollapsed(const std::string& path, bool collapsed);
   // Folds the tree to one row for each rank, or each process where there is no rank; or unfolds it.
-  void SetAllCollapsed(const TrackTree& tree, bool collapsed);
+  void SetAllCollapsed(bool collapsed);
   void TogglePin(const std::string& path);
 
   // Expands the groups above `node`, and drops any filter that hides it.
@@ -37,6 +38,9 @@ class TrackChoices {
   const std::string& filter() const { return filter_; }
   // Paths, in the order in which they were pinned.
   const std::vector<std::string>& pinned() const { return pinned_; }
+  // What SetAllCollapsed was last given, and by path what was chosen since.
+  std::optional<bool> all_collapsed() const { return all_collapsed_; }
+  const std::map<std::string, bool>& collapsed() const { return collapsed_; }
   // Changes with every choice.
   uint64_t version() const { return version_; }
 
@@ -47,7 +51,8 @@ class TrackChoices {
   std::string filter_;
   std::vector<std::string> words_;
   absl::flat_hash_set<int32_t> ranks_;
-  absl::flat_hash_map<std::string, bool> collapsed_;
+  std::optional<bool> all_collapsed_;
+  std::map<std::string, bool> collapsed_;
   std::vector<std::string> pinned_;
   uint64_t version_ = 0;
 };

@@ -2,19 +2,22 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "clients/gui/state/recordings.h"
 #include "tracectl/v1/sources.pb.h"
 
 namespace tracectl::gui {
 
-// A track, or a group of tracks.
+// A track, or a group of tracks. Leftovers are tracks that tell little, folded into one row.
 struct TrackNode {
-  enum class Kind { kRun, kHost, kRank, kProcess, kTrack };
+  enum class Kind { kRun, kRecording, kHost, kRank, kProcess, kLeftovers, kTrack };
 
   Kind kind = Kind::kTrack;
   // The titles from the root down, such as "rank 2/python/stream 7". It is unique, and unlike a
@@ -27,21 +30,35 @@ struct TrackNode {
   std::vector<const TrackNode*> children;
   // Set from a rank downwards.
   std::optional<int32_t> rank;
+  // That of its recording, if the tree has several.
+  int64_t alignment_ns = 0;
   bool starts_collapsed = false;
 
   // The rest is set for tracks.
   const v1::Track* track = nullptr;
+  // If some of its events are undated among dated ones, what is added to their times to draw them.
+  int64_t undated_shift_ns = 0;
   // A hash of its key.
   uint64_t track_id = 0;
   // What the track filter looks in, in lower case.
   std::string search_text;
 };
 
-// Tracks grouped by run, host, rank and process, less the levels that would tell nothing apart.
-// Immutable.
+// What a list of tracks does not say of them.
+struct TrackFacts {
+  // The keys of counters that never change.
+  absl::flat_hash_set<std::string> constant;
+  // Each gets a group.
+  std::span<const Recording> apart;
+  // As in TrackNode.
+  int64_t undated_shift_ns = 0;
+};
+
+// Tracks grouped by run, recording, host, rank and process, less the levels that would tell nothing
+// apart, and with what says most first. Immutable.
 class TrackTree {
  public:
-  explicit TrackTree(v1::ListTracksResponse listed = {});
+  explicit TrackTree(v1::ListTracksResponse listed = {}, const TrackFacts& facts = {});
   TrackTree(const TrackTree&) = delete;
   TrackTree& operator=(const TrackTree&) = delete;
 
@@ -51,7 +68,8 @@ class TrackTree {
   // In the order shown.
   const std::vector<const TrackNode*>& ranks() const { return ranks_; }
 
-  // Both return null if there is none.
+  // These return null if there is none.
+  const TrackNode* FindPath(absl::string_view path) const;
   const TrackNode* FindTrack(absl::string_view key) const;
   const TrackNode* FindRank(int32_t rank) const;
 
@@ -60,7 +78,7 @@ class TrackTree {
   TrackNode* Group(TrackNode* parent, TrackNode::Kind kind, absl::string_view title,
                    absl::string_view key);
   TrackNode* AddTrack(TrackNode* parent, const v1::Track& track, absl::string_view host);
-  void Annotate();
+  void Annotate(bool compared);
 
   v1::ListTracksResponse listed_;
   std::vector<TrackNode> nodes_;
@@ -70,6 +88,12 @@ class TrackTree {
   absl::flat_hash_map<std::pair<const TrackNode*, std::string>, TrackNode*> groups_;
   absl::flat_hash_map<std::string, int> path_uses_;
 };
+
+// The first track at or below `node`.
+const TrackNode& FirstTrack(const TrackNode& node);
+
+// Whether a log's track has events from before the log's first stamp.
+bool HasUndatedEvents(const v1::Track& track);
 
 // Whether it is the curve that people look at first.
 bool IsLoss(const v1::Track& track);

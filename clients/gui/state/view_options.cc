@@ -48,7 +48,17 @@ void AddViewFlags(ViewOptions* options, CLI::App& app) {
       ->type_name("WORDS");
   AddList(app, "--pin", options->pinned, "Pin a track or a group, such as 'rank 2'")
       ->type_name("PATH");
-  app.add_flag("--collapse", options->collapsed, "Start with one row for each rank");
+  app.add_flag_callback(
+      "--collapse", [options] { options->collapsed = true; }, "Start with one row for each rank");
+  app.add_flag_callback(
+      "--expand", [options] { options->collapsed = false; }, "Start with every track open");
+  AddList(app, "--fold", options->folded, "Collapse a track or a group, named as for --pin")
+      ->type_name("PATH");
+  AddList(app, "--unfold", options->unfolded, "Expand one")->type_name("PATH");
+  app.add_option("--scroll", options->scroll_px, "Start this many pixels down the tracks")
+      ->type_name("PIXELS");
+  app.add_flag("--no-align", options->unaligned,
+               "Keep traces recorded far apart at their own times");
   app.add_flag("--flows", options->all_flows, "Draw all the flow arrows in view");
   app.add_flag("--wall-time", options->wall_time, "Label the ruler with the time of day");
   AddList(app, "FILE", options->files,
@@ -100,7 +110,12 @@ std::string ViewCommand(const ViewOptions& options) {
   }
   AppendFlag("--show-tracks", options.track_filter, &command);
   for (const std::string& path : options.pinned) AppendFlag("--pin", path, &command);
-  if (options.collapsed) command += " --collapse";
+  if (options.collapsed) command += *options.collapsed ? " --collapse" : " --expand";
+  for (const std::string& path : options.folded) AppendFlag("--fold", path, &command);
+  for (const std::string& path : options.unfolded) AppendFlag("--unfold", path, &command);
+  if (options.scroll_px > 0) AppendFlag("--scroll", std::to_string(options.scroll_px), &command);
+  AppendFlag("--panel", absl::AsciiStrToLower(options.panel), &command);
+  if (options.unaligned) command += " --no-align";
   if (options.all_flows) command += " --flows";
   if (options.wall_time) command += " --wall-time";
   return command;

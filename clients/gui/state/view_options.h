@@ -39,7 +39,12 @@ struct ViewOptions {
   std::string panel;
   bool wall_time = false;
   bool all_flows = false;
-  bool collapsed = false;
+  // Unset: as suits the number of ranks. The two lists of paths are exceptions.
+  std::optional<bool> collapsed;
+  std::vector<std::string> folded;
+  std::vector<std::string> unfolded;
+  int scroll_px = 0;
+  bool unaligned = false;
 };
 
 void AddViewFlags(ViewOptions* options, CLI::App& app);

@@ -19,7 +19,16 @@ using RankShifts = absl::flat_hash_map<int32_t, int64_t>;
 
 // How the user is looking at the events.
 struct ViewState {
-  int64_t ShiftOf(std::optional<int32_t> rank) const {
+  // What is added to the times of its dated events before they are drawn.
+  int64_t ShiftOf(const TrackNode& node) const {
+    return AddTime(RankShift(node.rank), align_recordings ? node.alignment_ns : 0);
+  }
+  // Where a time of `node` is drawn.
+  int64_t OnAxis(const TrackNode& node, int64_t time_ns) const {
+    return AddTime(AddTime(time_ns, time_ns < kEarliestDateNs ? node.undated_shift_ns : 0),
+                   ShiftOf(node));
+  }
+  int64_t RankShift(std::optional<int32_t> rank) const {
     const auto found = rank ? rank_shifts.find(*rank) : rank_shifts.end();
     return found == rank_shifts.end() ? 0 : found->second;
   }
@@ -35,6 +44,8 @@ struct ViewState {
   Scroller pinned_scroll;
   TrackChoices tracks;
   RankShifts rank_shifts;
+  // Whether recordings that lie far apart are drawn as if they had started together.
+  bool align_recordings = true;
   // The range that Shift+drag has marked.
   std::optional<TimeSpan> measured;
   // The paths of the tracks and groups that it covers; empty if it covers all.

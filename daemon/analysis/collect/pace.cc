@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <map>
 #include <numeric>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "daemon/analysis/collect/gpu_work.h"
 #include "daemon/analysis/collect/steps.h"
-#include "daemon/analysis/collect/track_window.h"
 #include "daemon/analysis/roster/workers.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/events/scan.h"
@@ -109,62 +107,28 @@ class Coverage {
   int64_t reach_ns_ = 0;
 };
 
-struct GpuStrips {
-  const WorkerTracks* trace = nullptr;
-  std::vector<SelectedStrip> strips;
-};
-
-std::vector<GpuStrips> StripsByGpu(const Collection& from) {
-  std::vector<GpuStrips> gpus;
-  for (const WorkerTracks& trace : from.workers) {
-    std::map<uint32_t, std::vector<SelectedStrip>> by_process;
-    for (const SourceTrack& track : trace.Of(EventKind::kSlice, Device::kGpu)) {
-      for (const SelectedStrip& any : StripsOf(track, from.selection.range())) {
-        const SelectedStrip* strip = from.strips.Find(any.entry);
-        if (strip != nullptr) by_process[track.track().process].push_back(*strip);
-      }
-    }
-    for (auto& [process, strips] : by_process) gpus.push_back({&trace, std::move(strips)});
-  }
-  return gpus;
-}
-
 // Leaves `load` empty if the GPU did no work.
-void MeasureLoad(const Collection& from, const GpuStrips& gpu, const EvenBuckets& grid,
-                 v1::GpuLoad* load) {
+void MeasureLoad(const Collection& from, const WorkerTracks& trace, const TracedGpu& gpu,
+                 const EvenBuckets& grid, v1::GpuLoad* load) {
   Coverage busy(grid);
   Coverage working(grid);
-  std::vector<std::pair<TimeRange, Role>> works;
-  for (const TimeRange window : CutIntoWindows(gpu.strips, grid.range)) {
-    if (from.cancellation.requested()) return;
-    works.clear();
-    for (const SelectedStrip& strip : gpu.strips) {
-      if (!strip.entry->MayOverlap(window)) continue;
-      const auto merged = static_cast<ptrdiff_t>(works.size());
-      ScanStrip(from.selection, strip, window, [&](std::span<const Row> rows) {
-        for (const Row& row : rows) {
-          const Role role = strip.segment->label(row.label).role;
-          if (!IsGpuWork(role) || row.payload == kOpenDuration) continue;
-          works.emplace_back(TimeRange{std::max(row.start_ns, window.begin_ns),
-                                       std::min(SliceEnd(row), window.end_ns)},
-                             role);
-        }
-      });
-      std::ranges::inplace_merge(works, works.begin() + merged, {},
-                                 [](const auto& work) { return work.first.begin_ns; });
-    }
-    for (const auto& [interval, role] : works) {
-      busy.Add(interval);
-      if (!IsCommunication(role)) working.Add(interval);
-    }
+  // ForEachGpuWork would also look up each launch.
+  for (OrderedScan scan(from.selection, gpu.strips, from.cancellation); scan.Next();) {
+    const Row& row = scan.row();
+    const Role role = scan.strip().segment->label(row.label).role;
+    if (!IsGpuWork(role) || row.payload == kOpenDuration) continue;
+    const TimeRange time{std::max(row.start_ns, grid.range.begin_ns),
+                         std::min(SliceEnd(row), grid.range.end_ns)};
+    busy.Add(time);
+    if (!IsCommunication(role)) working.Add(time);
   }
   const std::string bytes = busy.Bytes();
   const size_t first = bytes.find_first_not_of('\0');
   if (first == std::string::npos) return;
   const size_t count = bytes.find_last_not_of('\0') + 1 - first;
   const SelectedStrip& stream = gpu.strips.front();
-  *load->mutable_worker() = gpu.trace->worker;
-  load->set_gpu(GpuName(stream.process()));
+  *load->mutable_worker() = trace.worker;
+  load->set_gpu(gpu.name);
   load->set_track_key(TrackKey(stream.source->info.id, stream.entry->track));
   load->set_first_bucket(first);
   load->set_busy(bytes.substr(first, count));
@@ -194,10 +158,14 @@ absl::Status CollectPace(const Collection& from, const v1::PaceRequest& request,
   pace->set_bucket_ns(grid.bucket_ns);
   if (request.steps()) CollectStepTimes(from, grid, pace);
   if (!request.gpus()) return absl::OkStatus();
-  const std::vector<GpuStrips> gpus = StripsByGpu(from);
+  std::vector<std::pair<const WorkerTracks*, TracedGpu>> gpus;
+  for (const WorkerTracks& trace : from.workers) {
+    for (TracedGpu& gpu : FindGpus(from, trace)) gpus.emplace_back(&trace, std::move(gpu));
+  }
   std::vector<v1::GpuLoad> loads(gpus.size());
-  ParallelFor(gpus.size(),
-              [&](size_t i, int /*worker*/) { MeasureLoad(from, gpus[i], grid, &loads[i]); });
+  ParallelFor(gpus.size(), [&](size_t i, int /*worker*/) {
+    MeasureLoad(from, *gpus[i].first, gpus[i].second, grid, &loads[i]);
+  });
   for (v1::GpuLoad& load : loads) {
     if (!load.busy().empty()) *pace->add_gpus() = std::move(load);
   }

@@ -6,8 +6,8 @@
 
 namespace tracectl {
 
-// This node's part of the answer. It reads the steps of few workers, and holds only a window of a
-// GPU's work at a time.
+// This node's part of the answer. It reads the steps of few workers, and a GPU's work in
+// constant memory.
 absl::Status CollectPace(const Collection& from, const v1::PaceRequest& request,
                          v1::PaceResponse* pace);
 

@@ -48,7 +48,7 @@ class Player {
     Workspace& workspace = app_->workspace();
     while (!workspace.session().loaded()) Frame();
     // Every lane in the window is then full of slices narrower than a pixel, the dearest to draw.
-    workspace.view().tracks.SetAllCollapsed(*workspace.catalog().tree, false);
+    workspace.view().tracks.SetAllCollapsed(false);
     Settle();
     build_ms_.clear();
     paint_ms_.clear();
