@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "tests/bench/report.h"
 #include "tests/bench/timing.h"
 #include "tests/bench/workloads.h"
@@ -155,6 +156,28 @@ void BenchZoom(Workbench& bench) {
                .value = 1e3 * slowest,
                .unit = "ms",
                .baseline = EmptyCallBaseline(bench.trace_daemon())});
+}
+
+void BenchKernels(Workbench& bench) {
+  const BenchDaemon& daemon = bench.trace_daemon();
+  const std::string baseline =
+      "`query --count --min-dur 1ns`: " +
+      Amount(CommandSeconds(daemon.Command({"query", "--count", "--min-dur", "1ns"})), "s");
+  for (const Arguments& command : std::vector<Arguments>{
+           {"summary"},
+           {"breakdown"},
+           {"collectives"},
+           {"memory"},
+           {"memory", "--range=-1s.."},  // A late peak has all allocations before it.
+           {"flame"},
+           {"flame", "--device", "gpu"},
+           {"stats"},
+           {"stats", "--by", "module"},
+           {"stats", "--by", "step"},
+           {"stats", "--name", "aten::*mm", "--by", "name,arg:Input Dims"}}) {
+    PrintFigure({absl::StrCat("`", absl::StrJoin(command, " "), "`"),
+                 CommandSeconds(daemon.Command(command)), "s", 0.5, 0.2, baseline});
+  }
 }
 
 void BenchOutput(Workbench& bench) {

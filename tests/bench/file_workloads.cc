@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "tests/bench/report.h"
@@ -41,6 +42,22 @@ void PrintSerialShare(const std::string& path, double seconds) {
                .baseline = "on one core: " + Amount(one_core, "s")});
 }
 
+// Runs take turns, so that a change in the machine's speed hits both.
+void PrintLoadAgainst(const std::string& folder, const std::string& path, absl::string_view how) {
+  constexpr int kRuns = 7;
+  Arguments theirs = CountCommand(path);
+  theirs.front() = folder + "/tracectl";
+  std::vector<double> our_seconds(kRuns);
+  std::vector<double> their_seconds(kRuns);
+  for (int i = 0; i < kRuns; ++i) {
+    our_seconds[i] = CommandSeconds(CountCommand(path), 1);
+    their_seconds[i] = CommandSeconds(theirs, 1);
+  }
+  const double baseline = Percentile(their_seconds, 0.5);
+  PrintFigure({absl::StrCat("load against 0.1.0, ", how), baseline / Percentile(our_seconds, 0.5),
+               "times", 1.1, 1.6, "0.1.0: " + Amount(baseline, "s")});
+}
+
 }  // namespace
 
 void BenchLoad(Workbench& bench) {
@@ -56,6 +73,9 @@ void BenchLoad(Workbench& bench) {
                .value = CommandSeconds(CountCommand(bench.gzipped_trace())),
                .unit = "s",
                .baseline = "inflating alone: " + Amount(ReadSeconds(bench.gzipped_trace()), "s")});
+  if (bench.options().baseline.empty()) return;
+  PrintLoadAgainst(bench.options().baseline, bench.trace(), "plain");
+  PrintLoadAgainst(bench.options().baseline, bench.gzipped_trace(), "gzipped");
 }
 
 void BenchPerfetto(Workbench& bench) {
@@ -67,7 +87,7 @@ void BenchPerfetto(Workbench& bench) {
         CommandSeconds({perfetto, "query", path, "select count(*) from slice"}, 1);
     PrintFigure(
         {absl::StrCat("load against Perfetto, ", path == bench.trace() ? "plain" : "gzipped"),
-         theirs / ours, "times", 10, 20, "Perfetto: " + Amount(theirs, "s")});
+         theirs / ours, "times", 10, 25, "Perfetto: " + Amount(theirs, "s")});
   }
 }
 
@@ -146,7 +166,7 @@ void BenchConvert(Workbench& bench) {
                .baseline = "finding the lines: " + Rate(Megabytes(log), LineScanSeconds(log))});
   if (bench.options().perf_py.empty()) return;
   const double theirs = CommandSeconds(Arguments{"python3", bench.options().perf_py} + flags, 1);
-  PrintFigure({"`convert` against `perf.py`", theirs / ours, "times", 50, 100,
+  PrintFigure({"`convert` against `perf.py`", theirs / ours, "times", 60, 100,
                "`perf.py`: " + Amount(theirs, "s")});
 }
 

@@ -16,6 +16,10 @@ constexpr int64_t kLogStartMs = 1'767'225'600'000;
 constexpr std::array<absl::string_view, 8> kOperators = {
     "linear", "addmm", "layer_norm", "gelu", "softmax", "copy_", "transpose", "dropout"};
 
+constexpr absl::string_view kCollectiveArgs =
+    R"(, "Collective name": "allreduce", "In msg nelems": 524288, "Group size": 8, )"
+    R"("dtype": "Float", "Process Group Name": "0")";
+
 // A number below `limit` that looks random, and depends only on `index` and `salt`.
 int64_t Noise(int64_t index, int salt, int64_t limit) {
   uint64_t mixed = (index * 16 + salt + 1) * 0x9E3779B97F4A7C15ULL;
@@ -83,6 +87,7 @@ class KinetoOperator {
   }
 
   void Launch(absl::string_view op) {
+    const bool communicates = index_ % 300 == 0;
     const std::string ids =
         absl::StrCat(R"("External id": )", 2 * index_, R"(, "correlation": )", index_);
     Flow("s", R"("pid": 644, "tid": 644)", Slice("cuda_runtime", "cudaLaunchKernel", ids));
@@ -90,11 +95,11 @@ class KinetoOperator {
     Flow("f", stream,
          Slice(
              "kernel",
-             absl::StrCat("void at::native::vectorized_elementwise_kernel<4, at::native::", op,
+             communicates ? "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)" : absl::StrCat("void at::native::vectorized_elementwise_kernel<4, at::native::", op,
                           "_functor<float>, std::array<char*, 3ul> >(int, std::array<char*, 3ul>)"),
              absl::StrCat(ids, R"(, "queued": 0, "device": 0, "context": 1, "stream": 7, )",
                           R"("registers per thread": 32, "shared memory": 0, "grid": [)",
-                          64 << index_ % 7, R"(, 1, 1], "block": [128, 1, 1])"),
+                          64 << index_ % 7, R"(, 1, 1], "block": [128, 1, 1])", communicates ? kCollectiveArgs : ""),
              stream));
   }
 

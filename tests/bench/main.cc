@@ -30,6 +30,7 @@ constexpr Workload kWorkloads[] = {
     {"perfetto", BenchPerfetto, "the same against Perfetto, if --perfetto is given"},
     {"footprint", BenchFootprint, "peak memory and stored bytes for that trace"},
     {"zoom", BenchZoom, "viewports of that trace"},
+    {"kernels", BenchKernels, "each analysis of that trace, from the command line"},
     {"output", BenchOutput, "that trace as JSON lines and as an export"},
     {"shapes", BenchShapes, "other producers' layouts, damage, and many ranks"},
     {"growth", BenchGrowth, "shapes that tempt quadratic work"},
@@ -74,6 +75,8 @@ std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std
       }));
   app.add_option("--trace", options->trace, "Use this trace instead of the generated 1 GB")
       ->type_name("FILE");
+  app.add_option("--baseline", options->baseline, "Time the load of release 0.1.0 in this folder too")
+      ->type_name("DIR");
   app.add_option("--perfetto", options->perfetto, "Time this trace_processor_shell beside the load")
       ->type_name("FILE");
   app.add_option("--nsys", options->nsys, "Time this nsys beside stats")->type_name("FILE");

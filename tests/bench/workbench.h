@@ -18,7 +18,8 @@ namespace tracectl {
 struct BenchOptions {
   double scale = 1;         // Of every input's size.
   std::string trace;        // Stands in for the generated Kineto trace.
-  std::string perfetto;     // trace_processor_shell. Empty: leave that comparison out.
+  std::string baseline;     // The programs of release 0.1.0. Empty: leave that comparison out.
+  std::string perfetto;     // trace_processor_shell. Likewise.
   std::string nsys;         // Likewise.
   std::string perf_py;      // Likewise.
   std::string tensorboard;  // A Python that has TensorBoard. Likewise.

@@ -33,6 +33,7 @@ void BenchPftrace(Workbench& bench);
 // daemon_workloads.cc: calls to a daemon that holds the events already.
 void BenchFootprint(Workbench& bench);
 void BenchZoom(Workbench& bench);
+void BenchKernels(Workbench& bench);
 void BenchOutput(Workbench& bench);
 void BenchViewport(Workbench& bench);
 void BenchSearch(Workbench& bench);
