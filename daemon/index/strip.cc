@@ -44,8 +44,20 @@ std::vector<LabelCount> CountLabels(std::span<const Row> rows) {
   if (std::ranges::all_of(rows, [&](const Row& row) { return row.label == first; })) {
     return {{first, static_cast<uint32_t>(rows.size())}};
   }
+  // A strip has few labels, so most rows are counted here and never hashed.
+  std::array<LabelCount, 256> recent;
   absl::flat_hash_map<uint32_t, uint32_t> by_label;
-  for (const Row& row : rows) ++by_label[row.label];
+  for (const Row& row : rows) {
+    LabelCount& slot = recent[row.label % recent.size()];
+    if (slot.label != row.label) {
+      if (slot.count > 0) by_label[slot.label] += slot.count;
+      slot = {row.label, 0};
+    }
+    ++slot.count;
+  }
+  for (const LabelCount& slot : recent) {
+    if (slot.count > 0) by_label[slot.label] += slot.count;
+  }
   std::vector<LabelCount> counts;
   counts.reserve(by_label.size());
   for (const auto& [label, count] : by_label) counts.push_back({label, count});

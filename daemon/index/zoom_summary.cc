@@ -39,15 +39,32 @@ class SummaryBuilder {
 
  private:
   Bucket Scan(std::span<const Row> rows) const {
+    if (kind_ != EventKind::kCounter) return Longest(rows);
     Bucket bucket = Bucket::Of(kind_, rows.front());
     for (const Row& row : rows.subspan(1)) bucket.Absorb(kind_, Bucket::Of(kind_, row));
     return bucket;
   }
 
+  // As Absorb() would, but with no branch that depends on a length.
+  Bucket Longest(std::span<const Row> rows) const {
+    const Row* longest = rows.data();
+    uint64_t longest_ns = 0;
+    for (const Row& row : rows) {
+      longest = static_cast<uint64_t>(row.payload) > longest_ns ? &row : longest;
+      longest_ns = std::max<uint64_t>(longest_ns, row.payload);
+    }
+    Bucket bucket = Bucket::Of(kind_, *longest);
+    bucket.count = rows.size();
+    return bucket;
+  }
+
   Bucket Split(std::span<const Row> rows, uint32_t shift) {
     const int64_t left = rows.front().start_ns >> (shift - 1);
-    const auto middle = std::ranges::partition_point(
-        rows, [&](const Row& row) { return row.start_ns >> (shift - 1) == left; });
+    auto middle = rows.begin();  // A search whose steps do not branch.
+    for (size_t size = rows.size(); size > 1; size -= size / 2) {
+      middle += middle[size / 2].start_ns >> (shift - 1) == left ? size / 2 : 0;
+    }
+    ++middle;
     Bucket bucket = Visit({rows.begin(), middle}, shift);
     bucket.Absorb(kind_, Visit({middle, rows.end()}, shift));
     return bucket;

@@ -93,14 +93,17 @@ class KinetoOperator {
     Flow("s", R"("pid": 644, "tid": 644)", Slice("cuda_runtime", "cudaLaunchKernel", ids));
     const absl::string_view stream = R"("pid": 0, "tid": 7)";
     Flow("f", stream,
-         Slice(
-             "kernel",
-             communicates ? "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)" : absl::StrCat("void at::native::vectorized_elementwise_kernel<4, at::native::", op,
-                          "_functor<float>, std::array<char*, 3ul> >(int, std::array<char*, 3ul>)"),
-             absl::StrCat(ids, R"(, "queued": 0, "device": 0, "context": 1, "stream": 7, )",
-                          R"("registers per thread": 32, "shared memory": 0, "grid": [)",
-                          64 << index_ % 7, R"(, 1, 1], "block": [128, 1, 1])", communicates ? kCollectiveArgs : ""),
-             stream));
+         Slice("kernel",
+               communicates
+                   ? "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
+                   : absl::StrCat(
+                         "void at::native::vectorized_elementwise_kernel<4, at::native::", op,
+                         "_functor<float>, std::array<char*, 3ul> >(int, std::array<char*, 3ul>)"),
+               absl::StrCat(ids, R"(, "queued": 0, "device": 0, "context": 1, "stream": 7, )",
+                            R"("registers per thread": 32, "shared memory": 0, "grid": [)",
+                            64 << index_ % 7, R"(, 1, 1], "block": [128, 1, 1])",
+                            communicates ? kCollectiveArgs : ""),
+               stream));
   }
 
   void Flow(absl::string_view phase, absl::string_view thread, int64_t time_ns) {

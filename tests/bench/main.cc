@@ -75,7 +75,8 @@ std::unique_ptr<CLI::App> NewBenchProgram(BenchOptions* options, std::vector<std
       }));
   app.add_option("--trace", options->trace, "Use this trace instead of the generated 1 GB")
       ->type_name("FILE");
-  app.add_option("--baseline", options->baseline, "Time the load of release 0.1.0 in this folder too")
+  app.add_option("--baseline", options->baseline,
+                 "Time the load of release 0.1.0 in this folder too")
       ->type_name("DIR");
   app.add_option("--perfetto", options->perfetto, "Time this trace_processor_shell beside the load")
       ->type_name("FILE");

@@ -32,6 +32,10 @@ TEST(DecimalTest, ScalesAndRoundsExactly) {
       {"1e", std::nullopt},
       {"nan", std::nullopt},
       {"1234567:9", std::nullopt},
+      {"1.2:4", std::nullopt},
+      {"1.1.234", std::nullopt},
+      {"x23456789.123", std::nullopt},
+      {"-1.234", -1234},
   };
   for (const auto& [text, value] : cases) EXPECT_EQ(ParseDecimal(text, 3), value) << text;
 }

@@ -12,23 +12,43 @@
 namespace tracectl {
 namespace {
 
-// The value of eight bytes that are all digits. Each step joins neighbours: into twos, fours,
+template <typename Word>
+uint64_t DigitBytes(const char* text) {
+  Word word = 0;
+  std::memcpy(&word, text, sizeof word);
+  return word ^ static_cast<Word>(0x3030303030303030);
+}
+
+// The value of eight DigitBytes(), if all are digits. Each step joins neighbours: into twos, fours,
 // eight.
-std::optional<uint32_t> EightDigits(const char* text) {
-  uint64_t word = 0;
-  std::memcpy(&word, text, 8);
-  word ^= 0x3030303030303030;
+std::optional<uint32_t> EightDigits(uint64_t word) {
   if ((word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) return std::nullopt;
   word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
   return static_cast<uint32_t>(word * 10'000 + (word >> 32));
 }
 
+// The digits of a number of 5 to 16 bytes that has three decimals, as nearly all times in traces
+// do. It has no loop, whose end the processor would mispredict.
+std::optional<int64_t> Thousandths(absl::string_view text) {
+  const size_t size = text.size();
+  const uint64_t last = size >= 8 ? DigitBytes<uint64_t>(text.end() - 8)
+                                  : DigitBytes<uint32_t>(text.end() - 4) << 32 |
+                                        DigitBytes<uint32_t>(text.begin()) << 8 * (8 - size);
+  // The four digits before the point move up into its place.
+  const auto low = EightDigits((last & 0xFFFFFF0000000000) | (last & 0xFFFFFFFF) << 8);
+  const auto high =
+      size > 8 ? EightDigits(DigitBytes<uint64_t>(text.begin()) << 8 * (16 - size)) : 0;
+  if (!low || !high) return std::nullopt;
+  return int64_t{*high} * 10'000'000 + *low;
+}
+
 // Moves the leading digits of `text` into `value`, which wraps if there are more than 19.
 [[gnu::always_inline]] inline absl::string_view TakeDigits(absl::string_view& text,
                                                            uint64_t& value) {
   size_t size = 0;
-  if (const auto eight = text.size() >= 8 ? EightDigits(text.data()) : std::nullopt) {
+  if (const auto eight =
+          text.size() >= 8 ? EightDigits(DigitBytes<uint64_t>(text.data())) : std::nullopt) {
     value = value * 100'000'000 + *eight;
     size = 8;
   }
@@ -59,9 +79,7 @@ std::optional<uint64_t> RoundDigits(absl::string_view whole, absl::string_view f
   return value + (digit(places) >= 5);
 }
 
-}  // namespace
-
-std::optional<int64_t> ParseDecimal(absl::string_view text, int scale) {
+[[gnu::noinline]] std::optional<int64_t> AnyDecimal(absl::string_view text, int scale) {
   const bool negative = absl::ConsumePrefix(&text, "-");
   uint64_t value = 0;
   const absl::string_view whole = TakeDigits(text, value);
@@ -82,6 +100,15 @@ std::optional<int64_t> ParseDecimal(absl::string_view text, int scale) {
   }
   if (value > std::numeric_limits<int64_t>::max()) return std::nullopt;
   return negative ? -static_cast<int64_t>(value) : static_cast<int64_t>(value);
+}
+
+}  // namespace
+
+std::optional<int64_t> ParseDecimal(absl::string_view text, int scale) {
+  if (scale == 3 && text.size() >= 5 && text.size() <= 16 && text.end()[-4] == '.') {
+    if (const std::optional<int64_t> value = Thousandths(text)) return value;
+  }
+  return AnyDecimal(text, scale);
 }
 
 std::optional<double> ParseFiniteNumber(absl::string_view text) {

@@ -184,10 +184,15 @@ class EventDecoder::Walk {
   [[gnu::always_inline]] bool SkipContainer(absl::string_view& text) {
     const char* const begin = text_ + *next_;
     int depth = 0;
-    do {
-      if (next_ == end_) return false;
+    const auto closes = [&]() __attribute__((always_inline)) {
       depth += kNestingSteps[static_cast<uint8_t>(text_[*next_++])];
-    } while (depth != 0);
+      return depth == 0;
+    };
+    for (bool closed = false; !closed;) {
+      if (next_ == end_) return false;
+      closed = closes() ||
+               (end_ - next_ >= 5 && (closes() || closes() || closes() || closes() || closes()));
+    }
     text = {begin, static_cast<size_t>(text_ + next_[-1] + 1 - begin)};
     return known_valid_ || !MayHoldEvent(text);
   }

@@ -113,7 +113,7 @@ SliceMark& EventBatchBuilder::AddMark(const ImportedEvent& event, uint64_t id) {
                                                                   absl::string_view pid,
                                                                   absl::string_view name) {
   if (++events_ % kEventsBetweenPauses == 0) GiveWayToUrgentWork();
-  const uint32_t owner = track_owners_.Intern({name, pid}, batch_.track_owners);
+  const uint32_t owner = track_owners_.InternLikelyLast({name, pid}, batch_.track_owners);
   return owner * kTrackTypes + static_cast<uint32_t>(type);
 }
 

@@ -23,6 +23,15 @@ class LabelCache {
     return entry.index;
   }
 
+  // Faster still where the same one mostly comes again.
+  [[gnu::always_inline]] uint32_t InternLikelyLast(const Label& label, LabelTable& table) {
+    if (last_.index == kNone || last_.label != label) {
+      last_.index = Intern(label, table);
+      last_.label = table[last_.index];
+    }
+    return last_.index;
+  }
+
  private:
   static constexpr int kIndexBits = 11;
   static constexpr uint64_t kMixer = 0x9E3779B97F4A7C15;
@@ -44,6 +53,7 @@ class LabelCache {
   }
 
   std::array<Entry, 1 << kIndexBits> entries_;
+  Entry last_;
 };
 
 }  // namespace tracectl

@@ -14,9 +14,13 @@ namespace tracectl {
 namespace {
 
 constexpr size_t kTargetBlockBytes = 96 << 10;
+// The text is gathered behind room for the index, so that it need not move. The room is also enough
+// for the entry that passes the limit, and for the index's size.
+constexpr size_t kMaxIndexBytes = 16 << 10;
+constexpr size_t kIndexRoom = kMaxIndexBytes + 64;
 constexpr size_t kMaxInflatedBytes = size_t{1} << 30;
-// On real args, a fifth faster than level 1 and a quarter larger. Lower levels gain little.
-constexpr int kCompressionLevel = -2;
+// On real args, a quarter faster than level 1 and two fifths larger. Lower levels gain little.
+constexpr int kCompressionLevel = -3;
 
 inline void PutVarint(uint64_t value, std::string* out) {
   for (; value >= 0x80; value >>= 7) out->push_back(static_cast<char>(value | 0x80));
@@ -43,19 +47,27 @@ std::optional<absl::string_view> TakeBytes(std::optional<uint64_t> size, absl::s
 
 }  // namespace
 
-DetailBlockBuilder::DetailBlockBuilder() : compressor_(ZSTD_createCCtx()) {}
+DetailBlockBuilder::DetailBlockBuilder() : compressor_(ZSTD_createCCtx()) {
+  ZSTD_CCtx_setParameter(compressor_, ZSTD_c_compressionLevel, kCompressionLevel);
+  // Args repeat in long stretches, which a table that fits the fastest cache finds as well.
+  ZSTD_CCtx_setParameter(compressor_, ZSTD_c_hashLog, 11);
+  ZSTD_CCtx_setParameter(compressor_, ZSTD_c_minMatch, 7);
+}
 
 DetailBlockBuilder::~DetailBlockBuilder() { ZSTD_freeCCtx(compressor_); }
 
 void DetailBlockBuilder::Add(uint64_t ordinal, absl::string_view args, absl::string_view lines) {
   if (args.empty() && lines.empty()) return;
-  if (index_.empty()) block_.first_ordinal = block_.last_ordinal = ordinal;
+  if (index_.empty()) {
+    block_.first_ordinal = block_.last_ordinal = ordinal;
+    text_.resize(kIndexRoom);
+  }
   PutVarint(ordinal - std::exchange(block_.last_ordinal, ordinal), &index_);
   PutVarint(args.size(), &index_);
   PutVarint(lines.size(), &index_);
   text_.append(args.data(), args.size());
   if (!lines.empty()) text_.append(lines.data(), lines.size());
-  if (text_.size() + index_.size() >= kTargetBlockBytes) Seal();
+  if (text_.size() >= kIndexRoom + kTargetBlockBytes || index_.size() >= kMaxIndexBytes) Seal();
 }
 
 std::vector<DetailBlock> DetailBlockBuilder::Take() {
@@ -66,16 +78,17 @@ std::vector<DetailBlock> DetailBlockBuilder::Take() {
 void DetailBlockBuilder::Seal() {
   std::string index_size;
   PutVarint(index_.size(), &index_size);
-  text_.insert(0, index_size + index_);
-  scratch_.resize(std::max(scratch_.size(), ZSTD_compressBound(text_.size())));
-  const size_t size = ZSTD_compressCCtx(compressor_, scratch_.data(), scratch_.size(), text_.data(),
-                                        text_.size(), kCompressionLevel);
+  const size_t begin = kIndexRoom - index_size.size() - index_.size();
+  std::ranges::copy(index_, std::ranges::copy(index_size, text_.begin() + begin).out);
+  const absl::string_view block = absl::string_view(text_).substr(begin);
+  scratch_.resize(std::max(scratch_.size(), ZSTD_compressBound(block.size())));
+  const size_t size =
+      ZSTD_compress2(compressor_, scratch_.data(), scratch_.size(), block.data(), block.size());
   // With room for the worst case, only running out of memory fails.
   if (ZSTD_isError(size)) std::abort();
   block_.compressed.assign(scratch_.data(), size);
   sealed_.push_back(std::exchange(block_, {}));
   index_.clear();
-  text_.clear();
 }
 
 std::unique_ptr<InflatedDetails> InflatedDetails::Inflate(uint64_t first_ordinal,

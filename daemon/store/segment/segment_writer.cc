@@ -22,7 +22,7 @@ uint64_t AppendFlowTable(FlowEnd end, std::span<Flow> flows, std::string* out) {
             flow.label};
   };
   const EventKey Flow::* const near = end == FlowEnd::kFrom ? &Flow::from : &Flow::to;
-  std::ranges::sort(flows, [near](const Flow& a, const Flow& b) {
+  SortNearlySorted(std::span(flows), [near](const Flow& a, const Flow& b) {
     return (a.*near).start_ns != (b.*near).start_ns ? (a.*near).start_ns < (b.*near).start_ns
                                                     : a < b;
   });
