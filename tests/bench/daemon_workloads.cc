@@ -224,6 +224,19 @@ void BenchSearch(Workbench& bench) {
   PrintFigure({absl::StrCat("search at ", events, ": total"),
                1e3 * MedianSeconds(5, [&] { daemon.Count(total); }), "ms", 300, 50,
                "a scan of the rows: " + Amount(1e3 * ScanSeconds(daemon, "large"), "ms")});
+
+  auto page = ForRun<v1::FindHitRequest>("large");
+  *page.mutable_search() = total.search();
+  page.set_further(499);
+  page.set_backward(true);
+  for (const bool by_duration : {false, true}) {
+    page.set_by_duration(by_duration);
+    const double seconds =
+        MedianSeconds(5, [&] { Require(daemon.connection().Call(&TraceStub::FindHit, page)); });
+    PrintFigure({absl::StrCat("search at ", events, by_duration ? ": the longest" : ": the last",
+                              " 500 of a common name"),
+                 1e3 * seconds, "ms"});
+  }
 }
 
 void BenchStats(Workbench& bench) {

@@ -86,9 +86,11 @@ TEST_F(KernelWorkTest, InstancesAreSortedAndSteppedThrough) {
   screen.Press('i');
   EXPECT_THAT(screen.PanelText(),
               testing::ContainsRegex("3 instances.* 300 us .* 200 us .* 100 us "));
-  screen.Click("Next");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("3 of 3 instances"));
+  screen.Click("Previous");
+  screen.Press('n', TestScreen::kShift);
   EXPECT_EQ(selected(), "gemm at 1500");
-  screen.Press('n');
+  screen.Click("Next");
   EXPECT_EQ(selected(), "gemm at 2500");
   EXPECT_THAT(screen.PanelText(), HasSubstr("2 of 3 instances"));
   screen.Click("Start");
@@ -159,6 +161,91 @@ TEST_F(KernelWorkTest, AnAreaHasTheTotalsAndTheFlameGraphOfItsOwnTracks) {
   screen.Press('i');
   EXPECT_THAT(screen.PanelText(),
               HasSubstr("2 instances In the measured 2.00 ms on " + stream->title));
+}
+
+TEST_F(KernelWorkTest, SqlRowsLeadToTheirEventsOrTheirTimes) {
+  const auto run = [&](const std::string& query) {
+    screen.Click(ImVec2(200, 690));
+    screen.Press('a', TestScreen::kCtrl);
+    screen.Type(query);
+    screen.Press(kKeyEnter, TestScreen::kCtrl);
+  };
+  screen.Click("SQL");
+  run("SELECT name, dur_ns, id FROM events WHERE cat = 'kernel' ORDER BY dur_ns DESC LIMIT 2");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("2 rows name dur_ns id gemm 300 us"));
+  screen.Click("200 us");
+  EXPECT_EQ(selected(), "gemm at 2500");
+
+  run("SELECT start_ns, dur_ns FROM steps WHERE step = 1");
+  screen.Click("1.00 ms");
+  EXPECT_EQ(screen.workspace().view().camera.view().middle_ns(), kFixtureStartNs + 1'500'000);
+
+  run("SELECT nmae FROM events");
+  EXPECT_THAT(screen.PanelText(),
+              AllOf(HasSubstr("no such column: nmae"), Not(HasSubstr("1 row"))));
+}
+
+TEST_F(KernelWorkTest, EachSqlExampleHasRows) {
+  screen.Click("SQL");
+  for (const auto& [example, rows] : {std::pair("The longest slices", "30 rows"),
+                                      {"Kernels by total time", "gemm 3 600 us 300 us"},
+                                      {"Operators by", "aten::mm 350 us"},
+                                      {"The slowest steps", "3 rows"},
+                                      {"Every column", "30 rows"}}) {
+    screen.Click("Examples");
+    screen.Click(example);
+    EXPECT_THAT(screen.PanelText(), HasSubstr(rows));
+  }
+}
+
+// Rank 1 loads data until 900 us, and so comes late to an all-reduce that ends at 1,100 us.
+std::string LateRankTrace(int rank) {
+  return absl::Substitute(R"({"baseTimeNanoseconds":$0,"distributedInfo":{"rank":$1},"traceEvents":[
+{"ph":"X","cat":"user_annotation","name":"data_load","pid":1,"tid":1,"ts":10,"dur":$2},
+{"ph":"X","cat":"cpu_op","name":"aten::empty","pid":1,"tid":1,"ts":1200,"dur":20},
+{"ph":"i","name":"[memory]","pid":1,"tid":1,"ts":1210,
+ "args":{"Device Type":1,"Device Id":$1,"Addr":8,"Bytes":$5,"Total Allocated":$5}},
+{"ph":"X","cat":"kernel","name":"gemm","pid":0,"tid":7,"ts":0,"dur":10},
+{"ph":"X","cat":"kernel","name":"ncclDevKernel_Generic","pid":0,"tid":7,"ts":$3,"dur":$4,"args":
+ {"Collective name":"allreduce","In msg nelems":250000,"dtype":"Float","Process Group Name":"0","Group size":2}}]})",
+                          kFixtureStartNs, rank, rank == 1 ? 890 : 90, rank == 1 ? 900 : 100,
+                          rank == 1 ? 200 : 1000, rank == 1 ? 3'000'000 : 7'000'000);
+}
+
+TEST(GpuPanelsTest, CollectivesMemoryAndIdleTimeHaveRowsThatLeadToTheTimeline) {
+  const TempDir dir;
+  for (const int rank : {0, 1}) dir.Write(absl::StrCat("rank", rank, ".json"), LateRankTrace(rank));
+  TestScreen screen({.files = {dir.path()}});
+  screen.Click("Collectives");
+  EXPECT_THAT(screen.PanelText(),
+              HasSubstr("all_reduce 0 2 1.00 MB 2 1.20 ms 1.20 ms 800 us 400 us rank 1"));
+  screen.Click("all_reduce");
+  EXPECT_EQ(screen.workspace().view().camera.view().middle_ns(), kFixtureStartNs + 600'000);
+  screen.Click("rank");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("1 all_reduce 0 2 1.00 MB 1 200 us"));
+
+  screen.Click("Memory");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("7.00 MB 100.0% aten::empty"));
+  screen.Click("GPU 1");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("3.00 MB 100.0% aten::empty"));
+  EXPECT_THAT(SelectedOn(screen), HasSubstr("at 1210"));
+
+  screen.Click("Breakdown");
+  EXPECT_THAT(screen.PanelText(),
+              testing::ContainsRegex("800 us [0-9.]+% .*waiting for other ranks"));
+  screen.Click("- inside collectives");
+  EXPECT_TRUE(screen.workspace().view().camera.view().Contains(
+      TimeSpan::Starting(kFixtureStartNs + 100'000, 800'000)));
+}
+
+TEST(InstancesTest, OfAFileWithNoDateCountFromItsOwnOrigin) {
+  const TempDir dir;
+  dir.Write("dated.json", FixtureTrace());
+  dir.Write("undated.json", R"([{"ph":"X","name":"early","pid":1,"tid":1,"ts":5,"dur":1}])");
+  TestScreen screen({.files = {dir.path()}, .panel = "Stats"});
+  screen.Click("early", ImGuiMouseButton_Right);
+  screen.Click("List its instances");
+  EXPECT_THAT(screen.PanelText(), HasSubstr("5us, own clock 1.00 us"));
 }
 
 TEST(InstancesTest, ComeInPagesAsTheListIsScrolled) {

@@ -109,6 +109,15 @@ TEST_F(OpenDialogTest, BrowsesWithTheMouseAndOffersWhatWasOpened) {
   EXPECT_THAT(files(), ElementsAre(dir.Path("训练/rank2.json")));
 }
 
+TEST(EmptyStateTest, TheFirstLaunchOffersToOpenAndShowsNoError) {
+  TestScreen screen({});
+  EXPECT_THAT(screen.Text(), AllOf(HasSubstr("Open a trace, or the logs of a job Open…"),
+                                   Not(HasSubstr("no-daemon"))));
+  const ImVec2 remark = screen.Find("None answers").min;
+  screen.Hover({remark.x + 5, remark.y + 5});
+  EXPECT_THAT(screen.Text(), HasSubstr("no daemon is running"));
+}
+
 TEST(EmptyStateTest, ADaemonThatWasNamedIsMissedAndAButtonOpensSomethingElse) {
   const TempDir dir;
   TestScreen screen({.connection = {.server = "unix:" + dir.Path("socket")}});

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "clients/gui/panels/panel.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "gmock/gmock.h"
 #include "tests/gui/fixtures.h"
@@ -19,6 +20,7 @@ TEST(SearchTest, TakesARegularExpressionOnlyWhenToldTo) {
   screen.Press('/');
   screen.Type("^(GEMM|前.)$");
   EXPECT_THAT(screen.Text(), HasSubstr("no hits"));
+  TypeText("®");
   screen.Press('r', TestScreen::kAlt);
   EXPECT_THAT(screen.Text(), HasSubstr("20 hits"));
   const Searcher& searcher = screen.workspace().searcher();

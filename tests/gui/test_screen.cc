@@ -73,6 +73,8 @@ TestScreen::TestScreen(const ViewOptions& view, ImVec2 size) : size_(size) {
   // To read files, it starts the tracectld that is on the PATH.
   setenv("PATH", absl::StrCat(BuiltProgram(""), ":", std::getenv("PATH")).c_str(), 1);
   setenv("XDG_STATE_HOME", state_home_.path().c_str(), 1);
+  setenv("TRACECTL_CONFIG", "/dev/null", 1);
+  setenv("TRACECTL_SERVER", ("unix:" + state_home_.Path("no-daemon")).c_str(), 1);
   app_ = App::Create({.updates = Session::Updates::kOnce, .wake = [] {}}, view).value();
   // Two clicks in a test come as fast as a double-click.
   ImGui::GetIO().MouseDoubleClickTime = 0;

@@ -20,6 +20,7 @@ TEST(EventName, StepsShareAColourAndPhasesDoNot) {
   const auto seed = [](const char* name) { return EventName::Of(name, "").color_seed; };
   EXPECT_EQ(seed("ProfilerStep#9"), seed("ProfilerStep#10"));
   EXPECT_NE(seed("forward"), seed("backward"));
+  EXPECT_NE(seed("## forward ##"), seed("## backward ##"));
   // As tables fold them.
   EXPECT_EQ(seed("ProfilerStep#9"), seed("ProfilerStep#*"));
   EXPECT_EQ(seed("Batch 12"), seed("Batch *"));

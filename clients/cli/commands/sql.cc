@@ -27,12 +27,7 @@ class SqlCommand : public Command {
   }
 
   std::string Examples() const override {
-    return R"(Tables, which hold what the filters select:
-  events  start_ns dur_ns end_ns self_ns gpu_ns value name cat role kind step
-          run host rank process track device source from_log id parent launch args
-  flows   from_ns to_ns name cat run host rank source from_id to_id
-  steps   step attempt start_ns dur_ns end_ns gpu_ns run host rank source from_log id
-Functions, besides SQLite's: percentile(X, 99), median(X), short_name(name).
+    return std::string(kSqlTablesGuide) + R"(
 
 Examples:
   tracectl sql "SELECT name, sum(self_ns) AS self_ns FROM events

@@ -68,6 +68,8 @@ std::string EndOf(FontRole font, absl::string_view text, float width) {
   std::string end;
   for (int columns = static_cast<int>(width / 5); columns > 0; columns -= 1 + columns / 30) {
     end = FitToWidth(text, columns, Cut::kStart);
+    // Before a path, two dots would look like a parent folder.
+    if (end != text && end.starts_with("..")) end.replace(0, 2, "…");
     if (TextWidth(font, end) <= width) break;
   }
   return end;
@@ -132,8 +134,10 @@ bool ErrorText(const absl::Status& status) {
 
 void EventNameText(absl::string_view name, FontRole font, float max_width) {
   const EventName shown = EventName::Of(name, "");
-  // A Python frame ends with its function.
-  const Cut cut = absl::StrContains(shown.brief, ".py") ? Cut::kStart : Cut::kEnd;
+  // A Python frame ends with its function, and autograd's slices with their operator.
+  const bool ends_tell =
+      absl::StrContains(shown.brief, ".py") || absl::StrContains(shown.brief, ": ");
+  const Cut cut = ends_tell ? Cut::kStart : Cut::kEnd;
   const ImVec2 at = FittedItem(font, shown.brief, cut, 0, 17,
                                std::min(max_width, ImGui::GetContentRegionAvail().x));
   const float middle = at.y + ImGui::GetTextLineHeight() / 2;

@@ -1,7 +1,5 @@
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
@@ -49,8 +47,7 @@ class BreakdownPanel : public Panel {
 
   Remote<v1::BreakdownRequest, v1::BreakdownResponse> breakdown_{&AnalysisStub::Breakdown};
   View view_ = View::kCauses;
-  // Sorting would part the places from their causes.
-  TableView causes_{{.sortable = std::vector<std::string>()}};
+  TableView causes_{{.has_parts = true}};
   TableView gpus_;
   TableView gaps_;
 };

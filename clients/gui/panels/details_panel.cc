@@ -104,11 +104,10 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   if (response.has_self_ns() && response.self_ns() != event.dur_ns()) {
     Fact(workspace, "Self time", FormatDuration(response.self_ns()));
   }
-  TimeStyle style{.origin_ns = workspace.time_style().origin_ns};
-  Fact(workspace, "Start", style.Format(event.start_ns()));
-  style.zone = LocalZone();
-  if (!workspace.catalog().relative_clock)
-    Fact(workspace, "Wall time", style.Format(event.start_ns()));
+  const bool dated = !workspace.catalog().relative_clock && event.start_ns() >= kEarliestDateNs;
+  if (!dated || !workspace.view().wall_time)
+    Fact(workspace, "Start", EventTimeText(workspace, event.start_ns()));
+  if (dated) Fact(workspace, "Wall time", TimeStyle{.zone = LocalZone()}.Format(event.start_ns()));
   FlowFacts(workspace, response, /*outgoing=*/false);
   FlowFacts(workspace, response, /*outgoing=*/true);
   if (track != nullptr) Fact(workspace, "Track", FullTitle(*track));
@@ -126,7 +125,12 @@ void DrawArgs(Workspace& workspace, const EventDetails& details) {
     name_width = std::max(name_width, TextWidth(FontRole::kRegular, arg.key, 400));
   if (!BeginFacts("args", std::min(name_width + 2, ImGui::GetContentRegionAvail().x * 0.45F)))
     return;
-  for (const auto& [key, value] : listed) Fact(workspace, key, value.empty() ? "\"\"" : value);
+  // Lists, such as shapes and a kernel's grid, tell more than the ids that files put first.
+  for (const bool lists : {true, false}) {
+    for (const auto& [key, value] : listed) {
+      if (value.starts_with('[') == lists) Fact(workspace, key, value.empty() ? "\"\"" : value);
+    }
+  }
   const EventName shown = EventName::Of(name, "");
   if (shown.brief != shown.full) Fact(workspace, "Full name", name);
   if (details.args.size() > kMaxListedArgs) Fact(workspace, "All args", details.response.args());

@@ -89,10 +89,13 @@ void Dock::Draw(Workspace& workspace, float top) {
   for (const std::unique_ptr<Panel>& panel : panels_) {
     if (!has_room || workspace.view().panel != panel->title()) continue;
     ImGui::SetCursorScreenPos({14, top + kTabBarHeight + 6});
+    // The scroll bar of a long table stays easy to grab.
+    ImGui::PushStyleVar(ImGuiStyleVar_GrabMinSize, 26);
     if (ImGui::BeginChild(panel->title(), {window.x - 22, window.y - top - kTabBarHeight - 10})) {
       panel->Draw(workspace);
     }
     ImGui::EndChild();
+    ImGui::PopStyleVar();
     break;
   }
 }
@@ -119,9 +122,9 @@ void Dock::DrawTabs(Workspace& workspace, float top) {
                                                 ImGui::GetColorU32(ImGuiCol_Border));
     }
     if (i > 0) ImGui::SameLine(0, GapBeforeTab(i));
-    if (FlatButton(panels_[i]->title(), workspace.view().panel == panels_[i]->title()))
-      Toggle(workspace, i);
-    Hint(PanelKinds()[i].question, i < 9 ? absl::StrCat(i + 1) : "");
+    const bool open = workspace.view().panel == panels_[i]->title();
+    if (FlatButton(panels_[i]->title(), open)) Toggle(workspace, i);
+    if (!open) Hint(PanelKinds()[i].question, i < 9 ? absl::StrCat(i + 1) : "");
   }
   if (fitting < panels_.size()) DrawMoreTabs(workspace, fitting);
   DrawCounts(workspace, right - 6);

@@ -83,7 +83,7 @@ void FlameView::DrawGraph(Workspace& workspace) {
   const auto graph = LatestAnswer(workspace, request, &graph_);
   if (graph == nullptr) return;
   if (graph->nodes[0].children.empty())
-    return DimText(gpu ? "No GPU work ran here." : "No slice that has ended lies here.");
+    return DimText(gpu ? "No GPU work ran here." : "No call that has ended lies here.");
   if (ImGui::BeginChild("flame", {0, 0}, false, ImGuiWindowFlags_AlwaysVerticalScrollbar))
     DrawBoxes(workspace, *graph);
   ImGui::EndChild();

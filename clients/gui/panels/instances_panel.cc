@@ -66,6 +66,15 @@ OutputTable InstanceTable(const InstancePages& events) {
           rows};
 }
 
+// Leaves out the patterns that follow the first, which NarrowToLabel adds for the same name.
+std::string TitleOfNames(const v1::Filter& filter) {
+  std::string title = filter.names(0);
+  for (int i = 1; i < filter.names_size(); ++i) {
+    if (!filter.names(i).ends_with('*')) absl::StrAppend(&title, ", ", filter.names(i));
+  }
+  return title;
+}
+
 void DrawHistogram(const v1::StatsResponse& stats) {
   const v1::StatsRow& all = stats.all();
   FittedText(absl::StrCat("Total ", FormatDuration(all.total_ns()), "  ·  P50 ",
@@ -105,6 +114,7 @@ class InstancesPanel : public Panel {
     const auto* request = std::get_if<v1::QueryRequest>(&follow_up);
     if (request == nullptr) return false;
     named_ = request->filter();
+    wants_mark_ = true;
     seen_selections_ = workspace.selection().changes();
     return true;
   }
@@ -132,6 +142,7 @@ class InstancesPanel : public Panel {
         workspace.ShowEvent((*listed_)[*row]);
         seen_selections_ = workspace.selection().changes();
       }
+      MarkSelected(workspace);
     }
     ImGui::EndChild();
     if (!spreads) return;
@@ -144,8 +155,18 @@ class InstancesPanel : public Panel {
   void FollowSelection(const SelectedEvent& selection) {
     if (selection.changes() == seen_selections_ || selection.details() == nullptr) return;
     seen_selections_ = selection.changes();
+    wants_mark_ = true;
     named_.Clear();
     NarrowToLabel(FoldedLabel(selection.details()->response.event().label()), &named_);
+  }
+
+  void MarkSelected(Workspace& workspace) {
+    if (first_.reply() == nullptr || !std::exchange(wants_mark_, false)) return;
+    const std::string id = workspace.selection().id();
+    for (int row = 0; row < listed_->size(); ++row) {
+      if ((*listed_)[row].id() == id) table_.Mark(row);
+    }
+    workspace.calls().clock().RequestFrame();
   }
 
   void DrawHeading(Workspace& workspace, const v1::Filter& filter) {
@@ -159,7 +180,7 @@ class InstancesPanel : public Panel {
                              CountOf(static_cast<int64_t>(count->count()), "instance"));
     }
     ImGui::AlignTextToFramePadding();
-    EventNameText(named_.names(0), FontRole::kBold, ImGui::GetContentRegionAvail().x * 0.4F);
+    EventNameText(TitleOfNames(named_), FontRole::kBold, ImGui::GetContentRegionAvail().x * 0.4F);
     ImGui::SameLine(0, 14);
     if (Button("Previous")) table_.Step(-1);
     Hint("The row above", "Shift+N");
@@ -225,6 +246,7 @@ class InstancesPanel : public Panel {
   // Only its names and categories are set.
   v1::Filter named_;
   uint64_t seen_selections_ = 0;
+  bool wants_mark_ = false;
   uint64_t version_ = 0;
   Remote<v1::CountRequest, v1::CountResponse> count_{&TraceStub::Count};
   Remote<v1::StatsRequest, v1::StatsResponse> spread_{&AnalysisStub::Stats};
@@ -232,8 +254,7 @@ class InstancesPanel : public Panel {
   Remote<v1::FindHitRequest, v1::FindHitResponse> next_{&TraceStub::FindHit};
   std::shared_ptr<const InstancePages> listed_;
   std::string listed_key_;
-  TableView table_{{.order = {kDurationColumn},
-                    .sortable = std::vector<std::string>{kStartColumn, kDurationColumn}}};
+  TableView table_{{.order = {kDurationColumn}, .sortable = {kStartColumn, kDurationColumn}}};
 };
 
 }  // namespace

@@ -6,6 +6,13 @@
 
 namespace tracectl::gui {
 
+std::string EventTimeText(const Workspace& workspace, int64_t time_ns) {
+  const int64_t on_axis_ns = workspace.OnAxis(time_ns);
+  if (on_axis_ns < kEarliestDateNs && !workspace.catalog().relative_clock)
+    return TimeStyle().Format(time_ns) + ", own clock";
+  return workspace.time_style().Format(on_axis_ns);
+}
+
 void Copy(Workspace& workspace, const std::string& text) {
   ImGui::SetClipboardText(text.c_str());
   workspace.Notify("Copied");

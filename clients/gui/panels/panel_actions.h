@@ -5,9 +5,12 @@
 #include "clients/gui/control/workspace.h"
 #include "tracectl/v1/common.pb.h"
 
-// What the user can do in more than one panel.
+// What more than one panel does with events and their names.
 
 namespace tracectl::gui {
+
+// An event's time as the ruler has it. Among files with dates, one without counts from its own 0.
+std::string EventTimeText(const Workspace& workspace, int64_t time_ns);
 
 // Puts `text` on the clipboard, and says so.
 void Copy(Workspace& workspace, const std::string& text);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -37,12 +38,10 @@ void DrawRangeHeading(Workspace& workspace, const TimeSpan& range,
 
 // Stats has the rest, for the same area.
 OutputTable TotalsTable(const v1::StatsResponse& stats) {
+  constexpr absl::string_view kLeftOut[] = {"Min", "P50", "P99", "Max", "Backward"};
   OutputTable table = StatsTable(stats);
   for (OutputColumn& column : table.columns) {
-    if (column.key == "min_ns" || column.key == "p99_ns" || column.key == "max_ns" ||
-        column.key == "backward_gpu_ns") {
-      column.title.clear();
-    }
+    if (std::ranges::count(kLeftOut, column.title) > 0) column.title.clear();
   }
   return table;
 }

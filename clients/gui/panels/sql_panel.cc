@@ -51,7 +51,7 @@ void ShowSqlRow(Workspace& workspace, const v1::SqlBatch& answer, const v1::SqlB
     }
     return v1::SqlValue::default_instance();
   };
-  for (const char* name : {"id", "to_id", "from_id", "parent"}) {
+  for (const char* name : {"id", "to_id", "from_id", "launch", "parent"}) {
     if (value(name).has_text()) return workspace.ShowEventWithId(value(name).text());
   }
   if (!value("start_ns").has_integer())
@@ -64,6 +64,14 @@ void ShowSqlRow(Workspace& workspace, const v1::SqlBatch& answer, const v1::SqlB
   const v1::SqlValue& rank = value("rank");
   workspace.ShowSpot(spot,
                      rank.has_integer() ? std::optional<int32_t>(rank.integer()) : std::nullopt);
+}
+
+void DrawSqlGuide() {
+  WrappedText("The dialect is SQLite's. A row with an id or a start_ns leads to the timeline.",
+              CurrentTheme().dim_text);
+  ImGui::Spacing();
+  const ScopedFont mono(FontRole::kMono);
+  WrappedText(kSqlTablesGuide, CurrentTheme().dim_text);
 }
 
 class SqlPanel : public Panel {
@@ -116,14 +124,13 @@ class SqlPanel : public Panel {
     if (answer_.loading()) return DimText("Working…");
     if (!answer_.status().ok()) {
       const ScopedFont mono(FontRole::kMono);
-      return WrappedText(EscapeControlsInLines(answer_.status().message()), CurrentTheme().error);
+      WrappedText(EscapeControlsInLines(answer_.status().message()), CurrentTheme().error);
+      ImGui::Spacing();
+      return WrappedText(kSqlTablesGuide, CurrentTheme().dim_text);
     }
     const std::shared_ptr<const v1::SqlBatch> answer = answer_.last_reply();
     if (answer == nullptr) {
-      return WrappedText(
-          "Query the tables events, flows and steps, in SQLite's dialect. A row with an id or a "
-          "start_ns leads to the timeline.",
-          CurrentTheme().dim_text);
+      return DrawSqlGuide();
     }
     BoldText(absl::StrCat(answer->truncated() ? "The first " : "",
                           CountOf(answer->rows_size(), "row"),

@@ -20,6 +20,8 @@ namespace {
 constexpr float kBarRoom = 30;
 constexpr float kColorDotRoom = 17;
 constexpr float kSortArrowRoom = 13;
+// An id is there to be clicked, not read.
+constexpr float kMaxWordWidth = 110;
 
 using Columns = absl::Span<const TableRows::Column>;
 
@@ -29,15 +31,24 @@ Columns ShownColumns(const TableRows& table) {
   return Columns(table.columns()).subspan(0, TableView::kMaxColumns);
 }
 
-std::string TextOf(const Cell& cell, ColumnType type, const TimeStyle& style) {
-  return FormatCell(cell, type, [&](int64_t unix_ns) { return style.Format(unix_ns); });
+std::string TextOf(const Cell& cell, ColumnType type, const Workspace& workspace) {
+  return FormatCell(cell, type, [&](int64_t unix_ns) { return EventTimeText(workspace, unix_ns); });
 }
 
-ColumnNeed NeedOf(const TableRows::Column& column, bool sorted, const TimeStyle& style) {
+ColumnNeed NeedOf(const TableRows::Column& column, bool sorted, const Workspace& workspace) {
   const OutputColumn& output = column.output;
+  const auto width_of = [&](const Cell& cell) {
+    return TextWidth(FontRole::kRegular, TextOf(cell, output.type, workspace), 4000);
+  };
+  float width = width_of(column.widest);
+  // A time loses the zeros at its end, which other rows' may not have.
+  if (const auto* time = std::get_if<int64_t>(&column.widest.value);
+      time != nullptr && output.type == ColumnType::kEventTime) {
+    width = std::max(width, width_of(AddTime(*time, 1)));
+  }
   // Letters differ in width, so the longest text need not be quite the widest.
-  float width =
-      1.08F * TextWidth(FontRole::kRegular, TextOf(column.widest, output.type, style), 4000) + 2;
+  width = 1.08F * width + 2;
+  if (output.type == ColumnType::kWord) width = std::min(width, kMaxWordWidth);
   if (output.type == ColumnType::kName) width += kColorDotRoom;
   if (output.bar != Bar::kNone) width += kBarRoom;
   const float title =
@@ -52,7 +63,7 @@ ImU32 BarColor(Bar bar, double number) {
 }
 
 void DrawCell(const Cell& cell, const OutputColumn& output, double full_bar, ImU32 color,
-              const TimeStyle& style) {
+              const Workspace& workspace) {
   if (IsBlank(cell)) return;
   const auto* name = std::get_if<absl::string_view>(&cell.value);
   if (output.type == ColumnType::kName && name != nullptr) return EventNameText(*name);
@@ -63,16 +74,21 @@ void DrawCell(const Cell& cell, const OutputColumn& output, double full_bar, ImU
         min, {min.x + ImGui::GetContentRegionAvail().x * share, min.y + ImGui::GetTextLineHeight()},
         WithAlpha(BarColor(output.bar, NumberIn(cell)), 0.3F));
   }
-  const std::string text = TextOf(cell, output.type, style);
+  const std::string text = TextOf(cell, output.type, workspace);
   if (AlignsRight(output.type)) return RightText(text, color);
   FittedText(text, output.type == ColumnType::kPath ? Cut::kStart : Cut::kEnd, color);
 }
 
+bool IsPart(const TableRows& table, const TableRows::Row& row) {
+  const auto* text = std::get_if<absl::string_view>(&row.cells[table.columns().back().index].value);
+  return text != nullptr && absl::StartsWith(*text, "- ");
+}
+
 // As people read it, with tabs between the cells.
-std::string RowText(const TableRows& table, const TableRows::Row& row, const TimeStyle& style) {
+std::string RowText(const TableRows& table, const TableRows::Row& row, const Workspace& workspace) {
   return absl::StrJoin(table.columns(), "\t", [&](std::string* out, const auto& column) {
     const Cell& cell = row.cells[column.index];
-    const std::string text = TextOf(cell, column.output.type, style);
+    const std::string text = TextOf(cell, column.output.type, workspace);
     // A spreadsheet would take it for a formula.
     const bool risky = std::holds_alternative<absl::string_view>(cell.value) && !text.empty() &&
                        absl::StrContains("=+-@\"", text[0]);
@@ -112,13 +128,31 @@ void TableView::SortBy(TableOrder order) {
 
 void TableView::Rewind() {
   current_.reset();
-  rewinding_ = true;
+  scrolling_ = true;
 }
 
-bool TableView::BeginTable(const TimeStyle& style) const {
+void TableView::Mark(int row) {
+  current_ = row;
+  scrolling_ = true;
+}
+
+int TableView::CurrentLine() const {
+  if (!current_) return 0;
+  return static_cast<int>(std::ranges::find(lines_, *current_, &Line::row) - lines_.begin());
+}
+
+void TableView::ScrollToCurrent() const {
+  // The headings take the first line's place.
+  const int line = CurrentLine();
+  const float pitch = ImGui::GetTextLineHeight() + 2 * ImGui::GetStyle().CellPadding.y;
+  const float least = (line + 2) * pitch - ImGui::GetCurrentWindow()->InnerRect.GetHeight();
+  ImGui::SetScrollY(std::min(std::max(ImGui::GetScrollY(), least), line * pitch));
+}
+
+bool TableView::BeginTable(const Workspace& workspace) const {
   std::vector<ColumnNeed> needs;
   for (const TableRows::Column& column : ShownColumns(table_))
-    needs.push_back(NeedOf(column, column.output.title == order_.title, style));
+    needs.push_back(NeedOf(column, column.output.title == order_.title, workspace));
   const float room = ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ScrollbarSize -
                      2 * ImGui::GetStyle().CellPadding.x * needs.size();
   std::vector<float> widths = FitColumns(needs, room);
@@ -148,8 +182,8 @@ std::optional<TableOrder> TableView::DrawHeadings() const {
     const ImVec2 size(ImGui::GetContentRegionAvail().x, ImGui::GetTextLineHeight());
     ImGui::Dummy(size);
     const bool hovered =
-        ImGui::IsItemHovered() &&
-        (!options_.sortable || std::ranges::count(*options_.sortable, output.title) > 0);
+        ImGui::IsItemHovered() && !options_.has_parts &&
+        (options_.sortable.empty() || std::ranges::count(options_.sortable, output.title) > 0);
     const Theme& theme = CurrentTheme();
     const ImU32 color = sorted ? theme.accent : hovered ? theme.text : theme.dim_text;
     const float end =
@@ -170,7 +204,7 @@ std::optional<TableOrder> TableView::DrawHeadings() const {
 }
 
 // Returns the row that was clicked.
-std::optional<int> TableView::DrawLines(const TimeStyle& style) {
+std::optional<int> TableView::DrawLines(const Workspace& workspace) {
   const Theme& theme = CurrentTheme();
   std::optional<int> clicked;
   ImGuiListClipper clipper;
@@ -189,29 +223,29 @@ std::optional<int> TableView::DrawLines(const TimeStyle& style) {
         continue;
       }
       const TableRows::Row& row = table_.rows()[index];
+      const bool part = options_.has_parts && IsPart(table_, row);
       for (const TableRows::Column& column : ShownColumns(table_)) {
         if (!ImGui::TableSetColumnIndex(&column - table_.columns().data())) continue;
-        DrawCell(row.cells[column.index], column.output, table_.full_bar(),
-                 row.alarming ? theme.error : 0, style);
+        DrawCell(row.cells[column.index], column.output, part ? INFINITY : table_.full_bar(),
+                 row.alarming ? theme.error
+                 : part       ? theme.dim_text
+                              : 0,
+                 workspace);
       }
     }
   }
   return clicked;
 }
 
-// Returns the row that Step, N or Shift+N goes to, and scrolls to it.
+// Returns the row that Step, N or Shift+N goes to.
 std::optional<int> TableView::TakeStep() {
   const int step = std::exchange(step_, 0) + (options_.takes_keys ? StepKeyPressed() : 0);
   if (step == 0) return std::nullopt;
   const int count = static_cast<int>(lines_.size());
-  int line =
-      current_ ? std::ranges::find(lines_, *current_, &Line::row) - lines_.begin() + step : 0;
+  int line = current_ ? CurrentLine() + step : 0;
   while (line >= 0 && line < count && lines_[line].remark != nullptr) line += step;
   if (line < 0 || line >= count) return std::nullopt;
-  // The headings take the first line's place.
-  const float pitch = ImGui::GetTextLineHeight() + 2 * ImGui::GetStyle().CellPadding.y;
-  const float least = (line + 2) * pitch - ImGui::GetCurrentWindow()->InnerRect.GetHeight();
-  ImGui::SetScrollY(std::min(std::max(ImGui::GetScrollY(), least), line * pitch));
+  Mark(lines_[line].row);
   return lines_[line].row;
 }
 
@@ -219,15 +253,14 @@ void TableView::DrawRowMenu(Workspace& workspace) const {
   if (std::cmp_greater_equal(menu_row_, table_.rows().size()) || !BeginMenu("row")) return;
   const TableRows::Row& row = table_.rows()[menu_row_];
   DrawNameMenu(workspace, table_.LabelOf(row));
-  if (MenuLine("Copy the row")) Copy(workspace, RowText(table_, row, workspace.time_style()));
+  if (MenuLine("Copy the row")) Copy(workspace, RowText(table_, row, workspace));
   if (MenuLine("Copy the table")) {
     std::string text =
         absl::StrJoin(table_.columns(), "\t",
                       [](std::string* out, const auto& column) { *out += column.output.title; });
     for (const Line& line : lines_) {
       if (line.remark != nullptr) continue;
-      absl::StrAppend(&text, "\n",
-                      RowText(table_, table_.rows()[line.row], workspace.time_style()));
+      absl::StrAppend(&text, "\n", RowText(table_, table_.rows()[line.row], workspace));
     }
     Copy(workspace, text);
   }
@@ -235,12 +268,14 @@ void TableView::DrawRowMenu(Workspace& workspace) const {
 }
 
 std::optional<int> TableView::DrawLoaded(Workspace& workspace) {
-  const TimeStyle style = workspace.time_style();
-  if (lines_.empty() || table_.columns().empty() || !BeginTable(style)) return std::nullopt;
-  if (std::exchange(rewinding_, false)) ImGui::SetScrollY(0);
+  if (lines_.empty() || table_.columns().empty() || !BeginTable(workspace)) return std::nullopt;
   const std::optional<TableOrder> asked = DrawHeadings();
-  std::optional<int> chosen = DrawLines(style);
+  std::optional<int> chosen = DrawLines(workspace);
   if (!chosen) chosen = TakeStep();
+  if (std::exchange(scrolling_, false)) {
+    ScrollToCurrent();
+    workspace.calls().clock().RequestFrame();
+  }
   DrawRowMenu(workspace);
   ImGui::EndTable();
   if (asked) SortBy(*asked);

@@ -20,10 +20,12 @@ struct TableOrder {
 
 struct TableOptions {
   TableOrder order;
-  // The titles of the columns that sort it. Unset: all.
-  std::optional<std::vector<std::string>> sortable;
+  // The titles of the columns that sort it. Empty: all.
+  std::vector<std::string> sortable;
   // Of two tables in a panel, only one follows N and Shift+N.
   bool takes_keys = true;
+  // A row whose last text starts with "- " is a part of the one above, so nothing sorts it.
+  bool has_parts = false;
 };
 
 // Draws any OutputTable. It fills the rest of the panel and scrolls under its headings. A click on
@@ -51,6 +53,8 @@ class TableView {
   void SortBy(TableOrder order);
   // Goes to the next row (1) or the one before (-1) as it is next drawn.
   void Step(int direction) { step_ = direction; }
+  // Marks a row and scrolls to it, as if the user had gone there.
+  void Mark(int row);
   // Scrolls to the top, and marks no row.
   void Rewind();
   // The row that the user went to last.
@@ -68,10 +72,12 @@ class TableView {
   void Load(const OutputTable& table);
   void Sort();
   std::optional<int> DrawLoaded(Workspace& workspace);
-  bool BeginTable(const TimeStyle& style) const;
+  bool BeginTable(const Workspace& workspace) const;
   std::optional<TableOrder> DrawHeadings() const;
-  std::optional<int> DrawLines(const TimeStyle& style);
+  std::optional<int> DrawLines(const Workspace& workspace);
   std::optional<int> TakeStep();
+  int CurrentLine() const;
+  void ScrollToCurrent() const;
   void DrawRowMenu(Workspace& workspace) const;
 
   const TableOptions options_;
@@ -82,7 +88,8 @@ class TableView {
   std::optional<int> current_;
   int menu_row_ = 0;
   int step_ = 0;
-  bool rewinding_ = false;
+  // Whether to bring the current row into view, or else the first.
+  bool scrolling_ = false;
   int lines_below_ = 0;
 };
 

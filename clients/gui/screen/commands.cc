@@ -106,6 +106,8 @@ void HandleKeys(Workspace& workspace, double pointer_fraction, Requests* request
   const ImGuiIO& io = ImGui::GetIO();
   if (io.KeyCtrl && Pressed('q')) requests->quit = true;
   if (io.KeyAlt && Pressed('r')) workspace.searcher().SetRegex(!workspace.searcher().regex());
+  // It also types a character, which is not meant for the search.
+  if (io.KeyAlt && ImGui::IsKeyDown('r')) ImGui::GetIO().InputQueueCharacters.clear();
   if (KeysAreTaken()) return;
   if (io.KeyAlt) {
     if (Pressed(kKeyLeft)) workspace.Revisit(-1);

@@ -12,7 +12,6 @@
 #include "clients/gui/screen/status_messages.h"
 #include "clients/gui/screen/toolbar.h"
 #include "present/display_text.h"
-#include "util/system/default_paths.h"
 #include "util/text/units.h"
 
 namespace tracectl::gui {
@@ -44,11 +43,11 @@ void DrawEmblem() {
   ImGui::Dummy({96, 56});
 }
 
-// Whether the user named nothing to open, and this machine runs no daemon. That is no fault.
+// Whether the user named nothing to open, and no daemon of this machine answers. That is no fault.
 bool NothingWasAskedFor(const Workspace& workspace) {
   const Session& session = workspace.session();
   return absl::IsUnavailable(session.status()) && workspace.options().connection.server.empty() &&
-         session.address() == absl::StrCat("unix:", kSystemSocket);
+         session.address().starts_with("unix:");
 }
 
 void DrawCommands() {
@@ -121,6 +120,7 @@ void EmptyState::DrawWaysToOpen(Workspace& workspace, Requests* requests) {
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {22, 8});
   if (Button("Open…", true)) requests->show_open = true;
   ImGui::SameLine(0, 14);
+  ImGui::AlignTextToFramePadding();
   DimText("or press Ctrl+O");
   ImGui::PopStyleVar();
   ImGui::Dummy({0, 6});
@@ -135,6 +135,10 @@ void EmptyState::DrawWaysToOpen(Workspace& workspace, Requests* requests) {
     ImGui::Dummy({0, 6});
   }
   DrawCommands();
+  if (!NothingWasAskedFor(workspace)) return;
+  ImGui::Dummy({0, 6});
+  Text("Files need no daemon. None answers on this machine.", CurrentTheme().faint_text);
+  Hint(EscapeControls(workspace.session().status().message()));
 }
 
 }  // namespace tracectl::gui

@@ -40,7 +40,7 @@ constexpr HelpLine kRightHelp[] = {
     {nullptr, "Inspect"},
     {"Click", "Duration, args and arrows"},
     {"Double-click,Z", "Focus on the event"},
-    {"[,]", "Back or forward along an arrow"},
+    {"[,]", "To the start or the end of an arrow"},
     {"Alt+←,Alt+→", "The event selected before or after"},
     {"I", "List the instances of its name"},
     {"N,Shift+N", "Next or previous instance or row"},

@@ -223,7 +223,9 @@ void OpenDialog::Draw(Workspace& workspace, Requests* requests) {
   ImGui::BeginChild("folder", {size.x + ImGui::GetCursorStartPos().x - ImGui::GetCursorPosX(),
                                ImGui::GetFrameHeight()});
   ImGui::AlignTextToFramePadding();
-  FittedText(EscapeControls(Resolve(TypedFolder())), Cut::kStart, CurrentTheme().dim_text);
+  FittedText(
+      EscapeControls(std::filesystem::path(Resolve(TypedFolder())).lexically_normal().string()),
+      Cut::kStart, CurrentTheme().dim_text);
   ImGui::EndChild();
 
   if ((cancelled || typed_ != before) && !requests->opened) requests->opening.reset();

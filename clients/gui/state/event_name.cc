@@ -1,6 +1,5 @@
 #include "clients/gui/state/event_name.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -21,7 +20,11 @@ constexpr size_t kViewportNameBytes = 512;
 // Leaves out what changes from one step or one run to the next.
 uint32_t ColorSeed(absl::string_view name) {
   absl::ConsumePrefix(&name, "nn.Module: ");
-  name = name.substr(0, std::min(name.find("0x", 1), name.find('#', 1)));
+  name = name.substr(0, name.find("0x", 1));
+  for (size_t at = name.find('#', 1); at != name.npos && at + 1 < name.size();
+       at = name.find('#', at + 1)) {
+    if (absl::StrContains("0123456789*", name[at + 1])) name = name.substr(0, at + 1);
+  }
   name = name.substr(0, name.find_last_not_of("0123456789*_") + 1);
   // These bits of the hash keep the usual phases of a training step far apart in hue.
   return static_cast<uint32_t>(StableHash(name) >> 6);
