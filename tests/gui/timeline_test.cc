@@ -66,6 +66,10 @@ TEST(TimelineTest, WhereItSlowedHasTheCulpritAndTheStepsAround) {
   const TempDir dir;
   TestScreen screen(SlowThenHungJob(dir, 8, /*hangs=*/false));
   EXPECT_THAT(screen.Text(), HasSubstr("Rank 6 holds the others back in data_load"));
+  screen.Click("Show why");
+  EXPECT_THAT(screen.Text(), HasSubstr("How late each rank was in each step"));
+  EXPECT_EQ(screen.Find("rank 6").color, CurrentTheme().warning);
+  screen.Press('f');
   screen.Press(kKeyHome);
   screen.Click("Stragglers");
   screen.Click("Show where it slowed");

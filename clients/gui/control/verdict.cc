@@ -13,6 +13,22 @@
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 
 namespace tracectl::gui {
+namespace {
+
+bool Blames(const v1::Diagnosis& diagnosis, const TrackNode& node) {
+  using enum TrackNode::Kind;
+  if (node.kind == kHost) return std::ranges::count(diagnosis.hosts(), node.title) > 0;
+  if (node.kind == kRank)
+    return std::ranges::binary_search(diagnosis.ranks(), node.rank.value_or(-1));
+  // A sampled process whose rank is unknown.
+  return node.kind == kProcess && !node.rank && diagnosis.sampled() &&
+         !diagnosis.workers().empty() &&
+         std::ranges::any_of(node.children, [&](const TrackNode* child) {
+           return child->track != nullptr && child->track->key() == diagnosis.spot().track_key();
+         });
+}
+
+}  // namespace
 
 Verdict::Verdict()
     : stalls_(&v1::AnalysisService::Stub::Stalls), why_(&v1::AnalysisService::Stub::Why) {}
@@ -21,8 +37,8 @@ void Verdict::Update(Calls& calls, const v1::Filter& filter, uint64_t version, b
   // Silence changes no event, so a live run is asked about by the clock too. A stalled log stops
   // counting as growing after a while, but its stall goes on.
   constexpr absl::Duration kSilenceInterval = absl::Seconds(3);
-  if ((growing || (stall() != nullptr && stall()->live())) &&
-      calls.clock().Reached(stalls_.started() + kSilenceInterval) && !stalls_.loading()) {
+  const bool live = growing || (stall() != nullptr && stall()->live());
+  if (live && calls.clock().Reached(stalls_.started() + kSilenceInterval) && !stalls_.loading()) {
     ++ticks_;
   }
   version_ = version + ticks_;
@@ -31,7 +47,7 @@ void Verdict::Update(Calls& calls, const v1::Filter& filter, uint64_t version, b
   stalls_.Want(calls, quick, version_, absl::Seconds(1));
   v1::WhyRequest thorough;
   *thorough.mutable_filter() = filter;
-  why_.Want(calls, thorough, version, growing ? absl::Seconds(10) : absl::Seconds(1));
+  why_.Want(calls, thorough, version_, live ? absl::Seconds(10) : absl::Seconds(1));
 
   diagnoses_.clear();
   if (stall() != nullptr) {
@@ -61,15 +77,9 @@ const v1::StallReport* Verdict::stall() const {
 }
 
 const v1::Diagnosis* Verdict::Blaming(const TrackNode& node) const {
-  const bool is_host = node.kind == TrackNode::Kind::kHost;
-  if (diagnoses_.empty() || (!is_host && node.kind != TrackNode::Kind::kRank)) return nullptr;
-  const v1::Track& track = *FirstTrack(node).track;
-  const auto blames = [&](const v1::Diagnosis* diagnosis) {
-    return is_host ? std::ranges::count(diagnosis->hosts(), node.title) > 0
-                   : std::ranges::binary_search(diagnosis->ranks(), track.rank());
-  };
+  const auto blames = [&](const v1::Diagnosis* diagnosis) { return Blames(*diagnosis, node); };
   const auto found = std::ranges::find_if(diagnoses_, blames);
-  return found == diagnoses_.end() || track.run() != run_ ? nullptr : *found;
+  return found == diagnoses_.end() || FirstTrack(node).track->run() != run_ ? nullptr : *found;
 }
 
 std::optional<int64_t> Verdict::StuckSinceNs() const {

@@ -23,7 +23,7 @@ class Verdict {
 
   // The likeliest root cause first. Valid until the next Update.
   const std::vector<const v1::Diagnosis*>& diagnoses() const { return diagnoses_; }
-  // The first of those that names this rank or host; null for any other node.
+  // The first of those that names this host, rank or process; null if none does.
   const v1::Diagnosis* Blaming(const TrackNode& node) const;
   // When the last of a stuck job's workers made progress.
   std::optional<int64_t> StuckSinceNs() const;

@@ -98,6 +98,7 @@ std::optional<TimeSpan> Workspace::SelectedSpan() const {
 
 TimeStyle Workspace::time_style() const {
   TimeStyle style{.origin_ns = catalog_->extent.value_or(TimeSpan()).begin_ns};
+  if (catalog_->undated) style.undated_shift_ns = catalog_->undated->begin_ns;
   if (view_.wall_time && !catalog_->relative_clock) style.zone = LocalZone();
   return style;
 }

@@ -43,7 +43,7 @@ void DrawHoverTooltip(const Canvas& canvas, const Hover& hover) {
   if (hover.sample) {
     const auto text = [&](double value) { return CounterText(track->track->name(), value); };
     TooltipFact("Value", text(hover.sample->last));
-    if (hover.sample->min != hover.sample->max) {
+    if (text(hover.sample->min) != text(hover.sample->max)) {
       TooltipFact("Range", absl::StrCat(text(hover.sample->min), " to ", text(hover.sample->max)));
     }
   } else if (track->track->kind() == v1::EVENT_KIND_SLICE) {

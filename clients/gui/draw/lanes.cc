@@ -109,7 +109,8 @@ void DrawSliceLabel(Canvas& canvas, const Box& box, float left, float right, con
   const ImVec2 at(left + kLabelPadding, band.top + 1);
   const float room = right - left - 2 * kLabelPadding;
   const std::string& name = box.name->brief;
-  if (box.item->dur_ns == kStillOpen && canvas.workspace.hang()) {
+  const bool on_stack = !box.node->track->from_log() && !box.node->track->async();
+  if (box.item->dur_ns == kStillOpen && canvas.workspace.hang() && !on_stack) {
     DrawFittedText(FontRole::kSmall, at, room, color, absl::StrCat(name, ", not ended"));
     return;
   }

@@ -9,7 +9,6 @@
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/draw/widgets.h"
-#include "clients/gui/fetch/call_scope.h"
 
 namespace tracectl::gui {
 namespace {
@@ -80,7 +79,7 @@ void Minimap::Draw(Workspace& workspace, ImVec2 min, ImVec2 max) {
     const float x = axis.X(mark->time_ns);
     list.AddTriangleFilled({x, max.y - 11}, {x + 6, max.y - 1}, {x - 6, max.y - 1}, mark->color);
   }
-  DrawHits(workspace, axis, min.y, max.y);
+  hits_.Draw(workspace, axis, axis.view(), min.y + 1, (min.y + max.y) / 2);
   const bool partial = !camera.view().Contains(camera.whole());
   const PixelSpan view = MarkFor(camera.view(), axis);
   if (partial)
@@ -88,41 +87,6 @@ void Minimap::Draw(Workspace& workspace, ImVec2 min, ImVec2 max) {
   list.AddRect(min, max, theme.border, 4);
   if (partial) list.AddRect({view.left, min.y}, {view.right, max.y}, theme.accent, 3);
   list.PopClipRect();
-}
-
-absl::StatusOr<Minimap::Hits> Minimap::FetchHits(CallScope& scope,
-                                                 const AlignedRequest<v1::CountRequest>& asked) {
-  ASSIGN_OR_RETURN(const auto replies, asked.AskEach<v1::CountResponse>(scope, &TraceStub::Count));
-  const int64_t bucket_ns = (asked.span.length_ns() - 1) / asked.request.buckets() + 1;
-  Hits hits;
-  for (const v1::CountResponse& reply : replies) {
-    for (int i = 0; i < reply.bucket_counts_size(); ++i) {
-      if (reply.bucket_counts(i) > 0)
-        hits[asked.span.begin_ns + i * bucket_ns] += reply.bucket_counts(i);
-    }
-  }
-  return hits;
-}
-
-void Minimap::DrawHits(Workspace& workspace, const TimeAxis& axis, float top, float bottom) {
-  constexpr uint32_t kHitBuckets = 4096;
-  if (!workspace.searcher().active()) return hits_.Reset();
-  AlignedRequest<v1::CountRequest> asked{.span = Tile::PairAround(axis.view()),
-                                         .alignments_ns = workspace.Alignments()};
-  *asked.request.mutable_filter() = workspace.shown_filter();
-  *asked.request.mutable_search() = workspace.searcher().search();
-  asked.request.set_buckets(kHitBuckets);
-  hits_.Want(workspace.calls(), asked, workspace.version(), absl::Seconds(1));
-  if (hits_.last_reply() == nullptr || hits_.last_reply()->empty()) return;
-  const Hits& hits = *hits_.last_reply();
-  const auto most =
-      static_cast<float>(std::ranges::max_element(hits, {}, &Hits::value_type::second)->second);
-  for (const auto& [time_ns, count] : hits) {
-    const float x = axis.X(time_ns);
-    const float height = 7 + (bottom - top - 7) / 2 * std::sqrt(static_cast<float>(count) / most);
-    ImGui::GetWindowDrawList()->AddRectFilled({x, top + 1}, {x + 2, top + std::round(height)},
-                                              CurrentTheme().text);
-  }
 }
 
 void Minimap::HandlePointer(Workspace& workspace, const TimeAxis& axis) {

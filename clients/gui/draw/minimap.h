@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-
 #include "clients/gui/control/workspace.h"
-#include "clients/gui/fetch/aligned_request.h"
+#include "clients/gui/draw/hit_marks.h"
 #include "clients/gui/layout/time_axis.h"
 #include "imgui.h"
 
@@ -18,14 +15,8 @@ class Minimap {
 
  private:
   void HandlePointer(Workspace& workspace, const TimeAxis& axis);
-  void DrawHits(Workspace& workspace, const TimeAxis& axis, float top, float bottom);
 
-  // Where the buckets with hits start, on the axis, and how many each has.
-  using Hits = std::map<int64_t, uint64_t>;
-  static absl::StatusOr<Hits> FetchHits(CallScope& scope,
-                                        const AlignedRequest<v1::CountRequest>& asked);
-
-  Remote<AlignedRequest<v1::CountRequest>, Hits> hits_{FetchHits};
+  HitMarks hits_;
   // Whether the press was inside the part in view.
   bool moving_view_ = false;
 };

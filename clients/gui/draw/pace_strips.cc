@@ -184,7 +184,8 @@ GpuBand::Load DrawBand(Canvas& canvas, const StripRect& rect, const GpuBand& ban
     };
     if (load.busy == 0) continue;
     if (rect.height() < 8) {
-      fill(1, Mix(theme.canvas, Mix(communicating, working, load.working / load.busy), load.busy));
+      const ImU32 color = Mix(communicating, working, load.working / load.busy);
+      fill(1, Mix(theme.canvas, color, 0.2F + 0.8F * load.busy));
       continue;
     }
     if (load.busy > load.working) fill(load.busy, communicating);

@@ -171,6 +171,7 @@ void Timeline::Draw(Workspace& workspace, float top, float bottom) {
       .highlighted_name = hover_ && !hover_->sample ? hover_->name.id : 0};
   strips_.Draw(canvas, strips_top);
   DrawTracks(canvas);
+  ruler_hits_.Draw(workspace, canvas.axis, view.camera.target(), tracks_top - 1, tracks_top - 8);
   menu_.Draw(canvas);
   MarkCulprits(canvas, right);
   DrawScrollbar("pinned", view.pinned_scroll, canvas.pinned, right);

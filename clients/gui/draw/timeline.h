@@ -5,6 +5,7 @@
 #include "clients/gui/control/workspace.h"
 #include "clients/gui/draw/canvas.h"
 #include "clients/gui/draw/context_menu.h"
+#include "clients/gui/draw/hit_marks.h"
 #include "clients/gui/draw/minimap.h"
 #include "clients/gui/draw/pace_strips.h"
 #include "clients/gui/draw/timeline_pointer.h"
@@ -31,6 +32,7 @@ class Timeline {
   double pointer_fraction_ = 0.5;
   Minimap minimap_;
   PaceStrips strips_;
+  HitMarks ruler_hits_;
   ContextMenu menu_;
   TimelinePointer pointer_;
   std::optional<Hover> hover_;

@@ -74,7 +74,8 @@ std::string TickLabel(int64_t time_ns, int64_t step_ns, const TimeSpan& view,
 
 std::string TimeStyle::Format(int64_t time_ns) const {
   if (zone) return FormatDateTime(time_ns, DecimalsFor(time_ns, kSecondNs), *zone);
-  const int64_t offset_ns = ClampTime(time_ns) - origin_ns;
+  const int64_t offset_ns =
+      AddTime(time_ns, time_ns < kEarliestDateNs ? undated_shift_ns : 0) - origin_ns;
   return OffsetLabel(offset_ns, offset_ns, std::abs(offset_ns));
 }
 

@@ -17,6 +17,8 @@ struct TimeStyle {
 
   int64_t origin_ns = 0;
   std::optional<absl::TimeZone> zone;
+  // As in TrackNode.
+  int64_t undated_shift_ns = 0;
 };
 
 struct Tick {

@@ -13,6 +13,7 @@
 #include "clients/gui/panels/event_calls.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/panels/panel_actions.h"
+#include "clients/gui/state/counter_text.h"
 #include "clients/gui/state/event_name.h"
 #include "present/display_text.h"
 #include "util/system/local_zone.h"
@@ -99,7 +100,11 @@ void DrawFacts(Workspace& workspace, const v1::GetEventResponse& response) {
   const v1::Event& event = response.event();
   const TrackNode* track = workspace.catalog().tree->FindTrack(event.track().key());
   Fact(workspace, "Role", event.label().role());
-  if (event.has_value()) Fact(workspace, "Value", FormatValue(event.value()));
+  if (event.has_value()) {
+    const std::string exact = FormatValue(event.value());
+    const std::string brief = CounterText(event.track().name(), event.value());
+    Fact(workspace, "Value", brief == exact ? exact : absl::StrCat(brief, "  (", exact, ")"));
+  }
   Fact(workspace, "Duration", DurationText(workspace, response, track));
   if (response.has_self_ns() && response.self_ns() != event.dur_ns()) {
     Fact(workspace, "Self time", FormatDuration(response.self_ns()));

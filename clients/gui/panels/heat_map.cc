@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -40,14 +41,19 @@ std::string DescribeCell(const v1::HeatMap& map, HeatCell cell) {
                       EscapeControls(phase));
 }
 
-void DrawHeatLabels(const v1::HeatMap& map, ImVec2 origin, ImVec2 cell, int rows) {
+void DrawHeatLabels(const v1::StragglerReport& report, ImVec2 origin, ImVec2 cell, int rows) {
+  const v1::HeatMap& map = report.heat_map();
   const ImU32 color = CurrentTheme().dim_text;
   const float text_height = Font(FontRole::kSmall)->FontSize;
   for (int row = 0; row < rows; row += std::ceil(text_height / cell.y)) {
     const v1::Worker& worker = map.lines(row * map.lines_size() / rows).worker();
+    const bool slow = std::ranges::any_of(report.stragglers(), [&](const v1::Straggler& straggler) {
+      return !straggler.before_restart() && straggler.worker().name() == worker.name();
+    });
     const float y = origin.y + row * cell.y + std::max(0.0F, (cell.y - text_height) / 2);
     DrawFittedText(FontRole::kSmall, {origin.x - kHeatNamesWidth, std::floor(y)},
-                   kHeatNamesWidth - 6, color, EscapeControls(worker.name()), 1);
+                   kHeatNamesWidth - 6, slow ? CurrentTheme().warning : color,
+                   EscapeControls(worker.name()), 1);
   }
   constexpr float kLabelWidth = 70;
   for (int column = 0; column < map.steps_size(); column += std::ceil(kLabelWidth / cell.x)) {
@@ -83,10 +89,11 @@ v1::Spot SpotOfCell(const v1::HeatMap& map, HeatCell cell) {
   return spot;
 }
 
-std::optional<HeatCell> DrawHeatMap(const v1::HeatMap& map) {
+void DrawHeatMap(Workspace& workspace, const v1::StragglerReport& report) {
+  const v1::HeatMap& map = report.heat_map();
   const ImVec2 room(ImGui::GetContentRegionAvail().x - kHeatNamesWidth,
                     ImGui::GetContentRegionAvail().y - kHeatAxisHeight);
-  if (map.lines().empty() || map.steps().empty() || room.x < 1 || room.y < 1) return std::nullopt;
+  if (map.lines().empty() || map.steps().empty() || room.x < 1 || room.y < 1) return;
   const auto rows = FitHeatMap(map, room.y / kMinHeatRowHeight);
   const ImVec2 size(std::min(room.x / map.steps_size(), kMaxHeatCellWidth),
                     std::clamp(std::floor(room.y / rows.size()), 1.0F, kMaxHeatRowHeight));
@@ -108,9 +115,11 @@ std::optional<HeatCell> DrawHeatMap(const v1::HeatMap& map) {
                           under_pointer ? CurrentTheme().accent : HeatColor(map, cell));
     }
   }
-  DrawHeatLabels(map, origin, size, rows.size());
-  if (hovered) Hint(DescribeCell(map, *hovered));
-  return clicked ? hovered : std::nullopt;
+  DrawHeatLabels(report, origin, size, rows.size());
+  if (!hovered) return;
+  Hint(DescribeCell(map, *hovered));
+  if (clicked)
+    ShowWorkerSpot(workspace, map.lines(hovered->line).worker(), SpotOfCell(map, *hovered));
 }
 
 }  // namespace tracectl::gui

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
+#include "clients/gui/control/workspace.h"
 #include "tracectl/v1/analysis.pb.h"
 
 namespace tracectl::gui {
@@ -22,7 +22,8 @@ std::vector<std::vector<HeatCell>> FitHeatMap(const v1::HeatMap& map, int max_ro
 // Where a cell's step lies on the timeline.
 v1::Spot SpotOfCell(const v1::HeatMap& map, HeatCell cell);
 
-// Draws it into the rest of the window, and returns the cell that was clicked.
-std::optional<HeatCell> DrawHeatMap(const v1::HeatMap& map);
+// Draws it into the rest of the window, with the stragglers' names marked. A click on a cell shows
+// its step.
+void DrawHeatMap(Workspace& workspace, const v1::StragglerReport& report);
 
 }  // namespace tracectl::gui

@@ -65,10 +65,7 @@ class StragglersPanel : public Panel {
       ImGui::EndChild();
       ImGui::SameLine(0, 14);
     }
-    const v1::HeatMap& map = report.heat_map();
-    if (const auto cell = DrawHeatMap(map)) {
-      ShowWorkerSpot(workspace, map.lines(cell->line).worker(), SpotOfCell(map, *cell));
-    }
+    DrawHeatMap(workspace, report);
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/canvas.h"
 #include "clients/gui/panels/analysis_widgets.h"
+#include "clients/gui/panels/heat_map.h"
 #include "clients/gui/panels/panel.h"
 #include "present/analysis_text.h"
 #include "present/display_text.h"
@@ -137,7 +138,8 @@ class WhyPanel : public Panel {
       DrawDiagnosis(workspace, *diagnosis);
       ImGui::PopID();
     }
-    if (ErrorText(verdict.why().status()) || !verdict.diagnoses().empty()) return;
+    if (ErrorText(verdict.why().status())) return;
+    if (!verdict.diagnoses().empty()) return DrawDelays(workspace, *verdict.diagnoses().front());
     if (verdict.why().reply() == nullptr) return DimText("Working…");
     const v1::WhyReport* report = verdict.report();
     if (report == nullptr) return DimText("These files cannot tell. Add the job's output.");
@@ -158,9 +160,6 @@ class WhyPanel : public Panel {
       WrappedText(EscapeControls(diagnosis.advice()), CurrentTheme().dim_text);
     }
     for (const v1::Failure& failure : diagnosis.evidence()) DrawEvidenceLine(workspace, failure);
-    if (diagnosis.cause() == "straggler" && Link("Compare the ranks step by step")) {
-      workspace.view().follow_up = v1::StragglersRequest();
-    }
     if (!diagnosis.stack().empty()) {
       DimText(diagnosis.sampled() ? "Its stack, innermost last" : "Traceback, innermost last");
       ImGui::SameLine(0, 14);
@@ -168,6 +167,21 @@ class WhyPanel : public Panel {
       DrawStack(diagnosis.stack(), all_frames_);
     }
     ImGui::Dummy({0, 6});
+  }
+
+  // A job that is only slow has no lines to quote. Its evidence is its steps.
+  void DrawDelays(Workspace& workspace, const v1::Diagnosis& root) {
+    if (root.failure() || root.sampled() || root.has_leak()) return;
+    v1::StragglersRequest request;
+    *request.mutable_filter() = workspace.filter();
+    request.set_heat_map(true);
+    const auto response = LatestAnswer(workspace, request, &stragglers_);
+    if (response == nullptr) return;
+    for (const v1::StragglerReport& report : response->reports()) {
+      if (report.run() != workspace.verdict().report()->run()) continue;
+      DimText("How late each rank was in each step");
+      DrawHeatMap(workspace, report);
+    }
   }
 
   void DrawStackGroups(Workspace& workspace) {
@@ -185,6 +199,7 @@ class WhyPanel : public Panel {
   }
 
   Remote<v1::StacksRequest, v1::StacksResponse> stacks_{&AnalysisStub::Stacks};
+  Remote<v1::StragglersRequest, v1::StragglersResponse> stragglers_{&AnalysisStub::Stragglers};
   bool all_frames_ = false;
 };
 

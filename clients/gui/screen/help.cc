@@ -29,6 +29,7 @@ constexpr HelpLine kLeftHelp[] = {
     {"P", "Next profiled window"},
     {"G", "Go to a rank or a host"},
     {nullptr, "Tracks"},
+    {"Right-click", "A menu for the event and its track"},
     {"C,E", "Collapse or expand all"},
     {"Ctrl+Shift+F", "Filter tracks: words, or 0-3,8"},
     {"X", "All flow arrows in view"},

@@ -290,6 +290,7 @@ void TrackTree::Annotate(bool compared) {
       const bool sampled = std::ranges::any_of(node.children, [](const TrackNode* child) {
         return child->track != nullptr && IsActivity(*child->track);
       });
+      if (sampled && !node.rank) node.note = "pid " + EscapeControls(first.pid());
       node.starts_collapsed =
           sampled ? !node.rank && !ranks_.empty()
                   : !first.from_log() && !gpu && compared && ranks_.size() <= kMaxExpandedRanks;
