@@ -41,6 +41,7 @@ include(cmake/targets.cmake)
 configure_file(util/version.h.in ${TRACECTL_GENERATED}/util/version.h)
 
 tracectl_folder(util util LINKS tracectl_absl PkgConfig::pcre2 PkgConfig::utf8proc PkgConfig::yaml)
+target_link_options(tracectl_util INTERFACE LINKER:--undefined=tracectl_ignores_lock_order)
 add_subdirectory(proto)
 tracectl_folder(present present LINKS tracectl_messages tracectl_util)
 tracectl_folder(dial dial LINKS tracectl_services tracectl_util)

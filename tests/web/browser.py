@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 from typing import Any, Callable, Dict, Iterator, List, NamedTuple
@@ -44,8 +45,9 @@ class Viewer(NamedTuple):
 
 @contextlib.contextmanager
 def viewer(*arguments: str) -> Iterator[Viewer]:
-    with subprocess.Popen([TRACECTL, "view", "--web", *arguments], env=NO_DISPLAY, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with tempfile.TemporaryDirectory() as state, subprocess.Popen(
+            [TRACECTL, "view", "--web", *arguments], env={**NO_DISPLAY, "XDG_STATE_HOME": state},
+            text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout and process.stderr
         try:
             url = process.stdout.readline().strip()

@@ -102,7 +102,7 @@ void GlyphAtlas::Load(Font& font, ImWchar character) {
 
 bool GlyphAtlas::LoadMissing(const ImDrawData& frame) {
   bool loaded = false;
-  for (const ImDrawList* list : std::span(frame.CmdLists, frame.CmdListsCount)) {
+  for (const ImDrawList* list : ListsOf(frame)) {
     // A glyph has four vertices in a row, so this meets each.
     for (int i = 0; i < list->VtxBuffer.Size; i += 4) {
       const ImVec2 uv = list->VtxBuffer.Data[i].uv;

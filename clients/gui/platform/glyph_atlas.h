@@ -11,6 +11,12 @@
 
 namespace tracectl::gui {
 
+// ImGui's versions keep them in different kinds of array.
+inline std::span<ImDrawList* const> ListsOf(const ImDrawData& frame) {
+  if (frame.CmdListsCount == 0) return {};
+  return {&frame.CmdLists[0], static_cast<size_t>(frame.CmdListsCount)};
+}
+
 // Lengths are in the interface's pixels.
 struct FontSpec {
   const char* pattern;  // In fontconfig's syntax.

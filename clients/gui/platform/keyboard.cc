@@ -64,10 +64,20 @@ void ReleaseAll() {
   SetModifiers(false, false, false);
 }
 
+bool IsKeyDown(int key) { return ImGui::IsKeyDown(static_cast<ImGuiKey>(key)); }
+
+bool IsKeyPressed(int key, bool repeat) {
+  return ImGui::IsKeyPressed(static_cast<ImGuiKey>(key), repeat);
+}
+
 std::optional<ImVec2> TextCaret() {
   const ImGuiContext& context = *ImGui::GetCurrentContext();
   if (context.WantTextInputNextFrame != 1) return std::nullopt;
+#if IMGUI_VERSION_NUM < 18700
   return context.PlatformImePos;
+#else
+  return context.PlatformImeData.InputPos;
+#endif
 }
 
 }  // namespace tracectl::gui

@@ -5,7 +5,8 @@
 #include "absl/strings/string_view.h"
 #include "imgui.h"
 
-// Hands the keyboard of any display to the current ImGui context.
+// The keyboard of any display, in the current ImGui context. Use these rather than ImGui's own,
+// which differ between its versions.
 
 namespace tracectl::gui {
 
@@ -18,6 +19,9 @@ void SetModifiers(bool ctrl, bool shift, bool alt);
 void TypeText(absl::string_view text);
 // Lets go of every key and every button of the mouse.
 void ReleaseAll();
+
+bool IsKeyDown(int key);
+bool IsKeyPressed(int key, bool repeat = true);
 
 // Where typed text would go, if the frame that was built last has a text field open.
 std::optional<ImVec2> TextCaret();

@@ -51,11 +51,11 @@ class ShapeReader {
       : atlas_(atlas), scale_(scale), sink_(*sink) {}
 
   void Read(const ImDrawData& frame, const PixelRect& display) {
-    for (int i = 0; i < frame.CmdListsCount; ++i) {
-      for (const ImDrawCmd& command : frame.CmdLists[i]->CmdBuffer) {
+    for (const ImDrawList* list : ListsOf(frame)) {
+      for (const ImDrawCmd& command : list->CmdBuffer) {
         const ImVec4& clip = command.ClipRect;
         clip_ = PixelsOf({clip.x, clip.y}, {clip.z, clip.w}).Within(display);
-        if (!clip_.empty()) Read(*frame.CmdLists[i], command);
+        if (!clip_.empty()) Read(*list, command);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/screen/status_messages.h"
 #include "clients/gui/screen/toolbar.h"
 #include "imgui_internal.h"
@@ -29,9 +30,9 @@ void BeginFullWindow() {
 }
 
 void DrawComposition(absl::string_view composition) {
-  if (composition.empty() || !ImGui::GetIO().WantTextInput) return;
-  const ImVec2 caret = ImGui::GetCurrentContext()->PlatformImePos;
-  ImGui::SetNextWindowPos({caret.x, caret.y + 22});
+  const std::optional<ImVec2> caret = TextCaret();
+  if (composition.empty() || !caret) return;
+  ImGui::SetNextWindowPos({caret->x, caret->y + 22});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {8, 5});
   ImGui::BeginTooltip();
   Text(composition);

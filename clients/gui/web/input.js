@@ -2,7 +2,7 @@
 
 // Passes the mouse, the keys and the clipboard on as the messages that page_input.h reads.
 
-// With Ctrl or ⌘, these stay the browser's. V comes back as a paste event.
+// With Ctrl or ⌘, these stay the browser's. V comes back as a paste event, as Shift+Insert does.
 const BROWSER_SHORTCUTS = /^[lnqrtvw0-9+=_-]$/;
 const NAMED_KEYS = /^(Arrow|Page|Backspace|Tab|Enter|Escape|Delete|Home|End|Insert|F1$)/;
 const MAX_PASTED_CHARACTERS = 300000;
@@ -11,7 +11,7 @@ const ZOOM_PER_NOTCH = 1.45, SCROLL_PER_NOTCH = 66, PAN_PER_NOTCH = 110;
 
 class Input {
   constructor(canvas, field, send) {
-    Object.assign(this, {canvas, field, send});
+    Object.assign(this, {canvas, field, send, typing: false});
     this.forget();
     const on = (target, types, handle) => {
       for (const type of types.split(' ')) {
@@ -44,13 +44,13 @@ class Input {
   // `caret` is set while a text field is open. An input method must be on only then, or it would
   // swallow W, A, S and D.
   setCaret(caret) {
-    this.typing = Boolean(caret);
     if (caret) {
       this.field.style.left = `${caret[0] - scrollX}px`;
       this.field.style.top = `${caret[1] - scrollY}px`;
     }
-    if (document.hasFocus()) this.focus();
-    else addEventListener('focus', () => this.focus(), {once: true});
+    if (Boolean(caret) === this.typing) return;
+    this.typing = Boolean(caret);
+    this.focus();
   }
 
   focus() { (this.typing ? this.field : this.canvas).focus({preventScroll: true}); }
@@ -115,7 +115,7 @@ class Input {
     const shortcut = (event.ctrlKey && !event.getModifierState('AltGraph')) || event.metaKey;
     const character = !shortcut && [...event.key].length === 1;
     this.setModifiers(event);
-    if (shortcut && BROWSER_SHORTCUTS.test(name)) return;
+    if (shortcut ? BROWSER_SHORTCUTS.test(name) : event.shiftKey && name === 'Insert') return;
     // The field gets characters by itself. Before a new field is known here, they go from the keys.
     const inField = document.activeElement === this.field;
     if (name && !(character && inField)) event.preventDefault();

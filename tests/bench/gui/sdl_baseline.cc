@@ -57,7 +57,7 @@ double SdlPaintSeconds(const ImDrawData& frame, const GlyphAtlas& atlas, const I
   SDL_Renderer* renderer = SDL_CreateSoftwareRenderer(surface);
   SDL_Texture* texture = TextureOf(atlas, renderer);
   double seconds = 0;
-  for (const ImDrawList* list : std::span(frame.CmdLists, frame.CmdListsCount)) {
+  for (const ImDrawList* list : ListsOf(frame)) {
     std::vector<ImDrawVert> vertices(list->VtxBuffer.begin(), list->VtxBuffer.end());
     for (ImDrawVert& vertex : vertices) {
       vertex.uv = {vertex.uv.x / atlas.width(), vertex.uv.y / atlas.height()};
