@@ -14,8 +14,9 @@ tracectl_folder(analysis analysis LINKS tracectl_query)
 tracectl_folder(sql sql LINKS tracectl_analysis)
 tracectl_folder(log_tools log_tools LINKS tracectl_ingest tracectl_query)
 tracectl_folder(backend backend LINKS tracectl_log_tools tracectl_outside tracectl_sql)
+tracectl_folder(report report LINKS tracectl_backend)
 tracectl_folder(cluster cluster LINKS tracectl_backend tracectl_dial)
-tracectl_folder(rpc rpc LINKS tracectl_backend tracectl_dial PkgConfig::crypto prometheus-cpp::pull
+tracectl_folder(rpc rpc LINKS tracectl_dial tracectl_report PkgConfig::crypto prometheus-cpp::pull
   ${GRPC_REFLECTION})
 tracectl_folder(app app LINKS tracectl_cluster tracectl_migration tracectl_rpc PkgConfig::systemd)
 tracectl_program(tracectld app LINKS tracectl_app)

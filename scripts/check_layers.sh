@@ -12,7 +12,7 @@ forbid() {
   fi
 }
 
-layers=(model formats index store ingest migration outside query analysis sql log_tools backend cluster rpc app)
+layers=(model formats index store ingest migration outside query analysis sql log_tools backend report cluster rpc app)
 for i in "${!layers[@]}"; do
   for later in "${layers[@]:i+1}"; do
     forbid "daemon/${layers[i]}" "daemon/$later/"

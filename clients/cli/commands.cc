@@ -44,6 +44,7 @@ constexpr CommandEntry kCommands[] = {
     {"sources", "List the files, and how reading them went", NewSourcesCommand},
     {"tracks", "List the threads, GPU streams and counters", NewTracksCommand},
 
+    {"report", "Write one HTML or Markdown file to attach to a ticket", NewReportCommand},
     {"export", "Write events as one Chrome trace", NewExportCommand},
     {"convert", "Turn logs into a Chrome trace", NewConvertCommand},
     {"rules", "Try log rules, and print the built-in ones", nullptr},

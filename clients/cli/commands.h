@@ -35,6 +35,7 @@ std::unique_ptr<Command> NewRunsCommand();
 std::unique_ptr<Command> NewSourcesCommand();
 std::unique_ptr<Command> NewTracksCommand();
 
+std::unique_ptr<Command> NewReportCommand();
 std::unique_ptr<Command> NewExportCommand();
 std::unique_ptr<Command> NewConvertCommand();
 std::unique_ptr<Command> NewRulesTestCommand();

@@ -9,10 +9,12 @@
 #include "daemon/formats/log/rules/presets.h"
 #include "daemon/log_tools/convert.h"
 #include "daemon/log_tools/test_rules.h"
+#include "daemon/report/report.h"
 #include "dial/dial.h"
 #include "dial/grpc_status.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
 #include "tracectl/v1/log_service.grpc.pb.h"
+#include "tracectl/v1/report_service.grpc.pb.h"
 #include "tracectl/v1/sql_service.grpc.pb.h"
 #include "tracectl/v1/trace_service.grpc.pb.h"
 #include "util/status_macros.h"
@@ -68,16 +70,14 @@ grpc::Status Respond(Context* context, absl::StatusOr<Response> result, Response
 }
 
 // The same for a call whose memory follows the size of the job.
-template <typename Request, typename Response>
+template <typename Method, typename Request, typename Response>
 grpc::Status RespondWithinBudget(Context* context, const Backends& backends, absl::string_view name,
-                                 absl::StatusOr<Response> (Backend::*method)(const Request&,
-                                                                             const Cancellation&),
-                                 const Request& request, Response* response) {
+                                 Method method, const Request& request, Response* response) {
   MemoryBudget& budget = IsPeerCall(*context) ? *backends.peers_budget : *backends.users_budget;
   absl::StatusOr<Response> result;
   const absl::Status status =
       budget.Run(name, CancellationOf(context), [&](const Cancellation& cancellation) {
-        result = std::invoke(method, BackendFor(*context, backends), request, cancellation);
+        result = std::invoke(method, *BackendFor(*context, backends), request, cancellation);
         return result.status();
       });
   return status.ok() ? Respond(context, std::move(result), response) : ToGrpc(status);
@@ -201,6 +201,19 @@ class SqlService final : public v1::SqlService::Service {
   const Backends backends_;
 };
 
+class ReportService final : public v1::ReportService::Service {
+ public:
+  explicit ReportService(Backends backends) : backends_(std::move(backends)) {}
+
+  grpc::Status Report(Context* context, const v1::ReportRequest* request,
+                      v1::ReportResponse* response) override {
+    return RespondWithinBudget(context, backends_, "Report", MakeReport, *request, response);
+  }
+
+ private:
+  const Backends backends_;
+};
+
 class LogService final : public v1::LogService::Service {
  public:
   grpc::Status Convert(Context* context, const v1::ConvertRequest* request,
@@ -232,7 +245,8 @@ class LogService final : public v1::LogService::Service {
 std::vector<grpc::Service*> MakeServices(const Backends& backends, Ingester* ingester,
                                          bool is_private) {
   std::vector<grpc::Service*> services = {new TraceService(backends, ingester),
-                                          new AnalysisService(backends), new SqlService(backends)};
+                                          new AnalysisService(backends), new SqlService(backends),
+                                          new ReportService(backends)};
   if (is_private) services.push_back(new LogService);
   return services;
 }

@@ -157,7 +157,7 @@ Datum EventCursor::WorkOut(TableColumn column) {
                      &buffer_);
     case v1::TableScan::COLUMN_ARGS:
       buffer_.clear();
-      view_->args().AppendJson(event, &buffer_);
+      view_->AppendArgs(event, &buffer_);
       return Datum::Text(buffer_);
     case v1::TableScan::COLUMN_PARENT: {
       const std::optional<EventKey> parent = view_->measures().Parent(event);

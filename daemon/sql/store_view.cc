@@ -27,6 +27,18 @@ std::optional<FoundEvent> StoreView::FindById(absl::string_view id) const {
   return FindEvent(*source, parsed->key);
 }
 
+// Tracks are read one after another, and the ranks of one log have their args in the same blocks.
+SharedDetails* StoreView::SharedDetailsOf(const Source& source) {
+  const bool is_shared_log =
+      source.info.format == SourceFormat::kLog && source.layout->processes.size() > 1;
+  return is_shared_log ? &details_of_logs_ : nullptr;
+}
+
+void StoreView::AppendArgs(const FoundEvent& event, std::string* out) {
+  const SharedDetails::Scope scope(SharedDetailsOf(*event.strip.source));
+  args_.AppendJson(event, out);
+}
+
 Datum StoreView::OfTrack(SourceTrack track, TableColumn column) {
   const Process& process = track.source->layout->processes[track.track().process];
   switch (column) {
@@ -127,6 +139,7 @@ std::shared_ptr<const std::vector<Step>> StoreView::StepsOf(const WorkerTracks& 
     steps_.clear();
     kept_steps_ = 0;
   }
+  const SharedDetails::Scope scope(SharedDetailsOf(*worker.source));
   const auto steps = std::make_shared<std::vector<Step>>(FindSteps(worker, {}));
   kept_steps_ += steps->size();
   return steps_[&worker] = steps;

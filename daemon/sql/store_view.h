@@ -40,7 +40,8 @@ class StoreView {
   const Cancellation& cancellation() const { return cancellation_; }
   const SelectedStrips& strips() const { return strips_; }
   SliceMeasures& measures() { return measures_; }
-  ArgsReader& args() { return args_; }
+
+  void AppendArgs(const FoundEvent& event, std::string* out);
 
   // Whether or not the filter selects it. Unset if `id` names no event.
   std::optional<FoundEvent> FindById(absl::string_view id) const;
@@ -58,6 +59,7 @@ class StoreView {
 
  private:
   const v1::Track& Described(SourceTrack track);
+  SharedDetails* SharedDetailsOf(const Source& source);
   CandidateStrips FindCandidates(const v1::TableScan& scan);
 
   const std::unique_ptr<Selection> selection_;
@@ -65,6 +67,7 @@ class StoreView {
   const SelectedStrips strips_;
   SliceMeasures measures_;
   ArgsReader args_;
+  SharedDetails details_of_logs_;
   absl::node_hash_map<const Track*, v1::Track> described_;
   // By their conditions, serialised.
   absl::flat_hash_map<std::string, std::shared_ptr<const CandidateStrips>> candidates_;

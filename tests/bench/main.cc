@@ -47,6 +47,8 @@ constexpr Workload kWorkloads[] = {
     {"live", BenchLiveLog, "from a log line to a subscriber, during a load"},
     {"search", BenchSearch, "search at 100 M events"},
     {"stats", BenchStats, "stats over 100 M events"},
+    {"sql", BenchSql, "SQL over 100 M events, and over the 1 GB trace"},
+    {"report", BenchReport, "a report on the 1 GB trace"},
     {"viewport", BenchViewport, "viewports at 100 M events, during a load"},
     {"gui", BenchGui, "panning and zooming over 100 M events, near and 50 ms away"},
     {"web", BenchWeb, "the same in Chromium, 50 ms away each way at 20 Mbit/s"},

@@ -46,6 +46,10 @@ void BenchWideLog(Workbench& bench);
 void BenchWideSamples(Workbench& bench);
 void BenchLongJob(Workbench& bench);
 
+// sql_workload.cc: queries in SQL, and a report.
+void BenchSql(Workbench& bench);
+void BenchReport(Workbench& bench);
+
 // cluster_workload.cc: the same calls to 32 daemons and to one, and a job on 256.
 void BenchCluster(Workbench& bench);
 void BenchManyNodes(Workbench& bench);

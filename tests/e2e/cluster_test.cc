@@ -107,6 +107,32 @@ TEST_F(ClusterTest, EveryCallCoversAllNodesOnce) {
   }
 }
 
+TEST_F(ClusterTest, SqlAndReportsSpanTheNodes) {
+  const auto ask = [&](const std::string& query) {
+    return TracectlOutput(ThroughPeers({"sql", query, "--format", "csv"}));
+  };
+  EXPECT_EQ(ask("SELECT name, count(*) AS n, count(DISTINCT rank) AS ranks FROM events GROUP BY 1"),
+            "name,n,ranks\nwork,30,3\n");
+  EXPECT_EQ(ask("SELECT rank FROM events ORDER BY start_ns LIMIT 4"), "rank\n0\n1\n2\n0\n");
+  // Each pair lies on two nodes.
+  EXPECT_EQ(ask("SELECT count(*) AS n FROM events a JOIN events b "
+                "ON b.start_ns = a.start_ns + 10000000"),
+            "n\n29\n");
+  // So many look-ups that the rows are fetched at once.
+  EXPECT_EQ(ask("SELECT count(*) AS n FROM events a CROSS JOIN events b CROSS JOIN events c "
+                "WHERE c.id = b.id"),
+            "n\n900\n");
+  EXPECT_THAT(TracectlOutput(ThroughHosts({"report", "--output", "-"})),
+              testing::AllOf(HasSubstr("3 files, 30 events"), HasSubstr("\nrank 2")));
+
+  nodes_.pop_back();
+  const auto lacking = RunTracectl(ThroughPeers({"sql", "SELECT count(*) FROM events"}));
+  EXPECT_EQ(lacking.exit_code, 3);
+  EXPECT_THAT(lacking.out, HasSubstr(" 20\n"));
+  EXPECT_THAT(RunTracectl(ThroughPeers({"report", "--output", "-"})).out,
+              HasSubstr("What this report lacks"));
+}
+
 TEST_F(ClusterTest, ViewportsAndSearchesSpanTheNodes) {
   const auto connection = Connect();
   ASSERT_OK_AND_ASSIGN(const auto tracks, connection->Call(&TraceStub::ListTracks, {}));

@@ -1,24 +1,15 @@
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/input_files.h"
 #include "clients/cli/output_file.h"
 #include "clients/cli/terminal.h"
-#include "clients/common/file_arguments.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 
 namespace tracectl {
 namespace {
-
-// Whether `path` is a rotation of the log `log`, as train.log.1.gz is of train.log.
-bool IsRotationOf(absl::string_view path, absl::string_view log) {
-  return absl::ConsumePrefix(&path, log) &&
-         (absl::ConsumePrefix(&path, ".") || absl::ConsumePrefix(&path, "-")) && !path.empty() &&
-         (absl::ascii_isdigit(path.front()) || path == "gz");
-}
 
 class ExportCommand : public Command {
  public:
@@ -39,7 +30,8 @@ class ExportCommand : public Command {
 
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.Connect(scope_.files));
-    ASSIGN_OR_RETURN(const std::vector<std::string> inputs, Inputs(context));
+    ASSIGN_OR_RETURN(const std::vector<std::string> inputs,
+                     InputFilesOf(context, scope_.files, output_));
     ASSIGN_OR_RETURN(const auto file, OutputFile::Create(output_, inputs));
 
     v1::ExportRequest request;
@@ -58,22 +50,6 @@ class ExportCommand : public Command {
   }
 
  private:
-  // Every file that the daemon reads. It skips an earlier export, which may thus be replaced.
-  absl::StatusOr<std::vector<std::string>> Inputs(CommandContext& context) const {
-    ASSIGN_OR_RETURN(const auto listed,
-                     context.Call(&TraceStub::ListSources, v1::ListSourcesRequest()));
-    const std::string output = PathForDaemon(output_).value_or("");
-    std::vector<std::string> inputs = scope_.files;
-    inputs.push_back(context.options().rules_file);
-    for (const v1::Source& source : listed.sources()) {
-      if (source.state() != v1::Source::STATE_SKIPPED) inputs.push_back(source.path());
-      if (source.format() == v1::Source::FORMAT_LOG && IsRotationOf(output, source.path())) {
-        inputs.push_back(output);
-      }
-    }
-    return inputs;
-  }
-
   std::string output_;
   Scope scope_;
 };

@@ -1,9 +1,20 @@
 #include "daemon/analysis/collect/step_measures.h"
 
+#include <algorithm>
+
 namespace tracectl {
 
 const Step* StepOf(std::span<const Step> steps, const FoundEvent& event) {
   if (steps.empty()) return nullptr;
+  // A step's line comes at its end, so by their time its figures would go to the next one.
+  const bool is_slice = event.strip.entry->kind == EventKind::kSlice;
+  if (event.strip.process().logged && event.strip.source == steps.front().anchor.strip.source &&
+      (!is_slice || event.row.payload == 0)) {
+    const auto later = std::ranges::upper_bound(
+        steps, event.row.ordinal, {}, [](const Step& step) { return step.anchor.row.ordinal; });
+    const Step* logged = later == steps.begin() ? nullptr : &later[-1];
+    if (!is_slice || (logged != nullptr && logged->anchor.row == event.row)) return logged;
+  }
   const bool on_gpu = event.strip.track().device == Device::kGpu;
   const auto index = event.strip.process().logged
                          ? StepOfLogged(steps, event)

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/importers.h"
+#include "daemon/formats/report_mark.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/files/file_reader.h"
 #include "daemon/ingest/readers/log/log_reader.h"
@@ -70,6 +71,7 @@ absl::StatusOr<FileKind> KindOfContent(FileReader& reader, const std::string& na
                     .reason = absl::StrCat(reader.damage().message(), "; copy the file again"),
                     .deserves_warning = true};
   }
+  if (absl::StartsWith(head, kReportMark)) return Unread("it is a report that tracectl wrote");
   if (const LiveFormat* format = RecogniseLiveFormat(head, name)) return Live(*format);
   if (auto kind = KindOfTrace(head, name, hints.named)) return *std::move(kind);
   // Truncation under its writer leaves a log that starts with NULs.
