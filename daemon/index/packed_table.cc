@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 
 #include "util/hot_loop.h"
 
 namespace tracectl {
-
 namespace {
+
+uint64_t TakeWord(const char*& at, uint32_t stride) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  at += stride;
+  return word;
+}
 
 // A value is read with one 8-byte load, of which up to 7 bits may belong to its neighbour.
 constexpr int kMaxPackedBits = 56;
@@ -65,6 +72,42 @@ constexpr int kMaxPackedBits = 56;
 
 ColumnEncoding PackColumn(std::span<const int64_t> values, std::string* out) {
   return RunHotLoop([&] { return PackValues(values, out); });
+}
+
+void PackedColumn::ReadRows(const std::array<PackedColumn, 4>& columns, uint32_t first,
+                            uint32_t count, void* out) {
+  // A scan goes on to the next block, which follows this one and is about as large.
+  if (count == kBlockRows) {
+    constexpr ptrdiff_t kCacheLine = 64;
+    const char* const end = columns[3].bits_ + columns[3].width_ * kBlockRows / 8;
+    for (ptrdiff_t ahead = 0; ahead < end - columns[0].bits_ + kCacheLine; ahead += kCacheLine) {
+      __builtin_prefetch(end + ahead);
+    }
+  }
+  // A row is one vector, with a lane for each column.
+  using Lanes [[gnu::vector_size(32)]] = uint64_t;
+  const auto read = [&]() __attribute__((always_inline)) {
+    const auto [a, b, c, d] = columns;
+    const Lanes bases = {a.base_, b.base_, c.base_, d.base_};
+    const Lanes masks = {a.mask_, b.mask_, c.mask_, d.mask_};
+    const Lanes shifts = {a.shift_, b.shift_, c.shift_, d.shift_};
+    const Lanes widths = {a.width_, b.width_, c.width_, d.width_};
+    char* const rows = static_cast<char*>(out);
+    // Rows that are 8 apart begin at the same bit of a byte, and lie `width` bytes apart.
+    for (uint64_t phase = 0; phase < std::min(8U, count); ++phase) {
+      const Lanes bit = widths * (first + phase);
+      const Lanes skipped = bit % 8;
+      std::array<const char*, 4> at = {a.bits_ + bit[0] / 8, b.bits_ + bit[1] / 8,
+                                       c.bits_ + bit[2] / 8, d.bits_ + bit[3] / 8};
+      for (uint64_t row = phase, end = count; row < end; row += 8) {
+        const Lanes words = {TakeWord(at[0], a.width_), TakeWord(at[1], b.width_),
+                             TakeWord(at[2], c.width_), TakeWord(at[3], d.width_)};
+        const Lanes values = bases + (((words >> skipped) & masks) << shifts);
+        std::memcpy(rows + row * sizeof values, &values, sizeof values);
+      }
+    }
+  };
+  RunHotLoop(read);
 }
 
 }  // namespace tracectl

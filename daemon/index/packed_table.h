@@ -48,15 +48,10 @@ class PackedColumn {
     return static_cast<int64_t>(base_ + (((word >> bit % 8) & mask_) << shift_));
   }
 
-  // Calls `store(i, value)` for `count` rows from `first` on. Faster than reading each by itself.
-  void ForEach(uint32_t first, uint32_t count, const auto& store) const {
-    const PackedColumn column = *this;  // In registers, whatever `store` writes to.
-    if (width_ == 0) {
-      for (uint32_t i = 0; i < count; ++i) store(i, static_cast<int64_t>(column.base_));
-    } else {
-      for (uint32_t i = 0; i < count; ++i) store(i, column[first + i]);
-    }
-  }
+  // Reads `count` rows of four columns, from `first` on, into `out` as four values a row. Several
+  // times faster than reading each value by itself.
+  static void ReadRows(const std::array<PackedColumn, 4>& columns, uint32_t first, uint32_t count,
+                       void* out);
 
  private:
   const char* bits_ = nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -235,11 +236,10 @@ uint32_t Strip::Decode(uint32_t begin, uint32_t end, Row* out) const {
   const uint32_t first = begin % kBlockRows;
   if (first >= block.rows) return 0;
   const uint32_t count = std::min(end - begin, block.rows - first);
-  const auto& [starts, payloads, ordinals, labels] = block.columns;
-  starts.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].start_ns = value; });
-  payloads.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].payload = value; });
-  ordinals.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].ordinal = value; });
-  labels.ForEach(first, count, [out](uint32_t i, int64_t value) { out[i].label = value; });
+  // The label's upper half falls into the row's padding.
+  static_assert(sizeof(Row) == 32 && offsetof(Row, payload) == 8 * kPayload &&
+                offsetof(Row, ordinal) == 8 * kOrdinal && offsetof(Row, label) == 8 * kLabel);
+  PackedColumn::ReadRows(block.columns, first, count, out);
   return count;
 }
 

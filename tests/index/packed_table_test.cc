@@ -39,6 +39,26 @@ TEST(PackedTableTest, ReadsBackValuesOfEveryWidthAndFindsLowerBounds) {
   }
 }
 
+TEST(PackedTableTest, ReadsAnyRunOfRowsAtOnce) {
+  using WideTable = PackedTable<4>;
+  for (int width = 1; width <= 64; ++width) {
+    std::mt19937_64 random(width);
+    const auto draw = [&](int bits) { return static_cast<int64_t>(random() >> (64 - bits)); };
+    std::vector<WideTable::Values> rows(kBlockRows);
+    for (WideTable::Values& row : rows) row = {draw(width), draw(65 - width), 7, draw(9) * 64};
+    std::string text;
+    WideTable::Append(rows.size(), [&](uint32_t i) { return rows[i]; }, &text);
+    const StoredBytes stored(text);
+    const WideTable::Block block = WideTable(stored.checked(), 0, rows.size()).ReadBlock(0);
+    for (const uint32_t first : {0U, 1 + static_cast<uint32_t>(random() % (kBlockRows - 1))}) {
+      const uint32_t count = first == 0 ? kBlockRows : 1 + random() % (kBlockRows - first);
+      std::vector<WideTable::Values> read(count);
+      PackedColumn::ReadRows(block.columns, first, count, read.data());
+      EXPECT_EQ(read, std::vector(rows.begin() + first, rows.begin() + first + count)) << width;
+    }
+  }
+}
+
 TEST(PackedTableTest, StoresOnlyTheBitsThatDiffer) {
   std::vector<int64_t> values(kBlockRows);
   for (size_t i = 0; i < values.size(); ++i) values[i] = 1'700'000'000'000'000'000 + i * 1024;

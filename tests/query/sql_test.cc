@@ -321,6 +321,29 @@ TEST(SqlTest, JoinsStepsFlowsAndEvents) {
   }
 }
 
+TEST(SqlTest, ALogsFigureHasTheStepOfItsLine) {
+  SnapshotBuilder builder;
+  SourceBuilder& log = builder.AddSource("train.log", SourceFormat::kLog);
+  const uint32_t steps = log.AddTrack({});
+  const uint32_t losses = log.AddTrack({.kind = EventKind::kCounter});
+  for (const int64_t step : {1, 2, 3, 4}) {
+    // The first two lines tell no time.
+    const int64_t dur_ns = step > 2 ? 100 : 0;
+    const int64_t end_ns = dur_ns * (step - 2);
+    const std::string args = absl::StrCat(R"({"step":)", step, "}");
+    log.Add({.track = steps,
+             .start_ns = end_ns - dur_ns,
+             .dur_ns = dur_ns,
+             .name = "step",
+             .args = args,
+             .role = Role::kStep});
+    log.Add({.track = losses, .start_ns = end_ns, .value = 10.0 * step, .name = "loss"});
+  }
+  SqlQuestion ask{builder.Build()};
+  EXPECT_THAT(ask.Rows("SELECT step, count(*), sum(value) FROM events GROUP BY 1"),
+              ElementsAre("1|2|10", "2|2|20", "3|2|30", "4|2|40"));
+}
+
 TEST(SqlTest, AJoinAcrossNodesDoesNotAskForEachRow) {
   SqlQuestion ask{TwoStepsOfRanks(50), /*across_nodes=*/true};
   EXPECT_THAT(ask.Rows("SELECT count(*) FROM flows CROSS JOIN events ON id = to_id"),

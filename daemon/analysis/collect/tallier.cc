@@ -12,6 +12,9 @@
 namespace tracectl {
 namespace {
 
+// Billions of these still add up within 64 bits.
+constexpr int64_t kLongestOrdinaryNs = 1'000'000'000;
+
 int64_t Narrow(__int128 sum) { return std::clamp<__int128>(sum, kMinTime, kMaxTime); }
 
 bool SelectsLabel(const SelectedStrip& strip, uint32_t label) {
@@ -68,50 +71,69 @@ void Tallier::AddRun(const TalliedTrack& track, const TrackWindow::Run& run, Tim
   };
   const uint32_t end = first_from(range.end_ns);
   const uint32_t first_in_window = first_from(window.begin_ns);
-  const bool has_launches = !track.launches.empty();
 
-  counted_.resize(std::max<size_t>(counted_.size(), run.end - run.begin));
-  auto counted = counted_.begin();
-  uint64_t context = context_;
   // Few slices last into a backward pass, so the others are spared the search.
   int64_t next_backward_ns = kMinTime;
   for (uint32_t i = first_from(range.begin_ns); i < end; ++i) {
+    if (!context_varies && i >= first_in_window) i = AddOrdinary(slots, i, end, next_backward_ns);
+    if (i == end) break;
     const Row& row = rows[i];
     const int64_t dur_ns = row.payload;
     if (dur_ns < least_ns || row.label >= slots.size()) continue;
-    if (context_varies) [[unlikely]] {
+    if (context_varies) {
       if (!SelectsLabel(*strip, row.label)) continue;
       EnterContext(track, StepOf(track.steps, {*strip, row}), ArgValuesOf({*strip, row}));
-      context = context_;
     }
     Slot& slot = slots[row.label];
-    if (slot.context != context) [[unlikely]] {
-      FillSlot(*strip, row.label, &slot);
-    }
+    if (slot.context != context_) FillSlot(*strip, row.label, &slot);
     if (slot.totals == nullptr) continue;
     Totals& totals = *slot.totals;
-    if (slot.has_self_time) [[likely]] {
+    if (slot.has_self_time) {
       totals.covered_ns += covered_ns[i];
     } else if (i >= first_in_window) {
-      totals.covered_ns += static_cast<uint64_t>(dur_ns);
+      totals.covered_ns += dur_ns;
     }
-    if (has_launches) totals.launched_ns += launched_ns[i];
+    totals.launched_ns += launched_ns[i];
     if (i < first_in_window) continue;
-    ++totals.count;
-    totals.total_ns += static_cast<uint64_t>(dur_ns);
-    if (dur_ns < totals.min_ns || dur_ns > totals.longest.row.payload) [[unlikely]] {
-      totals.min_ns = std::min(totals.min_ns, dur_ns);
-      if (dur_ns > totals.longest.row.payload) totals.longest = {*strip, row};
+    totals.total_ns += dur_ns;
+    totals.durations.Add(dur_ns);
+    totals.min_ns = std::min(totals.min_ns, dur_ns);
+    if (dur_ns > totals.longest.row.payload) {
+      totals.longest = {*strip, row};
+      totals.longest_ordinary_ns = std::min(dur_ns, kLongestOrdinaryNs);
     }
-    if (SaturatingAdd(row.start_ns, dur_ns) > next_backward_ns || slot.gathers) [[unlikely]] {
+    if (SaturatingAdd(row.start_ns, dur_ns) > next_backward_ns || slot.gathers) {
       Gather(track, {*strip, row}, slot);
       next_backward_ns = track.indirect->NextBackwardLaunch(row.start_ns);
     }
-    *counted++ = {&totals.durations, dur_ns};
   }
-  // Histograms miss the cache, and in a loop of their own many misses overlap.
-  for (const auto& [durations, dur_ns] : std::span(counted_.begin(), counted))
-    durations->Add(dur_ns);
+}
+
+// Nearly all slices are ordinary: of a known label, neither its shortest nor its longest, and over
+// by `until_ns`. Adds them, and passes over those that are not selected, up to the first other row,
+// whose index it returns.
+[[gnu::noinline]] uint32_t Tallier::AddOrdinary(std::span<const Slot> slots, uint32_t begin,
+                                                uint32_t end, int64_t until_ns) {
+  const Row* const rows = window_.rows().data();
+  const int64_t* const covered_ns = window_.covered_ns().data();
+  const int64_t* const launched_ns = window_.launched_ns().data();
+  const bool has_launches = !context_track_->launches.empty();
+  const uint64_t context = context_;
+  for (size_t i = begin; i < end; ++i) {
+    const int64_t dur_ns = rows[i].payload;
+    if (rows[i].label >= slots.size() || slots[rows[i].label].ordinary_context != context) return i;
+    Totals* const totals = slots[rows[i].label].totals;
+    if (totals == nullptr) continue;
+    if (dur_ns < totals->min_ns || dur_ns > totals->longest_ordinary_ns ||
+        static_cast<int64_t>(static_cast<uint64_t>(rows[i].start_ns) + dur_ns) > until_ns) {
+      return i;
+    }
+    totals->ordinary_ns += dur_ns;
+    totals->ordinary_covered_ns += covered_ns[i];
+    if (has_launches) totals->launched_ns += launched_ns[i];
+    totals->durations.Add(dur_ns);
+  }
+  return end;
 }
 
 [[gnu::noinline]] void Tallier::Gather(const TalliedTrack& track, const FoundEvent& slice,
@@ -147,7 +169,7 @@ void Tallier::EnterContext(const TalliedTrack& track, const Step* step, const Ar
 }
 
 void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
-  slot->context = context_;
+  slot->ordinary_context = slot->context = context_;
   slot->totals = nullptr;
   if (!SelectsLabel(strip, label)) return;
   const Label text = strip.segment->label(label);
@@ -168,6 +190,7 @@ void Tallier::FillSlot(const SelectedStrip& strip, uint32_t label, Slot* slot) {
   slot->role = text.role;
   slot->gathers =
       IndirectWork::Gathers(text.role) || (context_args_ != nullptr && HasFlops(text.role));
+  if (slot->gathers || !slot->has_self_time) slot->ordinary_context = 0;
 }
 
 void Tallier::AddTo(TallySums* sums) const {
@@ -180,17 +203,18 @@ void Tallier::AddTo(TallySums* sums) const {
     if (step) row.set_step(*step);
     if (args != nullptr) row.mutable_arg_values()->Assign(args->begin(), args->end());
     if (by_name_ || by_module_) DescribeLabel(names_[name], row.mutable_label());
-    row.set_count(totals->count);
-    row.set_total_ns(Narrow(totals->total_ns));
+    totals->durations.ForEach([&](int64_t, uint64_t count) { row.set_count(row.count() + count); });
+    const __int128 total_ns = totals->total_ns + totals->ordinary_ns;
+    row.set_total_ns(Narrow(total_ns));
     // Negative where another thread counted the slices, and this one only their children.
-    row.set_self_ns(Narrow(totals->total_ns - totals->covered_ns));
+    row.set_self_ns(Narrow(total_ns - totals->covered_ns - totals->ordinary_covered_ns));
     row.set_gpu_ns(Narrow(totals->launched_ns + totals->backward_ns));
     row.set_backward_gpu_ns(Narrow(totals->backward_ns));
     row.set_flops(totals->flops);
     row.set_flops_gpu_ns(Narrow(totals->flops_ns));
     row.set_min_ns(totals->min_ns);
     row.set_max_ns(totals->longest.row.payload);
-    if (totals->count > 0) *row.mutable_longest() = SpotOf(totals->longest);
+    if (row.count() > 0) *row.mutable_longest() = SpotOf(totals->longest);
     if (gpu_work) tally.set_gpu_work_ns(row.total_ns());
     AddDurations(totals->durations, &tally);
     (*sums)[KeyOf(row)].Add(tally);

@@ -53,15 +53,18 @@ class Tallier {
   void AddTo(TallySums* sums) const;
 
  private:
-  // The sums are wide, since a few absurd durations would overflow 64 bits.
   struct Totals {
-    uint64_t count = 0;
+    // Of the ordinary slices; see AddOrdinary().
+    uint64_t ordinary_ns = 0;
+    uint64_t ordinary_covered_ns = 0;
+    int64_t min_ns = kMaxTime;
+    int64_t longest_ordinary_ns = -1;
+    DurationHistogram durations;
+    // These are wide, since a few absurd durations would overflow 64 bits.
     __int128 total_ns = 0;
     __int128 covered_ns = 0;
     __int128 launched_ns = 0;
-    int64_t min_ns = kMaxTime;
     FoundEvent longest{.row = {.payload = -1}};
-    DurationHistogram durations;
     __int128 backward_ns = 0;
     __int128 flops_ns = 0;
     double flops = 0;
@@ -73,7 +76,8 @@ class Tallier {
   // Remembers where the slices of one label go, for as long as the track, step and args stay.
   struct Slot {
     uint64_t context = 0;
-    Totals* totals = nullptr;  // Null if the label is not selected.
+    uint64_t ordinary_context = 0;  // The same, if its slices can be ordinary.
+    Totals* totals = nullptr;       // Null if the label is not selected.
     uint32_t name = 0;
     bool named = false;
     bool has_self_time = true;
@@ -82,6 +86,7 @@ class Tallier {
   };
 
   void AddRun(const TalliedTrack& track, const TrackWindow::Run& run, TimeRange window);
+  uint32_t AddOrdinary(std::span<const Slot> slots, uint32_t begin, uint32_t end, int64_t until_ns);
   void Gather(const TalliedTrack& track, const FoundEvent& slice, const Slot& slot);
   const ArgValues* ArgValuesOf(const FoundEvent& slice);
   void EnterContext(const TalliedTrack& track, const Step* step, const ArgValues* args);
@@ -94,7 +99,6 @@ class Tallier {
   ArgsReader args_;
   std::set<ArgValues> arg_values_;
   TrackWindow window_;
-  std::vector<std::pair<DurationHistogram*, int64_t>> counted_;
   LabelTable names_;
   std::deque<Totals> storage_;
   absl::flat_hash_map<Key, Totals*> totals_;

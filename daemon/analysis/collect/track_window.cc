@@ -8,13 +8,25 @@
 #include "daemon/model/track.h"
 
 namespace tracectl {
+namespace {
+
+// SliceEnd(), without its test for an overflow that no stored slice has.
+int64_t UncheckedEnd(const Row& slice) {
+  if (slice.payload == kOpenDuration) [[unlikely]] {
+    return kMaxTime;
+  }
+  return static_cast<int64_t>(static_cast<uint64_t>(slice.start_ns) + slice.payload);
+}
+
+}  // namespace
 
 void TrackWindow::Load(std::span<const SelectedStrip> strips, std::span<const Launch> launches,
                        TimeRange window) {
   // A parent may end just where a child of no length lies.
   ReadRows(strips, {SaturatingAdd(window.begin_ns, -1), window.end_ns});
   covered_ns_.assign(rows_.size(), 0);
-  launched_ns_.assign(rows_.size(), 0);
+  if (!launchers_.empty()) launched_ns_.clear();
+  launched_ns_.resize(rows_.size());
   parents_.assign(rows_.size(), kNoParent);
   MarkLaunches({std::ranges::lower_bound(launches, window.begin_ns, {}, &Launch::start_ns),
                 std::ranges::lower_bound(launches, window.end_ns, {}, &Launch::start_ns)});
@@ -28,24 +40,40 @@ void TrackWindow::Load(std::span<const SelectedStrip> strips, std::span<const La
   }
 }
 
+// Returns the new size.
+uint32_t TrackWindow::AppendRows(const Strip& strip, TimeRange range, uint32_t size) {
+  const auto make_room = [&](size_t more) {
+    buffer_.resize(std::max(buffer_.size(), size + more));
+  };
+  StripCursor earlier(strip, {range.begin_ns, range.begin_ns});
+  for (std::span rows = earlier.Next(); !rows.empty(); rows = earlier.Next()) {
+    make_room(rows.size());
+    size = std::ranges::copy(rows, &buffer_[size]).out - buffer_.data();
+  }
+  const uint32_t end = strip.LowerBound(range.end_ns);
+  uint32_t next = std::min(strip.LowerBound(range.begin_ns), end);
+  make_room(end - next);
+  for (; next < end; next = (next / kBlockRows + 1) * kBlockRows) {
+    size += strip.Decode(next, end, &buffer_[size]);
+  }
+  return size;
+}
+
 void TrackWindow::ReadRows(std::span<const SelectedStrip> strips, TimeRange range) {
   runs_.clear();
-  rows_.clear();
   lane_ends_.clear();
+  uint32_t size = 0;
   for (const SelectedStrip& strip : strips) {
     if (!strip.entry->MayOverlap(range)) continue;
-    const uint32_t begin = rows_.size();
-    StripCursor cursor(strip.strip(), range);
-    for (std::span rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) {
-      rows_.insert(rows_.end(), rows.begin(), rows.end());
-    }
-    if (rows_.size() == begin) continue;
+    const uint32_t begin = std::exchange(size, AppendRows(strip.strip(), range, size));
+    if (size == begin) continue;
     if (runs_.empty() || runs_.back().strip->entry->lane != strip.entry->lane) {
       lane_ends_.emplace_back();
     }
-    lane_ends_.back() = rows_.size();
-    runs_.push_back({&strip, begin, lane_ends_.back()});
+    lane_ends_.back() = size;
+    runs_.push_back({&strip, begin, size});
   }
+  rows_ = std::span(buffer_).first(size);
 }
 
 void TrackWindow::MarkLaunches(std::span<const Launch> launches) {
@@ -85,19 +113,25 @@ bool TrackWindow::NestByLanes(int64_t begin_ns) {
       std::ranges::any_of(launchers_, has_no_length)) {
     return false;
   }
+  // Locals, since the compiler must assume that each store changes the members.
+  const Row* const rows = rows_.data();
+  uint32_t* const parents = parents_.data();
+  int64_t* const covered_ns = covered_ns_.data();
   for (size_t lane = 1; lane < lane_ends_.size(); ++lane) {
-    uint32_t parent = lane > 1 ? lane_ends_[lane - 2] : 0;
-    const uint32_t last_parent = lane_ends_[lane - 1] - 1;
-    int64_t parent_end_ns = SliceEnd(rows_[parent]);
-    for (uint32_t child = last_parent + 1; child < lane_ends_[lane]; ++child) {
-      const Row& row = rows_[child];
+    size_t parent = lane > 1 ? lane_ends_[lane - 2] : 0;
+    const size_t last_parent = lane_ends_[lane - 1] - 1;
+    int64_t parent_end_ns = UncheckedEnd(rows[parent]);
+    for (size_t child = last_parent + 1, end = lane_ends_[lane]; child < end; ++child) {
+      const Row& row = rows[child];
       if (row.payload == 0) continue;
       while (parent_end_ns <= row.start_ns && parent < last_parent) {
-        parent_end_ns = SliceEnd(rows_[++parent]);
+        parent_end_ns = UncheckedEnd(rows[++parent]);
       }
-      if (parent_end_ns < SliceEnd(row) || !NestsBefore(rows_[parent], row)) return false;
-      parents_[child] = parent;
-      if (row.start_ns >= begin_ns) covered_ns_[parent] += row.payload;
+      if (parent_end_ns < UncheckedEnd(row) || !NestsBefore(rows[parent], row)) [[unlikely]] {
+        return false;
+      }
+      parents[child] = parent;
+      if (row.start_ns >= begin_ns) covered_ns[parent] += row.payload;
     }
   }
   return true;

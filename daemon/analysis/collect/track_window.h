@@ -40,6 +40,7 @@ class TrackWindow {
  private:
   static constexpr uint32_t kNoParent = ~0U;
 
+  uint32_t AppendRows(const Strip& strip, TimeRange range, uint32_t size);
   void ReadRows(std::span<const SelectedStrip> strips, TimeRange range);
   void MarkLaunches(std::span<const Launch> launches);
   bool NestByLanes(int64_t begin_ns);
@@ -47,7 +48,8 @@ class TrackWindow {
 
   NestingOrder order_;
   std::vector<Run> runs_;
-  std::vector<Row> rows_;
+  std::vector<Row> buffer_;  // It only grows, so that no row is written twice.
+  std::span<const Row> rows_;
   std::vector<uint32_t> lane_ends_;
   std::vector<uint32_t> parents_;
   std::vector<uint32_t> first_launches_;
