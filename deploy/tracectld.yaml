@@ -36,6 +36,10 @@
 # The most cores that one load or query may take from training. Without it, all.
 threads: 4
 
+# Analyses wait, or are refused, to keep the daemon within this; 0 lifts it. Keep it below the
+# unit's MemoryMax.
+#memory_limit: 1536MiB
+
 # ---- Storage ----
 
 # On a local disk. The unit lets the daemon write only here.

@@ -41,7 +41,8 @@ std::string FoldStepName(absl::string_view name) {
 }
 
 absl::string_view WithoutNumber(absl::string_view name) {
-  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+  while (!name.empty() && absl::ascii_isdigit(name.back())) name.remove_suffix(1);
+  return name;
 }
 
 }  // namespace tracectl

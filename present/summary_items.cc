@@ -41,11 +41,13 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
   v1::StatsRequest more;
   if (kernels) more.mutable_filter()->set_device(v1::DEVICE_GPU);
   if (!kernels) more.set_order(v1::StatsRequest::ORDER_SELF);
-  SummaryItem item{.title = kernels ? "Kernels" : "Slices",
-                   .text = absl::StrCat(FormatDuration(kernels ? all.total_ns() : all.self_ns()),
-                                        kernels ? "" : " of self time", " under ",
-                                        CountOf(summary.top().total_rows(), "name"), ", led by:"),
-                   .follow_up = more};
+  SummaryItem item{
+      .title = kernels ? "Kernels" : "Slices",
+      .text = absl::StrCat(FormatDuration(kernels ? all.total_ns() : all.self_ns()),
+                           kernels ? "" : " of self time",
+                           all.has_rank() ? absl::StrCat(" in rank ", all.rank()) : "", " under ",
+                           CountOf(summary.top().total_rows(), "name"), ", led by:"),
+      .follow_up = more};
   for (const v1::StatsRow& row : summary.top().rows()) {
     const v1::Label& label = row.label();
     const bool telling = !kernels && !label.category().empty() && label.category() != label.name();

@@ -9,6 +9,7 @@
 
 #include "daemon/analysis/answers.h"
 #include "daemon/analysis/measures/statistics.h"
+#include "daemon/analysis/measures/wide_jobs.h"
 #include "daemon/analysis/samples/leaks.h"
 #include "daemon/analysis/stalls/report.h"
 #include "daemon/analysis/stragglers/locate.h"
@@ -122,6 +123,21 @@ void KeepTopNames(v1::StatsResponse* top) {
   if (std::cmp_greater(rows.size(), kTopNames)) rows.RemoveLast();
 }
 
+// The ranks of a wide job do much the same, and to total them all would take most of the time.
+std::optional<int32_t> RankToStandForAll(const v1::Run& run, const v1::Filter& filter,
+                                         const v1::Evidence& evidence) {
+  constexpr uint64_t kMostEventsTotalled = 500'000;
+  if (!filter.ranks().empty() || run.events() <= kMostEventsTotalled) return std::nullopt;
+  std::vector<int32_t> ranks;
+  for (const v1::WorkerSpan& span : evidence.spans()) {
+    if (span.worker().has_rank() && (span.sampled() || (span.from_log() && span.has_steps()))) {
+      ranks.push_back(span.worker().rank());
+    }
+  }
+  if (ranks.size() <= kMostWorkersReadWhole) return std::nullopt;
+  return std::ranges::min(ranks);
+}
+
 bool IsDamaged(const v1::Source& source) {
   return source.state() == v1::Source::STATE_PARTIAL ||
          source.state() == v1::Source::STATE_REFUSED ||
@@ -155,11 +171,15 @@ absl::Status SummariseRun(const v1::Filter& filter, EvidenceSource collect,
   *top.mutable_filter() = filter;
   top.set_limit(kTopNames + 1);
   const bool has_kernels = !evidence.tallies().empty();
+  const std::optional<int32_t> stand_in =
+      has_kernels ? std::nullopt : RankToStandForAll(summary->run(), filter, evidence);
+  if (stand_in) top.mutable_filter()->add_ranks(*stand_in);
   top.set_order(has_kernels ? v1::StatsRequest::ORDER_TOTAL : v1::StatsRequest::ORDER_SELF);
   ASSIGN_OR_RETURN(*summary->mutable_top(),
                    has_kernels ? AnswerStats(top, collected) : AnswerStats(top, collect));
 
   KeepTopNames(summary->mutable_top());
+  if (stand_in) summary->mutable_top()->mutable_all()->set_rank(*stand_in);
 
   for (const auto& [run, attempts] : rostered.attempts) {
     RETURN_IF_ERROR(SummariseAttempts(filter, evidence, attempts, collect, summary));

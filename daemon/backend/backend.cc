@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/backend/job_end.h"
 #include "daemon/query/events/listings.h"
 #include "util/status_macros.h"
 
@@ -19,16 +20,13 @@ absl::StatusOr<v1::ListRunsResponse> Backend::ListRuns(const v1::ListRunsRequest
   v1::ListRunsResponse runs = RunsOf(sources);
   if (std::ranges::none_of(runs.runs(), &v1::Run::live)) return runs;
 
-  // A log counts as growing for a while after its last line, even if that said that the job is
-  // done.
   v1::StallsRequest stalls_request;
   *stalls_request.mutable_filter() = filter;
   stalls_request.set_live_only(true);
   ASSIGN_OR_RETURN(const v1::StallsResponse stalls, Stalls(stalls_request, cancellation));
   for (const v1::StallReport& report : stalls.reports()) {
     const auto run = std::ranges::find(*runs.mutable_runs(), report.run(), &v1::Run::name);
-    const bool over = report.state() == v1::StallReport::STATE_FINISHED || report.cancelled();
-    if (over && run != runs.mutable_runs()->end()) run->set_live(false);
+    if (run != runs.mutable_runs()->end() && SaysJobIsOver(report)) run->set_live(false);
   }
   return runs;
 }

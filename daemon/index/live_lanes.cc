@@ -13,13 +13,19 @@ constexpr uint32_t kLanesTriedInOrder = 32;
 
 bool IsFree(const LiveLanes::Lane& lane, TimeRange span) {
   if (lane.empty() || lane.back().end_ns <= span.begin_ns) return true;
+  if (lane.back().begin_ns < span.end_ns) return false;
   const auto next =
       std::ranges::find_if(lane, [&](TimeRange busy) { return busy.end_ns > span.begin_ns; });
   return next->begin_ns >= span.end_ns;
 }
 
 void Occupy(LiveLanes::Lane& lane, TimeRange span) {
-  // From the back, because nearly every slice is later than all before it.
+  if (lane.size() == kRememberedSpans && lane.back().end_ns <= span.begin_ns) {
+    lane[1].begin_ns = lane[0].begin_ns;
+    for (size_t i = 1; i < kRememberedSpans; ++i) lane[i - 1] = lane[i];
+    lane.back() = span;
+    return;
+  }
   auto next = lane.end();
   while (next != lane.begin() && next[-1].end_ns > span.begin_ns) --next;
   lane.insert(next, span);

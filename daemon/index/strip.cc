@@ -185,7 +185,10 @@ StripEntry EncodeStrip(EventKind kind, std::span<const Row> rows, std::string* o
   entry.labels = labels.size();
   header.labels_offset = AppendArray<LabelCount>(labels, out);
 
-  const ZoomSummary summary = BuildZoomSummary(kind, rows);
+  // The levels of a short strip would be larger than its rows, which are as quickly read.
+  constexpr size_t kMostRowsWithoutLevels = 64;
+  const ZoomSummary summary =
+      rows.size() > kMostRowsWithoutLevels ? BuildZoomSummary(kind, rows) : ZoomSummary();
   std::vector<LevelEntry> levels;
   levels.reserve(summary.levels.size());
   for (const auto& level : summary.levels) levels.push_back(AppendLevel(level, out));

@@ -29,7 +29,7 @@ constexpr uint64_t kWorthReturningBytes = 32 << 20;
 
 absl::Status RefuseCall(absl::string_view name, absl::string_view cause) {
   const std::string message = absl::StrCat(name, " was stopped because ", cause,
-                                           ". Ask about less, with --run, --rank, --from or --to");
+                                           ". Ask about less, with --run, --rank or --range");
   spdlog::error("{}", message);
   return absl::ResourceExhaustedError(message);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <iterator>
 #include <set>
 #include <stop_token>
 #include <utility>
@@ -234,8 +235,7 @@ StoredSegment Store::Hold(std::shared_ptr<const Segment> segment) {
 }
 
 // The last of its fresh segments that are on the heap.
-StoredSegments Store::HeldSegments(uint64_t id) const {
-  const absl::MutexLock lock(&mu_);
+std::span<const StoredSegment> Store::HeldSegments(uint64_t id) const {
   const auto entry = sources_.find(id);
   if (entry == sources_.end()) return {};
   const StoredSegments& fresh = entry->second.fresh();
@@ -246,18 +246,27 @@ StoredSegments Store::HeldSegments(uint64_t id) const {
 
 // A live log adds a segment with every line, so its own thread keeps their number down.
 void Store::MergeHeld(uint64_t id) {
-  const StoredSegments held = HeldSegments(id);
+  StoredSegments inputs;
   uint64_t bytes = 0;
-  for (const StoredSegment& segment : held) bytes += segment.bytes();
+  {
+    const absl::MutexLock lock(&mu_);
+    const std::span held = HeldSegments(id);
+    for (const StoredSegment& segment : held) bytes += segment.bytes();
+    const std::span picked = PickMerge(held, {.max_bytes = kMaxHeldBytes});
+    inputs.assign(picked.begin(), picked.end());
+  }
   if (bytes > kMaxHeldBytes) return KeepHeld(id);
-  const std::span inputs = PickMerge(held, {.max_bytes = kMaxHeldBytes});
   if (!inputs.empty()) MergeInto(id, inputs, *NewSegment(SIZE_MAX), {});
 }
 
 // Makes one segment of them, in a file if it is large. So an event is first written in good
 // company.
 void Store::KeepHeld(uint64_t id) {
-  const StoredSegments held = HeldSegments(id);
+  StoredSegments held;
+  {
+    const absl::MutexLock lock(&mu_);
+    std::ranges::copy(HeldSegments(id), std::back_inserter(held));
+  }
   if (held.size() > 1 && MergeInto(id, held, *NewSegment(), {})) return;
   for (const StoredSegment& segment : held) {
     if (segment.bytes() > SmallBytes()) Replace(id, {&segment, 1}, Keep(segment.segment));

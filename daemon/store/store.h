@@ -129,7 +129,7 @@ class Store {
   int64_t NowNs() const;
   StoredSegment Keep(std::shared_ptr<const Segment> segment);
   StoredSegment Hold(std::shared_ptr<const Segment> segment);
-  StoredSegments HeldSegments(uint64_t id) const;
+  std::span<const StoredSegment> HeldSegments(uint64_t id) const ABSL_SHARED_LOCKS_REQUIRED(mu_);
   void MergeHeld(uint64_t id);
   void KeepHeld(uint64_t id);
   bool MergeInto(uint64_t id, std::span<const StoredSegment> inputs, SegmentOutput& output,

@@ -87,19 +87,17 @@ void AppendLastEvents(const SourceTrack& track, int64_t end_ns, size_t count,
 }  // namespace
 
 Role RoleOfTrack(SourceTrack track) {
-  const auto role_in = [&](const Segment& segment) -> std::optional<Role> {
-    for (const StripEntry& entry : segment.strips(track.index)) {
-      for (const LabelCount& count : segment.strip(entry).label_counts()) {
-        const Role role = segment.label(count.label).role;
-        if (role != Role::kNone || entry.kind == EventKind::kCounter) return role;
-      }
+  Role role = Role::kNone;
+  bool known = false;
+  ForEachStrip(track, [&](const SelectedStrip& strip) {
+    if (known) return;
+    for (const LabelCount& count : strip.strip().label_counts()) {
+      role = strip.segment->label(count.label).role;
+      known = role != Role::kNone || strip.entry->kind == EventKind::kCounter;
+      if (known) return;
     }
-    return std::nullopt;
-  };
-  for (const Segment* segment : track.source->VisibleSegments()) {
-    if (const std::optional<Role> role = role_in(*segment)) return *role;
-  }
-  return Role::kNone;
+  });
+  return role;
 }
 
 std::vector<FoundEvent> FindEvents(std::span<const SourceTrack> tracks, TimeRange range,

@@ -62,6 +62,7 @@ std::vector<size_t> FindRestarts(const WorkerTracks& worker, std::span<const Fou
   for (size_t i = 1; worker.from_log && i < anchors.size(); ++i) {
     const TimeRange pause{anchors[i - 1].row.start_ns, anchors[i].row.start_ns};
     const double length_ns = SaturatingAdd(pause.end_ns, -pause.begin_ns);
+    if (i == 1 && worker.recent_only()) usual_ns = length_ns;
     if (length_ns >= kQuickestRestartNs && length_ns > 2 * usual_ns) {
       const std::span ends_ns = job_ends.Of(worker.worker.run());
       const auto end = std::ranges::lower_bound(ends_ns, pause.begin_ns);

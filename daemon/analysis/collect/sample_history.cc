@@ -1,6 +1,7 @@
 #include "daemon/analysis/collect/sample_history.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,26 @@
 
 namespace tracectl {
 namespace {
+
+// Looks a label up once for all of a strip's rows.
+class RolesOfRows {
+ public:
+  Role Of(const SelectedStrip& strip, const Row& row) {
+    Known& known = known_[row.label % known_.size()];
+    if (known.segment != strip.segment || known.label != row.label) {
+      known = {strip.segment, row.label, strip.segment->label(row.label).role};
+    }
+    return known.role;
+  }
+
+ private:
+  struct Known {
+    const Segment* segment = nullptr;
+    uint32_t label = 0;
+    Role role = Role::kNone;
+  };
+  std::array<Known, 32> known_;
+};
 
 class HistoryReader {
  public:
@@ -58,20 +79,25 @@ class HistoryReader {
   const TimeRange range_;
   const int bins_;
   v1::WorkerSamples& samples_;
+  RolesOfRows roles_;
 };
 
 void HistoryReader::ReadActivity() {
   constexpr int64_t kMillisecondNs = 1'000'000;
   std::vector<int64_t> seen_ns(bins_);
   std::vector<int64_t> working_ns(bins_);
-  for (const FoundEvent& slice : process_.Events(Role::kRunning, range_)) {
-    const Role role = LabelOf(slice).role;
-    const bool works = role != Role::kWaiting && role != Role::kPausing;
-    ForEachBin({slice.row.start_ns, SliceEnd(slice.row)}, [&](int bin, int64_t length_ns) {
-      seen_ns[bin] += length_ns;
-      if (works) working_ns[bin] += length_ns;
-    });
-  }
+  process_.ForEachRows(Role::kRunning, range_, [&](const SelectedStrip& strip, auto rows) {
+    for (const Row& row : rows) {
+      const Role role = roles_.Of(strip, row);
+      const int64_t works = role != Role::kWaiting && role != Role::kPausing ? 1 : 0;
+      ForEachBin({row.start_ns, SliceEnd(row)}, [&](int bin, int64_t length_ns) {
+        seen_ns[bin] += length_ns;
+        working_ns[bin] += works * length_ns;
+      });
+    }
+  });
+  samples_.mutable_seen_ms()->Reserve(bins_);
+  samples_.mutable_working_ms()->Reserve(bins_);
   for (int bin = 0; bin < bins_; ++bin) {
     samples_.add_seen_ms(seen_ns[bin] / kMillisecondNs);
     samples_.add_working_ms(working_ns[bin] / kMillisecondNs);
@@ -104,7 +130,7 @@ void HistoryReader::ReadSteps() {
   std::vector<int64_t> counts(bins_);
   for (size_t i = 0; i < steps.size(); ++i) {
     const Row& step = steps[i].row;
-    if (LabelOf(steps[i]).role != Role::kStep) continue;
+    if (roles_.Of(steps[i].strip, step) != Role::kStep) continue;
     if (HoldsAPause(steps, i)) {
       LeaveOut({step.start_ns, SliceEnd(step)});
     } else if (range_.Contains(SliceEnd(step))) {
@@ -112,6 +138,7 @@ void HistoryReader::ReadSteps() {
       ++counts[BinOf(SliceEnd(step))];
     }
   }
+  samples_.mutable_step_us()->Reserve(bins_);
   for (int bin = 0; bin < bins_; ++bin) {
     samples_.add_step_us(total_ns[bin] / std::max<int64_t>(counts[bin], 1) / 1000);
   }
@@ -119,19 +146,20 @@ void HistoryReader::ReadSteps() {
 
 void HistoryReader::ReadMemory() {
   constexpr double kMostBytes = 1e18;
-  const auto bytes = [&](const FoundEvent& sample) {
-    return static_cast<int64_t>(std::clamp(sample.row.value(), 0.0, kMostBytes));
+  const auto bytes = [&](const Row& sample) {
+    return static_cast<int64_t>(std::clamp(sample.value(), 0.0, kMostBytes));
   };
   samples_.mutable_resident_kib()->Resize(bins_, 0);
-  for (const FoundEvent& sample : process_.Events(Role::kResidentMemory, range_)) {
-    const int bin = BinOf(sample.row.start_ns);
-    const uint64_t kib = bytes(sample) / 1024;
-    const uint64_t least = samples_.resident_kib(bin);
-    if (least == 0 || kib < least) samples_.set_resident_kib(bin, kib);
-  }
+  process_.ForEachRows(Role::kResidentMemory, range_, [&](const SelectedStrip&, auto rows) {
+    for (const Row& sample : rows) {
+      uint64_t& least = samples_.mutable_resident_kib()->at(BinOf(sample.start_ns));
+      const uint64_t kib = bytes(sample) / 1024;
+      if (least == 0 || kib < least) least = kib;
+    }
+  });
   for (const FoundEvent& sample :
        process_.Last(Role::kAvailableMemory, samples_.heard_ns() + 1, 1)) {
-    samples_.set_available_bytes(bytes(sample));
+    samples_.set_available_bytes(bytes(sample.row));
   }
 }
 

@@ -40,10 +40,20 @@ std::vector<SelectedStrip> SampledProcess::Strips(Topic topic, TimeRange range) 
 
 std::vector<FoundEvent> SampledProcess::Events(Topic topic, TimeRange range) const {
   std::vector<FoundEvent> events;
-  for (const SelectedStrip& strip : Strips(topic, range)) {
-    ForEachRow(strip, range, [&](const Row& row) { events.push_back({strip, row}); });
-  }
+  ForEachRows(topic, range, [&](const SelectedStrip& strip, std::span<const Row> rows) {
+    if (events.empty()) events.reserve(rows.size());
+    for (const Row& row : rows) events.push_back({strip, row});
+  });
   return events;
+}
+
+void SampledProcess::ForEachRows(
+    Topic topic, TimeRange range,
+    absl::FunctionRef<void(const SelectedStrip&, std::span<const Row>)> visit) const {
+  for (const SelectedStrip& strip : Strips(topic, range)) {
+    StripCursor cursor(strip.strip(), range);
+    for (std::span rows = cursor.Next(); !rows.empty(); rows = cursor.Next()) visit(strip, rows);
+  }
 }
 
 std::optional<FoundEvent> SampledProcess::SliceAt(Topic topic, int64_t time_ns) const {

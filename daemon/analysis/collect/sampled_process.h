@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "daemon/analysis/collect/workers.h"
 #include "daemon/query/events/args_reader.h"
 
@@ -29,6 +31,9 @@ class SampledProcess {
 
   // The rows that overlap `range`, in order, of a track that has one event at a time.
   std::vector<FoundEvent> Events(Topic topic, TimeRange range) const;
+  // The same with no copies: `visit(strip, rows)` gets them some at a time.
+  void ForEachRows(Topic topic, TimeRange range,
+                   absl::FunctionRef<void(const SelectedStrip&, std::span<const Row>)> visit) const;
   // The slice of such a track that covers `time_ns`.
   std::optional<FoundEvent> SliceAt(Topic topic, int64_t time_ns) const;
   // The last `count` events that start before `end_ns` and have this very role.

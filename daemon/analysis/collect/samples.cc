@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/time/clock.h"
 #include "daemon/analysis/collect/collectors.h"
 #include "daemon/analysis/collect/sample_history.h"
@@ -221,6 +222,10 @@ void ReadProfile(const SampledProcess& process, v1::Profile* profile) {
 void CollectSamples(const Collection& from, bool with_history, v1::Evidence* evidence) {
   const int64_t now_ns = absl::GetCurrentTimeNanos();
   const TimeRange range = from.selection.range();
+  absl::flat_hash_map<absl::string_view, int32_t> world_sizes;  // They are slow to read again.
+  for (const v1::WorkerSpan& span : evidence->spans()) {
+    if (span.sampled()) world_sizes[span.worker().key()] = span.world_size();
+  }
   const auto collect = [&](const WorkerTracks& worker, v1::Evidence* part) {
     if (!worker.sampled) return;
     const Extent extent = worker.extent();
@@ -228,7 +233,8 @@ void CollectSamples(const Collection& from, bool with_history, v1::Evidence* evi
     const SampledProcess process(worker);
     v1::WorkerSamples& samples = *part->add_samples();
     *samples.mutable_worker() = worker.worker;
-    samples.set_world_size(process.WorldSize());
+    const auto known = world_sizes.find(worker.worker.key());
+    samples.set_world_size(known != world_sizes.end() ? known->second : process.WorldSize());
     samples.set_heard_ns(std::min(extent.last_ns, range.end_ns - 1));
     samples.set_age_ns(range.end_ns == kMaxTime ? AgeOf(worker.source->info, extent.last_ns, now_ns)
                                                 : range.end_ns - samples.heard_ns());

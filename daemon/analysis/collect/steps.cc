@@ -174,6 +174,7 @@ bool Rhythm::IsAnchor(Label label) const {
 
 Rhythm FindRhythm(const WorkerTracks& worker) {
   constexpr int64_t kLeastStepsForAHabit = 3;
+  if (worker.rhythm) return *worker.rhythm;
   const Recurrences phases = CountPhases(worker);
   if (phases.empty()) return {};
   // A profiler's own steps come first, then other numbered ones. The commonest are of training.

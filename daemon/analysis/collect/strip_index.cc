@@ -143,12 +143,12 @@ StripIndex::StripIndex(std::span<WorkerTracks> workers, int64_t end_ns) : strips
       const bool trimmed =
           worker.recent_only() && lists != by_source.end() && !lists->second.recent.empty();
       const size_t slices = IndexWorker(by_source, trimmed, worker, strips_[i]);
-      if (!trimmed) continue;
-      if (slices >= worker.recent_steps) {
+      if (trimmed && slices >= worker.recent_steps) {
         worker.usual_anchor = lists->second.anchor;
-      } else {  // It has stopped, or logs less than its peers.
+      } else if (trimmed) {  // It has stopped, or logs less than its peers.
         IndexWorker(by_source, /*trimmed=*/false, worker, strips_[i]);
       }
+      if (worker.recent_only()) worker.rhythm = std::make_shared<Rhythm>(FindRhythm(worker));
     }
   });
 }

@@ -289,6 +289,7 @@ void CollectTails(const Collection& from, v1::Evidence* evidence) {
   const FailureReader failures(from.workers, end_ns);
   const auto collect = [&](const WorkerTracks& log, v1::Evidence* part) {
     const std::string& run = log.worker.run();
+    if (log.sampled) return;
     if (!log.from_log) return CollectDump(log, end_ns, part);
     if (log.echo) return;
     const bool in_the_past = going_on.contains(run);

@@ -61,8 +61,8 @@ void AddWorkersOf(const Source& source, const Selection& selection,
     if (!worker) continue;
     WorkerTracks& own = (*workers)[*worker];
     const SourceTrack& added = own.tracks.emplace_back(&source, track);
-    own.sampled |= !own.from_log && added.track().kind == EventKind::kCounter &&
-                   RoleOfTrack(added) == Role::kResidentMemory;
+    own.sampled = own.sampled || (!own.from_log && added.track().kind == EventKind::kCounter &&
+                                  RoleOfTrack(added) == Role::kResidentMemory);
   }
   NameWorkers(std::span(*workers).subspan(first));
 }

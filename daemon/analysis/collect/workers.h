@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "tracectl/v1/analysis.pb.h"
 
 namespace tracectl {
+
+struct Rhythm;
 
 // One writer of one log, together with the same rank's logs that have no steps, such as its
 // standard error; or one rank of one trace; or one sampled process.
@@ -26,6 +29,7 @@ struct WorkerTracks {
   size_t recent_steps = SIZE_MAX;
   // If its first strips are left out, what begins a step for its peers.
   absl::string_view usual_anchor;
+  std::shared_ptr<const Rhythm> rhythm;  // If it is known already.
 
   bool recent_only() const { return recent_steps != SIZE_MAX; }
   // The file that it wrote, which is not its source if that is an export.

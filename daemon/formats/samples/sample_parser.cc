@@ -1,13 +1,13 @@
 #include "daemon/formats/samples/sample_parser.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "daemon/model/stored_diagnostics.h"
@@ -47,7 +47,8 @@ class SampleParser::Fields {
     const absl::string_view text = Text();
     if (text.empty()) return std::nullopt;
     int64_t number = 0;
-    if (absl::SimpleAtoi(text, &number) && number >= min && number <= max) return number;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error == std::errc() && end == text.end() && number >= min && number <= max) return number;
     Fail();
     return std::nullopt;
   }
@@ -186,7 +187,9 @@ const DiagnosticKind* SampleParser::ReadTimed(absl::string_view kind, Fields& fi
       (origin_ms + fields.Number(kMaxSampleTimeMs - origin_ms, -origin_ms)) * kNsPerMs;
   if (kind == "stack") {
     const auto kept = state_.stack().begin() + fields.Number(state_.stack_size());
-    std::vector<uint32_t> ids(state_.stack().begin(), kept);
+    std::vector<uint32_t> ids;
+    ids.reserve(kMaxDepth);
+    ids.assign(state_.stack().begin(), kept);
     ReadFrameIds(fields, ids);
     if (!fields.ok()) return &kDamagedSample;
     state_.mutable_stack()->Assign(ids.begin(), ids.end());

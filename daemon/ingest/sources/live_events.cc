@@ -3,28 +3,32 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+
 namespace tracectl {
 
 LiveEvents::OpenSlice LiveEvents::OpenSlice::Of(const Event& event, uint32_t lane) {
+  const uint32_t name_end = event.name.size();
+  const uint32_t category_end = name_end + event.category.size();
+  const uint32_t args_end = category_end + event.args.size();
   return {event.track,
           lane,
           event.start_ns,
-          std::string(event.name),
-          std::string(event.category),
-          std::string(event.args),
-          std::string(event.lines),
+          absl::StrCat(event.name, event.category, event.args, event.lines),
+          {name_end, category_end, args_end},
           event.role};
 }
 
 Event LiveEvents::OpenSlice::View(uint64_t ordinal) const {
+  const absl::string_view all = text;
   return {.track = track,
           .ordinal = ordinal,
           .start_ns = start_ns,
           .dur_ns = kOpenDuration,
-          .name = name,
-          .category = category,
-          .args = args,
-          .lines = lines,
+          .name = all.substr(0, ends[0]),
+          .category = all.substr(ends[0], ends[1] - ends[0]),
+          .args = all.substr(ends[1], ends[2] - ends[1]),
+          .lines = all.substr(ends[2]),
           .role = role};
 }
 
@@ -81,12 +85,13 @@ void LiveEvents::Add(const Event& event) {
 }
 
 void LiveEvents::Close(const Event& slice) {
-  const auto open = open_slices_.extract(slice.ordinal);
-  if (!open) return Add(slice);
+  const auto open = open_slices_.find(slice.ordinal);
+  if (open == open_slices_.end()) return Add(slice);
+  const uint32_t lane = open->second.lane;
+  open_slices_.erase(open);
   Cover(slice);
-  lanes_[slice.track].Close(open.mapped().lane,
-                            Reach(EventKind::kSlice, slice.start_ns, slice.dur_ns));
-  Finish(slice, open.mapped().lane);
+  lanes_[slice.track].Close(lane, Reach(EventKind::kSlice, slice.start_ns, slice.dur_ns));
+  Finish(slice, lane);
   open_ = nullptr;
 }
 

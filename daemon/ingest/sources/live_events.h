@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -50,7 +51,8 @@ class LiveEvents final : public LogSink {
     uint32_t track;
     uint32_t lane;
     int64_t start_ns;
-    std::string name, category, args, lines;
+    std::string text;              // Its name, category, args and lines.
+    std::array<uint32_t, 3> ends;  // Of the first three.
     Role role;
 
     static OpenSlice Of(const Event& event, uint32_t lane);

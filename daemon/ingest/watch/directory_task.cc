@@ -23,6 +23,9 @@ constexpr size_t kMaxEntries = 100'000;
 constexpr size_t kCrowd = 256;
 // What listing a directory costs, in looks at one file.
 constexpr int64_t kEntriesPerDirectory = 20;
+// Among so many files, a directory whose changes inotify tells of is listed in one sweep of three.
+constexpr absl::Duration kLongSweepInterval = absl::Seconds(1);
+constexpr int kSkippedSweeps = 2;
 
 const Origin& AnyOrigin(const FileSelection& selection) {
   return selection.all ? *selection.all : selection.files.begin()->second;
@@ -84,7 +87,10 @@ void DirectoryTask::OnWrite(absl::string_view name) {
   if (selection_->all || selection_->files.contains(std::string(name))) OnChange();
 }
 
-void DirectoryTask::OnChange() { pool_->scheduler().Wake(shared_from_this()); }
+void DirectoryTask::OnChange() {
+  changed_ = true;
+  pool_->scheduler().Wake(shared_from_this());
+}
 
 void DirectoryTask::Run(TaskRun& run) {
   const SteadyTime began = SteadyNow();
@@ -96,8 +102,18 @@ void DirectoryTask::Run(TaskRun& run) {
   if (std::exchange(applied_selection_, selection) != selection) {
     const absl::MutexLock lock(&mu_);
     for (auto& [path, family] : families_) family.signature = {};
+    sweeps_to_skip_ = 0;
   }
-  const absl::Status status = Scan(run, *selection, sweep_requested_.exchange(false));
+  const bool sweep = sweep_requested_.exchange(false);
+  if (!changed_.exchange(false) && sweep && !run.awaited() && sweeps_to_skip_-- > 0) {
+    for (const auto& [name, child] : children_) {
+      child->RequestSweep();
+      pool_->scheduler().Wake(child);
+    }
+    return;
+  }
+  sweeps_to_skip_ = 0;
+  const absl::Status status = Scan(run, *selection, sweep);
   if (absl::IsNotFound(status)) {
     Listing nothing;
     UpdateFamilies(run, nothing, {});
@@ -133,13 +149,15 @@ absl::Status DirectoryTask::Scan(const TaskRun& run, const FileSelection& select
   }
   ASSIGN_OR_RETURN(Listing listing, List(run, directory.get(), selection));
   const Mount mount = MountOf(directory.get());
+  const bool notified = mount.local && subscription_ != Notifier::kNone;
+  if (notified && pool_->SweepInterval() > kLongSweepInterval) sweeps_to_skip_ = kSkippedSweeps;
   CountEntries(kEntriesPerDirectory + listing.families.size());
   UpdateFamilies(run, listing,
                  {.folder = folder_,
                   .depth = depth_,
                   .device = info.st_dev,
                   .local_disk = mount.local,
-                  .notified = mount.local && subscription_ != Notifier::kNone,
+                  .notified = notified,
                   .crowded = listing.families.size() > kCrowd,
                   .has_subdirectories = !listing.directories.empty()});
   UpdateChildren(run, listing, selection, info.st_dev, sweep);

@@ -82,6 +82,7 @@ class DirectoryTask final : public Task, public DirectoryListener {
   const Folder folder_;
   const int depth_;
   std::atomic<bool> sweep_requested_ = false;
+  std::atomic<bool> changed_ = false;  // Since it was last listed, says inotify.
 
   absl::Mutex mu_;
   std::shared_ptr<const FileSelection> selection_ ABSL_GUARDED_BY(mu_);
@@ -94,6 +95,7 @@ class DirectoryTask final : public Task, public DirectoryListener {
   std::optional<UnreadFile> refusal_;
   int subscription_ = Notifier::kNone;
   int64_t entries_ = 0;
+  int sweeps_to_skip_ = 0;
 };
 
 }  // namespace tracectl

@@ -45,6 +45,8 @@ RecentDetails::Block SharedDetails::Inflate(const Segment& segment, const Detail
 }
 
 Details DetailReader::Read(const Segment& segment, uint64_t ordinal) {
+  // Callers ask for one arg after another.
+  if (&segment == last_segment_ && ordinal == last_ordinal_) return last_details_;
   if (&segment != last_segment_ || ordinal < last_entry_->first_ordinal ||
       ordinal > last_entry_->last_ordinal) {
     const DetailEntry* entry = segment.FindDetailBlock(ordinal);
@@ -53,7 +55,8 @@ Details DetailReader::Read(const Segment& segment, uint64_t ordinal) {
     last_segment_ = &segment;
     last_entry_ = entry;
   }
-  return last_block_ == nullptr ? Details{} : last_block_->Find(ordinal);
+  last_ordinal_ = ordinal;
+  return last_details_ = last_block_ == nullptr ? Details{} : last_block_->Find(ordinal);
 }
 
 RecentDetails::Block DetailReader::Inflate(const Segment& segment, const DetailEntry& entry) {

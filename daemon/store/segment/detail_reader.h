@@ -68,6 +68,8 @@ class DetailReader {
   const Segment* last_segment_ = nullptr;
   const DetailEntry* last_entry_ = nullptr;
   RecentDetails::Block last_block_;
+  uint64_t last_ordinal_ = 0;
+  Details last_details_;
 };
 
 }  // namespace tracectl

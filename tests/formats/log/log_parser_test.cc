@@ -299,11 +299,11 @@ TEST(LogParserTest, TracksAndFieldsAreLimited) {
   const RuleSet rules = CompileRulesOrFail(
       R"(rules: [{match: '^go', each: '(?P<k>\d+)', counter: '{k}', value: 1}])");
   std::string text = "go";
-  for (int i = 1; i <= 70 * 1001; ++i) absl::StrAppend(&text, " ", i, i % 1001 == 0 ? "\ngo" : "");
+  for (int i = 1; i <= 266 * 1001; ++i) absl::StrAppend(&text, " ", i, i % 1001 == 0 ? "\ngo" : "");
   const ParsedLog log(rules, text);
   EXPECT_EQ(log.parser.layout().tracks.size(), kMaxLogTracks);
   EXPECT_THAT(log.problems(),
-              ElementsAre("too_many_fields x70 at 1", "too_many_tracks x4464 at 66"));
+              ElementsAre("too_many_fields x266 at 1", "too_many_tracks x3856 at 263"));
 }
 
 }  // namespace

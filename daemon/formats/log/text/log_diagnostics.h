@@ -35,7 +35,7 @@ inline constexpr DiagnosticKind kTooManyOpenSlices = {
     "100,000 slices were open, so the oldest now never end; check the rule for their end"};
 inline constexpr DiagnosticKind kTooManyTracks = {
     "too_many_tracks", Severity::kSkipped,
-    "the log has more than 65,536 tracks, writers or paired names; keep numbers out of names"};
+    "the log has more than 262,144 tracks, writers or paired names; keep numbers out of names"};
 inline constexpr DiagnosticKind kTooManyNames = {
     "too_many_names", Severity::kNote,
     "the log's figures have over 256 names, so further ones give no counter; write a rule for "

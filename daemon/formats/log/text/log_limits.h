@@ -14,7 +14,7 @@ inline constexpr size_t kMaxQuotedLineBytes = 4096;
 inline constexpr size_t kMaxLogNameBytes = 256;
 
 // For one log.
-inline constexpr size_t kMaxLogTracks = 65'536;  // Also bounds writers and paired names.
+inline constexpr size_t kMaxLogTracks = 262'144;  // Also bounds writers and paired names.
 inline constexpr size_t kMaxOpenLogSlices = 100'000;
 inline constexpr size_t kMaxLiveAllocations = 1'000'000;
 inline constexpr size_t kMaxFieldsPerLine = 1000;
