@@ -34,7 +34,7 @@ std::vector<Finding> FindingsOf(const v1::StragglersResponse& response) {
 
 std::vector<Finding> FindingsOf(const v1::StallsResponse& response) {
   if (response.reports().empty())
-    return {{"No stall: there are no logs, which stalls are read from."}};
+    return {{"The files cannot tell whether the job stalled: none is a log. Add its output."}};
   return FindingsOfRuns(response, [](const auto& report) { return !report.stalled().empty(); });
 }
 

@@ -35,7 +35,9 @@ class Command {
 struct Scope {
   // Adds FILE... and the filters. Call it last, after the command's own flags.
   void DefineFlags(FilterScope filters, CLI::App& app) {
-    AddList(app, "FILE", files, "Traces, logs or directories to read, instead of asking a daemon");
+    AddList(app, "FILE", files,
+            "Traces, logs or directories to read (default: ask the daemon, or\nwith no daemon read "
+            "the latest 'tracectl run')");
     AddFilterFlags(filters, &filter, app);
   }
 

@@ -10,7 +10,6 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
-#include "clients/common/run_directory.h"
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
@@ -19,12 +18,20 @@ namespace tracectl {
 
 absl::Status CommandContext::Connect(const std::vector<std::string>& files,
                                      const LoadOptions& load) {
-  if (files.empty()) {
-    ASSIGN_OR_RETURN(connection_, Connection::Open(options_, Connection::Purpose::kAskDaemon));
-    return absl::OkStatus();
+  if (!files.empty()) {
+    RETURN_IF_ERROR(StartPrivateDaemon());
+    return Load(files, load);
   }
-  RETURN_IF_ERROR(StartPrivateDaemon());
-  return Load(files, load);
+  // A script that waits for news means a daemon, and no earlier run.
+  const auto latest = load.follow ? std::nullopt : LatestRunIfNoDaemon(options_);
+  if (!latest) return ConnectToDaemon();
+  PrintNote("No daemon runs, so this is about your latest run, " + *latest);
+  return Connect({*latest}, load);
+}
+
+absl::Status CommandContext::ConnectToDaemon() {
+  ASSIGN_OR_RETURN(connection_, Connection::Open(options_, Connection::Purpose::kAskDaemon));
+  return absl::OkStatus();
 }
 
 absl::Status CommandContext::StartPrivateDaemon() {
@@ -33,7 +40,7 @@ absl::Status CommandContext::StartPrivateDaemon() {
 }
 
 absl::Status CommandContext::ConnectToOneDaemon() {
-  RETURN_IF_ERROR(Connect());
+  RETURN_IF_ERROR(ConnectToDaemon());
   if (!connection_->is_private()) return absl::OkStatus();
   return UsageError(absl::StrCat("the daemons of ", connection_->address(),
                                  " can only be read from here; run this command on each node, "
@@ -43,35 +50,19 @@ absl::Status CommandContext::ConnectToOneDaemon() {
 absl::Status CommandContext::ConnectToJudge(const std::vector<std::string>& files,
                                             const v1::Filter& filter, const LoadOptions& load) {
   RETURN_IF_ERROR(Connect(files, load));
-  if (!files.empty()) return absl::OkStatus();  // Load has warned.
-  const absl::StatusOr<std::vector<std::string>> unread = UnreadFilesOf(filter);
-  // A script that waits for an alarm means a daemon, and no earlier run.
-  if (absl::IsUnavailable(unread.status()) && !load.follow) {
-    ASSIGN_OR_RETURN(const ConnectionOptions named, WithConfiguredDefaults(options_));
-    const absl::StatusOr<std::string> latest = LatestRunDirectory();
-    if (named.server.empty() && named.hosts.empty() && named.job.empty() && latest.ok()) {
-      PrintNote(absl::StrCat("No daemon runs, so this is about your latest run, ", *latest));
-      return Connect({*latest}, load);
-    }
-  }
-  RETURN_IF_ERROR(unread.status());
-  for (const std::string& line : *unread) PrintWarning(line);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<std::string>> CommandContext::UnreadFilesOf(const v1::Filter& filter) {
+  if (!files.empty() || !read_once_.empty()) return absl::OkStatus();  // Load has warned.
   // The other filters are left out, since a file that was not read has no ranks or hosts.
-  v1::ListSourcesRequest request;
-  *request.mutable_filter()->mutable_runs() = filter.runs();
-  ASSIGN_OR_RETURN(const auto listed, Call(&TraceStub::ListSources, request));
-  return ListUnreadFiles(listed);
+  ASSIGN_OR_RETURN(const auto listed, SourcesOf(filter));
+  if (listed.sources().empty() && !load.follow) PrintNote(kNoRunsNote);
+  for (const std::string& line : ListUnreadFiles(listed)) PrintWarning(line);
+  return absl::OkStatus();
 }
 
 absl::Status CommandContext::Load(const std::vector<std::string>& files, const LoadOptions& load) {
   const std::string run = ToValidUtf8(load.run.empty() ? RunNameFor(files) : load.run);
   RETURN_IF_ERROR(AddFiles(*connection_, files, run, load.follow));
   RETURN_IF_ERROR(Wait());
-  if (!load.follow) read_once_.emplace_back(files, run);
+  if (!load.follow) read_once_.push_back({files, run});
 
   ASSIGN_OR_RETURN(v1::ListSourcesResponse listed,
                    Call(&TraceStub::ListSources, v1::ListSourcesRequest()));
@@ -86,7 +77,8 @@ absl::Status CommandContext::Load(const std::vector<std::string>& files, const L
   if (!report.any_read && !load.allow_nothing) {
     if (report.errors.empty()) {
       report.errors.push_back(absl::StrCat("found no trace and no log that the rules know in ",
-                                           absl::StrJoin(files, ", ")));
+                                           absl::StrJoin(files, ", "),
+                                           "; name a job's output, or a profiler's trace"));
     }
     status = absl::FailedPreconditionError(report.errors.back());
     report.errors.pop_back();
@@ -151,12 +143,16 @@ absl::StatusOr<v1::ListRunsResponse> CommandContext::RunsOf(const v1::Filter& fi
   return Call(&TraceStub::ListRuns, request);
 }
 
+absl::StatusOr<v1::ListSourcesResponse> CommandContext::SourcesOf(const v1::Filter& filter) {
+  v1::ListSourcesRequest request;
+  *request.mutable_filter()->mutable_runs() = filter.runs();
+  return Call(&TraceStub::ListSources, request);
+}
+
 void CommandContext::WarnOfMixedClocks(const v1::Filter& filter) {
   const bool ranged = filter.range().has_begin() || filter.range().has_end();
   if (!ranged || std::exchange(checked_clocks_, true)) return;
-  v1::ListSourcesRequest request;
-  *request.mutable_filter()->mutable_runs() = filter.runs();
-  const auto listed = connection_->Call(&TraceStub::ListSources, request);
+  const auto listed = SourcesOf(filter);
   if (!listed.ok()) return;  // The call that follows says why.
   std::vector<absl::string_view> undated;
   bool any_dated = false;

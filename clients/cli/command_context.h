@@ -34,6 +34,9 @@ struct LoadOptions {
   bool warn = true;
 };
 
+inline constexpr absl::string_view kNoRunsNote =
+    "No runs yet. 'tracectl status' lists what is watched, and 'tracectl watch DIR' adds to it.";
+
 // How long a job must be watched until a slow rank shows.
 inline constexpr absl::Duration kStacksToJudge = absl::Seconds(17);
 
@@ -43,25 +46,25 @@ class CommandContext {
   CommandContext(ConnectionOptions options, OutputFormat format)
       : options_(std::move(options)), format_(format) {}
 
-  // Connects to the user's daemon or, given `files`, loads them into a private one.
-  absl::Status Connect(const std::vector<std::string>& files = {}, const LoadOptions& load = {});
+  // Loads `files` into a private daemon. With none, connects to the user's daemon, or if there is
+  // none of that either, loads the latest `tracectl run`.
+  absl::Status Connect(const std::vector<std::string>& files, const LoadOptions& load = {});
 
-  // The two halves of that, for a command that sends its own requests or loads several runs. Load
-  // shows progress and warns of damage. A refused file fails the command in the end, or at once if
-  // no file could be read.
+  // Connects for a command that only a daemon can answer.
+  absl::Status ConnectToDaemon();
+
+  // The two halves of Connect, for a command that sends its own requests or loads several runs.
+  // Load shows progress and warns of damage. A refused file fails the command in the end, or at
+  // once if no file could be read.
   absl::Status StartPrivateDaemon();
   absl::Status Load(const std::vector<std::string>& files, const LoadOptions& load = {});
 
   // Connects for a command that changes a daemon, which several hosts or files cannot stand in for.
   absl::Status ConnectToOneDaemon();
 
-  // Connects as above for a verdict, which warns of the files of `filter`'s runs that it will lack.
-  // Where no daemon runs or is named, it reads the latest directory of `tracectl run`.
+  // Connect for a verdict. It warns of the files of `filter`'s runs that it will lack.
   absl::Status ConnectToJudge(const std::vector<std::string>& files, const v1::Filter& filter,
                               const LoadOptions& load = {});
-
-  // What ListUnreadFiles says of those runs.
-  absl::StatusOr<std::vector<std::string>> UnreadFilesOf(const v1::Filter& filter);
 
   // Shows progress until all that the daemon's files hold now can be queried.
   absl::Status Wait();
@@ -99,6 +102,9 @@ class CommandContext {
   // The runs that the filter names, whatever else it says.
   absl::StatusOr<v1::ListRunsResponse> RunsOf(const v1::Filter& filter);
 
+  // Likewise their files.
+  absl::StatusOr<v1::ListSourcesResponse> SourcesOf(const v1::Filter& filter);
+
   // Warns once of each gap, and makes the exit code kIncomplete.
   void ReportGap(const v1::Gap& gap);
   // Prints an error that does not stop the command, and makes the exit code kFailed.
@@ -127,8 +133,11 @@ class CommandContext {
 
   ConnectionOptions options_;
   OutputFormat format_;
-  std::vector<std::pair<std::vector<std::string>, std::string>>
-      read_once_;  // Files, and their run.
+  struct LoadedRun {
+    std::vector<std::string> files;
+    std::string name;
+  };
+  std::vector<LoadedRun> read_once_;
   std::unique_ptr<Connection> connection_;
   absl::flat_hash_set<std::string> reported_gaps_;
   bool checked_clocks_ = false;

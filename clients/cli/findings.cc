@@ -3,15 +3,44 @@
 #include <unistd.h>
 
 #include <limits>
+#include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "clients/cli/terminal.h"
 #include "present/display_text.h"
 #include "util/status_macros.h"
+#include "util/text/ranks.h"
+#include "util/text/units.h"
 
 namespace tracectl {
+namespace {
+
+// What the runs have that `filter` may have missed.
+std::string AdviceOnFilter(const v1::Filter& filter, const v1::ListRunsResponse& runs) {
+  std::string advice;
+  if (!filter.names().empty() && !absl::StrContains(filter.names(0), '*')) {
+    absl::StrAppend(&advice, " --name takes a whole name; for a part, write '*", filter.names(0),
+                    "*'.");
+  }
+  if (!filter.ranks().empty()) {
+    std::set<int32_t> ranks;
+    for (const v1::Run& run : runs.runs()) ranks.insert(run.ranks().begin(), run.ranks().end());
+    const std::string known = FormatRanks(std::vector(ranks.begin(), ranks.end()));
+    advice += ranks.empty() ? " The files name no ranks." : " The ranks are " + known + ".";
+  }
+  if (filter.has_range()) {
+    const uint64_t span_ns =
+        static_cast<uint64_t>(runs.extent().last_ns()) - runs.extent().first_ns();
+    absl::StrAppend(&advice, " The events span ", FormatDuration(span_ns), ".");
+  }
+  if (!advice.empty()) return advice;
+  return " With no filters, 'tracectl tracks' lists the tracks, and 'tracectl stats' the names.";
+}
+
+}  // namespace
 
 std::string WrapText(absl::string_view text, absl::string_view lead) {
   const int width = TerminalWidth(STDOUT_FILENO).value_or(std::numeric_limits<int>::max());
@@ -56,6 +85,16 @@ absl::Status PrintTable(CommandContext& context, const OutputTable& table,
     if (status.ok()) status = writer->Write(row.cells);
   });
   return status.ok() ? writer->Flush() : status;
+}
+
+absl::Status NoteNoMatch(CommandContext& context, absl::string_view things,
+                         const v1::Filter& filter) {
+  if (context.format() != OutputFormat::kTable) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const v1::ListRunsResponse runs, context.RunsOf(filter));
+  PrintNote(runs.runs().empty()
+                ? std::string(kNoRunsNote)
+                : absl::StrCat("No ", things, " match.", AdviceOnFilter(filter, runs)));
+  return absl::OkStatus();
 }
 
 absl::Status PrintLiveFailures(CommandContext& context) {

@@ -20,9 +20,6 @@ namespace tracectl {
 
 using AnalysisStub = v1::AnalysisService::Stub;
 
-inline constexpr absl::string_view kNoRunsNote =
-    "No runs yet. 'tracectl status' lists what is watched, and 'tracectl watch DIR' adds to it.";
-
 // Returns `text` escaped and broken at spaces to fit the terminal, as lines that start with
 // `lead` or as many spaces.
 std::string WrapText(absl::string_view text, absl::string_view lead = "");
@@ -35,6 +32,10 @@ absl::Status PrintFindings(const CommandContext& context, absl::Span<const Findi
 // are dates.
 absl::Status PrintTable(CommandContext& context, const OutputTable& table,
                         const v1::Filter* filter = nullptr);
+
+// Tells people that no `things` match `filter`, and what would. Scripts are told nothing.
+absl::Status NoteNoMatch(CommandContext& context, absl::string_view things,
+                         const v1::Filter& filter);
 
 // Prints a finding for each live run that is stalled or has failed.
 absl::Status PrintLiveFailures(CommandContext& context);

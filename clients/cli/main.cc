@@ -7,9 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/cli/view.h"
+#include "clients/common/shell_command.h"
 #include "util/flags/usage_error.h"
 #include "util/system/allocator.h"
 
@@ -40,6 +42,14 @@ void OccupyStandardDescriptors() {
     std::erase(arguments, "help");
   }
   if (const absl::Status status = BecomeWindowIfAsked(arguments); !status.ok()) Exit(status);
+
+  if (const std::string& first = arguments.front();
+      first.find_first_of("./") != first.npos && access(first.c_str(), F_OK) == 0) {
+    std::string file;
+    AppendPath(first, &file);
+    Exit(UsageError(absl::StrCat("a command must come first; try 'tracectl why", file,
+                                 "' or 'tracectl view", file, "'")));
+  }
 
   CliProgram program;
   const absl::StatusOr<std::string> reply = ParseCommandLine(*program.app, arguments);

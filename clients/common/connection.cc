@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "clients/common/run_directory.h"
 #include "clients/common/slurm.h"
 #include "dial/grpc_status.h"
 #include "grpc/support/log.h"
@@ -81,6 +82,12 @@ int ConnectError(absl::string_view path) {
   return connect(probe.get(), generic, sizeof address) == 0 ? 0 : errno;
 }
 
+// A busy daemon's queue may be full.
+bool IsListening(absl::string_view path) {
+  const int error = ConnectError(path);
+  return error == 0 || error == EAGAIN;
+}
+
 std::string WhySocketFailed(absl::string_view path, absl::string_view message) {
   const int error = ConnectError(path);
   if (error == 0) return absl::StrCat("the daemon at ", path, " could not answer: ", message);
@@ -92,10 +99,15 @@ std::string WhySocketFailed(absl::string_view path, absl::string_view message) {
   if (error != ENOENT && error != ECONNREFUSED) {
     return absl::StrCat("cannot connect to ", path, ": ", std::strerror(error), "; check --server");
   }
-  return absl::StrCat("no daemon is running at ",
-                      path == kSystemSocket ? absl::StrCat(UserSocket(), " or ") : "", path,
-                      "; start one with 'tracectld --watch DIR', name another with --server, or "
-                      "give files to read, as in 'tracectl query trace.json'");
+  if (path != kSystemSocket) {
+    return absl::StrCat("no daemon is running at ", path,
+                        "; start one with 'tracectld --watch DIR', or name another with --server");
+  }
+  return absl::StrCat(
+      "no daemon is running at ", UserSocket(), " or ", path,
+      ".\nName a job's files, as in 'tracectl why train.log', or start the job with "
+      "'tracectl run -- COMMAND'.\nTo keep runs, start a daemon with "
+      "'tracectld --watch DIR', or name one with --server.");
 }
 
 }  // namespace
@@ -109,6 +121,16 @@ std::string ChooseSocket(const std::string& user_socket, const std::string& syst
   // A daemon that was killed leaves its socket behind.
   const int error = own ? ConnectError(user_socket) : ENOENT;
   return error == ENOENT || error == ECONNREFUSED ? system_socket : user_socket;
+}
+
+std::optional<std::string> LatestRunIfNoDaemon(const ConnectionOptions& options) {
+  const absl::StatusOr<ConnectionOptions> named = WithConfiguredDefaults(options);
+  if (!named.ok() || !(named->server + named->hosts + named->job).empty() ||
+      IsListening(ChooseSocket(UserSocket(), kSystemSocket))) {
+    return std::nullopt;
+  }
+  const absl::StatusOr<std::string> latest = LatestRunDirectory();
+  return latest.ok() ? std::optional(*latest) : std::nullopt;
 }
 
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const ConnectionOptions& options,

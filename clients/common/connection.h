@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -18,6 +19,10 @@ using TraceStub = v1::TraceService::Stub;
 
 // The socket of this machine's daemon: the user's own if it runs, else the system service's.
 std::string ChooseSocket(const std::string& user_socket, const std::string& system_socket);
+
+// What a client that is given no files reads instead of asking a daemon: the directory of the
+// latest `tracectl run`. Unset if there is none, or if a daemon is named, configured or running.
+std::optional<std::string> LatestRunIfNoDaemon(const ConnectionOptions& options);
 
 // A client's link to its one daemon. Safe to use from any thread.
 class Connection {

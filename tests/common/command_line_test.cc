@@ -69,7 +69,12 @@ TEST_F(CommandLineTest, HelpWinsOverMistakes) {
 TEST_F(CommandLineTest, MistakesAreUsageErrors) {
   const std::pair<std::vector<std::string>, const char*> cases[] = {
       {{}, "a command is missing\nSee 'tool --help'"},
-      {{"fnid"}, "unknown command 'fnid'"},
+      {{"fnid"}, "unknown command 'fnid'; did you mean 'find'?"},
+      {{"version"}, "did you mean '--version'?"},
+      {{"frobnicate"}, "unknown command 'frobnicate'\n"},
+      {{"find", "a", "--ranks=3"}, "unexpected option --ranks; did you mean '--rank'?"},
+      {{"find", "a", "--gpu"}, "did you mean '--device gpu'?"},
+      {{"find", "a", "-x"}, "unexpected option -x\n"},
       {{"rules"}, "a command is missing\nSee 'tool rules --help'"},
       {{"rules", "test", "x"}, "unexpected argument 'x'"},
       {{"--count", "find", "a"}, "unexpected option --count"},

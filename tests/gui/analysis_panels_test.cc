@@ -42,7 +42,7 @@ TEST(AnalysisPanelsTest, ShowWhatTracesHold) {
                                   {"Stats", "gemm kernel 10 3.00 ms 3.00 ms 300 us"},
                                   {"Breakdown", "Why GPUs waited"},
                                   {"Diff", "gemm kernel -3.00 ms gone"},
-                                  {"Stalls", "No stall: there are no logs"},
+                                  {"Stalls", "none is a log"},
                                   {"Files", "b.json"}}) {
     EXPECT_THAT(screen.Text(), Not(HasSubstr(text)));
     screen.Click(tab);

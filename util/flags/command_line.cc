@@ -1,14 +1,18 @@
 #include "util/flags/command_line.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "util/text/duration.h"
 #include "util/version.h"
 
@@ -22,6 +26,74 @@ std::vector<const CLI::App*> ChosenPath(const CLI::App& program) {
   return path;
 }
 
+// How many letters must be added, dropped, changed, or swapped with their neighbour.
+size_t EditDistance(absl::string_view a, absl::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<size_t> above = row;
+  for (size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<size_t> two_above = std::exchange(above, row);
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+// Offers the command, option or choice that is most like `typed`, if any is like it at all.
+std::string SuggestionFor(absl::string_view typed, const std::vector<const CLI::App*>& path) {
+  const std::string bare =
+      absl::AsciiStrToLower(absl::ClippedSubstr(typed, typed.find_first_not_of('-')));
+  size_t least_distance = bare.size() < 3 ? 1 : bare.size() < 7 ? 2 : 3;
+  std::string suggestion;
+  const auto consider = [&](absl::string_view word, absl::string_view written) {
+    const size_t distance = EditDistance(bare, word);
+    if (distance >= least_distance || written == typed) return;
+    least_distance = distance;
+    suggestion = absl::StrCat("; did you mean '", written, "'?");
+  };
+  for (const CLI::App* command : path.back()->get_subcommands(/*filter=*/{})) {
+    if (!absl::StartsWith(typed, "-")) consider(command->get_name(), command->get_name());
+  }
+  for (const CLI::App* app : path) {
+    for (const CLI::Option* option : app->get_options()) {
+      if (option->get_lnames().empty() || option->get_group().empty()) continue;
+      const std::string flag = "--" + option->get_lnames().front();
+      consider(flag.substr(2), flag);
+      const std::vector<std::string> choices = absl::StrSplit(option->get_type_name(), '|');
+      if (choices.size() < 2) continue;
+      for (const std::string& choice : choices) consider(choice, absl::StrCat(flag, " ", choice));
+    }
+  }
+  return suggestion;
+}
+
+// Puts the commands before the options, which matter less.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() {
+    label("Positionals", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+  }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    const std::string help =
+        absl::StrCat(make_description(app), make_usage(app, std::move(name)), make_positionals(app),
+                     make_subcommands(app, mode), make_groups(app, mode), "\n", make_footer(app));
+    return absl::StrReplaceAll(help, {{"\n\n\n", "\n\n"}});
+  }
+
+  // The usage line tells all that there is to tell of an argument's form.
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->nonpositional() ? Formatter::make_option_opts(option) : "";
+  }
+};
+
 // What CLI11 lets pass, or would report as a missing command. Empty if all is well.
 std::string FindMistake(const CLI::App& program) {
   const std::vector<const CLI::App*> path = ChosenPath(program);
@@ -29,8 +101,12 @@ std::string FindMistake(const CLI::App& program) {
   for (const std::string& word : program.remaining(/*recurse=*/true)) {
     if (word == "--") continue;
     // What follows '=' is not repeated, since it may be a secret.
-    if (word.starts_with('-')) return "unexpected option " + word.substr(0, word.find('='));
-    return absl::StrCat(needs_command ? "unknown command '" : "unexpected argument '", word, "'");
+    if (word.starts_with('-')) {
+      const std::string flag = word.substr(0, word.find('='));
+      return absl::StrCat("unexpected option ", flag, SuggestionFor(flag, path));
+    }
+    if (!needs_command) return absl::StrCat("unexpected argument '", word, "'");
+    return absl::StrCat("unknown command '", word, "'", SuggestionFor(word, path));
   }
   for (const CLI::App* app : path) {
     for (const CLI::Option* option : app->parse_order()) {
@@ -51,8 +127,7 @@ std::unique_ptr<CLI::App> NewProgram(std::string name, std::string summary) {
   program->set_help_flag("-h,--help", "Print this help");
   program->set_version_flag("--version", absl::StrCat(name, " ", kVersion), "Print the version");
   program->allow_extras()->fallthrough()->require_subcommand(0, 1)->group("Commands");
-  program->get_formatter()->label("Positionals", "Arguments");
-  program->get_formatter()->label("SUBCOMMAND", "COMMAND");
+  program->formatter(std::make_shared<HelpFormatter>());
   return program;
 }
 
@@ -106,7 +181,6 @@ CLI::Option* AddList(CLI::App& app, std::string name, std::vector<std::string>& 
   // With no extra values allowed, a positional argument takes only as many as it expects.
   constexpr int kAny = CLI::detail::expected_max_vector_size;
   const int expected = option->get_positional() ? kAny : 1;
-  if (option->get_positional()) option->option_text("...");
   return option->expected(expected, expected)->allow_extra_args(false)->take_all();
 }
 

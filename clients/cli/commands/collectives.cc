@@ -15,15 +15,15 @@ namespace {
 class CollectivesCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    AddChoice(app, "--by", "What makes a row; the default is op,group,size",
-              {"op", "group", "size", "rank"},
-              [this](int index) {
-                request_.add_keys(static_cast<v1::CollectivesRequest::Key>(
-                    v1::CollectivesRequest::KEY_OP + index));
-              })
+    AddChoice(
+        app, "--by", "What makes a row (default: op,group,size)", {"op", "group", "size", "rank"},
+        [this](int index) {
+          request_.add_keys(
+              static_cast<v1::CollectivesRequest::Key>(v1::CollectivesRequest::KEY_OP + index));
+        })
         ->delimiter(',')
         ->take_all();
-    app.add_option("--limit", limit_, "Only the first N rows; a table has 30 unless told")
+    app.add_option("--limit", limit_, "Only the first N rows (default for a table: 30)")
         ->type_name("N")
         ->transform(WholeNumber(0, UINT32_MAX));
     scope_.DefineFlags(FilterScope::kEvents, app);

@@ -11,22 +11,20 @@
 namespace tracectl {
 namespace {
 
-// perf.py's.
+// Those of perf.py, the script whose flags and rule files this command takes.
 constexpr char kDefaultConvertConfig[] = "perf.yaml";
 constexpr char kDefaultConvertOutput[] = "trace.json";
 
 class ConvertCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_option("--log", input_.logs, "The logs to convert, plain or gzipped")
-        ->type_name("FILE")
-
-        ->required();
+    AddList(app, "LOG", input_.logs, "The logs to convert, plain or gzipped");
+    app.add_option("--log", flagged_logs_, "The same as LOG")->type_name("FILE");
     app.add_option("--config", input_.rules_file,
-                   "The rules. Default: ./perf.yaml if it exists, else the presets")
+                   "The same as --rules (default: ./perf.yaml, else the presets)")
         ->type_name("FILE");
     app.add_option("-o,--output", output_,
-                   "Where to write. Default: the rules' output, else trace.json")
+                   "Where to write (default: the rules' output, else trace.json)")
         ->type_name("FILE");
     app.add_flag("--verbose", verbose_, "Print every warning, and every line that no rule matches");
     input_.AddTimezoneFlag(app);
@@ -34,12 +32,14 @@ class ConvertCommand : public Command {
 
   std::string Examples() const override {
     return R"(Examples:
-  tracectl convert --log rank0.log rank1.log --config perf.yaml
-  tracectl convert --log slurm-1234.out --output job.json.gz
+  tracectl convert rank0.log rank1.log --rules perf.yaml
+  tracectl convert slurm-1234.out --output job.json.gz
 )";
   }
 
   absl::Status Run(CommandContext& context) override {
+    input_.logs.insert(input_.logs.end(), flagged_logs_.begin(), flagged_logs_.end());
+    if (input_.logs.empty()) return UsageError("name the logs, as in 'tracectl convert train.log'");
     if (input_.rules_file.empty() && context.options().rules_file.empty() &&
         access(kDefaultConvertConfig, F_OK) == 0) {
       input_.rules_file = kDefaultConvertConfig;
@@ -75,6 +75,7 @@ class ConvertCommand : public Command {
   }
 
   LogInputFlags input_;
+  std::vector<std::string> flagged_logs_;
   std::string output_;
   bool verbose_ = false;
   std::unique_ptr<OutputFile> file_;

@@ -52,9 +52,8 @@ class DiffCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
     app.add_option("BEFORE", before_, "A trace, log or directory, or a run of the daemon")
-        ->type_name("")
         ->required();
-    app.add_option("AFTER", after_, "What to compare with it")->type_name("")->required();
+    app.add_option("AFTER", after_, "What to compare with it")->required();
     app.add_option(
            "--fail-above",
            "Exit with 1 if the step time or the GPU work grew by more than this, such as 5%")
@@ -133,7 +132,7 @@ Examples:
     };
     const ConnectionOptions& options = context.options();
     const bool names_daemon = !(options.server + options.hosts + options.job).empty();
-    if (names_daemon || (!is_path(before_) && !is_path(after_))) return context.Connect();
+    if (names_daemon || (!is_path(before_) && !is_path(after_))) return context.ConnectToDaemon();
     RETURN_IF_ERROR(context.StartPrivateDaemon());
     RETURN_IF_ERROR(context.Load({std::exchange(before_, "before")}, {.run = "before"}));
     return context.Load({std::exchange(after_, "after")}, {.run = "after"});

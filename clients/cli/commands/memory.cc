@@ -13,7 +13,7 @@ class MemoryCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
     app.add_option("--holders", holders_,
-                   "List the N places that had allocated the most at the peak; the default is 10")
+                   "List the N places that held the most at the peak (default: 10)")
         ->type_name("N")
         ->transform(WholeNumber(0, 1000));
     scope_.DefineFlags(FilterScope::kEvents, app);

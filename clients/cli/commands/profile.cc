@@ -93,10 +93,9 @@ class ProfileCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
     app.add_option("DIR", directory_, "The directory of 'tracectl run'; by default, the latest");
-    app.add_option("--steps", steps_, "How many steps each rank records")
+    app.add_option("--steps", steps_, "How many steps each rank records (default: 3)")
         ->type_name("N")
-        ->transform(WholeNumber(1, 1000))
-        ->capture_default_str();
+        ->transform(WholeNumber(1, 1000));
     app.add_option("--timeout", timeout_ns_, "How long to wait for the traces (default: 10m)")
         ->type_name("DURATION")
         ->transform(DurationInNs());

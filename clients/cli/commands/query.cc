@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/event_rows.h"
+#include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
@@ -18,12 +18,6 @@ namespace {
 
 // On a narrower terminal, ids would leave names too little room.
 constexpr int kWidthForIds = 160;
-
-std::string NoEventsNote(const v1::Filter& filter) {
-  if (filter.names().empty() || absl::StrContains(filter.names(0), '*')) return "No events match.";
-  return absl::StrCat("No events match. --name takes a whole name; for a part, write '*",
-                      filter.names(0), "*'.");
-}
 
 class QueryCommand : public Command {
  public:
@@ -111,7 +105,7 @@ class QueryCommand : public Command {
       }
       return follow_ ? writer->Flush() : absl::OkStatus();
     }));
-    if (table && row.empty()) PrintNote(NoEventsNote(scope_.filter));
+    if (row.empty()) RETURN_IF_ERROR(NoteNoMatch(context, "events", scope_.filter));
     return writer->Flush();
   }
 
@@ -130,7 +124,6 @@ class SearchCommand : public QueryCommand {
  public:
   void DefineFlags(CLI::App& app) override {
     app.add_option("TEXT", text_, "What to look for in names and categories, ignoring case")
-        ->type_name("")
         ->required();
     app.add_flag("--regex", regex_, "TEXT is a regular expression in Python's syntax");
     app.add_flag("--in-args", in_args_, "Look in the args too");

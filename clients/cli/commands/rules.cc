@@ -42,7 +42,7 @@ absl::Status WriteLineShape(const v1::LineShape& shape, RowWriter& writer) {
 class RulesTestCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_option("--limit", limit_, "How many shapes of unmatched line to show. Default: 10")
+    app.add_option("--limit", limit_, "How many shapes of unmatched line to show (default: 10)")
         ->type_name("N")
         ->transform(WholeNumber(0, 10'000));
     input_.AddTimezoneFlag(app);
@@ -108,7 +108,7 @@ class RulesListCommand : public Command {
 class RulesShowCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_option("PRESET", name_, "A name from 'tracectl rules list'")->type_name("")->required();
+    app.add_option("PRESET", name_, "A name from 'tracectl rules list'")->required();
   }
 
   std::string Examples() const override {
@@ -118,7 +118,6 @@ class RulesShowCommand : public Command {
   }
 
   absl::Status Run(CommandContext& context) override {
-    if (name_.empty()) return UsageError("name a preset from 'tracectl rules list'");
     ASSIGN_OR_RETURN(const auto listed, AskForPresets(context, name_));
     return Print(listed.presets(0).yaml());
   }

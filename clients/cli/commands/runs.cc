@@ -1,7 +1,6 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
-#include "clients/cli/terminal.h"
 #include "present/tables/json_members.h"
 #include "util/status_macros.h"
 #include "util/text/ranks.h"
@@ -45,9 +44,7 @@ class RunsCommand : public Command {
   absl::Status Run(CommandContext& context) override {
     RETURN_IF_ERROR(context.Connect(scope_.files));
     ASSIGN_OR_RETURN(const auto listed, context.RunsOf(scope_.filter));
-    if (listed.runs().empty() && context.format() == OutputFormat::kTable) {
-      PrintNote(kNoRunsNote);
-    }
+    if (listed.runs().empty()) RETURN_IF_ERROR(NoteNoMatch(context, "runs", scope_.filter));
     const auto writer = context.NewRowWriter(RunColumns());
     for (const v1::Run& run : listed.runs()) RETURN_IF_ERROR(WriteRun(run, *writer));
     return writer->Flush();

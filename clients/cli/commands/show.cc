@@ -137,9 +137,7 @@ std::string DescribeEvent(const v1::GetEventResponse& details) {
 class ShowCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_option("ID", id_, "An event's id, as 'query --ids' prints it")
-        ->type_name("")
-        ->required();
+    app.add_option("ID", id_, "An event's id, as 'query --ids' prints it")->required();
     AddList(app, "FILE", files_, "The files that the id came from, if it came from no daemon");
   }
 

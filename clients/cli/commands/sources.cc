@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
 #include "present/display_text.h"
 #include "present/tables/source_table.h"
@@ -18,7 +19,7 @@ class SourcesCommand : public Command {
     v1::ListSourcesRequest request;
     *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListSources, request));
-    if (table && listed.sources().empty()) PrintNote("No files match.");
+    if (listed.sources().empty()) RETURN_IF_ERROR(NoteNoMatch(context, "files", scope_.filter));
 
     const OutputTable sources = SourceTable(listed);
     const auto writer = context.NewRowWriter(sources.columns);

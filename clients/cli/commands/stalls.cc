@@ -52,7 +52,7 @@ class StallsCommand : public Command {
                  "Block until a run stalls or fails, then print only the suspects");
     app.add_option("--patience", patience_ns_,
                    "The shortest silence that can be a stall, however quick the steps\n"
-                   "(10s; 5m if only whole steps are logged)")
+                   "(default: 10s, or 5m if only whole steps are logged)")
         ->type_name("DURATION")
         ->transform(DurationInNs());
     scope_.DefineFlags(FilterScope::kEvents, app);

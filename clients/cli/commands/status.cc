@@ -114,7 +114,7 @@ class StatusCommand : public Command {
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect());
+    RETURN_IF_ERROR(context.ConnectToDaemon());
     ASSIGN_OR_RETURN(const auto status,
                      context.Call(&TraceStub::GetStatus, v1::GetStatusRequest()));
     Nodes nodes(status.nodes().begin(), status.nodes().end());

@@ -1,5 +1,5 @@
 #include "clients/cli/commands.h"
-#include "clients/cli/terminal.h"
+#include "clients/cli/findings.h"
 #include "present/words.h"
 #include "util/status_macros.h"
 
@@ -33,9 +33,7 @@ class TracksCommand : public Command {
     v1::ListTracksRequest request;
     *request.mutable_filter() = scope_.filter;
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, request));
-    if (listed.tracks().empty() && context.format() == OutputFormat::kTable) {
-      PrintNote("No tracks match.");
-    }
+    if (listed.tracks().empty()) RETURN_IF_ERROR(NoteNoMatch(context, "tracks", scope_.filter));
     const auto writer = context.NewRowWriter(TrackListColumns());
     for (const v1::Track& track : listed.tracks()) {
       RETURN_IF_ERROR(writer->Write(

@@ -2,6 +2,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "clients/cli/commands.h"
+#include "clients/cli/findings.h"
 #include "clients/common/viewport_lane.h"
 #include "present/words.h"
 #include "util/status_macros.h"
@@ -10,19 +11,19 @@ namespace tracectl {
 namespace {
 
 std::vector<OutputColumn> ViewportColumns() {
-  return {{"rank", "RANK", ColumnType::kInteger, /*optional=*/true},
+  return {{"rank", "Rank", ColumnType::kInteger, kIfAny},
           {"process"},
-          {"track", "TRACK"},
+          {"track", "Track"},
           {"track_key"},
           {"kind"},
-          {"lane", "LANE", ColumnType::kInteger},
-          {"start_ns", "START", ColumnType::kEventTime},
-          {"dur_ns", "DURATION", ColumnType::kDuration},
-          {"count", "EVENTS", ColumnType::kCount},
-          {"value", "VALUE", ColumnType::kNumber, /*optional=*/true},
-          {"min", "MIN", ColumnType::kNumber, /*optional=*/true},
-          {"max", "MAX", ColumnType::kNumber, /*optional=*/true},
-          {"name", "NAME", ColumnType::kName},
+          {"lane", "Lane", ColumnType::kInteger},
+          {"start_ns", "Start", ColumnType::kEventTime},
+          {"dur_ns", "Duration", ColumnType::kDuration},
+          {"count", "Events", ColumnType::kCount},
+          {"value", "Value", ColumnType::kNumber, kIfAny},
+          {"min", "Min", ColumnType::kNumber, kIfAny},
+          {"max", "Max", ColumnType::kNumber, kIfAny},
+          {"name", "Name", ColumnType::kName},
           {"cat"}};
 }
 
@@ -66,10 +67,11 @@ Examples:
     RETURN_IF_ERROR(context.Connect(scope_.files));
     v1::ViewportRequest request;
     *request.mutable_filter() = scope_.filter;
-    request.set_width_px(*width_px_);
+    request.set_width_px(width_px_);
     request.set_compact(true);
     ASSIGN_OR_RETURN(const auto viewport, context.Call(&TraceStub::GetViewport, request));
 
+    if (viewport.lanes().empty()) RETURN_IF_ERROR(NoteNoMatch(context, "events", scope_.filter));
     v1::ListTracksRequest all_tracks;
     *all_tracks.mutable_filter()->mutable_runs() = scope_.filter.runs();
     ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListTracks, all_tracks));
@@ -85,7 +87,7 @@ Examples:
 
  private:
   Scope scope_;
-  std::optional<int64_t> width_px_ = 1920;
+  int64_t width_px_ = 1920;
 };
 
 }  // namespace

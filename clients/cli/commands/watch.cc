@@ -87,7 +87,7 @@ class UnwatchCommand : public Command {
 class WaitCommand : public Command {
  public:
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.Connect());
+    RETURN_IF_ERROR(context.ConnectToDaemon());
     return context.Wait();
   }
 };

@@ -44,13 +44,8 @@ std::string FormatWhy(const v1::WhyReport& report, bool with_run) {
 
 // Files with no events often have a reason for that, such as a recorder that was off.
 absl::Status ExplainNoAnswer(CommandContext& context, const v1::Filter& filter) {
-  v1::ListSourcesRequest request;
-  *request.mutable_filter()->mutable_runs() = filter.runs();
-  ASSIGN_OR_RETURN(const auto listed, context.Call(&TraceStub::ListSources, request));
-  if (listed.sources().empty()) {
-    PrintNote(kNoRunsNote);
-    return absl::OkStatus();
-  }
+  ASSIGN_OR_RETURN(const auto listed, context.SourcesOf(filter));
+  if (listed.sources().empty()) return absl::OkStatus();  // ConnectToJudge has said so.
   std::set<std::string> reasons;
   for (const v1::Source& source : listed.sources()) {
     for (const v1::Diagnostic& note : source.diagnostics()) reasons.insert(note.meaning());
@@ -64,9 +59,9 @@ absl::Status ExplainNoAnswer(CommandContext& context, const v1::Filter& filter) 
 class WhyCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_flag("--wait", wait_, "Block until a run fails or sticks");
+    app.add_flag("--wait", wait_, "Block until a run fails or stalls");
     app.add_option("--patience", patience_ns_,
-                   "The shortest silence in which a run can be stuck, as for stalls")
+                   "The shortest silence that can be a stall, as for 'stalls'")
         ->type_name("DURATION")
         ->transform(DurationInNs());
     scope_.DefineFlags(FilterScope::kEvents, app);
@@ -77,6 +72,7 @@ class WhyCommand : public Command {
 with 1 instead if the files or the --run that it was given finish well.
 
 Examples:
+  tracectl why
   tracectl why slurm-1234.out
   tracectl why logs/ kern.log --format jsonl
   tracectl why --run gpt --wait > why.txt && mail -s 'gpt is down' oncall < why.txt
