@@ -8,7 +8,7 @@ if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   endif()
 endif()
 
-project(tracectl VERSION 0.1.0 LANGUAGES CXX)
+project(tracectl VERSION 0.2.0 LANGUAGES CXX)
 
 option(TRACECTL_GUI "Build tracectl-gui" ON)
 option(TRACECTL_TESTS "Build the tests and benchmarks" ON)
