@@ -427,6 +427,24 @@ TEST_F(IngesterTest, ReadsATraceAgainOnlyForNewRoles) {
   EXPECT_TRUE(Sources().empty());
 }
 
+TEST_F(IngesterTest, SamplesThatCannotBeReadAgainGoOnUnderNewRules) {
+  const auto samples = [](int step) {
+    return absl::StrCat("tracectl-samples\t1\t1700000000000\nstep\t", step, "000\t", step, "\n");
+  };
+  dir.Write("run/rank0.samples", samples(1));
+  Start();
+  ASSERT_OK(Wait());
+  Rename("run/rank0.samples", "run/rank0.samples.1");
+  dir.Write("run/rank0.samples", samples(2));
+  ASSERT_OK(Wait());
+  Remove("run/rank0.samples.1");
+  dir.Write("rules.yaml", StepRules("other"));
+  ASSERT_OK(Wait());
+  dir.Append("run/rank0.samples", "step\t3000\t3\n");
+  EXPECT_THAT(StepsAfterWait(), ElementsAre(1, 2, -3));
+  EXPECT_EQ(Sources().size(), 1);
+}
+
 TEST_F(IngesterTest, StoresNoTextThatGaveNoEvent) {
   dir.Write("run/secrets.env", "KEY=SECRET1\nOTHER=SECRET2");
   dir.Write("run/train.log", "SECRET3\n" + StepLines(1, 2) + "SECRET4");

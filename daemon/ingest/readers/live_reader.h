@@ -78,6 +78,9 @@ struct LiveFormat {
   absl::string_view name;  // Stored, so it never changes.
   // Whether it is made of lines. Then NULs are given time to be filled in, as NFS needs.
   bool is_text = false;
+  // Whether a Save() is right under any settings. If those change and its files cannot be read
+  // again, it then goes on: a new reader would lack what the start of its file defined.
+  bool state_outlasts_settings = false;
   // Whether a file is of this format, from its name and its first 64 KiB, or all if fewer.
   bool (*recognises)(absl::string_view head, absl::string_view file_name) = nullptr;
   // Stands for all that decides which events it gives. When that changes, files are read again.

@@ -281,6 +281,7 @@ LiveFamily::Progress LiveFamily::RestartOutdated(const ReadRequest& request, con
       return Progress::kLookAgain;
     }
     if (source.misread()) source.DeclineRestart();
+    source.AdoptSettings(request);
   }
   return Progress::kDone;
 }

@@ -355,6 +355,13 @@ void LiveSource::DeclineRestart() {
   restarts_left_ = 0;
 }
 
+void LiveSource::AdoptSettings(const ReadRequest& request) {
+  if (!format().state_outlasts_settings || IsCurrent(request)) return;
+  Suspend();
+  if (live().reader().empty() || !OpenReader(request, live().reader()).ok()) return;
+  mutable_state().mutable_live()->set_version(format().version(request.reader));
+}
+
 std::unique_ptr<LiveSource> LiveSource::SplitOff(const ReadRequest& request, int first, int count) {
   auto heir = std::make_unique<LiveSource>(registry_, request, format(), request.family.path);
   heir->info_.modified_ns = info_.modified_ns;

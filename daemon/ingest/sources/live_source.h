@@ -66,6 +66,8 @@ class LiveSource {
   void Restart(const ReadRequest& request, Ids ids);
   // Goes on with its events as they are, though its reader asks for a Restart().
   void DeclineRestart();
+  // Goes on with its events as they are under the settings that apply now, if its format can.
+  void AdoptSettings(const ReadRequest& request);
   // Moves `count` parts from `first` on to a new source, which reads on where this one stopped in
   // them. The events stay. Both must be checkpointed in one Store::Batch.
   std::unique_ptr<LiveSource> SplitOff(const ReadRequest& request, int first, int count);

@@ -59,6 +59,7 @@ absl::StatusOr<std::unique_ptr<LiveReader>> OpenSampleReader(const ReaderSetting
 
 constexpr LiveFormat kSampleFormat = {.name = kSampleFormatName,
                                       .is_text = true,
+                                      .state_outlasts_settings = true,
                                       .recognises = RecognisesSamples,
                                       .version = VersionOfSamples,
                                       .open = OpenSampleReader};

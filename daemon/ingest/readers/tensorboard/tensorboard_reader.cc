@@ -288,6 +288,7 @@ std::string VersionOfEventFiles(const ReaderSettings& settings) {
 }  // namespace
 
 constexpr LiveFormat kTensorBoardFormat = {.name = kTensorBoard,
+                                           .state_outlasts_settings = true,
                                            .recognises = IsEventFile,
                                            .version = VersionOfEventFiles,
                                            .open = OpenEventFile};
