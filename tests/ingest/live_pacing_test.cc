@@ -29,21 +29,26 @@ class PutOffCheckpointTest : public testing::Test, public IngestRig {
  protected:
   static constexpr int kRanks = 20'000;
 
-  void SetUp() override {
+  void PutOffCheckpointOf(const std::string& name) {
+    path_ = dir.Path(name);
     std::string lines;
     for (int rank = 0; rank < kRanks; ++rank) {
       absl::StrAppend(&lines, rank, ": ", StartLine(0), rank, ": ", EndLine(0));
     }
-    dir.Write("run/train.log", lines);
+    dir.Write(name, lines);
     Start();
     ASSERT_OK(Wait());
     saved_ = Saved();
-    dir.Append("run/train.log", "0: " + StartLine(1) + "0: " + EndLine(1));
-    ASSERT_TRUE(Eventually([&] { return Events() == kRanks + 1; }));
+    events_ = Events() + 1;
+    dir.Append(name, "0: " + StartLine(1) + "0: " + EndLine(1));
+    ASSERT_TRUE(Eventually([&] { return Events() == events_; }));
   }
 
   std::shared_ptr<const Checkpoint> Saved() {
-    return store->Find(store->snapshot()->sources.at(0)->info.id);
+    for (const auto snapshot = store->snapshot(); const auto& source : snapshot->sources) {
+      if (source->info.path == path_) return store->Find(source->info.id);
+    }
+    return nullptr;
   }
   uint64_t Events() {
     uint64_t events = 0;
@@ -53,10 +58,13 @@ class PutOffCheckpointTest : public testing::Test, public IngestRig {
     return events;
   }
 
+  std::string path_;
   std::shared_ptr<const Checkpoint> saved_;
+  uint64_t events_ = 0;
 };
 
 TEST_F(PutOffCheckpointTest, AfterACrashItsLinesAreReadAgainOnce) {
+  PutOffCheckpointOf("run/train.log");
   ASSERT_OK(store->Commit());
   Crash();
   Start();
@@ -65,6 +73,7 @@ TEST_F(PutOffCheckpointTest, AfterACrashItsLinesAreReadAgainOnce) {
 }
 
 TEST_F(PutOffCheckpointTest, ItComesOnceTheFileHasLostTheLines) {
+  PutOffCheckpointOf("run/train.log");
   EXPECT_EQ(Saved(), saved_);
   std::filesystem::resize_file(dir.Path("run/train.log"), 0);
   ASSERT_TRUE(Eventually([&] { return Saved() != saved_; }));
@@ -72,6 +81,18 @@ TEST_F(PutOffCheckpointTest, ItComesOnceTheFileHasLostTheLines) {
   Crash();
   Start();
   EXPECT_EQ(Events(), kRanks + 1);
+}
+
+TEST_F(PutOffCheckpointTest, ItAlsoComesForAWriterThatIsNamedLikeARotation) {
+  dir.Write("run/train.log", StepLines(0, 1));
+  PutOffCheckpointOf("run/train.log.1");
+  EXPECT_EQ(Saved(), saved_);
+  Remove("run/train.log.1");
+  ASSERT_TRUE(Eventually([&] { return Saved() != saved_; }));
+  ASSERT_OK(store->Commit());
+  Crash();
+  Start();
+  EXPECT_EQ(Events(), kRanks + 2);
 }
 
 }  // namespace

@@ -187,7 +187,6 @@ absl::StatusOr<LiveFamily::Look> LiveFamily::Plan(const ReadRequest& request, co
                    }));
   const ReadPlan plan = PlanReads(history, facts);
   newest_is_lost_ = history.has_newest && !plan.continues;
-  if (newest_is_lost_) current()->SaveSoon();
 
   Look look{.continues = plan.continues, .should_wait = plan.should_wait};
   for (const size_t file : plan.next_files) look.next_files.push_back(files[file]);
@@ -197,7 +196,10 @@ absl::StatusOr<LiveFamily::Look> LiveFamily::Plan(const ReadRequest& request, co
     for (int index = 0; index < source->state().parts_size(); ++index, ++part) {
       const std::optional<size_t> holder = plan.holders[part];
       placed.files.push_back(holder ? inputs[*holder] : nullptr);
-      if (!holder) continue;
+      if (!holder) {
+        if (history.parts[part].ends_source) source->SaveSoon();
+        continue;
+      }
       const InputFile& file = *placed.last();
       if (plan.newest_is_cut && part + 1 == parts.size()) {
         RETURN_IF_ERROR(source->CutPart(index, file));
