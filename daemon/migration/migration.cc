@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "daemon/formats/log/secrets.h"
+#include "daemon/formats/roles/role_names.h"
 #include "daemon/ingest/rotation/fingerprint.h"
 #include "daemon/ingest/rotation/resume_state.pb.h"
 #include "daemon/migration/segment_upgrade.h"
@@ -29,7 +30,7 @@ namespace tracectl {
 namespace {
 
 // Converts a ResumeState of release 0.1.0, which quoted its files, to one that holds no text of
-// theirs. Reading goes on at the same byte. A state of today comes back as it is.
+// theirs. Reading goes on at the same byte. Converting twice does no harm.
 std::string UpgradeResumeState(absl::string_view serialized) {
   stored::ResumeState state;
   if (!state.ParseFromArray(serialized.data(), serialized.size())) return "";
@@ -41,6 +42,8 @@ std::string UpgradeResumeState(absl::string_view serialized) {
     part.clear_head_text();
     part.clear_tail_text();
   }
+  // Its events gain their roles here, so the trace need not be read again for those.
+  if (state.has_trace()) state.mutable_trace()->set_roles(RoleNames().TraceFingerprint());
   if (state.has_live()) {
     stored::LiveState& live = *state.mutable_live();
     if (!live.unfinished_line().empty()) live.set_pending_bytes(live.unfinished_line().size());

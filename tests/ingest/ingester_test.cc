@@ -16,6 +16,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "daemon/ingest/sources/source_registry.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/ingest/ingest_rig.h"
@@ -425,6 +426,22 @@ TEST_F(IngesterTest, ReadsATraceAgainOnlyForNewRoles) {
   ASSERT_OK(ingester->Forget("run").status());
   dir.Write("rules.yaml", roles + StepRules());
   EXPECT_TRUE(Sources().empty());
+}
+
+TEST_F(IngesterTest, ReadsATraceAgainThatAnEarlierReleaseGaveRoles) {
+  dir.Write("run/a.json", StepTrace(1, 3));
+  Start();
+  const uint64_t id = Sources().at(0).id;
+  ingester = nullptr;
+  {
+    SourceRegistry registry(store.get());
+    ResumedSource source = registry.Resume(id).value();
+    source.state.mutable_trace()->clear_roles();
+    registry.Checkpoint({.info = source.info}, source.state);
+  }
+  Stop();
+  Start();
+  EXPECT_EQ(Sources().at(0).generation, 2);
 }
 
 TEST_F(IngesterTest, SamplesThatCannotBeReadAgainGoOnUnderNewRules) {

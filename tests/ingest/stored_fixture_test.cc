@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/formats/roles/role_names.h"
 #include "daemon/ingest/sources/source_registry.h"
 #include "daemon/migration/migration.h"
 #include "gtest/gtest.h"
@@ -42,6 +43,11 @@ TEST(StoredFixtureTest, OpensAndReadsOn) {
   rig.Start();
   EXPECT_TRUE(rig.Steps() == steps);
   EXPECT_TRUE(rig.store->usage().problems.empty());
+  // So the trace keeps its ids, even if its file is still there.
+  const SourceRegistry registry(rig.store.get());
+  EXPECT_EQ(
+      registry.Resume(registry.SourcesOf({"/tmp/run/trace.json"}).at(0))->state.trace().roles(),
+      RoleNames().TraceFingerprint());
 
   rig.ingester = nullptr;
   MoveLog(*rig.store, std::filesystem::canonical(rig.dir.Write("run/train.log", StepLines(1, 11))));

@@ -115,12 +115,15 @@ const std::vector<RoleNames::Entry>& RoleNames::BuiltIn(From from) {
 }
 
 uint64_t RoleNames::TraceFingerprint() const {
-  uint64_t hash = 0;
-  for (const Entry& entry : entries_) {
-    if (entry.from.value_or(From::kTrace) == From::kTrace)
+  const auto extend = [](uint64_t hash, const std::vector<Entry>& entries) {
+    for (const Entry& entry : entries) {
+      if (entry.from.value_or(From::kTrace) != From::kTrace) continue;
       hash = StableHash(absl::StrCat(hash, entry.text));
-  }
-  return hash;
+    }
+    return hash;
+  };
+  static const uint64_t built_in = extend(0, BuiltIn(From::kTrace));
+  return extend(built_in, entries_);
 }
 
 Role RoleNames::Of(const EventNames& event) const {

@@ -45,7 +45,7 @@ class RoleNames {
   // for each distinct name. An object that was not parsed knows the built-in entries alone.
   Role Of(const EventNames& event) const;
 
-  // Differs if the parsed entries that can match in a trace do, and is 0 if there are none.
+  // Differs if the entries that can match in a trace do, the built-in ones included.
   uint64_t TraceFingerprint() const;
 
  private:
