@@ -12,9 +12,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/flight_recorder/plain_data.h"
+#include "daemon/formats/syntax/args_writer.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "util/status_macros.h"
-#include "util/text/json_text.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -66,12 +66,6 @@ std::optional<int32_t> TrailingRank(absl::string_view name) {
 
 std::string TextOf(const PlainValue& value) {
   return ToValidUtf8(Utf8Prefix(value.text, kMaxTextBytes));
-}
-
-std::string Quoted(absl::string_view text) {
-  std::string json;
-  AppendJsonString(text, &json);
-  return json;
 }
 
 // One collective, send or receive.
@@ -134,14 +128,15 @@ void MarkFinished(std::vector<Entry>& entries) {
 
 void AddEntry(const Entry& entry, absl::string_view track, uint64_t offset, TraceBuilder& builder) {
   const int64_t end_ns = (*entry.fields)["time_discovered_completed_ns"].integer;
-  const std::string args =
-      absl::StrCat(R"({"seq":)", entry.sequence, R"(,"shape":)", Quoted(entry.Shape()), "}");
+  ArgsWriter args;
+  args.Key("seq").Whole(entry.sequence);
+  args.Key("shape").String(entry.Shape());
   builder.events().AddSlice({.pid = kRecorderPid,
                              .tid = track,
                              .async = true,
                              .label = {entry.name, kRecorderCategory},
                              .time_ns = entry.start_ns,
-                             .args = args,
+                             .args = args.Finish(),
                              .offset = offset},
                             !entry.finished           ? kOpenDuration
                             : end_ns > entry.start_ns ? end_ns - entry.start_ns
@@ -160,24 +155,26 @@ std::string DescribeProgress(const std::string& group, const std::vector<Entry>&
     enqueued = entry.sequence;
     if (!entry.finished && !first_unfinished) first_unfinished = entry.sequence;
   }
-  std::string args = absl::StrCat(
-      R"({"group":)", Quoted(group), R"(,"last_enqueued":)", enqueued, R"(,"last_completed":)",
-      first_unfinished ? std::max<int64_t>(*first_unfinished, 0) - 1 : enqueued);
-  if (awaited == nullptr) return args + "}";
-  absl::StrAppend(&args, R"(,"op":)", Quoted(awaited->operation()), R"(,"since_ns":)",
-                  awaited->start_ns, R"(,"members":)",
-                  Quoted(members.size() <= kMaxMembersBytes ? ToValidUtf8(members) : ""),
-                  R"(,"stack":)", Quoted(awaited->Stack()));
+  ArgsWriter args;
+  args.Key("group").String(group);
+  args.Key("last_enqueued").Whole(enqueued);
+  args.Key("last_completed")
+      .Whole(first_unfinished ? std::max<int64_t>(*first_unfinished, 0) - 1 : enqueued);
+  if (awaited == nullptr) return std::string(args.Finish());
+  args.Key("op").String(awaited->operation());
+  args.Key("since_ns").Whole(awaited->start_ns);
+  args.Key("members").String(members.size() <= kMaxMembersBytes ? ToValidUtf8(members) : "");
+  args.Key("stack").String(awaited->Stack());
   // The ranks of an all-to-all or a scatter give unequal inputs.
   const absl::string_view operation = awaited->operation();
   if (awaited->point_to_point) {
     // As in "send 3->0" and "recv 3<-0", the last number is the peer's place in the group.
-    absl::StrAppend(&args, R"(,"peer":)", TrailingRank(awaited->name).value_or(-1));
+    args.Key("peer").Whole(TrailingRank(awaited->name).value_or(-1));
   } else if (!absl::StrContains(operation, "to_all") && !absl::StrContains(operation, "toall") &&
              operation != "scatter") {
-    absl::StrAppend(&args, R"(,"shape":)", Quoted(awaited->Shape()));
+    args.Key("shape").String(awaited->Shape());
   }
-  return args + "}";
+  return std::string(args.Finish());
 }
 
 absl::StatusOr<std::string> ReadWhole(TraceFile& file) {
@@ -254,7 +251,7 @@ absl::Status ImportDump(TraceFile& file, TraceBuilder& builder) {
   }
   // A dump of only unfinished work is empty if the rank had none, which is evidence too.
   if (groups.empty() && !dump["pg_status"].items.empty()) {
-    add_status(R"({"group":"","last_enqueued":0,"last_completed":0})");
+    add_status(DescribeProgress("", {}, ""));
   } else if (groups.empty() && read.ok()) {
     builder.events().diagnostics().Add(kRecorderOff, {0});
   }

@@ -10,7 +10,6 @@
 #include "daemon/formats/nsight/nsight_diagnostics.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/model/event.h"
-#include "util/text/json_text.h"
 
 namespace tracectl {
 namespace {
@@ -107,7 +106,7 @@ void RowTranslator::Translate(const Table& table, RowIds ids, uint64_t first_off
     event_.time_ns = row.Integer(kStart);
     event_.offset = first_offset++;
     event_.async = false;
-    args_.clear();
+    args_.Start();
     (this->*table.add)(row);
   };
   reader_.Scan(table.columns, translate, ids);
@@ -126,9 +125,8 @@ void RowTranslator::AddKernel(SqliteRow row) {
   AddDimensions("block", row, kBlock);
   AddArg("registers per thread", row, kRegisters);
   if (row.Has(kStaticShared)) {
-    StartArg("shared memory");
-    AppendJsonInteger(
-        static_cast<uint64_t>(row.Integer(kStaticShared)) + row.Integer(kDynamicShared), &args_);
+    args_.Key("shared memory")
+        .Whole(SaturatingAdd(row.Integer(kStaticShared), row.Integer(kDynamicShared)));
   }
   AddGpuWork(row, strings_.Find(row.Integer(kName)));
 }
@@ -223,13 +221,10 @@ void RowTranslator::AddNvtxEvent(SqliteRow row) {
   AddArg("json", row, kJson);
   const absl::string_view text = NvtxText(row, kText);
   const size_t details = FindOperatorDetails(text);
-  if (details != absl::string_view::npos) {
-    StartArg("details");
-    AppendJsonString(text.substr(details + 2), &args_);
-  }
+  if (details != absl::string_view::npos) args_.Key("details").String(text.substr(details + 2));
   event_.label.name = text.substr(0, details);
   if (mark) {
-    FinishArgs();
+    event_.args = args_.Finish();
     return events_.AddInstant(event_);
   }
   // It may end on another thread, and overlap any other.
@@ -276,7 +271,7 @@ void RowTranslator::AddSlice(SqliteRow row) {
     reader_.diagnostics().Add(trace_diagnostics::kNoDuration, {});
     dur_ns = kOpenDuration;
   }
-  FinishArgs();
+  event_.args = args_.Finish();
   events_.AddSlice(event_, dur_ns);
 }
 
@@ -298,29 +293,20 @@ void RowTranslator::PlaceOnThread(int64_t global_tid) {
   event_.tid = thread_tid_;
 }
 
-void RowTranslator::StartArg(absl::string_view key) {
-  absl::StrAppend(&args_, args_.empty() ? "{\"" : ",\"", key, "\":");
-}
-
 void RowTranslator::AddArg(absl::string_view key, SqliteRow row, int column) {
   const int type = row.type(column);
   if (type == SQLITE_NULL) return;
-  StartArg(key);
-  if (type == SQLITE_INTEGER) return AppendJsonInteger(row.Integer(column), &args_);
-  if (type == SQLITE_FLOAT) return AppendJsonNumber(row.Real(column), &args_);
-  AppendJsonString(strings_.Clean(row.Text(column)), &args_);
+  args_.Key(key);
+  if (type == SQLITE_INTEGER) return args_.Whole(row.Integer(column));
+  if (type == SQLITE_FLOAT) return args_.Real(row.Real(column));
+  args_.String(strings_.Clean(row.Text(column)));
 }
 
 void RowTranslator::AddDimensions(absl::string_view key, SqliteRow row, int first_column) {
   if (!row.Has(first_column)) return;
-  StartArg(key);
-  absl::StrAppend(&args_, "[", row.Integer(first_column), ",", row.Integer(first_column + 1), ",",
-                  row.Integer(first_column + 2), "]");
-}
-
-void RowTranslator::FinishArgs() {
-  if (!args_.empty()) args_.push_back('}');
-  event_.args = args_;
+  args_.Key(key).Open('[');
+  for (const int axis : {0, 1, 2}) args_.Whole(row.Integer(first_column + axis));
+  args_.Close(']');
 }
 
 }  // namespace tracectl

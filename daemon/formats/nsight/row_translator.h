@@ -12,6 +12,7 @@
 #include "daemon/formats/nsight/session.h"
 #include "daemon/formats/nsight/sqlite_reader.h"
 #include "daemon/formats/nsight/string_table.h"
+#include "daemon/formats/syntax/args_writer.h"
 #include "daemon/formats/trace/trace_builder.h"
 
 namespace tracectl {
@@ -62,12 +63,9 @@ class RowTranslator {
   absl::string_view NvtxText(SqliteRow row, int text_column);
   absl::string_view NvtxCategory(int64_t pid, int64_t domain);
 
-  // Appends `key` and what stands before its value to `args_`.
-  void StartArg(absl::string_view key);
   // Nothing if the column is null.
   void AddArg(absl::string_view key, SqliteRow row, int column);
   void AddDimensions(absl::string_view key, SqliteRow row, int first_column);
-  void FinishArgs();
 
   SqliteReader& reader_;
   const NsightSession& session_;
@@ -79,7 +77,7 @@ class RowTranslator {
 
   // The event of the current row, and the text that it borrows.
   ImportedEvent event_;
-  std::string args_;
+  ArgsWriter args_;
   std::string name_;
   absl::flat_hash_map<std::pair<int64_t, int64_t>, std::string> categories_;  // By pid and domain.
   // The ids last written as text, as most rows share them with the row before.

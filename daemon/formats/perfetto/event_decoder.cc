@@ -127,7 +127,7 @@ void EventDecoder::ReadTrackEvent(absl::string_view message, Label& label) {
 }
 
 void EventDecoder::AddCategory(absl::string_view category) {
-  if (categories_.size() >= wire::kMaxArgsBytes) return;
+  if (categories_.size() >= ArgsWriter::kMaxBytes) return;
   if (!categories_.empty()) categories_.push_back(',');
   categories_.append(category.data(), category.size());
 }
@@ -182,7 +182,7 @@ void EventDecoder::WriteAnnotations(absl::string_view parent, uint32_t field_id,
 
 // Text that is no JSON would spoil the other args.
 void EventDecoder::WriteJson(absl::string_view text) {
-  thread_local simdjson::dom::parser parser(wire::kMaxArgsBytes);
+  thread_local simdjson::dom::parser parser(ArgsWriter::kMaxBytes);
   if (!text.empty() && parser.parse(text.data(), text.size()).error() == simdjson::SUCCESS) {
     args_.Json(text);
   } else {

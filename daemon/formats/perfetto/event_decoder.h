@@ -8,8 +8,8 @@
 
 #include "absl/strings/string_view.h"
 #include "daemon/formats/perfetto/placed_event.h"
-#include "daemon/formats/protobuf/args_writer.h"
 #include "daemon/formats/protobuf/fields.h"
+#include "daemon/formats/syntax/args_writer.h"
 #include "daemon/formats/trace/trace_builder.h"
 
 namespace tracectl::perfetto {
@@ -43,7 +43,7 @@ class EventDecoder {
   absl::string_view Interned(uint32_t table, uint64_t iid);
 
   TraceEvents& events_;
-  wire::ArgsWriter args_;
+  ArgsWriter args_;
 
   // Of the event at hand.
   const PlacedEvent* placed_ = nullptr;

@@ -85,7 +85,7 @@ class PerfettoImport {
         slot.events->diagnostics().Add(wire::kDamagedMessage, {event.offset});
         RETURN_IF_ERROR(wire::CheckDamage(++damaged_events_));
       }
-      if (text_bytes > wire::kMaxArgsBytes || &event == &slot.placed.events.back()) {
+      if (text_bytes > ArgsWriter::kMaxBytes || &event == &slot.placed.events.back()) {
         RETURN_IF_ERROR(
             wire::CheckExpansion(event.offset, text_bytes_ += std::exchange(text_bytes, 0)));
       }

@@ -13,9 +13,6 @@ namespace tracectl::wire {
 
 // Of one event, packet or entry of a table, and of what one packet inflates to.
 inline constexpr size_t kMaxMessageBytes = 64 << 20;
-// An event gets no further args once it has this much.
-inline constexpr size_t kMaxArgsBytes = 1 << 20;
-inline constexpr int kMaxArgsDepth = 64;
 
 inline constexpr DiagnosticKind kDamagedMessage = {
     "damaged_message", Severity::kSkipped,

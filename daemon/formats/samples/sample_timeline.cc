@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "util/text/json_text.h"
+#include "daemon/formats/syntax/args_writer.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -55,27 +55,15 @@ absl::string_view StateName(absl::string_view state) {
   return state;
 }
 
-// Builds a JSON object, and leaves out what is empty.
-class SampleArgs {
- public:
-  SampleArgs& Text(absl::string_view key, absl::string_view text) {
-    if (!text.empty()) AppendJsonString(text, &Raw(key, "").json_);
-    return *this;
-  }
-  SampleArgs& Raw(absl::string_view key, const absl::AlphaNum& json) {
-    absl::StrAppend(&json_, json_.empty() ? "{\"" : ",\"", key, "\":", json);
-    return *this;
-  }
-  SampleArgs& Blocked(const BlockedOn& blocked) {
-    return Text("kernel_function", blocked.kernel_function)
-        .Text("action", blocked.action)
-        .Text("file", blocked.file);
-  }
-  std::string Json() const { return json_.empty() ? "" : json_ + "}"; }
+void AddUnlessEmpty(absl::string_view key, absl::string_view text, ArgsWriter& args) {
+  if (!text.empty()) args.Key(key).String(text);
+}
 
- private:
-  std::string json_;
-};
+void AddBlockedOn(const BlockedOn& blocked, ArgsWriter& args) {
+  AddUnlessEmpty("kernel_function", blocked.kernel_function, args);
+  AddUnlessEmpty("action", blocked.action, args);
+  AddUnlessEmpty("file", blocked.file, args);
+}
 
 // Only the innermost frame can wait: the others have called something that does not. And a pause
 // is one even while it reads data.
@@ -135,8 +123,9 @@ void SampleTimeline::Identify(int64_t time_ns, const sample_state::Identity& ide
   *state_.mutable_identity() = identity;
   state_.set_identities(state_.identities() + 1);
   if (!joins) return;
-  const std::string args = SampleArgs().Raw("world_size", identity.world_size()).Json();
-  Add(Topic::kNotes, time_ns, {.name = "joined", .args = args, .role = Role::kJoined});
+  ArgsWriter args;
+  args.Key("world_size").Whole(identity.world_size());
+  Add(Topic::kNotes, time_ns, {.name = "joined", .args = args.Finish(), .role = Role::kJoined});
 }
 
 void SampleTimeline::SetStack(int64_t time_ns, Stack whole) {
@@ -171,8 +160,9 @@ void SampleTimeline::ClearBlocked(int64_t time_ns) { CloseAll(Topic::kBlocked, t
 void SampleTimeline::SetBlocked(int64_t time_ns, const BlockedOn& blocked) {
   const std::string name = blocked.file.empty() ? std::string(blocked.kernel_function)
                                                 : absl::StrCat(blocked.action, " ", blocked.file);
-  const std::string args = SampleArgs().Blocked(blocked).Json();
-  Replace(Topic::kBlocked, time_ns, {.name = name, .args = args, .role = Role::kBlocked});
+  ArgsWriter args;
+  AddBlockedOn(blocked, args);
+  Replace(Topic::kBlocked, time_ns, {.name = name, .args = args.Finish(), .role = Role::kBlocked});
 }
 
 void SampleTimeline::SetSilent(int64_t time_ns, bool silent) {
@@ -192,19 +182,24 @@ void SampleTimeline::BeginStep(int64_t time_ns, int64_t step) {
     // Steps came faster than they could be recorded, so its length is not that of one step.
     open[0].set_name("steps");
     open[0].set_role(static_cast<uint32_t>(Role::kNone));
-    open[0].set_args(SampleArgs().Raw("first", state_.step()).Raw("last", step - 1).Json());
+    ArgsWriter range;
+    range.Key("first").Whole(state_.step());
+    range.Key("last").Whole(step - 1);
+    open[0].set_args(std::string(range.Finish()));
   }
   state_.set_step(step);
-  const std::string args = SampleArgs().Raw("step", step).Json();
-  Replace(Topic::kSteps, time_ns, {.name = "step", .args = args, .role = Role::kStep});
+  ArgsWriter args;
+  args.Key("step").Whole(step);
+  Replace(Topic::kSteps, time_ns, {.name = "step", .args = args.Finish(), .role = Role::kStep});
   CloseAll(Topic::kBlocked, time_ns);
 }
 
 void SampleTimeline::AddUsage(const sample_state::Usage& usage) {
   const int64_t time_ns = usage.time_ns();
-  const std::string args = SampleArgs().Text("state", usage.state()).Json();
+  ArgsWriter args;
+  AddUnlessEmpty("state", usage.state(), args);
   Replace(Topic::kState, time_ns,
-          {.name = StateName(usage.state()), .args = args, .role = Role::kProcessState});
+          {.name = StateName(usage.state()), .args = args.Finish(), .role = Role::kProcessState});
   AddCounter(Topic::kResident, time_ns, Role::kResidentMemory,
              static_cast<double>(usage.resident_bytes()));
 
@@ -232,28 +227,30 @@ void SampleTimeline::AddAvailableMemory(int64_t time_ns, int64_t bytes) {
 }
 
 void SampleTimeline::AddThread(int64_t time_ns, absl::string_view name, Stack stack) {
-  std::string frames = "[";
-  for (const sample_state::Frame* frame : stack) {
-    if (frames.size() > 1) frames += ',';
-    AppendJsonString(frame->label(), &frames);
-  }
-  const std::string args = SampleArgs().Raw("stack", frames + "]").Json();
-  Add(Topic::kNotes, time_ns, {.name = name, .args = args, .role = Role::kThreadStack});
+  ArgsWriter args;
+  args.Key("stack").Open('[');
+  for (const sample_state::Frame* frame : stack) args.String(frame->label());
+  args.Close(']');
+  Add(Topic::kNotes, time_ns, {.name = name, .args = args.Finish(), .role = Role::kThreadStack});
 }
 
 void SampleTimeline::AddChild(int64_t time_ns, int64_t pid, absl::string_view name,
                               absl::string_view state, const BlockedOn& blocked) {
-  const std::string args =
-      SampleArgs().Raw("pid", pid).Text("state", state).Blocked(blocked).Json();
-  Add(Topic::kNotes, time_ns, {.name = name, .args = args, .role = Role::kChildProcess});
+  ArgsWriter args;
+  args.Key("pid").Whole(pid);
+  AddUnlessEmpty("state", state, args);
+  AddBlockedOn(blocked, args);
+  Add(Topic::kNotes, time_ns, {.name = name, .args = args.Finish(), .role = Role::kChildProcess});
 }
 
 void SampleTimeline::End(int64_t time_ns, absl::string_view how, absl::string_view exception) {
   for (int track = 0; track < state_.tracks_size(); ++track) {
     if (!state_.tracks(track).open().empty()) CloseDownTo(track, NextChange(track, time_ns), 0);
   }
-  const std::string args = SampleArgs().Text("how", how).Text("exception", exception).Json();
-  Add(Topic::kNotes, time_ns, {.name = "ended", .args = args, .role = Role::kProcessEnd});
+  ArgsWriter args;
+  AddUnlessEmpty("how", how, args);
+  AddUnlessEmpty("exception", exception, args);
+  Add(Topic::kNotes, time_ns, {.name = "ended", .args = args.Finish(), .role = Role::kProcessEnd});
 }
 
 int SampleTimeline::TrackOf(Topic topic) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "daemon/formats/protobuf/fields.h"
+#include "daemon/formats/protobuf/message_limits.h"
 #include "daemon/formats/trace/profilers.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 #include "daemon/formats/xplane/schema.h"
@@ -87,8 +88,7 @@ void Plane::AddEventMetadata(absl::string_view entry) {
   absl::string_view name;
   absl::string_view display_name;
   Traits traits;
-  wire::ArgsWriter args;
-  args.Start();
+  ArgsWriter args;
   for (const wire::Field& field : wire::Fields(wire::Find(entry, MapEntry::kValue).bytes)) {
     if (field.id == XMetadata::kName) name = field.bytes;
     if (field.id == XMetadata::kDisplayName) display_name = field.bytes;
@@ -110,7 +110,7 @@ std::optional<int64_t> Plane::StartTimeIn(absl::string_view stat) const {
   return wire::Find(stat, XStat::kUint).integer() | wire::Find(stat, XStat::kInt).integer();
 }
 
-void Plane::ReadStat(absl::string_view stat, Traits& traits, wire::ArgsWriter& args) const {
+void Plane::ReadStat(absl::string_view stat, Traits& traits, ArgsWriter& args) const {
   uint64_t id = 0;
   wire::Field value;
   for (const wire::Field& field : wire::Fields(stat)) {
@@ -174,7 +174,7 @@ void Plane::ReadStat(absl::string_view stat, Traits& traits, wire::ArgsWriter& a
 }
 
 size_t Plane::AddEvent(absl::string_view message, const Line& line, ImportedEvent event,
-                       wire::ArgsWriter& args, TraceEvents& events) const {
+                       ArgsWriter& args, TraceEvents& events) const {
   uint64_t type_id = 0;
   int64_t offset_ps = 0;
   int64_t duration_ps = 0;

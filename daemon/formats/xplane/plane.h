@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/protobuf/args_writer.h"
+#include "daemon/formats/syntax/args_writer.h"
 #include "daemon/formats/trace/trace_builder.h"
 
 namespace tracectl::xplane {
@@ -38,7 +38,7 @@ class Plane {
   // Gives `events` what the XEvent `message` holds. `event` has its pid, tid and offset. Returns
   // the size of its name and args.
   size_t AddEvent(absl::string_view message, const Line& line, ImportedEvent event,
-                  wire::ArgsWriter& args, TraceEvents& events) const;
+                  ArgsWriter& args, TraceEvents& events) const;
 
  private:
   enum class Meaning : uint8_t;
@@ -66,7 +66,7 @@ class Plane {
   };
 
   static Meaning MeaningOf(absl::string_view stat_name);
-  void ReadStat(absl::string_view stat, Traits& traits, wire::ArgsWriter& args) const;
+  void ReadStat(absl::string_view stat, Traits& traits, ArgsWriter& args) const;
   void AddFlowPoints(const Traits& traits, ImportedEvent event, TraceEvents& events) const;
 
   const std::string name_;

@@ -108,7 +108,7 @@ class XplaneImport {
     std::string shown_name;
     uint64_t offset = 0;
     std::string fields;
-    wire::ArgsWriter args;
+    ArgsWriter args;
     std::unique_ptr<TraceBatch> events;
   };
 
@@ -240,7 +240,7 @@ class XplaneImport {
         events.diagnostics().Add(wire::kDamagedMessage, {event.offset});
         RETURN_IF_ERROR(wire::CheckDamage(++damaged_events_));
       }
-      if (text_bytes > wire::kMaxArgsBytes || rest.empty()) {
+      if (text_bytes > ArgsWriter::kMaxBytes || rest.empty()) {
         RETURN_IF_ERROR(
             wire::CheckExpansion(plane_end, text_bytes_ += std::exchange(text_bytes, 0)));
       }

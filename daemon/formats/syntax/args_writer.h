@@ -8,15 +8,19 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "daemon/formats/protobuf/message_limits.h"
 #include "util/text/json_text.h"
 
-namespace tracectl::wire {
+namespace tracectl {
 
 // Writes one event's args after another as a JSON object. Text need not be valid UTF-8, because
 // args are repaired when they leave the daemon.
 class ArgsWriter {
  public:
+  // Past these, HasRoom() says no.
+  static constexpr size_t kMaxBytes = 1 << 20;
+  static constexpr int kMaxDepth = 64;
+
+  // Begins the next object.
   void Start() {
     text_.assign(1, '{');
     cut_ = false;
@@ -28,17 +32,18 @@ class ArgsWriter {
     return {text_.data(), text_.size() - 1};
   }
 
-  // Ask before each member or element, and leave it out if there is no room.
+  // Where a file decides how many there are, ask before each member or element.
   bool HasRoom(int depth = 0) {
-    const bool room = text_.size() < kMaxArgsBytes && depth < kMaxArgsDepth;
+    const bool room = text_.size() < kMaxBytes && depth < kMaxDepth;
     cut_ |= !room;
     return room;
   }
   bool cut() const { return cut_; }
 
-  void Key(absl::string_view key) {
+  ArgsWriter& Key(absl::string_view key) {
     AppendJsonString(key, &text_);
     text_.push_back(':');
+    return *this;
   }
   void String(absl::string_view value) {
     AppendJsonString(value, &text_);
@@ -71,8 +76,8 @@ class ArgsWriter {
   }
 
  private:
-  std::string text_;  // Each value is followed by a comma.
+  std::string text_ = "{";  // Each value is followed by a comma.
   bool cut_ = false;
 };
 
-}  // namespace tracectl::wire
+}  // namespace tracectl
