@@ -17,4 +17,9 @@ std::string FoldCase(absl::string_view text);
 // The longest prefix of `text` that has at most `max_bytes` and splits no character.
 absl::string_view Utf8Prefix(absl::string_view text, size_t max_bytes);
 
+// Up to `max_bytes` of any bytes, made valid.
+inline std::string ValidUtf8Prefix(absl::string_view bytes, size_t max_bytes) {
+  return ToValidUtf8(Utf8Prefix(bytes, max_bytes));
+}
+
 }  // namespace tracectl

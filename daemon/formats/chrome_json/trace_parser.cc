@@ -7,6 +7,7 @@
 #include "daemon/formats/chrome_json/chrome_diagnostics.h"
 #include "daemon/formats/chrome_json/json_mender.h"
 #include "daemon/formats/chrome_json/json_tokens.h"
+#include "daemon/formats/syntax/text_diagnostics.h"
 #include "daemon/formats/trace/trace_diagnostics.h"
 
 namespace tracectl {
@@ -218,7 +219,7 @@ class TraceParser::Stretch {
     const auto note = [&](bool repaired, const DiagnosticKind& kind) {
       if (repaired) notes_.diagnostics.Add(kind, {cursor_.offset});
     };
-    note(event.invalid_utf8, trace_diagnostics::kInvalidUtf8);
+    note(event.invalid_utf8, text_diagnostics::kInvalidUtf8);
     note(event.control_byte, chrome_diagnostics::kControlByte);
     note(event.invalid_escape, chrome_diagnostics::kInvalidEscape);
     note(event.unescaped_quote, chrome_diagnostics::kUnescapedQuote);

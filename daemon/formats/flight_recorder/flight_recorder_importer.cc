@@ -64,9 +64,7 @@ std::optional<int32_t> TrailingRank(absl::string_view name) {
   return rank;
 }
 
-std::string TextOf(const PlainValue& value) {
-  return ToValidUtf8(Utf8Prefix(value.text, kMaxTextBytes));
-}
+std::string TextOf(const PlainValue& value) { return ValidUtf8Prefix(value.text, kMaxTextBytes); }
 
 // One collective, send or receive.
 struct Entry {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/formats/nsight/nsight_diagnostics.h"
-#include "daemon/formats/trace/trace_diagnostics.h"
+#include "daemon/formats/syntax/text_diagnostics.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -53,9 +53,9 @@ absl::string_view StringTable::Clean(absl::string_view text) {
 
 StringTable::Entry StringTable::Repair(absl::string_view text) {
   if (IsFitName(text)) return {std::string(text)};
-  return {ToValidUtf8(Utf8Prefix(text, kMaxNameBytes)), text.size() > kMaxNameBytes
-                                                            ? &nsight_diagnostics::kLongName
-                                                            : &trace_diagnostics::kInvalidUtf8};
+  return {ValidUtf8Prefix(text, kMaxNameBytes), text.size() > kMaxNameBytes
+                                                    ? &nsight_diagnostics::kLongName
+                                                    : &text_diagnostics::kInvalidUtf8};
 }
 
 absl::string_view StringTable::Use(const Entry& entry) {

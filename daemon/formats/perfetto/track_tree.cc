@@ -29,7 +29,7 @@ TrackTree::Counter CounterIn(absl::string_view descriptor, TrackTree::Counter co
 }
 
 std::string TrackName(absl::string_view bytes) {
-  return ToValidUtf8(Utf8Prefix(bytes, kMaxTrackNameBytes));
+  return ValidUtf8Prefix(bytes, kMaxTrackNameBytes);
 }
 
 }  // namespace

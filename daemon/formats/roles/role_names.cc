@@ -1,7 +1,6 @@
 #include "daemon/formats/roles/role_names.h"
 
 #include <algorithm>
-#include <array>
 #include <initializer_list>
 #include <string>
 
@@ -78,11 +77,8 @@ bool RoleNames::Entry::Matches(const EventNames& event) const {
       device.value_or(event.device) != event.device) {
     return false;
   }
-  thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
   return std::ranges::all_of(patterns, [&](const auto& wanted) {
-    const absl::string_view text = event.*wanted.first;
-    return wanted.second.Search({text.empty() ? "" : text}, 0, groups.data()) ==
-           SearchResult::kMatch;
+    return wanted.second.Search(event.*wanted.first) == SearchResult::kMatch;
   });
 }
 

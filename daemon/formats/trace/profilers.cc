@@ -48,8 +48,7 @@ struct Profilers {
 };
 
 bool Finds(const Pattern& pattern, absl::string_view text) {
-  thread_local std::array<absl::string_view, kMaxPatternGroups> groups;
-  return !text.empty() && pattern.Search({text}, 0, groups.data()) == SearchResult::kMatch;
+  return !text.empty() && pattern.Search(text) == SearchResult::kMatch;
 }
 
 }  // namespace

@@ -22,9 +22,6 @@ inline constexpr DiagnosticKind kEndWithoutBegin = {
     "end_without_begin", Severity::kSkipped,
     "an end has no open begin; the slice may have begun before the recording"};
 
-inline constexpr DiagnosticKind kInvalidUtf8 = {"invalid_utf8", Severity::kRepaired,
-                                                "bytes that are not UTF-8 are shown as U+FFFD"};
-
 inline constexpr DiagnosticKind kNoDuration = {
     "no_duration", Severity::kNote,
     "a slice's duration is missing, negative or out of range, so it is shown as open"};

@@ -31,9 +31,7 @@ constexpr int64_t kEarliestEpochNs = 1'000'000'000'000'000'000;
 
 constexpr DiagnosticKind kLosses[] = {wire::kDamagedMessage, wire::kMessageTooLarge};
 
-std::string NameIn(absl::string_view bytes) {
-  return ToValidUtf8(Utf8Prefix(bytes, kMaxNameBytes));
-}
+std::string NameIn(absl::string_view bytes) { return ValidUtf8Prefix(bytes, kMaxNameBytes); }
 
 // HOST of HOST.xplane.pb.
 std::optional<absl::string_view> StemOf(absl::string_view file_name) {

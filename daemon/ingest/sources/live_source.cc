@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
+#include "daemon/formats/log/time/zone_trial.h"
 #include "daemon/ingest/files/file_names.h"
 #include "daemon/ingest/rotation/fingerprint.h"
 #include "daemon/ingest/rotation/part_reader.h"
@@ -271,26 +272,20 @@ void LiveSource::Feed(const ReadRequest& request, absl::string_view text, const 
 // A copy in progress grows too. But its stamps do not keep pace with the clock, in any zone, and it
 // grows by blocks that are `cut` in the middle of a record.
 void LiveSource::LookForWriter(int64_t arrival_ns, int64_t last_ns_before, bool cut) {
-  constexpr absl::Duration kZoneStep = absl::Minutes(30);
-  constexpr absl::Duration kMaxDelay = absl::Seconds(10);
-  constexpr absl::Duration kMinTrial = absl::Seconds(2);
-  constexpr int kMinAppends = 3;
-
   const int64_t last_ns = extent().last_ns;
   const bool stamped = last_ns != last_ns_before && last_ns >= kFirstPlausibleDateNs;
   bool like_a_copy = cut && (!stamped || info_.clock != Clock::kWall);
   if (stamped) {
     const absl::Duration lag = absl::Nanoseconds(arrival_ns - last_ns);
     if (!appends_.lag) appends_.lag = lag;
-    like_a_copy |= absl::AbsDuration(lag - *appends_.lag) > kMinTrial ||
-                   absl::AbsDuration(lag - absl::Floor(lag + kZoneStep / 2, kZoneStep)) > kMaxDelay;
+    like_a_copy |= absl::AbsDuration(lag - *appends_.lag) > kMinTrial || !AsZoneOffset(lag);
   }
   if (like_a_copy) {
     appends_ = {};
     return;
   }
   if (++appends_.count == 1) appends_.first_arrival_ns = arrival_ns;
-  if (appends_.count >= kMinAppends &&
+  if (appends_.count >= kMinTrialAppends &&
       absl::Nanoseconds(arrival_ns - appends_.first_arrival_ns) >= kMinTrial) {
     mutable_state().mutable_live()->set_written_here(true);
     reading_->published_layout.reset();

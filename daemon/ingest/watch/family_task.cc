@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "daemon/ingest/files/file_names.h"
-#include "daemon/ingest/files/path_pattern.h"
 #include "util/status_macros.h"
 #include "util/system/directory.h"
 #include "util/system/steady_clock.h"

@@ -92,7 +92,7 @@ std::optional<double> ArgsReader::Number(const FoundEvent& event, absl::string_v
 std::vector<std::string> ArgsReader::Lines(const FoundEvent& event, size_t max_bytes) {
   std::vector<std::string> lines;
   for (const auto line : absl::StrSplit(DetailsOf(event).lines, '\n', absl::SkipEmpty())) {
-    lines.push_back(ToValidUtf8(Utf8Prefix(line, max_bytes)));
+    lines.push_back(ValidUtf8Prefix(line, max_bytes));
     if (line.size() > max_bytes) lines.back() += "...";
   }
   return lines;

@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "daemon/formats/importers.h"
 #include "daemon/formats/nsight/nsight_diagnostics.h"
-#include "daemon/formats/trace/trace_diagnostics.h"
+#include "daemon/formats/syntax/text_diagnostics.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/ingest/trace/loaded_text.h"
@@ -128,7 +128,7 @@ TEST(NsightTest, ReadsEachKindOfNvtxEvent) {
                   "a\uFFFD 6+0  {}", absl::StrCat("string 77 10+", kOpenDuration, " phase {}")));
   EXPECT_EQ(loaded.TrackOf(loaded.events[0]).name, "thread 1 (trainer)");
   EXPECT_TRUE(loaded.TrackOf(loaded.events[3]).async);
-  EXPECT_EQ(loaded.trace.diagnostics.Count(trace_diagnostics::kInvalidUtf8), 1);
+  EXPECT_EQ(loaded.trace.diagnostics.Count(text_diagnostics::kInvalidUtf8), 1);
   EXPECT_EQ(loaded.trace.diagnostics.Count(nsight_diagnostics::kMissingName), 1);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "daemon/formats/log/text/log_limits.h"
 #include "util/text/json_text.h"
 
@@ -40,10 +41,7 @@ void OpenTracebacks::AppendArgs(uint32_t writer, Place place, std::string* args)
     args->append(":1,");
   }
   if (traceback->frames().empty()) return;
-  std::string stack;
-  for (const std::string& frame : traceback->frames()) stack.append(frame).push_back('\n');
-  stack.pop_back();
-  AppendJsonString(stack, &args->append(R"("stack":)"));
+  AppendJsonString(absl::StrJoin(traceback->frames(), "\n"), &args->append(R"("stack":)"));
   args->push_back(',');
 }
 

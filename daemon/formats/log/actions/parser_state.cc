@@ -1,6 +1,5 @@
 #include "daemon/formats/log/actions/parser_state.h"
 
-#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"

@@ -100,13 +100,12 @@ std::optional<uint32_t> ProgressReader::WriterOf(Author author) {
 }
 
 void ProgressReader::AddStep(int64_t step, Course& course) {
-  constexpr double kMaxSeconds = 1e8;
   StepTimeline timeline(memory_->mutable_steps(), /*keeps_past=*/false);
   if (timeline.IsRepeat(step)) return;
   const int64_t steps = timeline.Covered(step);
   std::optional<int64_t> duration_ns;
   if (const std::optional<double> seconds = course.Time(line_, steps);
-      seconds && *seconds < kMaxSeconds) {
+      seconds && *seconds < kMaxLogSeconds) {
     duration_ns = std::llround(std::max(*seconds, 0.0) * kSecondNs);
   }
   const bool is_dated = time_ || (!duration_ns && state_.clock.live());

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "daemon/formats/log/actions/rule_interpreter.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
 #include "daemon/formats/log/text/log_limits.h"
@@ -14,8 +13,7 @@
 namespace tracectl {
 namespace {
 
-constexpr double kMaxSeconds = 1e8;  // Three years.
-constexpr int64_t kMaxDurationNs = kMaxSeconds * kSecondNs;
+constexpr int64_t kMaxDurationNs = kMaxLogSeconds * kSecondNs;
 constexpr double kMaxStep = 1e15;
 
 }  // namespace
@@ -191,7 +189,7 @@ SliceId RuleInterpreter::IdFor(const Action& action) {
 std::optional<int64_t> RuleInterpreter::DurationFor(const Action& action) {
   if (action.seconds.empty()) return std::nullopt;
   const double seconds = action.seconds.Evaluate(scope_).ToNumber().value_or(-1);
-  if (!(seconds >= 0 && seconds < kMaxSeconds)) return std::nullopt;
+  if (!(seconds >= 0 && seconds < kMaxLogSeconds)) return std::nullopt;
   return std::llround(seconds * kSecondNs);
 }
 

@@ -4,10 +4,8 @@
 #include <span>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "daemon/formats/log/text/log_limits.h"
 #include "daemon/formats/log/text/printed_number.h"
 

@@ -33,7 +33,7 @@ absl::string_view FirstMatch(const Pattern& pattern, const Subject& subject) {
 }
 
 bool Occurs(const Pattern& pattern, absl::string_view text) {
-  return !text.empty() && FirstMatch(pattern, {text}).data() != nullptr;
+  return !text.empty() && pattern.Search(text) == SearchResult::kMatch;
 }
 
 absl::StatusOr<Pattern> RequiredPattern(YamlMapping& keys, absl::string_view key) {

@@ -6,11 +6,11 @@
 #include <cstring>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "daemon/formats/log/progress/figures.h"
 #include "daemon/formats/log/text/log_diagnostics.h"
 #include "daemon/formats/log/text/log_limits.h"
+#include "daemon/formats/syntax/text_diagnostics.h"
 #include "util/text/utf8.h"
 
 namespace tracectl {
@@ -126,7 +126,7 @@ void LineScanner::ScanLine(absl::string_view line) {
 
 absl::string_view LineScanner::Repaired(absl::string_view line) {
   if (simdjson::validate_utf8(line.data(), line.size())) return line;
-  if (!candidates_.empty()) Report(log_diagnostics::kInvalidUtf8);
+  if (!candidates_.empty()) Report(text_diagnostics::kInvalidUtf8);
   return rewritten_lines_.emplace_back(ToValidUtf8(line));
 }
 

@@ -10,8 +10,6 @@ inline constexpr DiagnosticKind kLongLine = {"long_line", Severity::kSkipped,
 inline constexpr DiagnosticKind kNulBytes = {
     "nul_bytes", Severity::kRepaired,
     "NUL bytes, as NFS or a truncation leaves them, were passed over"};
-inline constexpr DiagnosticKind kInvalidUtf8 = {"invalid_utf8", Severity::kRepaired,
-                                                "bytes that are not UTF-8 were read as U+FFFD"};
 inline constexpr DiagnosticKind kCostlyPattern = {
     "costly_pattern", Severity::kSkipped,
     "a pattern backtracked too much on a line; anchor it with ^ and avoid nested repeats"};

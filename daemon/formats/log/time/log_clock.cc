@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "absl/time/civil_time.h"
+#include "daemon/formats/log/time/zone_trial.h"
 
 namespace tracectl {
 namespace {
@@ -11,9 +12,6 @@ namespace {
 constexpr int64_t kHourNs = 3600 * kSecondNs;
 // A file's last stamp may seem this much later than the file, through a wrong zone or clock.
 constexpr int64_t kModifiedSlackNs = 2 * kDayNs;
-// Estimates stop here, in 2112, so that adding one more duration cannot overflow.
-constexpr int64_t kLatestEstimateNs = 4'500'000'000 * kSecondNs;
-
 constexpr absl::CivilSecond kCivilEpoch(1970);
 
 absl::CivilSecond ToCivilSecond(int64_t local_ns) { return kCivilEpoch + local_ns / kSecondNs; }
@@ -32,23 +30,16 @@ void LogClock::SetContext(const LogContext& context) {
 // One stamp may lie whole hours from its arrival by chance, as in a log that is being copied. Only
 // a live writer's stamps keep that distance while time passes.
 void LogClock::MeasureZone() {
-  constexpr absl::Duration kZoneStep = absl::Minutes(30);
-  constexpr absl::Duration kMaxDelay = absl::Seconds(10);
-  constexpr absl::Duration kMinTrial = absl::Seconds(2);
-  constexpr uint32_t kMinAppends = 3;
   const int64_t local_ns = state_.last_local_ns();
   if (!live() || context_->zone || state_.zone().has_utc_offset_s() ||
       local_ns <= local_ns_before_) {
     return;
   }
   const int64_t arrival_ns = *context_->arrival_ns;
-  const absl::Duration ahead = absl::Nanoseconds(local_ns - arrival_ns);
-  const absl::Duration offset = absl::Floor(ahead + kZoneStep / 2, kZoneStep);
-  if (absl::AbsDuration(ahead - offset) > kMaxDelay ||
-      absl::AbsDuration(offset) > absl::Hours(14)) {
-    return state_.clear_trial();
-  }
-  const auto offset_s = static_cast<int32_t>(absl::ToInt64Seconds(offset));
+  const std::optional<absl::Duration> offset =
+      AsZoneOffset(absl::Nanoseconds(local_ns - arrival_ns));
+  if (!offset || absl::AbsDuration(*offset) > absl::Hours(14)) return state_.clear_trial();
+  const auto offset_s = static_cast<int32_t>(absl::ToInt64Seconds(*offset));
   log_state::ZoneTrial& trial = *state_.mutable_trial();
   if (trial.appends() == 0 || trial.utc_offset_s() != offset_s) {
     trial.Clear();
@@ -59,7 +50,7 @@ void LogClock::MeasureZone() {
   trial.set_appends(trial.appends() + 1);
   const absl::Duration passed = absl::Nanoseconds(arrival_ns - trial.first_arrival_ns());
   const absl::Duration advanced = absl::Nanoseconds(local_ns - trial.first_local_ns());
-  if (trial.appends() >= kMinAppends && passed >= kMinTrial &&
+  if (trial.appends() >= kMinTrialAppends && passed >= kMinTrial &&
       absl::AbsDuration(advanced - passed) <= passed / 4 &&
       zone_.At(absl::FromUnixNanos(arrival_ns)).offset != offset_s) {
     state_.mutable_found_zone()->set_utc_offset_s(offset_s);
@@ -129,12 +120,11 @@ int64_t LogClock::WithYear(int64_t placeholder_ns) const {
 int64_t LogClock::WithDate(int64_t time_of_day_ns) const {
   const int64_t limit_ns = state_.has_last_local_ns() ? state_.last_local_ns() + 22 * kHourNs
                                                       : LocalModifiedNs() + kHourNs;
-  return (std::min(limit_ns, kLatestEstimateNs) - time_of_day_ns) / kDayNs * kDayNs +
-         time_of_day_ns;
+  return (std::min(limit_ns, kLatestLogTimeNs) - time_of_day_ns) / kDayNs * kDayNs + time_of_day_ns;
 }
 
 int64_t LogClock::LocalModifiedNs() const {
-  const int64_t ns = std::clamp<int64_t>(modified_ns(), 0, kLatestEstimateNs);
+  const int64_t ns = std::clamp<int64_t>(modified_ns(), 0, kLatestLogTimeNs);
   return ns + zone_.At(absl::FromUnixNanos(ns)).offset * kSecondNs;
 }
 
@@ -178,7 +168,7 @@ int64_t LogClock::PlaceMonotonic(int64_t ns) {
   }
   state_.set_relative(false);
   state_.set_gave_estimate(true);
-  return std::min(ns + state_.monotonic_origin_ns(), kLatestEstimateNs);
+  return std::min(ns + state_.monotonic_origin_ns(), kLatestLogTimeNs);
 }
 
 int64_t LogClock::PlaceElapsed(int64_t ns, log_state::Memory* memory) {
@@ -186,7 +176,7 @@ int64_t LogClock::PlaceElapsed(int64_t ns, log_state::Memory* memory) {
     memory->set_stopwatch_origin_ns(Undated().ns - ns);
   }
   memory->set_stopwatch_reading_ns(ns);
-  return std::min(memory->stopwatch_origin_ns() + ns, kLatestEstimateNs);
+  return std::min(memory->stopwatch_origin_ns() + ns, kLatestLogTimeNs);
 }
 
 Moment LogClock::Undated() {
@@ -222,7 +212,7 @@ Moment LogClock::EndOfSlice(int64_t duration_ns, log_state::Memory* memory) {
 }
 
 Moment LogClock::EndAfter(int64_t start_ns, int64_t duration_ns) {
-  const int64_t latest_ns = live() && !state_.relative() ? Arrival() : kLatestEstimateNs;
+  const int64_t latest_ns = live() && !state_.relative() ? Arrival() : kLatestLogTimeNs;
   return {.ns = std::min(start_ns + duration_ns, latest_ns), .estimated = true};
 }
 
@@ -239,7 +229,7 @@ int64_t LogClock::Present() {
 int64_t LogClock::Arrival() const {
   const int64_t arrival_ns = *context_->arrival_ns;
   if (!state_.has_now_arrival_ns()) return state_.relative() ? now_ns() : arrival_ns;
-  return std::min(now_ns() + (arrival_ns - state_.now_arrival_ns()), kLatestEstimateNs);
+  return std::min(now_ns() + (arrival_ns - state_.now_arrival_ns()), kLatestLogTimeNs);
 }
 
 void LogClock::SetNow(int64_t ns) {

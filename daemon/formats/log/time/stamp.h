@@ -10,6 +10,11 @@ namespace tracectl {
 inline constexpr int64_t kSecondNs = 1'000'000'000;
 inline constexpr int64_t kDayNs = 86'400 * kSecondNs;
 
+// In 2112. No time of a log is later, so that adding any two cannot overflow.
+inline constexpr int64_t kLatestLogTimeNs = 4'500'000'000 * kSecondNs;
+// Three years. A longer duration is taken for a misreading.
+inline constexpr double kMaxLogSeconds = 1e8;
+
 // The year that stands in for a missing one. It has a 29 February.
 inline constexpr int kPlaceholderYear = 2000;
 

@@ -18,9 +18,6 @@
 namespace tracectl {
 namespace {
 
-// Leaves room to add any two times. It is the year 2112.
-constexpr int64_t kMaxStampNs = 4'500'000'000 * kSecondNs;
-
 constexpr absl::string_view kMonthNames[] = {"January",   "February", "March",    "April",
                                              "May",       "June",     "July",     "August",
                                              "September", "October",  "November", "December"};
@@ -243,7 +240,7 @@ Stamp TimeFormat::Parse(absl::string_view text) const {
     case Style::kNumber: {
       const std::optional<int64_t> ns =
           ParseDecimal(absl::StripPrefix(absl::StripAsciiWhitespace(text), "+"), digits_to_ns_);
-      if (!ns || *ns > kMaxStampNs || *ns < -kMaxStampNs) return {};
+      if (!ns || *ns > kLatestLogTimeNs || *ns < -kLatestLogTimeNs) return {};
       return Stamp{.ns = *ns, .kind = kind_};
     }
     case Style::kStopwatch: {

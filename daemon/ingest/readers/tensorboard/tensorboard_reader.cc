@@ -178,7 +178,7 @@ class TensorBoardReader final : public LiveReader {
   std::optional<uint32_t> SeriesOf(const tensorboard::Value& value) {
     auto known = series_by_tag_.find(value.tag());
     if (known != series_by_tag_.end()) return known->second;
-    const std::string tag = ToValidUtf8(Utf8Prefix(value.tag(), kMaxTagBytes));
+    const std::string tag = ValidUtf8Prefix(value.tag(), kMaxTagBytes);
     if (known = series_by_tag_.find(tag); known != series_by_tag_.end()) return known->second;
     if (!value.has_simple_value() && value.metadata().plugin().name() != "scalars") return {};
     if (series_by_tag_.size() == kMaxSeries) {
