@@ -14,6 +14,7 @@
 #include "daemon/backend/backend.h"
 #include "daemon/formats/chrome_trace_writer.h"
 #include "daemon/model/label_table.h"
+#include "daemon/query/events/listings.h"
 #include "daemon/query/filter/timeline_extent.h"
 #include "daemon/query/keys.h"
 #include "daemon/query/reply_stream.h"
@@ -195,9 +196,10 @@ class Exporter {
 
 absl::Status Backend::Export(const v1::ExportRequest& request, const Cancellation& cancellation,
                              ReplyStream<v1::ExportChunk> reply) {
-  v1::ListRunsRequest runs_request;
-  *runs_request.mutable_filter()->mutable_runs() = request.filter().runs();
-  ASSIGN_OR_RETURN(const v1::ListRunsResponse runs, ListRuns(runs_request, cancellation));
+  v1::ListSourcesRequest of_runs;
+  *of_runs.mutable_filter()->mutable_runs() = request.filter().runs();
+  ASSIGN_OR_RETURN(const v1::ListSourcesResponse sources, ListSources(of_runs, cancellation));
+  const v1::ListRunsResponse runs = RunsOf(sources);
   TimelineExtent extent;
   extent.Include(runs);
   // The calls below must agree on the range, even while the run grows.

@@ -139,11 +139,7 @@ std::shared_ptr<const Shares> Cluster::ShareOut(const Plan& plan) {
       }
     }
   }
-  for (const auto& [run, ranks] : logged_ranks) {
-    shares->runs.emplace_back(run);
-    shares->most_logged_ranks = std::max(shares->most_logged_ranks, ranks.size());
-  }
-
+  for (const auto& [run, ranks] : logged_ranks) shares->runs.emplace(run, ranks.size());
   const absl::MutexLock lock(&mu_);
   if (entries_.size() > kMaxEntries) {
     entries_.clear();

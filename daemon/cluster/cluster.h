@@ -23,9 +23,9 @@ namespace tracectl {
 struct Shares {
   // By node: indexes into its listing's items.
   std::vector<std::vector<uint32_t>> owned;
-  std::vector<std::string> runs;
-  size_t most_logged_ranks = 0;  // See EvidenceRequest.cluster_ranks.
-  std::vector<size_t> shapes;    // Of the listings that it was made from.
+  // Each run, with how many ranks its logs with slices have.
+  std::map<std::string, size_t> runs;
+  std::vector<size_t> shapes;  // Of the listings that it was made from.
 };
 
 // What the nodes hold of some runs.

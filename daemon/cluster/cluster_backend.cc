@@ -10,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/analysis/measures/move_evidence.h"
+#include "daemon/analysis/measures/wide_jobs.h"
 #include "daemon/cluster/batch_merger.h"
 #include "daemon/cluster/cluster_status.h"
 #include "daemon/cluster/cluster_tables.h"
@@ -25,6 +26,17 @@ namespace tracectl {
 namespace {
 
 constexpr auto kConcatenate = [](auto& part, auto* merged) { merged->MergeFrom(part); };
+
+// The runs by their EvidenceRequest.cluster_ranks, which is 0 for all that are read whole.
+std::map<size_t, std::vector<std::string>> RunsByWidth(const Plan& plan, const v1::Filter& filter) {
+  const size_t asked = filter.ranks().empty() ? SIZE_MAX : filter.ranks_size();
+  std::map<size_t, std::vector<std::string>> runs;
+  for (const auto& [run, ranks] : plan.shares->runs) {
+    const size_t width = std::min(ranks, asked);
+    runs[width > kMostWorkersReadWhole ? width : 0].push_back(run);
+  }
+  return runs;
+}
 
 class ClusterBackend final : public Backend {
  public:
@@ -173,16 +185,26 @@ class ClusterBackend final : public Backend {
   absl::StatusOr<v1::Evidence> CollectEvidence(const v1::EvidenceRequest& request,
                                                const Cancellation& cancellation) override {
     ASSIGN_OR_RETURN(const Plan* plan, PlanFor(request.filter(), cancellation));
+    const auto widths = RunsByWidth(*plan, request.filter());
     v1::EvidenceRequest share = request;
-    const size_t asked =
-        request.filter().ranks().empty() ? SIZE_MAX : request.filter().ranks_size();
-    share.set_cluster_ranks(std::min(plan->shares->most_logged_ranks, asked));
     const auto owns_any = [](const auto& owned) { return !owned.empty(); };
-    if (share.has_tallies() && std::ranges::count_if(plan->shares->owned, owns_any) > 1) {
+    if (share.has_tallies() &&
+        (widths.size() > 1 || std::ranges::count_if(plan->shares->owned, owns_any) > 1)) {
       share.mutable_tallies()->clear_limit();
     }
-    return AskShares<v1::Evidence>("/tracectl.v1.AnalysisService/CollectEvidence", share,
-                                   cancellation, MoveEvidence);
+    v1::Evidence merged;
+    *merged.mutable_gaps() = plan->gaps;
+    // Apart, so that a wide job does not cut short the history of a small one.
+    for (const auto& [width, runs] : widths) {
+      share.set_cluster_ranks(width);
+      if (widths.size() > 1)
+        share.mutable_filter()->mutable_runs()->Assign(runs.begin(), runs.end());
+      FanOut<v1::Evidence> calls(&nodes_, "/tracectl.v1.AnalysisService/CollectEvidence",
+                                 cancellation);
+      StartShares(*plan, share, &calls);
+      ASSIGN_OR_RETURN(merged, Gather(calls, std::move(merged), MoveEvidence));
+    }
+    return merged;
   }
 
   absl::StatusOr<std::unique_ptr<Tables>> OpenTables(const v1::Filter& filter,
@@ -206,11 +228,12 @@ class ClusterBackend final : public Backend {
   absl::StatusOr<Plan> MakeCheckedPlan(const v1::Filter& filter, const Cancellation& cancellation) {
     ASSIGN_OR_RETURN(Plan plan, cluster_->MakePlan(filter, cancellation));
     if (!plan.gaps.empty()) return plan;  // A missing run may be on a missing node.
-    std::vector<absl::string_view> runs(plan.shares->runs.begin(), plan.shares->runs.end());
+    std::vector<absl::string_view> runs;
+    for (const auto& [run, ranks] : plan.shares->runs) runs.push_back(run);
     if (RequireRuns(filter, runs).ok()) return plan;
     // The message should name the runs that do exist.
     ASSIGN_OR_RETURN(const Plan all, cluster_->MakePlan({}, cancellation));
-    runs.insert(runs.end(), all.shares->runs.begin(), all.shares->runs.end());
+    for (const auto& [run, ranks] : all.shares->runs) runs.push_back(run);
     RETURN_IF_ERROR(RequireRuns(filter, runs));
     return plan;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <utility>
@@ -27,10 +28,26 @@ bool HasSteps(const ChartSeries& series) {
          std::ranges::is_sorted(series, {}, &ChartSample::step);
 }
 
+// Gives each attempt in one log its own series, and leaves out empty ones. Steps that go back more
+// often than the job restarted are those of epochs.
+std::vector<ChartSeries> SplitAtRestarts(const std::vector<ChartSeries>& all, size_t attempts) {
+  std::vector<ChartSeries> split;
+  for (const ChartSeries& series : all) {
+    std::vector<ChartSeries> parts;
+    for (auto first = series.begin(); first != series.end();) {
+      const auto end = std::ranges::is_sorted_until(first, series.end(), {}, &ChartSample::step);
+      parts.emplace_back(std::exchange(first, end), end);
+    }
+    if (parts.size() > attempts) parts = {series};
+    std::ranges::move(parts, std::back_inserter(split));
+  }
+  return split;
+}
+
 // Against the step, unless no series has steps that only count up.
 std::optional<Chart> ChartOf(const ReportSubject& of_run, std::vector<ChartSeries> all,
-                             const Axis::Format& format) {
-  std::erase_if(all, [](const ChartSeries& series) { return series.empty(); });
+                             Axis::Unit unit) {
+  all = SplitAtRestarts(all, of_run.summary.attempts());
   if (all.empty()) return std::nullopt;
   const bool by_step = std::ranges::any_of(all, HasSteps);
   // A log with no stamps cannot share an axis of time with other files.
@@ -55,8 +72,9 @@ std::optional<Chart> ChartOf(const ReportSubject& of_run, std::vector<ChartSerie
   if (points.size() < 2) return std::nullopt;
   const auto [left, right] = std::ranges::minmax(points, {}, &Chart::Point::x);
   const auto [low, high] = std::ranges::minmax(points, {}, &Chart::Point::y);
-  chart.x = Axis::Exactly(left.x, right.x, 1, by_step ? FormatNumberTick : FormatTimeTick);
-  chart.y = Axis::Around(low.y, high.y, format);
+  chart.x =
+      Axis::Exactly(left.x, right.x, 1, by_step ? Axis::Unit::kNumber : Axis::Unit::kNanoseconds);
+  chart.y = Axis::Around(low.y, high.y, unit);
   return chart;
 }
 
@@ -133,7 +151,7 @@ absl::StatusOr<std::optional<Chart>> ChartStepTimes(const ReportSubject& subject
                 "SELECT start_ns, step, 1.0 * dur_ns FROM steps WHERE dur_ns > 0 AND id GLOB '*-*-",
                 absl::Hex(track.track), "-*-*'")));
   }
-  return ChartOf(subject, std::move(all), FormatTimeTick);
+  return ChartOf(subject, std::move(all), Axis::Unit::kNanoseconds);
 }
 
 absl::StatusOr<std::optional<Chart>> ChartLoss(const ReportSubject& subject) {
@@ -151,7 +169,7 @@ absl::StatusOr<std::optional<Chart>> ChartLoss(const ReportSubject& subject) {
         all.emplace_back(),
         SeriesOf(subject, filter, "SELECT start_ns, step, value FROM events ORDER BY start_ns"));
   }
-  return ChartOf(subject, std::move(all), FormatNumberTick);
+  return ChartOf(subject, std::move(all), Axis::Unit::kNumber);
 }
 
 }  // namespace tracectl

@@ -44,7 +44,7 @@ td.text { min-width: 14em; white-space: pre-wrap; overflow-wrap: anywhere; }
 .bar.good { --accent: var(--good); }
 .bar.bad { --accent: var(--bad); }
 tr.alarming { color: var(--bad); }
-svg { display: block; width: 100%; font-size: 11px; }
+svg { display: block; overflow: visible; width: 100%; font-size: 11px; }
 svg text { fill: var(--dim); }
 svg .worker { fill: var(--ink); font-weight: 600; }
 svg .name { fill: #14171c; pointer-events: none; }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -15,11 +16,22 @@ constexpr double kLargestOnAxis = 1e300;
 
 // The least of 1, 2, 5, 10, 20 ... that is at least `step`.
 double RoundStepAbove(double step) {
-  const double unit = std::pow(10, std::floor(std::log10(step)));
+  const double power = std::pow(10, std::floor(std::log10(step)));
   for (const double factor : {1, 2, 5}) {
-    if (unit * factor >= step) return unit * factor;
+    if (power * factor >= step) return power * factor;
   }
-  return unit * 10;
+  return power * 10;
+}
+
+// Long times are round in minutes, hours and days.
+double RoundStepAbove(double step, Axis::Unit unit) {
+  constexpr double kMinuteNs = 60e9;
+  constexpr double kDayNs = 24 * 60 * kMinuteNs;
+  if (unit == Axis::Unit::kNumber || step <= 10e9) return RoundStepAbove(step);
+  for (const double minutes : {0.5, 1., 2., 5., 10., 30., 60., 120., 180., 360., 720.}) {
+    if (minutes * kMinuteNs >= step) return minutes * kMinuteNs;
+  }
+  return RoundStepAbove(std::max(step / kDayNs, 1.0)) * kDayNs;
 }
 
 int DecimalsOfStep(double step) {
@@ -28,38 +40,44 @@ int DecimalsOfStep(double step) {
 
 }  // namespace
 
-Axis Axis::Exactly(double least, double most, double least_step, const Format& format) {
+Axis Axis::Exactly(double least, double most, double least_step, Unit unit) {
   constexpr int kMostTicks = 9;
   Axis axis;
   axis.least_ = least;
   axis.most_ = most > least ? most : least + least_step;
-  const double step = RoundStepAbove(std::max(least_step, (most - least) / (kMostTicks - 1)));
+  const double step = RoundStepAbove(std::max(least_step, (most - least) / (kMostTicks - 1)), unit);
   for (int i = 0; i < kMostTicks; ++i) {
     const double value = (std::ceil(least / step - 1e-9) + i) * step;
     if (value > axis.most_ + step * 1e-9) break;
-    axis.ticks_.push_back({axis.PlaceOf(value), format(value, step)});
+    axis.ticks_.push_back({axis.PlaceOf(value), unit == Unit::kNumber
+                                                    ? FormatValue(value)
+                                                    : FormatTimeTick(value, step)});
   }
   return axis;
 }
 
-Axis Axis::Around(double least, double most, const Format& format) {
+Axis Axis::Around(double least, double most, Unit unit) {
   constexpr double kRatioForLogarithms = 50;
   least = std::clamp(least, -kLargestOnAxis, kLargestOnAxis);
   most = std::clamp(most, -kLargestOnAxis, kLargestOnAxis);
   if (least > 0 && most / least > kRatioForLogarithms) {
-    Axis axis = Exactly(std::floor(std::log10(least)), std::ceil(std::log10(most)), 1,
-                        [&](double power, double /*step*/) {
-                          return format(std::pow(10, power), std::pow(10, power));
-                        });
+    Axis axis =
+        Exactly(std::floor(std::log10(least)), std::ceil(std::log10(most)), 1, Unit::kNumber);
+    for (Tick& tick : axis.ticks_) {
+      const double value = std::pow(10, std::round(std::lerp(axis.least_, axis.most_, tick.place)));
+      tick.label = unit == Unit::kNumber ? FormatValue(value)
+                   : value < 1e9         ? FormatTimeTick(value, value)
+                                         : FormatValue(value / 1e9) + "s";
+    }
     axis.logarithmic_ = true;
     return axis;
   }
   // Noise stays flat.
   const double margin = std::max(0.0, std::abs(most) / 4 - (most - least)) / 2;
-  const double step = RoundStepAbove(std::max((most - least + 2 * margin) / 5, 1e-300));
-  if (least == 0 && most == 0) return Exactly(0, 1, 1, format);
+  const double step = RoundStepAbove(std::max((most - least + 2 * margin) / 5, 1e-300), unit);
+  if (least == 0 && most == 0) return Exactly(0, 1, 1, unit);
   return Exactly(std::floor((least - margin) / step) * step,
-                 std::ceil((most + margin) / step) * step, step, format);
+                 std::ceil((most + margin) / step) * step, step, unit);
 }
 
 double Axis::PlaceOf(double value) const {
@@ -71,13 +89,15 @@ std::string FormatTimeTick(double time_ns, double step_ns) {
   const int decimals = DecimalsOfStep(step_ns / 1e9);
   if (time_ns == 0) return "0";
   if (std::abs(time_ns) >= 1e9) {
-    return FormatOffset(std::llround(std::clamp(time_ns, -9e18, 9e18)), decimals);
+    const std::string whole =
+        FormatOffset(std::llround(std::clamp(time_ns, -9e18, 9e18)), decimals);
+    absl::string_view text = whole;
+    if (step_ns >= 60e9 && absl::ConsumeSuffix(&text, "00s")) absl::ConsumeSuffix(&text, "00m");
+    return std::string(text);
   }
   return step_ns >= 1e5 || std::abs(time_ns) >= 1e6
              ? absl::StrFormat("%.*fms", DecimalsOfStep(step_ns / 1e6), time_ns / 1e6)
              : absl::StrFormat("%.*fus", DecimalsOfStep(step_ns / 1e3), time_ns / 1e3);
 }
-
-std::string FormatNumberTick(double value, double /*step*/) { return FormatValue(value); }
 
 }  // namespace tracectl

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,14 +16,13 @@ class Axis {
     double place;
     std::string label;
   };
-  // Writes a multiple of `step`.
-  using Format = std::function<std::string(double value, double step)>;
+  enum class Unit { kNumber, kNanoseconds };
 
   Axis() = default;
   // Ticks are `least_step` apart or more.
-  static Axis Exactly(double least, double most, double least_step, const Format& format);
+  static Axis Exactly(double least, double most, double least_step, Unit unit);
   // Widened to round values, and logarithmic if one end dwarfs the other.
-  static Axis Around(double least, double most, const Format& format);
+  static Axis Around(double least, double most, Unit unit);
 
   double PlaceOf(double value) const;
   const std::vector<Tick>& ticks() const { return ticks_; }
@@ -71,8 +69,7 @@ struct TimelinePicture {
   std::optional<double> mark;
 };
 
-// The formats of an axis of lengths or offsets in nanoseconds, and of one of plain numbers.
+// Writes a length or an offset as exactly as multiples of `step_ns` need.
 std::string FormatTimeTick(double time_ns, double step_ns);
-std::string FormatNumberTick(double value, double step);
 
 }  // namespace tracectl

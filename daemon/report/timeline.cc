@@ -118,7 +118,7 @@ TimeRange StretchToPicture(const ReportSubject& subject, const v1::Track& lead, 
   return {begin_ns, SaturatingAdd(begin_ns, length_ns + length_ns / (at_failure ? 5 : 100) + 1)};
 }
 
-struct TrackOnOffer {
+struct CandidateTrack {
   const v1::Track* track = nullptr;
   std::vector<PicturedBoxes> lanes;  // Names are the viewport's labels.
   double interest = 0;
@@ -141,7 +141,7 @@ PicturedBoxes BoxesOf(const ReportSubject& subject, const v1::ViewportResponse& 
   return boxes;
 }
 
-void Offer(PicturedBoxes boxes, TrackOnOffer* offer) {
+void AddLane(PicturedBoxes boxes, CandidateTrack* candidate) {
   double covered = 0;
   double longest = 0;
   for (const TimelinePicture::Box& box : boxes) {
@@ -149,12 +149,12 @@ void Offer(PicturedBoxes boxes, TrackOnOffer* offer) {
     if (box.dur_ns >= 0) longest = std::max(longest, box.end - box.begin);
   }
   // A thread's outer frames last throughout, and its deepest ones are too rare to see.
-  const bool on_gpu = offer->track->device() == v1::DEVICE_GPU;
-  const bool is_thread = !on_gpu && !offer->track->from_log();
-  const bool only_slices = offer->track->lanes() == 1;
+  const bool on_gpu = candidate->track->device() == v1::DEVICE_GPU;
+  const bool is_thread = !on_gpu && !candidate->track->from_log();
+  const bool only_slices = candidate->track->lanes() == 1;
   if (boxes.empty() || (is_thread && ((longest > 0.9 && !only_slices) || covered < 0.005))) return;
-  offer->interest += (longest > 0.9 ? 0.01 : std::min(covered, 1.0)) * (on_gpu ? 30 : 1);
-  offer->lanes.push_back(std::move(boxes));
+  candidate->interest += (longest > 0.9 ? 0.01 : std::min(covered, 1.0)) * (on_gpu ? 30 : 1);
+  candidate->lanes.push_back(std::move(boxes));
 }
 
 std::string WorkerOfTrack(const v1::Track& track) {
@@ -164,13 +164,13 @@ std::string WorkerOfTrack(const v1::Track& track) {
 }
 
 // Deals a worker's share of the lanes out to its most interesting tracks, from their tops.
-void DealLanes(std::vector<TrackOnOffer*> offers, size_t lanes) {
-  std::ranges::stable_sort(offers, std::greater(), &TrackOnOffer::interest);
-  offers.resize(std::min(offers.size(), std::clamp<size_t>(lanes * 2 / 3, 1, 8)));
+void DealLanes(std::vector<CandidateTrack*> candidates, size_t lanes) {
+  std::ranges::stable_sort(candidates, std::greater(), &CandidateTrack::interest);
+  candidates.resize(std::min(candidates.size(), std::clamp<size_t>(lanes * 2 / 3, 1, 8)));
   for (size_t depth = 0; depth < kPicturedLanes / 3; ++depth) {
-    for (TrackOnOffer* offer : offers) {
-      if (lanes == 0 || depth >= offer->lanes.size()) continue;
-      ++offer->shown_lanes;
+    for (CandidateTrack* candidate : candidates) {
+      if (lanes == 0 || depth >= candidate->lanes.size()) continue;
+      ++candidate->shown_lanes;
       --lanes;
     }
   }
@@ -231,32 +231,33 @@ absl::StatusOr<std::optional<PicturedStretch>> PictureTimeline(const ReportSubje
   if (file.first_ns == file.last_ns) return std::nullopt;
   ASSIGN_OR_RETURN(const v1::ViewportResponse viewport, ViewOf(subject, listed, range));
   TimelinePicture picture{.time = Axis::Exactly(subject.OffsetOf(range.begin_ns),
-                                                subject.OffsetOf(range.end_ns), 1, FormatTimeTick)};
+                                                subject.OffsetOf(range.end_ns), 1,
+                                                Axis::Unit::kNanoseconds)};
   if (focus != nullptr && range.Contains(focus->start_ns())) {
     picture.mark = picture.time.PlaceOf(subject.OffsetOf(focus->start_ns()));
   }
 
-  std::map<std::string, TrackOnOffer> offers;
-  for (const v1::Track& track : listed.tracks()) offers[track.key()].track = &track;
+  std::map<std::string, CandidateTrack> candidates;
+  for (const v1::Track& track : listed.tracks()) candidates[track.key()].track = &track;
   for (const v1::ViewportLane& lane : viewport.lanes()) {
-    const auto offer = offers.find(lane.track_key());
-    if (offer == offers.end()) continue;
-    Offer(BoxesOf(subject, viewport, lane, picture.time), &offer->second);
+    const auto candidate = candidates.find(lane.track_key());
+    if (candidate == candidates.end()) continue;
+    AddLane(BoxesOf(subject, viewport, lane, picture.time), &candidate->second);
   }
-  std::vector<std::pair<std::string, std::vector<TrackOnOffer*>>> workers;
+  std::vector<std::pair<std::string, std::vector<CandidateTrack*>>> workers;
   for (const v1::Track& track : listed.tracks()) {
-    if (offers[track.key()].lanes.empty()) continue;
+    if (candidates[track.key()].lanes.empty()) continue;
     const std::string name = WorkerOfTrack(track);
     if (workers.empty() || workers.back().first != name) workers.push_back({name, {}});
-    workers.back().second.push_back(&offers[track.key()]);
+    workers.back().second.push_back(&candidates[track.key()]);
   }
   workers.resize(std::min(workers.size(), kPicturedWorkers));
   for (const auto& [worker, own] : workers) {
     DealLanes(own, kPicturedLanes / workers.size());
-    for (TrackOnOffer* offer : own) {
-      offer->lanes.resize(offer->shown_lanes);
-      if (offer->lanes.empty()) continue;
-      picture.tracks.push_back({worker, offer->track->name(), std::move(offer->lanes)});
+    for (CandidateTrack* candidate : own) {
+      candidate->lanes.resize(candidate->shown_lanes);
+      if (candidate->lanes.empty()) continue;
+      picture.tracks.push_back({worker, candidate->track->name(), std::move(candidate->lanes)});
     }
   }
   if (picture.tracks.empty()) return std::nullopt;

@@ -106,6 +106,11 @@ absl::StatusOr<SqlStatement> PrepareQuery(sqlite3* database, absl::string_view q
     if (sqlite3_prepare_v2(database, rest, query.end() - rest, &prepared, &rest) != SQLITE_OK) {
       const absl::Status error = LastSqlError(database);
       const int offset = sqlite3_error_offset(database);
+      // Such as .tables, SHOW TABLES or DESCRIBE, which other tools have.
+      if (begin == 0 && offset == 0) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(kOnlyReads, ". The tables are:", ListOfTables()));
+      }
       return absl::Status(
           error.code(),
           absl::StrCat(PositionIn(query, offset < 0 ? -1 : begin + offset), error.message()));

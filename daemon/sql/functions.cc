@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "daemon/sql/database.h"
 #include "present/short_name.h"
@@ -23,6 +24,11 @@ struct PercentileState {
 
 PercentileState* PercentileStateOf(sqlite3_context* call) {
   return static_cast<PercentileState*>(sqlite3_aggregate_context(call, sizeof(PercentileState)));
+}
+
+long double WideValueOf(sqlite3_value* number) {
+  if (sqlite3_value_numeric_type(number) == SQLITE_FLOAT) return sqlite3_value_double(number);
+  return sqlite3_value_int64(number);
 }
 
 void AddToPercentile(sqlite3_context* call, int count, sqlite3_value** arguments) {
@@ -45,13 +51,20 @@ void AddToPercentile(sqlite3_context* call, int count, sqlite3_value** arguments
     state->capacity = capacity;
   }
   state->has_fractions |= type == SQLITE_FLOAT;
-  state->values[state->count++] = type == SQLITE_FLOAT
-                                      ? static_cast<long double>(sqlite3_value_double(arguments[0]))
-                                      : static_cast<long double>(sqlite3_value_int64(arguments[0]));
+  state->values[state->count++] = WideValueOf(arguments[0]);
+}
+
+// As a window moves on.
+void TakeFromPercentile(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
+  PercentileState* state = PercentileStateOf(call);
+  if (state == nullptr || sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
+  const std::span values(state->values, state->count);
+  const auto gone = std::ranges::find(values, WideValueOf(arguments[0]));
+  if (gone != values.end()) *gone = values[--state->count];
 }
 
 // By nearest rank, as in `stats`.
-void FinishPercentile(sqlite3_context* call) {
+void GivePercentile(sqlite3_context* call) {
   const PercentileState* state = PercentileStateOf(call);
   if (state == nullptr || state->count == 0) return;
   const std::span values(state->values, state->count);
@@ -63,7 +76,11 @@ void FinishPercentile(sqlite3_context* call) {
   } else {
     sqlite3_result_int64(call, static_cast<int64_t>(*nth));
   }
-  sqlite3_free(state->values);
+}
+
+void FinishPercentile(sqlite3_context* call) {
+  GivePercentile(call);
+  if (const PercentileState* state = PercentileStateOf(call)) sqlite3_free(state->values);
 }
 
 void GiveShortName(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
@@ -76,10 +93,10 @@ void GiveShortName(sqlite3_context* call, int /*count*/, sqlite3_value** argumen
 
 void AddSqlFunctions(sqlite3* database) {
   constexpr int kFlags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
-  sqlite3_create_function(database, "percentile", 2, kFlags, nullptr, nullptr, AddToPercentile,
-                          FinishPercentile);
-  sqlite3_create_function(database, "median", 1, kFlags, nullptr, nullptr, AddToPercentile,
-                          FinishPercentile);
+  for (const auto& [name, arguments] : {std::pair("percentile", 2), {"median", 1}}) {
+    sqlite3_create_window_function(database, name, arguments, kFlags, nullptr, AddToPercentile,
+                                   FinishPercentile, GivePercentile, TakeFromPercentile, nullptr);
+  }
   sqlite3_create_function(database, "short_name", 1, kFlags, nullptr, GiveShortName, nullptr,
                           nullptr);
 }

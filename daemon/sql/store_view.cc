@@ -13,6 +13,21 @@
 #include "present/words.h"
 
 namespace tracectl {
+namespace {
+
+// An echo's steps do not count as the job's, but they still number its own figures.
+WorkerTracks WithItsSteps(WorkerTracks echo) {
+  const Layout& layout = *echo.source->layout;
+  for (uint32_t index = 0; index < layout.tracks.size(); ++index) {
+    const Track& track = layout.tracks[index];
+    if (&layout.processes[track.process] == echo.process && track.kind != EventKind::kCounter) {
+      echo.tracks.push_back({echo.source, index});
+    }
+  }
+  return echo;
+}
+
+}  // namespace
 
 StoreView::StoreView(std::unique_ptr<Selection> selection, const Cancellation& cancellation)
     : selection_(std::move(selection)),
@@ -125,7 +140,10 @@ std::span<const WorkerTracks> StoreView::workers() {
       return std::tuple<absl::string_view, int32_t, absl::string_view>(
           own.worker.run(), own.worker.rank(), own.path());
     });
-    for (const WorkerTracks& worker : *workers_) {
+    job_ends_.emplace(*workers_);
+    for (const WorkerTracks& given : *workers_) {
+      const WorkerTracks& worker =
+          given.echo ? whole_echoes_.emplace_back(WithItsSteps(given)) : given;
       for (const SourceTrack& track : worker.tracks) worker_of_track_[&track.track()] = &worker;
     }
   }
@@ -140,7 +158,7 @@ std::shared_ptr<const std::vector<Step>> StoreView::StepsOf(const WorkerTracks& 
     kept_steps_ = 0;
   }
   const SharedDetails::Scope scope(SharedDetailsOf(*worker.source));
-  const auto steps = std::make_shared<std::vector<Step>>(FindSteps(worker, {}));
+  const auto steps = std::make_shared<std::vector<Step>>(FindAllSteps(worker, *job_ends_));
   kept_steps_ += steps->size();
   return steps_[&worker] = steps;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
+#include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/query/events/args_reader.h"
 #include "daemon/sql/rows.h"
@@ -72,6 +74,8 @@ class StoreView {
   // By their conditions, serialised.
   absl::flat_hash_map<std::string, std::shared_ptr<const CandidateStrips>> candidates_;
   std::optional<std::vector<WorkerTracks>> workers_;
+  std::optional<JobEnds> job_ends_;
+  std::deque<WorkerTracks> whole_echoes_;
   absl::flat_hash_map<const Track*, const WorkerTracks*> worker_of_track_;
   absl::flat_hash_map<const WorkerTracks*, std::shared_ptr<const std::vector<Step>>> steps_;
   size_t kept_steps_ = 0;

@@ -40,12 +40,12 @@ void SetResult(const Datum& datum, sqlite3_context* result) {
 }  // namespace
 
 struct VirtualTables::Table : sqlite3_vtab {
-  Offer offer;
+  Binding binding;
 };
 
 struct VirtualTables::Cursor : sqlite3_vtab_cursor {
   int Begin(const ScanPlan& wanted, std::span<sqlite3_value*> arguments) {
-    VirtualTables& owner = *offer.owner;
+    VirtualTables& owner = *binding.owner;
     rows.reset();
     if (std::exchange(plan, &wanted) != &wanted) {
       scan = wanted.scan();
@@ -60,13 +60,13 @@ struct VirtualTables::Cursor : sqlite3_vtab_cursor {
   int Next() {
     if (rows->Next()) return SQLITE_OK;
     rows.reset();
-    VirtualTables& owner = *offer.owner;
+    VirtualTables& owner = *binding.owner;
     owner.status_.Update(owner.cancellation_.Check());
     owner.status_.Update(owner.tables_->status());
     return owner.status_.ok() ? SQLITE_OK : SQLITE_INTERRUPT;
   }
 
-  Offer offer;
+  Binding binding;
   const ScanPlan* plan = nullptr;
   v1::TableScan scan;
   std::unique_ptr<RowCursor> rows;  // Null at the end.
@@ -78,7 +78,7 @@ VirtualTables::VirtualTables(Tables* tables, QueryWords words, CompleteScan comp
 
 void VirtualTables::AddTo(sqlite3* database) {
   for (const TableSchema& schema : AllTableSchemas()) {
-    sqlite3_create_module(database, schema.name, &Module(), &offers_.emplace_back(this, &schema));
+    sqlite3_create_module(database, schema.name, &Module(), &bindings_.emplace_back(this, &schema));
   }
 }
 
@@ -87,14 +87,15 @@ const sqlite3_module& VirtualTables::Module() {
   static constexpr sqlite3_module kModule = {
       .xConnect =
           [](sqlite3* database, void* data, int, const char* const*, sqlite3_vtab** table, char**) {
-            const Offer& offer = *static_cast<Offer*>(data);
-            const int result = sqlite3_declare_vtab(database, DeclarationOf(*offer.schema).c_str());
-            if (result == SQLITE_OK) *table = new Table{{}, offer};
+            const Binding& binding = *static_cast<Binding*>(data);
+            const int result =
+                sqlite3_declare_vtab(database, DeclarationOf(*binding.schema).c_str());
+            if (result == SQLITE_OK) *table = new Table{{}, binding};
             return result;
           },
       .xBestIndex =
           [](sqlite3_vtab* table, sqlite3_index_info* info) {
-            const auto [owner, schema] = static_cast<Table*>(table)->offer;
+            const auto [owner, schema] = static_cast<Table*>(table)->binding;
             info->idxNum = owner->plans_.size();
             owner->plans_.emplace_back(*schema, owner->words_, info);
             return SQLITE_OK;
@@ -106,7 +107,7 @@ const sqlite3_module& VirtualTables::Module() {
           },
       .xOpen =
           [](sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
-            *cursor = new Cursor{{}, static_cast<Table*>(table)->offer};
+            *cursor = new Cursor{{}, static_cast<Table*>(table)->binding};
             return SQLITE_OK;
           },
       .xClose =
@@ -117,7 +118,7 @@ const sqlite3_module& VirtualTables::Module() {
       .xFilter =
           [](sqlite3_vtab_cursor* base, int plan, const char*, int count, sqlite3_value** values) {
             Cursor& cursor = *static_cast<Cursor*>(base);
-            return cursor.Begin(cursor.offer.owner->plans_[plan], {values, values + count});
+            return cursor.Begin(cursor.binding.owner->plans_[plan], {values, values + count});
           },
       .xNext = [](sqlite3_vtab_cursor* cursor) { return static_cast<Cursor*>(cursor)->Next(); },
       .xEof =
@@ -125,7 +126,7 @@ const sqlite3_module& VirtualTables::Module() {
       .xColumn =
           [](sqlite3_vtab_cursor* base, sqlite3_context* result, int index) {
             const Cursor& cursor = *static_cast<Cursor*>(base);
-            SetResult(cursor.rows->Get(cursor.offer.schema->columns[index]), result);
+            SetResult(cursor.rows->Get(cursor.binding.schema->columns[index]), result);
             return SQLITE_OK;
           }};
   return kModule;

@@ -29,7 +29,7 @@ class VirtualTables {
  private:
   struct Table;
   struct Cursor;
-  struct Offer {
+  struct Binding {
     VirtualTables* owner;
     const TableSchema* schema;
   };
@@ -40,7 +40,7 @@ class VirtualTables {
   const QueryWords words_;
   const CompleteScan complete_;
   const Cancellation& cancellation_;
-  std::deque<Offer> offers_;
+  std::deque<Binding> bindings_;
   std::deque<ScanPlan> plans_;
   absl::Status status_;
 };

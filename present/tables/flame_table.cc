@@ -10,7 +10,7 @@
 namespace tracectl {
 namespace {
 
-void AddCalls(const v1::CallTree& tree, double least_share, RowSink add) {
+void AddCalls(const v1::CallTree& tree, double least_share, bool bottom_up, RowSink add) {
   struct Caller {
     int64_t total_ns;
     size_t indent;
@@ -27,7 +27,8 @@ void AddCalls(const v1::CallTree& tree, double least_share, RowSink add) {
     callers.push_back({node.total_ns(), indent});
     const std::string& name = tree.names(node.name());
     add({{node.depth(), name, node.total_ns(), share, node.self_ns(),
-          Cell::If(node.self_ns() > 0, node.self_ns()),
+          // Bottom-up, it is the time of the stacks that begin there, and not the caller's own.
+          Cell::If(!bottom_up && node.self_ns() > 0, node.self_ns()),
           absl::StrCat(std::string(indent - (branches ? 2 : 0), ' '), branches ? "- " : "",
                        ShortenName(name))}});
   }
@@ -35,7 +36,7 @@ void AddCalls(const v1::CallTree& tree, double least_share, RowSink add) {
 
 }  // namespace
 
-OutputTable FlameTable(const v1::CallTree& tree, double least_share) {
+OutputTable FlameTable(const v1::CallTree& tree, double least_share, bool bottom_up) {
   return {{{"depth"},
            {"name"},
            {"total_ns", "Total", ColumnType::kDuration, kAlways, Bar::kPlain},
@@ -43,7 +44,9 @@ OutputTable FlameTable(const v1::CallTree& tree, double least_share) {
            {"self_ns"},
            {"", "Self", ColumnType::kDuration, kIfAny},
            {"", "Name"}},
-          [&tree, least_share](RowSink add) { AddCalls(tree, least_share, add); }};
+          [&tree, least_share, bottom_up](RowSink add) {
+            AddCalls(tree, least_share, bottom_up, add);
+          }};
 }
 
 }  // namespace tracectl

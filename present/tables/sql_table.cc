@@ -21,6 +21,9 @@ std::string PlainColumnName(absl::string_view written) {
   for (const absl::string_view call : {"sum(", "total(", "avg(", "min(", "max(", "median("}) {
     if (absl::ConsumePrefix(&name, call)) absl::ConsumeSuffix(&name, ")");
   }
+  if (absl::ConsumePrefix(&name, "percentile(") && name.find(')') + 1 == name.size()) {
+    name = name.substr(0, name.rfind(','));
+  }
   if (name.find_first_of("()+-*/%,<>=") != absl::string_view::npos) return "";
   name.remove_prefix(name.rfind('.') + 1);
   if (name.size() > 2 && name[name.size() - 2] == '_' && absl::ascii_isdigit(name.back())) {

@@ -27,21 +27,22 @@ struct WideJob {
     }
     int64_t now_ms = 0;
     for (int step = 0; step < steps; ++step) {
-      const std::string args = absl::StrCat(R"({"id":)", step, "}");
+      const std::string args = absl::StrCat(R"({"id":)", step % steps_per_epoch, "}");
+      const int64_t cold_ms = step < cold_steps ? 30 : 0;
       const int64_t late_ms = step >= first_slow && step < end_of_slow ? 50 : 0;
       for (const uint32_t phase : {0, 1}) {
         for (int rank = 0; rank < kWideRanks; ++rank) {
           if (rank == culprit && step >= stops_at) continue;
-          const int64_t load_ms = 10 + (rank == culprit ? late_ms : 0);
+          const int64_t load_ms = 10 + cold_ms + (rank == culprit ? late_ms : 0);
           log.Add({.track = 2 * rank + phase,
                    .start_ns = (now_ms + phase * load_ms) * kWideMs,
-                   .dur_ns = (phase == 0 ? load_ms : 100 + late_ms - load_ms) * kWideMs,
+                   .dur_ns = (phase == 0 ? load_ms : 100 + cold_ms + late_ms - load_ms) * kWideMs,
                    .name = phase == 0 ? "data_load" : "backward",
                    .args = args});
         }
         if (phase == 0 && step % 10 == 0) log.SealSegment();
       }
-      now_ms += 100 + late_ms + (step == pauses_at ? 60'000 : 0);
+      now_ms += 100 + cold_ms + late_ms + (step == pauses_at ? 60'000 : 0);
     }
     return builder.Build();
   }
@@ -52,6 +53,8 @@ struct WideJob {
   int end_of_slow = 0;
   int stops_at = 1000;
   int pauses_at = -1;
+  int steps_per_epoch = 1000;
+  int cold_steps = 0;  // In these first ones, all ranks load slowly.
 };
 
 // As if it were part of a job of 8,192 ranks.
@@ -86,6 +89,44 @@ TEST(WideJobTest, FindsAStragglerAndItsOnsetWheneverItWasSlow) {
     EXPECT_EQ(report.stragglers(0).last_step(), end - 1);
     EXPECT_EQ(report.slowdown().since_step(), first);
   }
+}
+
+TEST(WideJobTest, ComparesTheWitnessesInTheSameEpochAsTheRest) {
+  const v1::StragglerReport healthy =
+      AskWide(AnswerStragglers, {.steps_per_epoch = 50, .cold_steps = 50}).reports(0);
+  EXPECT_EQ(healthy.verdict(), v1::StragglerReport::VERDICT_NONE_FOUND) << healthy.finding();
+
+  const v1::StragglerReport slow =
+      AskWide(AnswerStragglers,
+              {.culprit = 1, .first_slow = 135, .end_of_slow = 150, .steps_per_epoch = 50})
+          .reports(0);
+  ASSERT_EQ(slow.stragglers_size(), 1) << slow.finding();
+  EXPECT_EQ(slow.stragglers(0).worker().rank(), 1);
+  EXPECT_EQ(slow.stragglers(0).since_step(), 35);
+}
+
+TEST(WideJobTest, FindsAStragglerOfAnEarlierEpoch) {
+  const v1::StragglerReport report =
+      AskWide(AnswerStragglers, {.first_slow = 60, .end_of_slow = 100, .steps_per_epoch = 110})
+          .reports(0);
+  ASSERT_EQ(report.stragglers_size(), 1) << report.finding();
+  EXPECT_EQ(report.stragglers(0).worker().rank(), 77);
+}
+
+TEST(WideJobTest, ReadsAllOfTheOneRankThatPrintsItsSteps) {
+  SnapshotBuilder builder;
+  SourceBuilder& log = builder.AddSource("slurm-1.out", SourceFormat::kLog);
+  for (int rank = 0; rank < kWideRanks; ++rank) {
+    log.Add({.track = log.AddTrack({.kind = EventKind::kInstant}, rank), .name = "started"});
+  }
+  const uint32_t track = log.AddTrack({}, kWideRanks - 1);
+  for (int step = 0; step < 100; ++step) {
+    log.Add({.track = track, .start_ns = step * kWideMs, .dur_ns = kWideMs, .name = "step"});
+  }
+  v1::EvidenceRequest request;
+  request.set_phases(true);
+  request.set_cluster_ranks(8192);
+  EXPECT_EQ(CollectEvidence(*builder.Build(), request, {}).value().steps(0).total_steps(), 100);
 }
 
 TEST(WideJobTest, FindsARankThatStoppedBeforeTheLatestSteps) {

@@ -10,6 +10,7 @@
 #include "grpcpp/server_builder.h"
 #include "gtest/gtest.h"
 #include "tests/support/status_matchers.h"
+#include "tracectl/v1/analysis_service.grpc.pb.h"
 #include "tracectl/v1/trace_service.grpc.pb.h"
 
 namespace tracectl {
@@ -112,6 +113,44 @@ TEST(ClusterBackendTest, ANodeSendsOnlyWhatChangedAndTheListingStaysWhole) {
     ASSERT_EQ(listed, node.sources) << "round " << round;
     if (!loses && !restarts) EXPECT_LE(node.sent, changed);
   }
+}
+
+// Has a log of 8 ranks and one of 4,096, and notes how wide it is told each run is.
+class NodeOfTwoJobs final : public v1::TraceService::Service, public v1::AnalysisService::Service {
+ public:
+  grpc::Status ListSources(grpc::ServerContext* /*context*/,
+                           const v1::ListSourcesRequest* /*request*/,
+                           v1::ListSourcesResponse* response) override {
+    for (const auto& [run, ranks] : {std::pair("small", 8), {"wide", 4096}}) {
+      v1::Source& log = *response->add_sources();
+      log.set_key(SourceKey(ranks));
+      log.set_run(run);
+      log.set_format(v1::Source::FORMAT_LOG);
+      log.set_slices(1);
+      for (int rank = 0; rank < ranks; ++rank) log.add_ranks(rank);
+    }
+    return grpc::Status::OK;
+  }
+  grpc::Status CollectEvidence(grpc::ServerContext* /*context*/, const v1::EvidenceRequest* request,
+                               v1::Evidence* /*response*/) override {
+    for (const std::string& run : request->filter().runs()) widths[run] = request->cluster_ranks();
+    return grpc::Status::OK;
+  }
+
+  std::map<std::string, uint32_t> widths;
+};
+
+TEST(ClusterBackendTest, AWideJobDoesNotCutShortTheHistoryOfASmallOne) {
+  NodeOfTwoJobs node;
+  const std::unique_ptr<grpc::Server> server =
+      grpc::ServerBuilder()
+          .RegisterService(static_cast<v1::TraceService::Service*>(&node))
+          .RegisterService(static_cast<v1::AnalysisService::Service*>(&node))
+          .BuildAndStart();
+  Cluster cluster;
+  ASSERT_OK(cluster.Connect(server->InProcessChannel({}), {}, {}));
+  ASSERT_OK(NewClusterBackend(&cluster)->Stragglers({}, {}).status());
+  EXPECT_EQ(node.widths, (std::map<std::string, uint32_t>{{"small", 0}, {"wide", 4096}}));
 }
 
 }  // namespace

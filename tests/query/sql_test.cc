@@ -344,6 +344,37 @@ TEST(SqlTest, ALogsFigureHasTheStepOfItsLine) {
               ElementsAre("1|2|10", "2|2|20", "3|2|30", "4|2|40"));
 }
 
+TEST(SqlTest, AFileThatRepeatsALogNumbersItsFiguresButAddsNoSteps) {
+  SnapshotBuilder builder;
+  for (const bool buffered : {false, true}) {
+    SourceBuilder& log = builder.AddSource(buffered ? "tfevents" : "train.log", SourceFormat::kLog);
+    const uint32_t notes = log.AddTrack({.kind = EventKind::kInstant});
+    const uint32_t steps = log.AddTrack({});
+    const uint32_t losses = log.AddTrack({.kind = EventKind::kCounter});
+    if (buffered) log.Add({.track = notes, .name = "buffered", .role = Role::kBuffered});
+    for (const int64_t step : {1, 2}) {
+      const std::string args = absl::StrCat(R"({"step":)", step, "}");
+      log.Add({.track = steps,
+               .start_ns = 100 * step,
+               .dur_ns = 100,
+               .name = "step",
+               .args = args,
+               .role = Role::kStep});
+      log.Add({.track = losses, .start_ns = 100 * step + 100, .name = "loss"});
+    }
+  }
+  SqlQuestion ask{builder.Build()};
+  EXPECT_THAT(ask.Rows("SELECT step, count(*) FROM events WHERE name = 'loss' GROUP BY 1"),
+              ElementsAre("1|2", "2|2"));
+  EXPECT_THAT(ask.Rows("SELECT source FROM steps"), ElementsAre("train.log", "train.log"));
+}
+
+TEST(SqlTest, TakesMediansOverWindows) {
+  EXPECT_THAT(SqlQuestion().Rows("SELECT median(value) OVER (), percentile(value, 100) OVER "
+                                 "(ROWS 1 PRECEDING) FROM json_each('[9, 1, null, null, 4.5]')"),
+              ElementsAre("4.5|9", "4.5|9", "4.5|1", "4.5|", "4.5|4.5"));
+}
+
 TEST(SqlTest, AJoinAcrossNodesDoesNotAskForEachRow) {
   SqlQuestion ask{TwoStepsOfRanks(50), /*across_nodes=*/true};
   EXPECT_THAT(ask.Rows("SELECT count(*) FROM flows CROSS JOIN events ON id = to_id"),
@@ -379,6 +410,7 @@ TEST(SqlTest, RefusesAllButOneStatementThatReads) {
       {"BEGIN", "only reads"},
       {"SELECT load_extension('none')", "not authorized"},
       {"SELECT * FROM dbstat", "the tables are"},
+      {"SHOW TABLES", "The tables are"},
       {"SELECT 1; SELECT 2", "several statements"},
       {" -- nothing\n;", "empty"},
       {"SELECT '步'\n, '步', \"naem\" FROM events",

@@ -65,14 +65,15 @@ Examples:
     ASSIGN_OR_RETURN(const auto flame, context.Call(&AnalysisStub::Flame, request));
     const v1::CallTree& tree = flame.tree();
     if (context.format() == OutputFormat::kFolded) return PrintFoldedStacks(tree);
-    if (context.format() != OutputFormat::kTable) return PrintTable(context, FlameTable(tree, 0));
+    if (context.format() != OutputFormat::kTable)
+      return PrintTable(context, FlameTable(tree, 0, bottom_up_));
     const char* const device = scope_.filter.device() == v1::DEVICE_GPU ? "GPU" : "CPU";
     const std::string finding =
         tree.nodes().empty() ? absl::StrCat("No ", device, " time in this selection.")
                              : absl::StrCat(FormatDuration(tree.total_ns()), " of ", device,
                                             " time. Calls with under 1% of it are left out.");
     RETURN_IF_ERROR(PrintFindings(context, {{finding}}));
-    return PrintTable(context, FlameTable(tree, kLeastShareForPeople));
+    return PrintTable(context, FlameTable(tree, kLeastShareForPeople, bottom_up_));
   }
 
  private:

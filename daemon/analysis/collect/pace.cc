@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "daemon/analysis/collect/gpu_work.h"
-#include "daemon/analysis/collect/steps.h"
+#include "daemon/analysis/collect/step_measures.h"
 #include "daemon/analysis/roster/workers.h"
 #include "daemon/index/nesting.h"
 #include "daemon/query/events/scan.h"
@@ -25,18 +25,14 @@ double LifeOf(const v1::Extent& extent) {
   return static_cast<double>(extent.last_ns()) - static_cast<double>(extent.first_ns());
 }
 
-void AddStepTimes(const WorkerTracks& worker, const EvenBuckets& grid, v1::StepTimes* times) {
-  std::vector<Step> steps = FindSteps(worker, {});
-  if (steps.empty()) return;
-  // Where a phase begins each step, only the next step tells its end.
-  const bool marked = LabelOf(steps.back().anchor).role == Role::kStep;
-  if (!marked) steps.pop_back();
+void AddStepTimes(const WorkerTracks& worker, std::span<const Step> steps, const EvenBuckets& grid,
+                  v1::StepTimes* times) {
   std::vector<int64_t> all_ns;
   for (const Step& step : steps) {
-    if (IsOpen(step.anchor)) continue;
+    if (!HasEnded(steps, step)) continue;
+    const bool marked = LabelOf(step.anchor).role == Role::kStep;
     const int64_t dur_ns = marked ? step.anchor.row.payload : step.period_ns();
-    // A trace's steps are each recorded, so one that skips numbers does not stand for several.
-    const int64_t step_ns = all_ns.emplace_back(worker.from_log ? step.step_ns() : dur_ns);
+    const int64_t step_ns = all_ns.emplace_back(LengthOfStep(worker, step));
     if (step.start_ns() >= grid.range.end_ns || step.end_ns < grid.range.begin_ns) continue;
     const int last = times->numbers_size() - 1;
     if (last >= 0 && times->starts_ns(last) >= grid.range.begin_ns &&
@@ -69,7 +65,7 @@ void CollectStepTimes(const Collection& from, const EvenBuckets& grid, v1::PaceR
   std::ranges::stable_sort(offered, OutlivesOrPrecedes, &decltype(offered)::value_type::first);
   for (auto& [times, worker] : offered) {
     if (from.cancellation.requested() || RanWithAny(times, pace->steps())) continue;
-    AddStepTimes(*worker, grid, &times);
+    AddStepTimes(*worker, FindAllSteps(*worker, from.job_ends), grid, &times);
     if (!times.numbers().empty()) *pace->add_steps() = std::move(times);
   }
 }
@@ -81,11 +77,11 @@ class Coverage {
 
   void Add(TimeRange interval) {
     // These count from the start of the range.
-    int64_t from_ns = std::max(interval.begin_ns - grid_.range.begin_ns, reach_ns_);
-    reach_ns_ = std::max(reach_ns_, interval.end_ns - grid_.range.begin_ns);
-    while (from_ns < reach_ns_) {
+    auto [from_ns, to_ns] = covered_.Add(
+        {interval.begin_ns - grid_.range.begin_ns, interval.end_ns - grid_.range.begin_ns});
+    while (from_ns < to_ns) {
       const int64_t part_ns =
-          std::min(reach_ns_ - from_ns, grid_.bucket_ns - from_ns % grid_.bucket_ns);
+          std::min(to_ns - from_ns, grid_.bucket_ns - from_ns % grid_.bucket_ns);
       covered_ns_[from_ns / grid_.bucket_ns] += part_ns;
       from_ns += part_ns;
     }
@@ -104,7 +100,7 @@ class Coverage {
  private:
   const EvenBuckets& grid_;
   std::vector<int64_t> covered_ns_;
-  int64_t reach_ns_ = 0;
+  IntervalUnion covered_;
 };
 
 // Leaves `load` empty if the GPU did no work.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "daemon/analysis/collect/steps.h"
 #include "daemon/formats/causes/causes.h"
 
 namespace tracectl {
@@ -74,6 +73,24 @@ std::vector<size_t> FindRestarts(const WorkerTracks& worker, std::span<const Fou
     }
     usual_ns = length_ns;
   }
+  return restarts;
+}
+
+void EndAttemptWith(const WorkerTracks& worker, Step& last, int64_t limit_ns) {
+  last.end_ns = EndOf(last.anchor);
+  for (const FoundEvent& slice :
+       FindEvents(worker.Of(EventKind::kSlice), {last.start_ns(), limit_ns}, IsLoggedPhase)) {
+    if (slice.row.start_ns >= last.start_ns()) last.end_ns = std::max(last.end_ns, EndOf(slice));
+  }
+}
+
+std::vector<size_t> EndStepsAtRestarts(const WorkerTracks& worker, std::span<Step> steps,
+                                       const JobEnds& job_ends) {
+  std::vector<FoundEvent> anchors;
+  anchors.reserve(steps.size());
+  for (const Step& step : steps) anchors.push_back(step.anchor);
+  std::vector<size_t> restarts = FindRestarts(worker, anchors, job_ends);
+  for (const size_t i : restarts) EndAttemptWith(worker, steps[i - 1], steps[i].start_ns());
   return restarts;
 }
 

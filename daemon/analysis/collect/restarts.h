@@ -7,6 +7,7 @@
 
 #include "absl/base/call_once.h"
 #include "absl/container/flat_hash_map.h"
+#include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/collect/workers.h"
 
 namespace tracectl {
@@ -31,5 +32,13 @@ class JobEnds {
 // unfinished, or after which it took earlier steps again.
 std::vector<size_t> FindRestarts(const WorkerTracks& worker, std::span<const FoundEvent> anchors,
                                  const JobEnds& job_ends);
+
+// Makes the last step of an attempt reach as far as its phases do that start before `limit_ns`.
+void EndAttemptWith(const WorkerTracks& worker, Step& last, int64_t limit_ns);
+
+// Does that to each of a worker's consecutive `steps` that a restart follows, so that the time in
+// which the job was down belongs to no step. Returns the indexes of those with which it came back.
+std::vector<size_t> EndStepsAtRestarts(const WorkerTracks& worker, std::span<Step> steps,
+                                       const JobEnds& job_ends);
 
 }  // namespace tracectl

@@ -4,6 +4,12 @@
 
 namespace tracectl {
 
+std::vector<Step> FindAllSteps(const WorkerTracks& worker, const JobEnds& job_ends) {
+  std::vector<Step> steps = FindSteps(worker, {});
+  EndStepsAtRestarts(worker, steps, job_ends);
+  return steps;
+}
+
 const Step* StepOf(std::span<const Step> steps, const FoundEvent& event) {
   if (steps.empty()) return nullptr;
   // A step's line comes at its end, so by their time its figures would go to the next one.

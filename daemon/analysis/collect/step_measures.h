@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "daemon/analysis/collect/launches.h"
+#include "daemon/analysis/collect/restarts.h"
 #include "daemon/analysis/collect/steps.h"
 
-// What `stats --by step` and SQL both say of steps. `steps` are all of one worker's.
+// What `stats --by step`, SQL and the charts all say of steps. `steps` are all of one worker's.
 
 namespace tracectl {
+
+std::vector<Step> FindAllSteps(const WorkerTracks& worker, const JobEnds& job_ends);
 
 // The step that an event belongs to, or null. GPU work belongs to the one that launched it.
 const Step* StepOf(std::span<const Step> steps, const FoundEvent& event);

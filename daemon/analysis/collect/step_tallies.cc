@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -29,10 +30,16 @@ std::deque<TakenStep> FindTakenSteps(const Collection& from,
                                      const v1::EvidenceRequest::Tallies& request) {
   const SharedDetails::Scope scope(from.workers.size() > 1 ? &from.shared_details : nullptr);
   std::deque<TakenStep> taken;
+  // A step that is both traced and logged counts once, by its trace, which tells more.
+  std::vector<const WorkerTracks*> traces_first;
+  for (const WorkerTracks& worker : from.workers) traces_first.push_back(&worker);
+  std::ranges::stable_sort(traces_first, {}, &WorkerTracks::from_log);
+  std::multimap<std::tuple<absl::string_view, int32_t, int64_t>, TimeRange> traced;
   // The workers of a source are adjacent.
   const Source* source = nullptr;
   CpuFlows flows;
-  for (const WorkerTracks& worker : from.workers) {
+  for (const WorkerTracks* own : traces_first) {
+    const WorkerTracks& worker = *own;
     if (from.cancellation.requested()) break;
     if (source != worker.source) {
       source = worker.source;
@@ -43,9 +50,20 @@ std::deque<TakenStep> FindTakenSteps(const Collection& from,
       rank = worker.worker.rank();
     }
     const auto* attempts = AttemptsOf(request, worker);
-    const std::vector<Step> steps = FindSteps(worker, {});
+    const std::vector<Step> steps = FindAllSteps(worker, from.job_ends);
     for (const Step& step : steps) {
       if (!HasEnded(steps, step) || !from.selection.range().Contains(step.start_ns())) continue;
+      const std::tuple<absl::string_view, int32_t, int64_t> key(worker.worker.run(),
+                                                                worker.worker.rank(), step.number);
+      const auto is_same = [&](const auto& other) {
+        return other.second.begin_ns <= step.end_ns && step.start_ns() <= other.second.end_ns;
+      };
+      if (!worker.from_log) {
+        traced.emplace(key, TimeRange{step.start_ns(), step.end_ns});
+      } else if (const auto [first, end] = traced.equal_range(key);
+                 std::any_of(first, end, is_same)) {
+        continue;
+      }
       taken.push_back({AttemptOf(attempts, &step), rank, step.number, LengthOfStep(worker, step),
                        WorkOfStep(worker, step, flows), step.anchor});
     }

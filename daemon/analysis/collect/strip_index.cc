@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "daemon/analysis/collect/steps.h"
 #include "daemon/analysis/measures/wide_jobs.h"
 #include "util/parallel.h"
@@ -111,9 +112,18 @@ void LimitToRecentSteps(std::span<WorkerTracks> workers, size_t cluster_ranks) {
   // Of a job on many nodes, only those with its first ranks have witnesses.
   constexpr int32_t kWitnessRanks = kWitnesses;
   absl::flat_hash_map<absl::string_view, std::vector<WorkerTracks*>> by_run;
+  absl::flat_hash_set<const Source*> with_slices;
   for (WorkerTracks& worker : workers) {
     if (worker.worker.has_rank() && LogsSlices(worker)) {
       by_run[worker.worker.run()].push_back(&worker);
+      with_slices.insert(worker.source);
+    }
+  }
+  // A cluster counts all ranks of a log with slices, though just one of them may print its steps.
+  absl::flat_hash_map<absl::string_view, absl::flat_hash_set<int32_t>> counted;
+  for (const WorkerTracks& worker : workers) {
+    if (worker.worker.has_rank() && with_slices.contains(worker.source)) {
+      counted[worker.worker.run()].insert(worker.worker.rank());
     }
   }
   for (auto& [run, logs] : by_run) {
@@ -121,7 +131,7 @@ void LimitToRecentSteps(std::span<WorkerTracks> workers, size_t cluster_ranks) {
     for (const WorkerTracks* log : logs) ranks.push_back(log->worker.rank());
     std::ranges::sort(ranks);
     ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
-    const size_t count = std::max(ranks.size(), cluster_ranks);
+    const size_t count = std::max(ranks.size(), cluster_ranks * ranks.size() / counted[run].size());
     if (count <= kMostWorkersReadWhole) continue;
     const int32_t first_limited = count > ranks.size() ? kWitnessRanks : ranks[kWitnesses];
     for (WorkerTracks* log : logs) {

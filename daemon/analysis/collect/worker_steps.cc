@@ -56,7 +56,6 @@ class StepRecorder {
     Name after;  // Of the time that follows it.
   };
 
-  void EndAttemptWith(Step& last, int64_t limit_ns) const;
   void AddStep(const Step& step, uint32_t weight);
   // Among the recorded steps.
   std::optional<int> IndexAt(int64_t time_ns) const;
@@ -90,14 +89,8 @@ bool StepRecorder::RecordSteps() {
   if (steps_.empty()) return false;
   if (worker_.recent_only()) range_.begin_ns = steps_.front().start_ns();
   std::vector<bool> restarts(steps_.size());
-  std::vector<FoundEvent> anchors;
-  anchors.reserve(steps_.size());
-  for (const Step& step : steps_) anchors.push_back(step.anchor);
-  for (const size_t i : FindRestarts(worker_, anchors, from_.job_ends)) {
-    restarts[i] = true;
-    EndAttemptWith(steps_[i - 1], steps_[i].start_ns());
-  }
-  if (worker_.from_log) EndAttemptWith(steps_.back(), range.end_ns);
+  for (const size_t i : EndStepsAtRestarts(worker_, steps_, from_.job_ends)) restarts[i] = true;
+  if (worker_.from_log) EndAttemptWith(worker_, steps_.back(), range.end_ns);
   for (auto* column : {out_.mutable_numbers(), out_.mutable_starts_ns(), out_.mutable_periods_ns(),
                        out_.mutable_step_ns()}) {
     column->Reserve(static_cast<int>(std::min(steps_.size(), kLatestSteps)));
@@ -117,15 +110,6 @@ bool StepRecorder::RecordSteps() {
   }
   out_.set_track_key(SpotOf(steps_.front().anchor).track_key());
   return true;
-}
-
-// It has no successor to end it, so it reaches as far as its phases do.
-void StepRecorder::EndAttemptWith(Step& last, int64_t limit_ns) const {
-  last.end_ns = EndOf(last.anchor);
-  for (const FoundEvent& slice :
-       FindEvents(worker_.Of(EventKind::kSlice), {last.start_ns(), limit_ns}, IsLoggedPhase)) {
-    if (slice.row.start_ns >= last.start_ns()) last.end_ns = std::max(last.end_ns, EndOf(slice));
-  }
 }
 
 void StepRecorder::RecordWholeTrace() {

@@ -1,6 +1,7 @@
 #include "daemon/analysis/roster/roster.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <span>
 #include <string>
@@ -91,6 +92,36 @@ void IdentifyWorkers(const std::vector<Attempt>& attempts, std::vector<const Wor
   }
 }
 
+// A worker of a wide job has not seen how often the numbers started again before its latest steps.
+// It is in the round in which a witness took the step of that number at about that time.
+void CountRoundsAsWitnessesDo(google::protobuf::RepeatedPtrField<v1::WorkerSteps>* all) {
+  if (std::ranges::none_of(*all, &v1::WorkerSteps::recent_only)) return;
+  struct Taken {
+    int64_t start_ns;
+    uint32_t round;
+  };
+  absl::flat_hash_map<std::pair<absl::string_view, int64_t>, std::vector<Taken>> by_run_and_number;
+  for (const v1::WorkerSteps& steps : *all) {
+    if (steps.recent_only() || !steps.from_log()) continue;
+    for (int i = 0; i < steps.numbers_size(); ++i) {
+      by_run_and_number[{steps.worker().run(), steps.numbers(i)}].push_back(
+          {steps.starts_ns(i), steps.rounds(i)});
+    }
+  }
+  for (v1::WorkerSteps& steps : *all) {
+    if (!steps.recent_only()) continue;
+    // A witness may not have logged the last one yet.
+    const int middle = steps.numbers_size() / 2;
+    const auto same = by_run_and_number.find({steps.worker().run(), steps.numbers(middle)});
+    if (same == by_run_and_number.end()) continue;
+    const Taken nearest = std::ranges::min(same->second, {}, [&](const Taken& taken) {
+      return std::abs(1.0 * taken.start_ns - 1.0 * steps.starts_ns(middle));
+    });
+    const uint32_t unseen = nearest.round - std::min(nearest.round, steps.rounds(middle));
+    for (uint32_t& round : *steps.mutable_rounds()) round += unseen;
+  }
+}
+
 template <typename... Lists>
 void ReplaceWorkers(const WorkersByKey& workers, Lists*... lists) {
   const auto replace = [&](auto* list) {
@@ -122,6 +153,7 @@ absl::StatusOr<RosteredEvidence> CollectWithRoster(v1::EvidenceRequest request,
   for (v1::WorkerTail& tail : *evidence.mutable_tails()) {
     ReplaceWorkers(workers, tail.mutable_failures());
   }
+  CountRoundsAsWitnessesDo(evidence.mutable_steps());
   return rostered;
 }
 

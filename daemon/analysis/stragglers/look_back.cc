@@ -26,10 +26,6 @@ absl::StatusOr<v1::StragglerReport> JudgeAgain(const v1::Filter& filter, const s
 absl::Status ExplainSlowdown(v1::Filter filter, EvidenceSource collect,
                              v1::StragglerReport* report) {
   const v1::Slowdown& slowdown = report->slowdown();
-  if (!report->stragglers().empty() || !report->has_slowdown() ||
-      slowdown.since_step() >= report->compared().first_step()) {
-    return absl::OkStatus();
-  }
   constexpr double kLongestNs = 1e18;
   const double slow_ns = std::min(kLongestNs, 0.5 * kLeastRecentSteps * slowdown.spot().dur_ns());
   filter.mutable_range()->mutable_end()->set_unix_ns(
@@ -84,13 +80,19 @@ absl::Status LookBack(const v1::Filter& filter, const v1::Evidence& evidence,
   // The witnesses have more steps than the rest only if some were left out.
   uint64_t most_recent = 0;
   uint64_t most_whole = 0;
+  int64_t all_seen_ns = kMinTime;
   for (const v1::WorkerSteps& steps : evidence.steps()) {
     if (steps.worker().run() != report->run() || !steps.from_log()) continue;
     uint64_t& most = steps.recent_only() ? most_recent : most_whole;
     most = std::max(most, steps.total_steps());
+    if (steps.recent_only()) all_seen_ns = std::max(all_seen_ns, steps.starts_ns(0));
   }
   if (most_recent == 0 || most_whole == most_recent) return absl::OkStatus();
-  RETURN_IF_ERROR(ExplainSlowdown(filter, collect, report));
+  // By time, since the steps' numbers may have started again.
+  if (report->stragglers().empty() && report->has_slowdown() &&
+      report->slowdown().spot().start_ns() < all_seen_ns) {
+    RETURN_IF_ERROR(ExplainSlowdown(filter, collect, report));
+  }
   RETURN_IF_ERROR(FollowSuspects(filter, collect, report));
   AddWording(report);
   return absl::OkStatus();

@@ -73,8 +73,7 @@ void AddKernels(std::span<const ThreadUse> uses, const FoundEvent& slice,
   }
 }
 
-}  // namespace
-
+// The track of the slices of an event's thread. Unset for a counter or an async event.
 std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip) {
   const Track& own = strip.track();
   if (own.async || own.kind == EventKind::kCounter) return std::nullopt;
@@ -86,6 +85,8 @@ std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip) {
   });
   return slices == tracks.end() ? std::nullopt : std::optional<uint32_t>(slices - tracks.begin());
 }
+
+}  // namespace
 
 std::vector<FoundEvent> SlicesAround(const FoundEvent& event) {
   const std::optional<uint32_t> track = StackTrackOf(event.strip);

@@ -13,9 +13,6 @@
 
 namespace tracectl {
 
-// The track of the slices of an event's thread. Unset for a counter or an async event.
-std::optional<uint32_t> StackTrackOf(const SelectedStrip& strip);
-
 // The slices of its own thread that contain `event`, outermost first. O(depth log n).
 std::vector<FoundEvent> SlicesAround(const FoundEvent& event);
 

@@ -56,6 +56,8 @@ absl::StatusOr<FoundEvent> FindRequested(const Selection& all, const v1::GetEven
 }
 
 int64_t SelfTime(const Selection& all, const FoundEvent& slice, const Cancellation& cancellation) {
+  if (slice.strip.segment->label(slice.row.label).role == Role::kOverview) return 0;
+  if (slice.strip.track().async) return slice.row.payload;
   const TimeRange span{slice.row.start_ns, SliceEnd(slice.row)};
   std::vector<RowMerger::Input> inputs;
   for (const SelectedStrip& strip :
@@ -113,8 +115,7 @@ absl::StatusOr<v1::GetEventResponse> GetEvent(std::shared_ptr<const Snapshot> sn
   DescribeCalls(event, &response);
   if (event.strip.entry->kind == EventKind::kSlice) {
     if (event.row.payload != kOpenDuration) {
-      response.set_self_ns(event.strip.track().async ? event.row.payload
-                                                     : SelfTime(*all, event, cancellation));
+      response.set_self_ns(SelfTime(*all, event, cancellation));
     }
     AddFlows(event, FlowEnd::kTo, &response);
     AddFlows(event, FlowEnd::kFrom, &response);

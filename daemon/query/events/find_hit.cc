@@ -65,7 +65,7 @@ class NearestHits {
       : sooner_{request.backward()}, wanted_(request.further() + 1), from_(from) {}
 
   // Returns false if `order` lies beyond all the hits that are wanted.
-  bool Offer(const HitOrder& order, const SelectedStrip& strip, const Row& row) {
+  bool Add(const HitOrder& order, const SelectedStrip& strip, const Row& row) {
     if (from_ && !sooner_(*from_, order)) return true;
     if (heap_.size() == wanted_) {
       if (!sooner_(order, heap_.front().order)) return false;
@@ -78,7 +78,7 @@ class NearestHits {
   }
 
   void Add(const NearestHits& other) {
-    for (const Hit& hit : other.heap_) Offer(hit.order, hit.event.strip, hit.event.row);
+    for (const Hit& hit : other.heap_) Add(hit.order, hit.event.strip, hit.event.row);
   }
 
   // Where hits go by time: whether none that starts at `start_ns` is wanted.
@@ -132,7 +132,7 @@ void WalkStrip(const Selection& selection, const SelectedStrip& selected, Neares
       if (hits->OutOfReach(row.start_ns)) return;
       // Most rows fail on their label, which is much the quicker test.
       if (!selected.text->Passes(row) || !selection.Matches(selected, row)) continue;
-      if (!hits->Offer({.query = QueryOrderOf(selected, row)}, selected, row)) return;
+      if (!hits->Add({.query = QueryOrderOf(selected, row)}, selected, row)) return;
     }
     if (backward) {
       end = first;
@@ -166,7 +166,7 @@ void FindByDuration(const Selection& selection, const Cancellation& cancellation
     ScanStrip(selection, strip, selection.range(), [&](std::span<const Row> rows) {
       for (const Row& row : rows) {
         const int64_t dur_ns = row.payload == kOpenDuration ? kMaxTime : row.payload;
-        of_workers[worker].Offer({has_length ? dur_ns : 0, QueryOrderOf(strip, row)}, strip, row);
+        of_workers[worker].Add({has_length ? dur_ns : 0, QueryOrderOf(strip, row)}, strip, row);
       }
     });
   });
