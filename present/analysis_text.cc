@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -9,6 +10,8 @@
 #include "present/short_name.h"
 #include "present/stack_text.h"
 #include "util/text/units.h"
+#include "present/wording/findings.h"
+#include "util/text/file_name.h"
 
 namespace tracectl {
 namespace {
@@ -27,15 +30,24 @@ std::vector<Finding> FindingsOfRuns(const Response& response, IsAlarming is_alar
 
 std::vector<Finding> FindingsOf(const v1::StragglersResponse& response) {
   if (!response.reports().empty()) return FindingsOfRuns(response, HasCurrentStraggler);
-  return {
-      {"The evidence cannot tell which rank is slow: there are no steps. Log the start and end of "
-       "each phase on every rank, or record a profiler trace of the same steps on each."}};
+  return {{"The evidence cannot tell which rank is slow: there are no steps.", kSampleAdvice}};
 }
 
 std::vector<Finding> FindingsOf(const v1::StallsResponse& response) {
   if (response.reports().empty())
     return {{"The files cannot tell whether the job stalled: none is a log. Add its output."}};
   return FindingsOfRuns(response, [](const auto& report) { return !report.stalled().empty(); });
+}
+
+Finding FindingOfNoEvents(const v1::ListSourcesResponse& listed) {
+  // They often have a reason for that, such as a recorder that was off.
+  std::set<std::string> reasons;
+  for (const v1::Source& source : listed.sources()) {
+    for (const v1::Diagnostic& note : source.diagnostics()) reasons.insert(note.meaning());
+  }
+  return {absl::StrCat("The files cannot tell, as they gave no events", reasons.empty() ? "" : ": ",
+                       absl::StrJoin(reasons, "; "), "."),
+          "Add the job's output, with its standard error."};
 }
 
 std::string DescribeStats(const v1::StatsResponse& stats) {
@@ -97,9 +109,19 @@ std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis) {
 }
 
 Quote QuoteOf(const v1::Failure& failure) {
-  std::string place = failure.source().substr(failure.source().rfind('/') + 1);
+  std::string place(FileNameOf(failure.source()));
   if (failure.line_number() > 0) absl::StrAppend(&place, ":", failure.line_number());
   return {std::string(absl::StripAsciiWhitespace(failure.line())), place, &failure.spot()};
+}
+
+std::vector<const v1::StalledWorker*> WorkersToQuote(const v1::StallReport& report) {
+  constexpr int kMostWorkers = 3;
+  std::vector<const v1::StalledWorker*> workers;
+  for (int i = 0; i < std::min(report.stalled_size(), kMostWorkers); ++i) {
+    const v1::StalledWorker& worker = report.stalled(i);
+    if ((i == 0 || worker.suspect()) && !worker.last_lines().empty()) workers.push_back(&worker);
+  }
+  return workers;
 }
 
 std::string LinesHeading(const v1::StalledWorker& worker) {

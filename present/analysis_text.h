@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tracectl/v1/analysis.pb.h"
+#include "tracectl/v1/sources.pb.h"
 
 // How the CLI and the GUI both word the answers of AnalysisService. Nothing is escaped.
 
@@ -20,6 +21,9 @@ struct Finding {
 // One for each run, which it names if there are several; with no runs, one that says why.
 std::vector<Finding> FindingsOf(const v1::StragglersResponse& response);
 std::vector<Finding> FindingsOf(const v1::StallsResponse& response);
+
+// Stands in for the verdict on files that gave no events.
+Finding FindingOfNoEvents(const v1::ListSourcesResponse& listed);
 
 // For stats by module that have no rows.
 inline constexpr char kNoModulesFinding[] =
@@ -43,6 +47,8 @@ bool HasFailed(const v1::WhyReport& report);
 
 // A line of a log that backs a diagnosis, or a frame above one.
 struct Quote {
+  std::string AfterItsPlace() const { return place.empty() ? text : place + ": " + text; }
+
   std::string text;
   std::string place;  // "train.log:1893"; empty for a frame.
   const v1::Spot* spot = nullptr;
@@ -51,6 +57,12 @@ struct Quote {
 // stack is in brief, on one line.
 std::vector<Quote> QuotesOf(const v1::Diagnosis& diagnosis);
 Quote QuoteOf(const v1::Failure& failure);
+
+// For the quote of WhyReport.outlived.
+inline constexpr char kOutlivedHeading[] = "The last error in the logs did not end it:";
+
+// Those whose last lines are worth showing: the first few suspects, or else the first worker.
+std::vector<const v1::StalledWorker*> WorkersToQuote(const v1::StallReport& report);
 
 // "Last lines of rank 3", for those of LinesToShow.
 std::string LinesHeading(const v1::StalledWorker& worker);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "present/analysis_text.h"
 #include "util/text/units.h"
+#include "util/text/file_name.h"
 
 namespace tracectl {
 namespace {
@@ -64,8 +65,7 @@ SummaryItem TopItem(const v1::RunSummary& summary) {
 SummaryItem WhyItem(const v1::Diagnosis& root) {
   SummaryItem item = {"Why", root.finding(), v1::WhyRequest(), &root.spot(), true};
   for (const Quote& quote : QuotesOf(root)) {
-    item.details.push_back(
-        {quote.place.empty() ? quote.text : quote.place + ": " + quote.text, quote.spot});
+    item.details.push_back({quote.AfterItsPlace(), quote.spot});
   }
   return item;
 }
@@ -105,7 +105,7 @@ SummaryItem DamageItem(const v1::RunSummary& summary) {
     const auto skipped = std::ranges::find(source.diagnostics(), v1::Diagnostic::SEVERITY_SKIPPED,
                                            &v1::Diagnostic::severity);
     const bool has_message = !source.message().empty() || skipped == source.diagnostics().end();
-    item.details.push_back({absl::StrCat(source.path().substr(source.path().rfind('/') + 1), ": ",
+    item.details.push_back({absl::StrCat(FileNameOf(source.path()), ": ",
                                          has_message ? source.message() : skipped->meaning())});
   }
   if (summary.damaged_size() > kMostDetails) {

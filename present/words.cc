@@ -2,6 +2,9 @@
 
 #include <initializer_list>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+
 namespace tracectl {
 namespace {
 
@@ -30,6 +33,11 @@ absl::string_view WordFor(v1::Source::Clock clock) {
 
 absl::string_view WordFor(v1::Diagnostic::Severity severity) {
   return NthWord(severity, {"note", "repaired", "skipped"});
+}
+
+std::string DescribeGap(const v1::Gap& gap) {
+  if (absl::StrContains(gap.message(), gap.peer())) return gap.message();
+  return absl::StrCat(gap.peer(), ": ", gap.message());
 }
 
 }  // namespace tracectl

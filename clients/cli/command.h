@@ -9,6 +9,7 @@
 #include "clients/common/filter_flags.h"
 #include "tracectl/v1/common.pb.h"
 #include "util/flags/command_line.h"
+#include "clients/common/file_arguments.h"
 
 namespace tracectl {
 
@@ -36,8 +37,7 @@ struct Scope {
   // Adds FILE... and the filters. Call it last, after the command's own flags.
   void DefineFlags(FilterScope filters, CLI::App& app) {
     AddList(app, "FILE", files,
-            "Traces, logs or directories to read (default: ask the daemon, or\nwith no daemon read "
-            "the latest 'tracectl run')");
+            kFileArgumentsHelp);
     AddFilterFlags(filters, &filter, app);
   }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
@@ -13,6 +12,7 @@
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
+#include "present/words.h"
 
 namespace tracectl {
 
@@ -25,7 +25,7 @@ absl::Status CommandContext::Connect(const std::vector<std::string>& files,
   // A script that waits for news means a daemon, and no earlier run.
   const auto latest = load.follow ? std::nullopt : LatestRunIfNoDaemon(options_);
   if (!latest) return ConnectToDaemon();
-  PrintNote("No daemon runs, so this is about your latest run, " + *latest);
+  PrintNote(kLatestRunNote + *latest);
   return Connect({*latest}, load);
 }
 
@@ -111,7 +111,7 @@ absl::Status CommandContext::TakeStacks(const v1::Filter& filter, absl::Duration
   }
   for (const std::string& obstacle : std::set(last.obstacles().begin(), last.obstacles().end())) {
     PrintWarning(absl::StrCat("the running job has no stacks: ", obstacle,
-                              ". Or start the job with `tracectl run`"));
+                              ". Or start the job with 'tracectl run'"));
   }
   if (last.processes() == 0 || read_once_.empty()) return absl::OkStatus();
   // Otherwise the job would seem to have been silent while it was sampled.
@@ -170,9 +170,7 @@ void CommandContext::WarnOfMixedClocks(const v1::Filter& filter) {
 
 void CommandContext::ReportGap(const v1::Gap& gap) {
   if (!reported_gaps_.insert(gap.peer().empty() ? gap.message() : gap.peer()).second) return;
-  const bool names_peer = absl::StrContains(gap.message(), gap.peer());
-  PrintWarning(absl::StrCat("the answer is incomplete: ", names_peer ? "" : gap.peer() + ": ",
-                            gap.message()));
+  PrintWarning("the answer is incomplete: " + DescribeGap(gap));
 }
 
 void CommandContext::ReportError(absl::string_view message) {

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "absl/time/clock.h"
 #include "absl/types/span.h"
 #include "clients/cli/command_context.h"
 #include "present/analysis_text.h"
 #include "present/tables/table.h"
 #include "tracectl/v1/analysis_service.grpc.pb.h"
-#include "util/system/steady_clock.h"
 
 // What the commands that print an analysis share.
 
@@ -39,39 +35,5 @@ absl::Status NoteNoMatch(CommandContext& context, absl::string_view things,
 
 // Prints a finding for each live run that is stalled or has failed.
 absl::Status PrintLiveFailures(CommandContext& context);
-
-// Replaces `response` with newer answers until two in a row are `alarming`, so that the ranks that
-// fail a moment after the first are heard too. ABORTED, with `if_finished`, once the runs that
-// `request` names have all finished.
-template <typename Method, typename Request, typename Response, typename IsAlarming>
-absl::Status AwaitAlarm(CommandContext& context, Method method, const Request& request,
-                        IsAlarming alarming, absl::string_view if_finished, Response* response) {
-  constexpr absl::Duration kInterval = absl::Milliseconds(500);
-  // A job of thousands of ranks takes a while to judge, which must stay a small share of the time.
-  constexpr int kRestPerWork = 80;
-  constexpr absl::Duration kLongestInterval = absl::Seconds(15);
-  absl::Duration work;
-  const auto finished = [](auto& report) {
-    return report.state() == v1::StallReport::STATE_FINISHED;
-  };
-  for (bool alarmed_before = false;;) {
-    const bool alarmed = std::ranges::any_of(response->reports(), alarming);
-    if (alarmed && alarmed_before) return absl::OkStatus();
-    if (!alarmed && !request.live_only() && !response->reports().empty() &&
-        std::ranges::all_of(response->reports(), finished)) {
-      return absl::AbortedError(if_finished);
-    }
-    alarmed_before = alarmed;
-    absl::SleepFor(alarmed ? kInterval
-                           : std::clamp(kRestPerWork * work, kInterval, kLongestInterval));
-    const SteadyTime began = SteadyNow();
-    auto next = context.Call(method, request);
-    work = next.ok() ? SteadyNow() - began : absl::ZeroDuration();
-    // A daemon that restarts must not end the watch.
-    const bool away = absl::IsUnavailable(next.status()) && !context.connection().is_private();
-    if (!away && !next.ok()) return next.status();
-    *response = std::move(next).value_or(Response());
-  }
-}
 
 }  // namespace tracectl

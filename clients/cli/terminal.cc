@@ -12,6 +12,7 @@
 #include "present/display_text.h"
 #include "util/system/file.h"
 #include "util/text/units.h"
+#include "util/text/file_name.h"
 
 namespace tracectl {
 namespace {
@@ -71,7 +72,7 @@ void ProgressLine::ShowBytes(absl::string_view verb, uint64_t done, uint64_t tot
                              absl::string_view path) {
   const uint64_t percent = total == 0 ? 0 : std::min(done, total) * 100 / total;
   Show(absl::StrCat(verb, " ", percent, "% (", FormatBytes(done), " of ", FormatBytes(total), ") ",
-                    path.substr(path.rfind('/') + 1)));
+                    FileNameOf(path)));
 }
 
 }  // namespace tracectl

@@ -23,6 +23,7 @@ std::string ChooseSocket(const std::string& user_socket, const std::string& syst
 // What a client that is given no files reads instead of asking a daemon: the directory of the
 // latest `tracectl run`. Unset if there is none, or if a daemon is named, configured or running.
 std::optional<std::string> LatestRunIfNoDaemon(const ConnectionOptions& options);
+inline constexpr char kLatestRunNote[] = "No daemon runs, so this is about your latest run, ";
 
 // A client's link to its one daemon. Safe to use from any thread.
 class Connection {

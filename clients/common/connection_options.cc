@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -11,6 +10,7 @@
 #include "util/flags/command_line.h"
 #include "util/flags/config_file.h"
 #include "util/status_macros.h"
+#include "clients/common/environment.h"
 
 namespace tracectl {
 namespace {
@@ -42,11 +42,6 @@ void AddSettingFlags(ConnectionOptions* options, CLI::App& app) {
   for (const Setting& setting : SettingsOf(options)) {
     app.add_option(setting.flag, *setting.value, setting.help)->type_name(setting.value_name);
   }
-}
-
-std::string EnvironmentValue(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value == nullptr ? "" : value;
 }
 
 ConnectionOptions OptionsFromEnvironment() {

@@ -9,6 +9,7 @@
 #include "util/status_macros.h"
 #include "util/text/units.h"
 #include "util/text/utf8.h"
+#include "util/text/file_name.h"
 
 namespace tracectl {
 namespace {
@@ -108,7 +109,7 @@ FileReport ReportOnFiles(const v1::ListSourcesResponse& listed) {
     } else if (read) {
       WarnOfLosses(source, &report.warnings);
       if (!source.message().empty()) lookalikes.push_back(ProblemOf(source));
-    } else if (!std::filesystem::path(source.path()).filename().string().starts_with('.')) {
+    } else if (!absl::StartsWith(FileNameOf(source.path()), ".")) {
       passed_over.push_back(ProblemOf(source));
     }
   }

@@ -10,6 +10,10 @@
 
 namespace tracectl {
 
+inline constexpr char kFileArgumentsHelp[] =
+    "Traces, logs or directories (default: ask the daemon,\nor with none read the latest "
+    "'tracectl run')";
+
 // Makes a path that a user typed absolute, with no "." or "..". It need not exist.
 absl::StatusOr<std::string> PathForDaemon(const std::string& path);
 

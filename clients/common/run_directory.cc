@@ -14,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "util/system/default_paths.h"
 #include "util/system/file.h"
+#include "clients/common/environment.h"
 
 namespace tracectl {
 namespace {
@@ -23,26 +24,17 @@ namespace fs = std::filesystem;
 // DeepSpeed's launcher passes the variables that start with PYTHON to its other nodes.
 constexpr char kDirectoryVariable[] = "PYTHON_TRACECTL_DIR";
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // Home directories are what a cluster's nodes most surely share.
 fs::path DefaultParent() {
-  if (const fs::path state = Variable("XDG_STATE_HOME"); state.is_absolute()) {
-    return state / "tracectl/runs";
-  }
-  const fs::path home = Variable("HOME");
-  if (home.is_absolute()) return home / ".local/state/tracectl/runs";
+  if (const fs::path state = ClientStateDirectory(); !state.empty()) return state / "runs";
   return fs::path(ScratchDir()) / absl::StrCat("tracectl-runs-", geteuid());
 }
 
 std::string DefaultName() {
-  const std::string job = Variable("SLURM_JOB_ID");
+  const std::string job = EnvironmentValue("SLURM_JOB_ID");
   int tasks = 0;
-  if (absl::SimpleAtoi(Variable("SLURM_STEP_NUM_TASKS"), &tasks) && tasks > 1) {
-    return absl::StrCat("slurm-", job, ".", Variable("SLURM_STEP_ID"));
+  if (absl::SimpleAtoi(EnvironmentValue("SLURM_STEP_NUM_TASKS"), &tasks) && tasks > 1) {
+    return absl::StrCat("slurm-", job, ".", EnvironmentValue("SLURM_STEP_ID"));
   }
   return absl::StrCat(job.empty() ? "" : absl::StrCat("slurm-", job, "-"),
                       absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
@@ -66,7 +58,7 @@ absl::StatusOr<std::string> FindProbe() {
 std::optional<int> TaskNumber() {
   for (const char* name :
        {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "RANK", "NODE_RANK"}) {
-    if (int task = 0; absl::SimpleAtoi(Variable(name), &task)) return task;
+    if (int task = 0; absl::SimpleAtoi(EnvironmentValue(name), &task)) return task;
   }
   return std::nullopt;
 }
@@ -77,7 +69,7 @@ std::string NewRunDirectory(const std::string& chosen) {
   return (fs::absolute(path, error) / "").lexically_normal().parent_path();
 }
 
-std::string EnclosingRunDirectory() { return Variable(kDirectoryVariable); }
+std::string EnclosingRunDirectory() { return EnvironmentValue(kDirectoryVariable); }
 
 absl::StatusOr<std::string> LatestRunDirectory() {
   std::string latest = EnclosingRunDirectory();
@@ -120,12 +112,12 @@ std::string OutputFileName() {
 
 absl::Status ExportProbe(const std::string& directory) {
   setenv(kDirectoryVariable, directory.c_str(), /*overwrite=*/1);
-  if (Variable("TORCH_NCCL_TRACE_BUFFER_SIZE").empty()) {
+  if (EnvironmentValue("TORCH_NCCL_TRACE_BUFFER_SIZE").empty()) {
     setenv("TORCH_FR_BUFFER_SIZE", "2000", /*overwrite=*/0);
   }
   const absl::StatusOr<std::string> probe = FindProbe();
   if (!probe.ok()) return probe.status();
-  const std::string rest = Variable("PYTHONPATH");
+  const std::string rest = EnvironmentValue("PYTHONPATH");
   setenv("PYTHONPATH", absl::StrCat(*probe, rest.empty() ? "" : ":", rest).c_str(), 1);
   return absl::OkStatus();
 }

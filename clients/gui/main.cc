@@ -1,6 +1,7 @@
 #include <iostream>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "clients/gui/app/gui_options.h"
@@ -8,6 +9,7 @@
 #include "clients/gui/web/server.h"
 #include "present/display_text.h"
 #include "util/flags/usage_error.h"
+#include "clients/common/connection.h"
 
 namespace tracectl::gui {
 namespace {
@@ -29,6 +31,12 @@ int Main(const std::vector<std::string>& arguments) {
   if (!reply->empty()) {
     std::cout << *reply;
     return 0;
+  }
+  if (ViewOptions& view = options.view; view.files.empty()) {
+    if (const std::optional<std::string> latest = LatestRunIfNoDaemon(view.connection)) {
+      std::cerr << kLatestRunNote << EscapeControls(*latest) << '\n';
+      view.files = {*latest};
+    }
   }
   if (options.web) return ExitCodeFor(ServeBrowsers(options));
   if (options.screenshot.empty()) return ExitCodeFor(RunWindow(options));

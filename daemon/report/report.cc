@@ -24,6 +24,7 @@
 #include "util/status_macros.h"
 #include "util/text/units.h"
 #include "util/version.h"
+#include "present/words.h"
 
 namespace tracectl {
 namespace {
@@ -80,9 +81,7 @@ class RunSections {
   void WriteQuotes(const std::vector<Quote>& quotes) {
     std::vector<std::string> lines;
     lines.reserve(quotes.size());
-    for (const Quote& quote : quotes) {
-      lines.push_back(quote.place.empty() ? quote.text : quote.place + ": " + quote.text);
-    }
+    for (const Quote& quote : quotes) lines.push_back(quote.AfterItsPlace());
     if (!lines.empty()) page_.AddLines(lines);
   }
 
@@ -119,7 +118,7 @@ class RunSections {
     }
     if (!HasFailed(why)) Say(why.finding(), said_.empty() ? Tone::kVerdict : Tone::kAside);
     if (why.has_outlived()) {
-      Say("The last error in the logs did not end it:");
+      Say(kOutlivedHeading);
       WriteQuotes({QuoteOf(why.outlived())});
     }
   }
@@ -173,18 +172,15 @@ class RunSections {
   }
 
   void WriteStalls() {
-    constexpr int kWorkersWithLines = 3;
     const v1::StallReport& report = summary_.stalls();
     if (report.stalled().empty()) return;
     v1::StallsResponse response;
     *response.add_reports() = report;
     page_.AddHeading(2, "Where the ranks stopped");
     WriteTable(StallTable(response));
-    for (int i = 0; i < std::min(report.stalled_size(), kWorkersWithLines); ++i) {
-      const v1::StalledWorker& worker = report.stalled(i);
-      if ((i > 0 && !worker.suspect()) || worker.last_lines().empty()) continue;
-      page_.AddParagraph(LinesHeading(worker) + ":", Tone::kPlain);
-      page_.AddLines(LinesToShow(worker));
+    for (const v1::StalledWorker* worker : WorkersToQuote(report)) {
+      page_.AddParagraph(LinesHeading(*worker) + ":", Tone::kPlain);
+      page_.AddLines(LinesToShow(*worker));
     }
   }
 
@@ -307,8 +303,7 @@ absl::StatusOr<v1::ReportResponse> MakeReport(Backend& backend, const v1::Report
   v1::ReportResponse response;
   std::set<std::string> lacks;
   for (const v1::Gap& gap : summaries.gaps()) {
-    const std::string text =
-        absl::StrCat(gap.peer(), gap.peer().empty() ? "" : ": ", gap.message());
+    const std::string text = DescribeGap(gap);
     if (!lacks.insert(text).second) continue;
     if (lacks.size() == 1) page->AddHeading(2, "What this report lacks");
     page->AddParagraph(text, Tone::kAlarm);

@@ -144,7 +144,7 @@ absl::Status RunSql(const v1::SqlRequest& request, TableSource open, EvidenceSou
   return absl::ResourceExhaustedError(absl::StrCat(
       "the query ran for longer than its limit of ",
       FormatDuration(absl::ToInt64Nanoseconds(time_limit)),
-      "; narrow it, raise --time-limit or, to join on anything but an id or a time, first put one "
+      "; narrow it, raise --timeout or, to join on anything but an id or a time, first put one "
       "side into WITH name AS MATERIALIZED (...)"));
 }
 

@@ -16,7 +16,7 @@ manual() {
     sed -E -e "s/^\.TH [^ ]+/.TH ${page^^}/; /^\.SH NAME/{n;s/^[^ ]+/$page/}" \
       -e '/^\.SH EXAMPLES/a .nf' \
       >"$prefix/share/man/man1/$page.1"
-  for command in $("$@" --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z-]+).*/\1/p'); do
+  for command in $("$@" --help | sed -nE 's/^  ([a-z]+)  +[A-Z].*/\1/p'); do
     manual "$@" "$command"
   done
 }

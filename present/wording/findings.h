@@ -21,6 +21,10 @@ void AddWording(v1::StallReport* report);
 void AddWording(v1::StragglerReport* report);
 void AddWording(v1::WhyReport* report);
 
+// For when the files do not show what each rank does.
+inline constexpr char kSampleAdvice[] =
+    "Start the job with 'tracectl run -- COMMAND', which sees every rank.";
+
 std::string DescribeSlowdown(const v1::Slowdown& slowdown);
 
 }  // namespace tracectl

@@ -4,12 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "present/stack_text.h"
 #include "present/wording/findings.h"
 #include "present/wording/workers.h"
-#include "util/text/ranks.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -19,9 +17,7 @@ using v1::Position;
 using Workers = google::protobuf::RepeatedPtrField<v1::Worker>;
 
 std::string SubjectOf(const Workers& workers) {
-  std::string text = DescribeWorkers({workers.data(), workers.data() + workers.size()});
-  text[0] = absl::ascii_toupper(text[0]);
-  return text;
+  return Capitalized(DescribeWorkers({workers.data(), workers.data() + workers.size()}));
 }
 
 // Samples are not exact to the second.
@@ -87,11 +83,11 @@ std::string DescribeStandstill(const v1::Diagnosis& diagnosis, bool live) {
 const char* AdviceFor(const v1::Standstill& standstill) {
   const Position& position = standstill.position();
   if (standstill.mismatch()) {
-    return "Look for a branch that only some ranks take. `tracectl stacks` shows both calls.";
+    return "Look for a branch that only some ranks take. 'tracectl stacks' shows both calls.";
   }
   switch (position.activity()) {
     case Position::ACTIVITY_STOPPED:
-      return "Find out who stopped it; `kill -CONT` lets it go on.";
+      return "Find out who stopped it; 'kill -CONT' lets it go on.";
     case Position::ACTIVITY_UNHEARD:
       return "Check that its host is up, and can write to the run's directory.";
     case Position::ACTIVITY_ENDED:
@@ -99,12 +95,12 @@ const char* AdviceFor(const v1::Standstill& standstill) {
     case Position::ACTIVITY_WAITING:
       return standstill.missing_ranks() > 0
                  ? "Check that the other ranks were started, and that their hosts are up."
-                 : "Check the network and the GPUs (dmesg, nvidia-smi). `tracectl stacks` shows "
+                 : "Check the network and the GPUs (dmesg, nvidia-smi). 'tracectl stacks' shows "
                    "every rank.";
     default:
       return position.file().starts_with('/')
                  ? "Check that file, and the file system that it is on."
-                 : "`tracectl stacks` shows every rank's whole stack.";
+                 : "'tracectl stacks' shows every rank's whole stack.";
   }
 }
 
@@ -207,8 +203,7 @@ void AddWording(v1::StacksReport* report) {
   absl::StrAppend(&text,
                   std::ranges::all_of(report->groups(), ended) ? ", before the job ended." : ".");
   if (const auto& missing = report->missing_ranks(); !missing.empty()) {
-    absl::StrAppend(&text, " There are no samples of ", missing.size() > 1 ? "ranks " : "rank ",
-                    FormatRanks(missing), ".");
+    absl::StrAppend(&text, " There are no samples of ", NameRanks(missing), ".");
   }
   report->set_finding(text);
 }

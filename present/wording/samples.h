@@ -24,7 +24,7 @@ void WordLeak(v1::Diagnosis* diagnosis);
 
 // For a sampled job whose steps slowed on all ranks alike.
 inline constexpr char kProfileAdvice[] =
-    "Stacks cannot see inside a GPU or the network. `tracectl profile --steps 3` has every rank "
+    "Stacks cannot see inside a GPU or the network. 'tracectl profile --steps 3' has every rank "
     "record the same steps; then ask again.";
 
 }  // namespace tracectl

@@ -89,9 +89,8 @@ void WordStop(StallReport* report) {
   }
   report->set_finding(finding + ".");
   if (suspects.empty() || suspects.size() * 2 > report->stalled_size() + 1U) {
-    report->set_advice(
-        "Keep every rank's output, so that NCCL's watchdog is heard from each, and log the start "
-        "and end of each phase on every rank.");
+    report->set_advice(absl::StrCat(
+        kSampleAdvice, " Or keep every rank's output, so that NCCL's watchdog is heard from each."));
   }
 }
 

@@ -8,7 +8,6 @@
 #include "present/wording/findings.h"
 #include "present/wording/samples.h"
 #include "present/wording/workers.h"
-#include "util/text/ranks.h"
 #include "util/text/units.h"
 
 namespace tracectl {
@@ -16,12 +15,9 @@ namespace {
 
 using Report = v1::StragglerReport;
 
-constexpr char kRecordPhases[] =
-    "Log the start and end of each phase on every rank, or record a profiler trace of at least 3 "
-    "of the same steps on each.";
 constexpr char kRecordTraces[] =
-    "Record a profiler trace of at least 3 of the same steps on every rank: its collectives show "
-    "who comes last.";
+    "Trace at least 3 of the same steps on every rank, as 'tracectl profile' does for a job under "
+    "'tracectl run'. The collectives then show who comes last.";
 
 std::string InPhase(const std::string& phase) {
   return absl::StartsWith(phase, AfterPhase("")) ? phase : "in " + phase;
@@ -50,8 +46,7 @@ std::string DescribeStragglers(const Report& report, const v1::Straggler& worst)
   }
   absl::StrAppend(&text, past ? ", which cost " : ", which has cost ",
                   FormatDuration(worst.lost_ns()), ".");
-  if (worst.worker().has_rank() && !past) text[0] = 'R';
-  return text;
+  return worst.worker().has_rank() && !past ? Capitalized(text) : text;
 }
 
 void WordObstacle(Report* report) {
@@ -64,7 +59,7 @@ void WordObstacle(Report* report) {
                          compared.from_logs()        ? " logs its steps"
                          : compared.sampled_ns() > 0 ? " was sampled"
                                                      : " was traced");
-      if (compared.from_logs()) advice = kRecordPhases;
+      if (compared.from_logs()) advice = kSampleAdvice;
       break;
     case v1::Comparison::OBSTACLE_FEW_STEPS:
       why = "the ranks have too few steps in common";
@@ -114,8 +109,7 @@ void WordNoneFound(Report* report) {
         compared.heavy_phase(),
         ", as a heavier pipeline stage would. If the job has no such stage, look at their hosts."));
   } else if (const auto& missing = compared.missing_ranks(); !missing.empty()) {
-    report->set_advice(absl::StrCat(missing.size() > 1 ? "Ranks " : "Rank ",
-                                    FormatRanks(std::vector(missing.begin(), missing.end())),
+    report->set_advice(absl::StrCat(Capitalized(NameRanks(missing)),
                                     " had no steps to compare, and may be the cause."));
   }
 }

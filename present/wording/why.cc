@@ -2,13 +2,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/wording/findings.h"
-#include "util/text/ranks.h"
 #include "util/text/units.h"
+#include "present/wording/workers.h"
 
 namespace tracectl {
 namespace {
@@ -49,12 +48,10 @@ const CauseWords& WordsFor(absl::string_view role) {
   return words == std::end(kCauseWords) ? kCauseWords[0] : *words;
 }
 
-// "rank 3", "ranks 0-2,5", or their number if that list is long.
-std::string NameRanks(const google::protobuf::RepeatedField<int32_t>& ranks) {
-  constexpr size_t kMostBytes = 40;
-  const std::string list = FormatRanks(ranks);
-  if (list.size() > kMostBytes) return CountOf(ranks.size(), "rank");
-  return absl::StrCat(ranks.size() == 1 ? "rank " : "ranks ", list);
+std::string NameOrCountRanks(absl::Span<const int32_t> ranks) {
+  constexpr size_t kMostBytes = 46;
+  const std::string named = NameRanks(ranks);
+  return named.size() > kMostBytes ? CountOf(ranks.size(), "rank") : named;
 }
 
 std::string OnHosts(const v1::Diagnosis& diagnosis) {
@@ -125,8 +122,7 @@ void AddWording(v1::Diagnosis* failure) {
   const CauseWords& words = WordsFor(failure->role());
   const bool names_victims = words.of_reporters || !failure->reason().empty();
   const auto& subject = names_victims ? failure->reporters() : failure->ranks();
-  std::string text = subject.empty() ? std::string(words.nobody) : NameRanks(subject);
-  text[0] = absl::ascii_toupper(text[0]);
+  std::string text = Capitalized(subject.empty() ? std::string(words.nobody) : NameOrCountRanks(subject));
   const bool is_place = failure->role() == "node_failure" || failure->role() == "network";
   absl::StrAppend(&text, names_victims || is_place ? "" : OnHosts(*failure), " ", words.did);
   if (failure->has_step()) absl::StrAppend(&text, " at step ", failure->step());
@@ -136,7 +132,7 @@ void AddWording(v1::Diagnosis* failure) {
   }
   text += ".";
   if (names_victims && !failure->ranks().empty()) {
-    absl::StrAppend(&text, " Suspect ", NameRanks(failure->ranks()), OnHosts(*failure), ": ",
+    absl::StrAppend(&text, " Suspect ", NameOrCountRanks(failure->ranks()), OnHosts(*failure), ": ",
                     failure->reason().empty() ? "it differs from the others" : failure->reason(),
                     ".");
   } else if (is_place && !failure->hosts().empty()) {

@@ -15,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "util/text/duration.h"
 #include "util/version.h"
+#include "absl/strings/str_format.h"
 
 namespace tracectl {
 namespace {
@@ -85,7 +86,11 @@ class HelpFormatter : public CLI::Formatter {
     const std::string help =
         absl::StrCat(make_description(app), make_usage(app, std::move(name)), make_positionals(app),
                      make_subcommands(app, mode), make_groups(app, mode), "\n", make_footer(app));
-    return absl::StrReplaceAll(help, {{"\n\n\n", "\n\n"}});
+    return absl::StrReplaceAll(help, {{"\n\n\n", "\n\n"}, {"?:\n", "?\n"}});
+  }
+
+  std::string make_subcommand(const CLI::App* command) const override {
+    return absl::StrFormat("  %-12s %s\n", command->get_name(), command->get_description());
   }
 
   // The usage line tells all that there is to tell of an argument's form.

@@ -20,6 +20,8 @@ _tracectl() {
   local offered=${words[$command:commands]-}
   if [[ $previous == -* && -n ${words[$previous]+takes a value} ]]; then
     offered=${words[$previous]}
+  elif [[ $current == -* && $command == tracectl:view ]]; then
+    offered=$(tracectl view --help 2>/dev/null | sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p')
   elif [[ $current == -* ]]; then
     offered="${words[$command:options]} ${words[tracectl:options]}"
   fi

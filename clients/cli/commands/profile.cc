@@ -22,6 +22,7 @@
 #include "util/status_macros.h"
 #include "util/system/file.h"
 #include "util/text/units.h"
+#include "clients/common/shell_command.h"
 
 namespace tracectl {
 namespace {
@@ -92,7 +93,7 @@ int64_t FirstCommonStep(const ProfiledRanks& ranks) {
 class ProfileCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_option("DIR", directory_, "The directory of 'tracectl run'; by default, the latest");
+    app.add_option("DIR", directory_, "The directory of 'tracectl run' (default: the latest)");
     app.add_option("--steps", steps_, "How many steps each rank records (default: 3)")
         ->type_name("N")
         ->transform(WholeNumber(1, 1000));
@@ -192,6 +193,9 @@ Examples:
     if (traces > 0) {
       PrintNote(absl::StrCat("Saved ", CountOf(traces, "trace"), " of ", CountOf(steps_, "step"),
                              " in ", folder.string()));
+      std::string run;
+      AppendPath(directory_, &run);
+      PrintNote(absl::StrCat("Next, try 'tracectl summary", run, "' or 'tracectl view", run, "'."));
     }
     return absl::OkStatus();
   }

@@ -43,8 +43,8 @@ class RunCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
     app.add_option("--dir", directory_,
-                   "Where output and samples go; by default, a new directory in "
-                   "~/.local/state/tracectl/runs")
+                   "Where output and samples go (default: a new\ndirectory in "
+                   "~/.local/state/tracectl/runs)")
         ->type_name("DIR");
     AddList(app, "COMMAND", command_, "The job, as it would be started without tracectl")
         ->type_name("WORD")

@@ -20,8 +20,8 @@ class SqlCommand : public Command {
   void DefineFlags(CLI::App& app) override {
     app.add_option("QUERY", query_, "One SELECT in SQLite's dialect, or - for standard input")
         ->required();
-    app.add_option("--time-limit", time_limit_ns_,
-                   "Give up after this long (default 1m, at most 1h)")
+    app.add_option("--timeout", time_limit_ns_, "Give up after this long (default: 1m, at most 1h)")
+        ->type_name("DURATION")
         ->transform(DurationInNs());
     scope_.DefineFlags(FilterScope::kEvents, app);
   }

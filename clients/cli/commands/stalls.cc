@@ -1,8 +1,5 @@
 #include <algorithm>
-#include <cstdint>
-#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -13,21 +10,18 @@
 #include "present/display_text.h"
 #include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
+#include "clients/cli/alarm.h"
 
 namespace tracectl {
 namespace {
 
 using v1::StallReport;
 
-// Of the first few suspects or, if there are none, of the first worker.
 std::string LastWords(const StallReport& report) {
-  constexpr int kMostWorkers = 3;
   std::string text;
-  for (int i = 0; i < std::min(report.stalled_size(), kMostWorkers); ++i) {
-    const v1::StalledWorker& row = report.stalled(i);
-    if ((i > 0 && !row.suspect()) || row.last_lines().empty()) continue;
-    absl::StrAppend(&text, "\n", EscapeControls(LinesHeading(row)), ":\n");
-    for (const std::string& line : LinesToShow(row)) {
+  for (const v1::StalledWorker* row : WorkersToQuote(report)) {
+    absl::StrAppend(&text, "\n", EscapeControls(LinesHeading(*row)), ":\n");
+    for (const std::string& line : LinesToShow(*row)) {
       absl::StrAppend(&text, "  ", EscapeControls(line), "\n");
     }
   }
@@ -48,14 +42,7 @@ void KeepSuspects(v1::StallsResponse* response) {
 class StallsCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_flag("--wait", wait_,
-                 "Block until a run stalls or fails, then print only the suspects");
-    app.add_option("--patience", patience_ns_,
-                   "The shortest silence that can be a stall, however quick the steps\n"
-                   "(default: 10s, or 5m if only whole steps are logged)")
-        ->type_name("DURATION")
-        ->transform(DurationInNs());
-    scope_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags("Block until a run stalls or fails; print the suspects", app);
   }
 
   std::string Examples() const override {
@@ -70,15 +57,10 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter,
-                                           {.follow = wait_, .allow_nothing = wait_}));
-    v1::StallsRequest request;
-    *request.mutable_filter() = scope_.filter;
-    if (patience_ns_) request.set_patience_ns(*patience_ns_);
-    // Among all of a daemon's runs, one that died last week is no news.
-    request.set_live_only(wait_ && scope_.files.empty() && scope_.filter.runs().empty());
+    RETURN_IF_ERROR(scope_.Connect(context));
+    const auto request = scope_.NewRequest<v1::StallsRequest>();
     ASSIGN_OR_RETURN(v1::StallsResponse response, context.Call(&AnalysisStub::Stalls, request));
-    if (wait_) {
+    if (scope_.wait) {
       RETURN_IF_ERROR(AwaitAlarm(context, &AnalysisStub::Stalls, request, HasStall,
                                  "the job finished without a stall", &response));
       KeepSuspects(&response);
@@ -89,10 +71,10 @@ Examples:
  private:
   absl::Status Show(CommandContext& context, const v1::StallsResponse& response) const {
     std::vector<Finding> findings = FindingsOf(response);
-    if (wait_) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
+    if (scope_.wait) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
     // Whoever is paged must learn which of the daemon's runs it is, even if there is just one.
     const bool several_runs = response.reports_size() > 1;
-    if (wait_ && scope_.files.empty() && !several_runs)
+    if (scope_.wait && scope_.files.empty() && !several_runs)
       findings[0].text.insert(0, response.reports(0).run() + ": ");
     RETURN_IF_ERROR(PrintFindings(context, findings));
     RETURN_IF_ERROR(
@@ -102,9 +84,7 @@ Examples:
     return context.format() == OutputFormat::kTable ? Print(last_words) : absl::OkStatus();
   }
 
-  Scope scope_;
-  bool wait_ = false;
-  std::optional<int64_t> patience_ns_;
+  AlarmScope scope_;
 };
 
 }  // namespace

@@ -1,10 +1,6 @@
-#include <cstdint>
-#include <optional>
-#include <set>
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
@@ -12,6 +8,7 @@
 #include "present/display_text.h"
 #include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
+#include "clients/cli/alarm.h"
 
 namespace tracectl {
 namespace {
@@ -27,8 +24,7 @@ std::string FormatWhy(const v1::WhyReport& report, bool with_run) {
   std::string text = with_run ? WrapText(absl::StrCat("Run ", report.run(), ":")) : "";
   if (!HasFailed(report)) text += WrapText(report.finding());
   if (report.has_outlived()) {
-    text +=
-        "The last error in the logs did not end it:\n" + FormatQuote(QuoteOf(report.outlived()));
+    absl::StrAppend(&text, kOutlivedHeading, "\n", FormatQuote(QuoteOf(report.outlived())));
   }
   for (const v1::Diagnosis& diagnosis : report.diagnoses()) {
     const bool is_root = &diagnosis == &report.diagnoses(0) && diagnosis.failure();
@@ -42,29 +38,16 @@ std::string FormatWhy(const v1::WhyReport& report, bool with_run) {
   return text;
 }
 
-// Files with no events often have a reason for that, such as a recorder that was off.
 absl::Status ExplainNoAnswer(CommandContext& context, const v1::Filter& filter) {
   ASSIGN_OR_RETURN(const auto listed, context.SourcesOf(filter));
   if (listed.sources().empty()) return absl::OkStatus();  // ConnectToJudge has said so.
-  std::set<std::string> reasons;
-  for (const v1::Source& source : listed.sources()) {
-    for (const v1::Diagnostic& note : source.diagnostics()) reasons.insert(note.meaning());
-  }
-  return PrintFindings(
-      context, {{absl::StrCat("The files cannot tell, as they gave no events",
-                              reasons.empty() ? "" : ": ", absl::StrJoin(reasons, "; "), "."),
-                 "Add the job's output, with its standard error."}});
+  return PrintFindings(context, {FindingOfNoEvents(listed)});
 }
 
 class WhyCommand : public Command {
  public:
   void DefineFlags(CLI::App& app) override {
-    app.add_flag("--wait", wait_, "Block until a run fails or stalls");
-    app.add_option("--patience", patience_ns_,
-                   "The shortest silence that can be a stall, as for 'stalls'")
-        ->type_name("DURATION")
-        ->transform(DurationInNs());
-    scope_.DefineFlags(FilterScope::kEvents, app);
+    scope_.DefineFlags("Block until a run fails or stalls", app);
   }
 
   std::string Examples() const override {
@@ -80,18 +63,13 @@ Examples:
   }
 
   absl::Status Run(CommandContext& context) override {
-    RETURN_IF_ERROR(context.ConnectToJudge(scope_.files, scope_.filter,
-                                           {.follow = wait_, .allow_nothing = wait_}));
+    RETURN_IF_ERROR(scope_.Connect(context));
     RETURN_IF_ERROR(
-        context.TakeStacks(scope_.filter, wait_ ? absl::ZeroDuration() : kStacksToJudge));
-    v1::WhyRequest request;
-    *request.mutable_filter() = scope_.filter;
-    if (patience_ns_) request.set_patience_ns(*patience_ns_);
-    // Among all of a daemon's runs, one that died last week is no news.
-    request.set_live_only(wait_ && scope_.files.empty() && scope_.filter.runs().empty());
-    request.set_failures_only(wait_);
+        context.TakeStacks(scope_.filter, scope_.wait ? absl::ZeroDuration() : kStacksToJudge));
+    auto request = scope_.NewRequest<v1::WhyRequest>();
+    request.set_failures_only(scope_.wait);
     ASSIGN_OR_RETURN(v1::WhyResponse response, context.Call(&AnalysisStub::Why, request));
-    if (wait_) {
+    if (scope_.wait) {
       RETURN_IF_ERROR(AwaitAlarm(context, &AnalysisStub::Why, request, HasFailed,
                                  "the job finished without a failure", &response));
     }
@@ -99,16 +77,14 @@ Examples:
     if (context.format() != OutputFormat::kTable) return PrintTable(context, WhyTable(response));
     std::string text;
     for (const v1::WhyReport& report : response.reports()) {
-      if (wait_ && !HasFailed(report)) continue;
+      if (scope_.wait && !HasFailed(report)) continue;
       absl::StrAppend(&text, text.empty() ? "" : "\n", FormatWhy(report, scope_.files.empty()));
     }
     return Print(text);
   }
 
  private:
-  Scope scope_;
-  bool wait_ = false;
-  std::optional<int64_t> patience_ns_;
+  AlarmScope scope_;
 };
 
 }  // namespace

@@ -17,13 +17,14 @@ namespace tracectl::gui {
 namespace {
 
 constexpr char kGuiFooter[] =
-    R"(With no FILE it asks a daemon, and follows that daemon's newest run. Press ? in the window for the keys.
+    R"('tracectl view' runs this program. Press ? in the window for the keys.
 
 Examples:
-  tracectl-gui trace.json.gz
-  tracectl-gui runs/gpt --web
-  tracectl-gui --server gpu01 --run gpt
-  tracectl-gui runs/gpt --range 10s..12s --device gpu --screenshot step.png
+  tracectl view
+  tracectl view trace.json.gz
+  tracectl view runs/gpt --web
+  tracectl view --server gpu01 --run gpt
+  tracectl view runs/gpt --range 10s..12s --device gpu --screenshot step.png
 
 Exit codes: 0 done, 1 failed, 2 bad usage, 3 a peer is missing from the screenshot.)";
 
@@ -84,7 +85,7 @@ absl::StatusOr<std::string> ParseGuiOptions(const std::vector<std::string>& argu
       ->type_name("FACTOR")
       ->check(Into([options](const std::string& text) { return SetScale(text, options); }));
   CLI::Option* web =
-      app.add_flag("--web", options->web, "Show it in a browser, here or through `ssh -L`")
+      app.add_flag("--web", options->web, "Show it in a browser, here or through 'ssh -L'")
           ->excludes("--screenshot", "--size", "--scale");
   app.add_option("--port", options->port, "The port for --web; else it takes a free one")
       ->type_name("N")

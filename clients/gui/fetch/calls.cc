@@ -9,9 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "clients/gui/fetch/call_scope.h"
+#include "present/words.h"
 
 namespace tracectl::gui {
 
@@ -35,10 +34,7 @@ void CallScope::Post(std::function<void()> task) {
 }
 
 void CallScope::ReportGap(const v1::Gap& gap) {
-  std::string message = absl::StrContains(gap.message(), gap.peer())
-                            ? gap.message()
-                            : absl::StrCat(gap.peer(), ": ", gap.message());
-  Post([this, message = std::move(message)] { calls_.gaps_[message] = calls_.clock_.now(); });
+  Post([this, message = DescribeGap(gap)] { calls_.gaps_[message] = calls_.clock_.now(); });
 }
 
 grpc::ClientContext* CallScope::NewContext() {

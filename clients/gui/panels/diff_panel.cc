@@ -12,6 +12,7 @@
 #include "clients/gui/panels/panel.h"
 #include "present/display_text.h"
 #include "util/text/units.h"
+#include "util/text/file_name.h"
 
 namespace tracectl::gui {
 namespace {
@@ -33,7 +34,7 @@ std::vector<Comparand> TracesOf(const Workspace& workspace) {
   std::ranges::stable_sort(sources, {}, [](auto* source) { return source->extent().first_ns(); });
   std::vector<Comparand> traces;
   for (const v1::Source* source : sources) {
-    traces.push_back({source->path().substr(source->path().rfind('/') + 1), workspace.filter()});
+    traces.push_back({std::string(FileNameOf(source->path())), workspace.filter()});
     traces.back().filter.add_sources(source->key());
   }
   return traces;

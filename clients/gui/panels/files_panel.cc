@@ -9,6 +9,7 @@
 #include "clients/gui/panels/table_view.h"
 #include "present/display_text.h"
 #include "present/tables/source_table.h"
+#include "util/text/file_name.h"
 
 namespace tracectl::gui {
 namespace {
@@ -45,7 +46,7 @@ class FilesPanel : public Panel {
     if (workspace.view().panel == kFilesPanel) troubles_seen_ = troubled.size();
     if (troubled.size() <= troubles_seen_) return;
     const auto [first, trouble] = troubled.front();
-    const std::string name = first->path().substr(first->path().rfind('/') + 1);
+    const absl::string_view name = FileNameOf(first->path());
     const std::string others =
         troubled.size() > 1 ? absl::StrCat("  (", troubled.size(), " files have trouble)") : "";
     if (Banner(CurrentTheme().warning, EscapeControls(absl::StrCat(name, ": ", trouble, others)),

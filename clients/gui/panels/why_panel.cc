@@ -142,10 +142,10 @@ class WhyPanel : public Panel {
     if (!verdict.diagnoses().empty()) return DrawDelays(workspace, *verdict.diagnoses().front());
     if (verdict.why().reply() == nullptr) return DimText("Working…");
     const v1::WhyReport* report = verdict.report();
-    if (report == nullptr) return DimText("These files cannot tell. Add the job's output.");
+    if (report == nullptr) return DrawFindings({FindingOfNoEvents(workspace.catalog().sources)});
     DrawFindings({{report->finding()}});
     if (!report->has_outlived()) return;
-    DimText("The last error in the logs did not end it:");
+    DimText(kOutlivedHeading);
     DrawEvidenceLine(workspace, report->outlived());
   }
 
@@ -194,7 +194,7 @@ class WhyPanel : public Panel {
         }
         DrawStack(group.position().stack(), all_frames_);
       }
-      if (report.groups_size() > kMostGroups) DimText("`tracectl stacks` lists the other groups.");
+      if (report.groups_size() > kMostGroups) DimText("'tracectl stacks' lists the other groups.");
     }
   }
 

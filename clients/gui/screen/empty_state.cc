@@ -52,6 +52,7 @@ bool NothingWasAskedFor(const Workspace& workspace) {
 
 void DrawCommands() {
   constexpr std::pair<const char*, const char*> kCommands[] = {
+      {"tracectl run -- python train.py", "Record where each rank of a job is"},
       {"tracectl view trace.json.gz logs/", "Open traces, logs or directories"},
       {"tracectld --watch ~/runs", "Follow jobs; their runs then appear here"},
       {"tracectl view --server HOST", "Look at another machine's daemon"}};

@@ -1,7 +1,6 @@
 #include "clients/gui/screen/recent_list.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
@@ -10,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "clients/common/file_arguments.h"
 #include "util/system/file.h"
+#include "clients/common/environment.h"
 
 namespace tracectl::gui {
 namespace {
@@ -18,10 +18,8 @@ constexpr size_t kMaxRecent = 20;
 
 // Empty if the user has no home.
 std::filesystem::path RecentListPath() {
-  const char* state = std::getenv("XDG_STATE_HOME");
-  if (state != nullptr && *state == '/') return std::filesystem::path(state) / "tracectl/recent";
-  const char* home = std::getenv("HOME");
-  return home != nullptr ? std::filesystem::path(home) / ".local/state/tracectl/recent" : "";
+  const std::filesystem::path state = ClientStateDirectory();
+  return state.empty() ? state : state / "recent";
 }
 
 std::vector<std::string> RecentLines() {

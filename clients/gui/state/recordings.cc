@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "clients/gui/state/ranges.h"
+#include "util/text/file_name.h"
 
 namespace tracectl::gui {
 
@@ -24,7 +25,7 @@ std::vector<Recording> FindRecordings(const v1::ListSourcesResponse& listed) {
     const TimeSpan span = SpanOf(trace->extent());
     if (recordings.empty() || span.begin_ns > recordings.back().span.end_ns) {
       recordings.push_back({.span = span,
-                            .title = trace->path().substr(trace->path().rfind('/') + 1),
+                            .title = std::string(FileNameOf(trace->path())),
                             .alignment_ns = SpanOf(traces[0]->extent()).begin_ns - span.begin_ns});
     }
     Recording& last = recordings.back();

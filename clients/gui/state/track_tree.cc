@@ -15,9 +15,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "present/display_text.h"
-#include "util/text/ranks.h"
 #include "util/text/units.h"
 #include "util/text/utf8.h"
+#include "util/text/file_name.h"
+#include "present/wording/workers.h"
 
 namespace tracectl::gui {
 namespace {
@@ -101,7 +102,7 @@ std::string RanksNote(const TrackNode& host) {
   }
   if (ranks.empty()) return "";
   std::ranges::sort(ranks);
-  return absl::StrCat(ranks.size() == 1 ? "rank " : "ranks ", FormatRanks(ranks));
+  return NameRanks(ranks);
 }
 
 Census TakeCensus(const v1::ListTracksResponse& listed,
@@ -131,7 +132,7 @@ Census TakeCensus(const v1::ListTracksResponse& listed,
 absl::string_view ProcessTitle(const v1::Track& track) {
   const bool nameless = track.process() == "unnamed" || track.process() == "process " + track.pid();
   if (!track.from_log() || !nameless) return track.process();
-  return absl::string_view(track.source()).substr(track.source().rfind('/') + 1);
+  return FileNameOf(track.source());
 }
 
 bool IsCounterNode(const TrackNode* node) {

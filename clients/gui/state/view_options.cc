@@ -16,6 +16,7 @@
 #include "util/flags/command_line.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
+#include "clients/common/file_arguments.h"
 
 namespace tracectl::gui {
 namespace {
@@ -35,7 +36,7 @@ void AddViewFlags(ViewOptions* options, CLI::App& app) {
                  "Highlight the events whose name or category holds TEXT")
       ->type_name("TEXT");
   app.add_flag("--regex", options->regex, "The text of --search is a regular expression");
-  app.add_option("--measure", "Mark a range and show its totals")
+  app.add_option("--measure", "Measure a range, and show its totals")
       ->type_name("A..B")
       ->check(Into([options](const std::string& text) -> absl::Status {
         ASSIGN_OR_RETURN(options->measured, ParseRange(text, LocalZone()));
@@ -61,8 +62,7 @@ void AddViewFlags(ViewOptions* options, CLI::App& app) {
                "Keep traces recorded far apart at their own times");
   app.add_flag("--flows", options->all_flows, "Draw all the flow arrows in view");
   app.add_flag("--wall-time", options->wall_time, "Label the ruler with the time of day");
-  AddList(app, "FILE", options->files,
-          "Traces, logs or directories to open, instead of asking a daemon");
+  AddList(app, "FILE", options->files, kFileArgumentsHelp);
   AddFilterFlags(FilterScope::kEvents, &options->filter, app);
   AddConnectionFlags(&options->connection, app);
 }

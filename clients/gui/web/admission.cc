@@ -30,7 +30,7 @@ absl::Status Admit(const Caller& caller, absl::string_view token) {
   // Another site can point its own name at this machine.
   if (!IsLoopbackHost(caller.host)) {
     return absl::PermissionDeniedError(
-        "tracectl answers only at localhost or 127.0.0.1. Forward its port with `ssh -L`.");
+        "tracectl answers only at localhost or 127.0.0.1. Forward its port with 'ssh -L'.");
   }
   // Any page may open a WebSocket, but its browser then says whose page it is.
   if ((caller.websocket || !caller.origin.empty()) &&
@@ -40,7 +40,7 @@ absl::Status Admit(const Caller& caller, absl::string_view token) {
   if (caller.token.size() != token.size() ||
       CRYPTO_memcmp(caller.token.data(), token.data(), token.size()) != 0) {
     return absl::PermissionDeniedError(
-        "This address lacks the right token. Open the one that `tracectl view --web` printed; each "
+        "This address lacks the right token. Open the one that 'tracectl view --web' printed; each "
         "start prints a new one.");
   }
   return absl::OkStatus();
