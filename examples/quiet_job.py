@@ -3,6 +3,7 @@
 
 In step 20, rank 2 reads a file that never answers, and the others wait for it. Nothing says so.
 """
+import argparse
 import os
 import signal
 import subprocess
@@ -55,10 +56,13 @@ def launch(directory: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(f"usage: {sys.argv[0]} NEW_DIRECTORY")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("directory", type=Path, help="a new directory for the job's data")
+    data = parser.parse_args().directory
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     if "RANK" in os.environ:
-        train(int(os.environ["RANK"]), Path(sys.argv[1]))
+        train(int(os.environ["RANK"]), data)
+    elif data.exists():
+        parser.error(f"{data} exists; name a new directory")
     else:
-        launch(Path(sys.argv[1]))
+        launch(data)

@@ -33,6 +33,9 @@ endif()
 add_test(NAME corpus COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/corpus/run.py
                              --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+add_test(NAME guide COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/corpus/guide.py
+                            --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 add_test(NAME invariance COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/e2e/invariance.py
                                  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 

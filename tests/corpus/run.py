@@ -86,17 +86,23 @@ def result_of(n: int, scratch: Path) -> str:
     return "".join(line + "\n" for line in result)
 
 
-def run_case(case: Path, programs: Path) -> str:
-    """Returns the transcript as it turns out."""
-    commands = parse((case / "transcript").read_text("utf-8"))
+def run_commands(commands: list[Command], inputs: Path, programs: Path) -> list[str]:
+    """Returns what each command gives, in a copy of the folder `inputs`."""
     with tempfile.TemporaryDirectory(prefix="corpus") as name:
         scratch = Path(name).resolve()
-        shutil.copytree(case, scratch / "case", ignore=shutil.ignore_patterns("transcript"))
+        shutil.copytree(inputs, scratch / "case", ignore=shutil.ignore_patterns("transcript"))
         for path in (scratch / "case").rglob("*"):
             os.utime(path, (LONG_AGO_S, LONG_AGO_S))
         execute(commands, scratch, programs)
-        return "".join(("\n" if n > 0 and command.source.startswith("#") else "") + command.source
-                       + result_of(n, scratch) for n, command in enumerate(commands))
+        return [result_of(n, scratch) for n in range(len(commands))]
+
+
+def run_case(case: Path, programs: Path) -> str:
+    """Returns the transcript as it turns out."""
+    commands = parse((case / "transcript").read_text("utf-8"))
+    results = run_commands(commands, case, programs)
+    return "".join(("\n" if n > 0 and command.source.startswith("#") else "") + command.source
+                   + results[n] for n, command in enumerate(commands))
 
 
 def main() -> int:
