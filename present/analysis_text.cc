@@ -1,17 +1,17 @@
 #include "present/analysis_text.h"
 
 #include <algorithm>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/short_name.h"
 #include "present/stack_text.h"
-#include "util/text/units.h"
 #include "present/wording/findings.h"
 #include "util/text/file_name.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -9,8 +9,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "present/analysis_text.h"
-#include "util/text/units.h"
 #include "util/text/file_name.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

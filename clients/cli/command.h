@@ -6,10 +6,10 @@
 #include "absl/status/status.h"
 #include "clients/cli/command_context.h"
 #include "clients/cli/row_writer.h"
+#include "clients/common/file_arguments.h"
 #include "clients/common/filter_flags.h"
 #include "tracectl/v1/common.pb.h"
 #include "util/flags/command_line.h"
-#include "clients/common/file_arguments.h"
 
 namespace tracectl {
 
@@ -36,8 +36,7 @@ class Command {
 struct Scope {
   // Adds FILE... and the filters. Call it last, after the command's own flags.
   void DefineFlags(FilterScope filters, CLI::App& app) {
-    AddList(app, "FILE", files,
-            kFileArgumentsHelp);
+    AddList(app, "FILE", files, kFileArgumentsHelp);
     AddFilterFlags(filters, &filter, app);
   }
 

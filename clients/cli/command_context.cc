@@ -9,10 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/file_arguments.h"
+#include "present/words.h"
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
 #include "util/text/utf8.h"
-#include "present/words.h"
 
 namespace tracectl {
 

@@ -85,8 +85,7 @@ constexpr char kCommandFooter[] = "'tracectl --help' lists the options that all 
 
 CliProgram::CliProgram(bool whole)
     : app(NewProgram("tracectl", "Find out why a training job is slow, stuck or dead")) {
-  AddChoice(*app, "--format",
-            "For people, for scripts, or flame's stacks",
+  AddChoice(*app, "--format", "For people, for scripts, or flame's stacks",
             {"table", "jsonl", "csv", "folded"},
             [this](int index) { format = static_cast<OutputFormat>(index); });
   AddConnectionFlags(&connection, *app);

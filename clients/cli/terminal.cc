@@ -11,8 +11,8 @@
 #include "absl/time/clock.h"
 #include "present/display_text.h"
 #include "util/system/file.h"
-#include "util/text/units.h"
 #include "util/text/file_name.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {

@@ -7,10 +7,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "clients/common/environment.h"
 #include "util/flags/command_line.h"
 #include "util/flags/config_file.h"
 #include "util/status_macros.h"
-#include "clients/common/environment.h"
 
 namespace tracectl {
 namespace {

@@ -7,9 +7,9 @@
 #include "present/tables/source_table.h"
 #include "util/flags/usage_error.h"
 #include "util/status_macros.h"
+#include "util/text/file_name.h"
 #include "util/text/units.h"
 #include "util/text/utf8.h"
-#include "util/text/file_name.h"
 
 namespace tracectl {
 namespace {

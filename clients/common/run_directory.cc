@@ -12,9 +12,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "clients/common/environment.h"
 #include "util/system/default_paths.h"
 #include "util/system/file.h"
-#include "clients/common/environment.h"
 
 namespace tracectl {
 namespace {

@@ -1,15 +1,15 @@
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include "absl/status/status.h"
+#include "clients/common/connection.h"
 #include "clients/gui/app/gui_options.h"
 #include "clients/gui/app/run.h"
 #include "clients/gui/web/server.h"
 #include "present/display_text.h"
 #include "util/flags/usage_error.h"
-#include "clients/common/connection.h"
 
 namespace tracectl::gui {
 namespace {

@@ -21,10 +21,10 @@
 #include "present/tables/kernel_tables.h"
 #include "present/tables/source_table.h"
 #include "present/wording/samples.h"
+#include "present/words.h"
 #include "util/status_macros.h"
 #include "util/text/units.h"
 #include "util/version.h"
-#include "present/words.h"
 
 namespace tracectl {
 namespace {

@@ -89,8 +89,9 @@ void WordStop(StallReport* report) {
   }
   report->set_finding(finding + ".");
   if (suspects.empty() || suspects.size() * 2 > report->stalled_size() + 1U) {
-    report->set_advice(absl::StrCat(
-        kSampleAdvice, " Or keep every rank's output, so that NCCL's watchdog is heard from each."));
+    report->set_advice(
+        absl::StrCat(kSampleAdvice,
+                     " Or keep every rank's output, so that NCCL's watchdog is heard from each."));
   }
 }
 

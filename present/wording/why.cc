@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/wording/findings.h"
-#include "util/text/units.h"
 #include "present/wording/workers.h"
+#include "util/text/units.h"
 
 namespace tracectl {
 namespace {
@@ -122,7 +122,8 @@ void AddWording(v1::Diagnosis* failure) {
   const CauseWords& words = WordsFor(failure->role());
   const bool names_victims = words.of_reporters || !failure->reason().empty();
   const auto& subject = names_victims ? failure->reporters() : failure->ranks();
-  std::string text = Capitalized(subject.empty() ? std::string(words.nobody) : NameOrCountRanks(subject));
+  std::string text =
+      Capitalized(subject.empty() ? std::string(words.nobody) : NameOrCountRanks(subject));
   const bool is_place = failure->role() == "node_failure" || failure->role() == "network";
   absl::StrAppend(&text, names_victims || is_place ? "" : OnHosts(*failure), " ", words.did);
   if (failure->has_step()) absl::StrAppend(&text, " at step ", failure->step());

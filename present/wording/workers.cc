@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "util/text/ranks.h"
-#include "absl/strings/ascii.h"
 
 namespace tracectl {
 

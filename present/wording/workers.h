@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "tracectl/v1/analysis.pb.h"
 #include "absl/types/span.h"
+#include "tracectl/v1/analysis.pb.h"
 
 namespace tracectl {
 

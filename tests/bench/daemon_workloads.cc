@@ -201,7 +201,7 @@ void BenchViewport(Workbench& bench) {
     PrintLatencyDuringLoad(bench, daemon,
                            {absl::StrCat(compact ? "compact" : "plain", " viewport at ", events,
                                          ", p99 during a load"),
-                            0, "ms", 8, 4},
+                            0, "ms", 5, 3},
                            [&] { return viewer.LookAnywhere(); });
   }
 }
@@ -242,7 +242,7 @@ void BenchSearch(Workbench& bench) {
 void BenchStats(Workbench& bench) {
   const BenchDaemon& daemon = bench.large_daemon();
   PrintFigure({absl::StrCat("`stats` over ", EventCount(daemon, "large")),
-               CommandSeconds(daemon.Command({"stats", "--run", "large"})), "s", 2, 0.5,
+               CommandSeconds(daemon.Command({"stats", "--run", "large"})), "s", 0.45, 0.2,
                "a scan of the rows: " + Amount(ScanSeconds(daemon, "large"), "s")});
 }
 

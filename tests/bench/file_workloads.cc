@@ -175,7 +175,7 @@ void BenchPresets(Workbench& bench) {
                                   &kPlainLog, &kProgressBarLog, &kChatterLog}) {
     const std::string log = bench.Write("preset.log", *shape, {bench.Scaled(100e6)});
     PrintFigure({absl::StrCat("presets, with none named: ", shape->name),
-                 Megabytes(log) / CommandSeconds(CountCommand(log)), "MB/s", 100, 300,
+                 Megabytes(log) / CommandSeconds(CountCommand(log)), "MB/s", 200, 400,
                  "finding the lines: " + Rate(Megabytes(log), LineScanSeconds(log))});
   }
 }

@@ -19,10 +19,10 @@
 #include "clients/cli/commands.h"
 #include "clients/cli/terminal.h"
 #include "clients/common/run_directory.h"
+#include "clients/common/shell_command.h"
 #include "util/status_macros.h"
 #include "util/system/file.h"
 #include "util/text/units.h"
-#include "clients/common/shell_command.h"
 
 namespace tracectl {
 namespace {

@@ -31,7 +31,8 @@ class QueryCommand : public Command {
     app.add_flag("--ids", ids_, "Show each event's id, for 'show', on a narrow terminal too");
     app.add_flag("--args", args_, "Show each event's args in a table too");
     app.add_flag("--no-args", no_args_, "Leave the args out of jsonl and csv, which is faster");
-    app.add_flag("--wall-time,--clock", clock_, "Show dates in a table, not times since the first event");
+    app.add_flag("--wall-time,--clock", clock_,
+                 "Show dates in a table, not times since the first event");
     scope_.DefineFlags(FilterScope::kEvents, app);
   }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "clients/cli/alarm.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
@@ -10,7 +11,6 @@
 #include "present/display_text.h"
 #include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
-#include "clients/cli/alarm.h"
 
 namespace tracectl {
 namespace {
@@ -71,7 +71,8 @@ Examples:
  private:
   absl::Status Show(CommandContext& context, const v1::StallsResponse& response) const {
     std::vector<Finding> findings = FindingsOf(response);
-    if (scope_.wait) std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
+    if (scope_.wait)
+      std::erase_if(findings, [](const Finding& finding) { return !finding.alarming; });
     // Whoever is paged must learn which of the daemon's runs it is, even if there is just one.
     const bool several_runs = response.reports_size() > 1;
     if (scope_.wait && scope_.files.empty() && !several_runs)

@@ -1,6 +1,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "clients/cli/alarm.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
@@ -8,7 +9,6 @@
 #include "present/display_text.h"
 #include "present/tables/analysis_tables.h"
 #include "util/status_macros.h"
-#include "clients/cli/alarm.h"
 
 namespace tracectl {
 namespace {

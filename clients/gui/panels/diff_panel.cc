@@ -11,8 +11,8 @@
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "present/display_text.h"
-#include "util/text/units.h"
 #include "util/text/file_name.h"
+#include "util/text/units.h"
 
 namespace tracectl::gui {
 namespace {

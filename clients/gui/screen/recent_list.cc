@@ -7,9 +7,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "clients/common/environment.h"
 #include "clients/common/file_arguments.h"
 #include "util/system/file.h"
-#include "clients/common/environment.h"
 
 namespace tracectl::gui {
 namespace {

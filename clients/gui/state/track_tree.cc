@@ -15,10 +15,10 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "present/display_text.h"
+#include "present/wording/workers.h"
+#include "util/text/file_name.h"
 #include "util/text/units.h"
 #include "util/text/utf8.h"
-#include "util/text/file_name.h"
-#include "present/wording/workers.h"
 
 namespace tracectl::gui {
 namespace {

@@ -10,13 +10,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "clients/common/file_arguments.h"
 #include "clients/common/filter_flags.h"
 #include "clients/common/shell_command.h"
 #include "clients/common/time_parsing.h"
 #include "util/flags/command_line.h"
 #include "util/status_macros.h"
 #include "util/system/local_zone.h"
-#include "clients/common/file_arguments.h"
 
 namespace tracectl::gui {
 namespace {
