@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/text.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/event_name.h"
 #include "clients/gui/state/keys.h"
 #include "imgui_stdlib.h"
@@ -238,7 +239,7 @@ bool BeginMenu(const char* id) {
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {5, 5});
   const bool open = ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove);
   ImGui::PopStyleVar();
-  if (open && ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
+  if (open && IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
   return open;
 }
 
@@ -312,7 +313,7 @@ bool TextField(const char* hint, Icon icon, float width, std::string* text, floa
       hook ? ImGuiInputTextFlags_CallbackAlways | ImGuiInputTextFlags_CallbackCompletion : 0;
   const bool changed = ImGui::InputTextWithHint("##field", hint, &edited, flags, call_hook,
                                                 const_cast<TextFieldHook*>(&hook)) &&
-                       !ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape));
+                       !IsKeyPressed(kKeyEscape);
   ImGui::PopID();
   ImGui::PopStyleColor();
   if (changed) *text = edited;
@@ -324,7 +325,7 @@ void CodeField(std::string* text) {
   const ScopedFont mono(FontRole::kMono);
   std::string edited = *text;
   if (ImGui::InputTextMultiline("##code", &edited, ImGui::GetContentRegionAvail()) &&
-      !ImGui::IsKeyPressed(kKeyEscape)) {
+      !IsKeyPressed(kKeyEscape)) {
     *text = edited;
   }
 }

@@ -6,7 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
-#include "present/stack_text.h"
+#include "present/wording/stack_text.h"
 
 namespace tracectl::gui {
 namespace {

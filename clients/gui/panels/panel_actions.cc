@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "present/folded_name.h"
 
 namespace tracectl::gui {
@@ -20,7 +21,7 @@ void Copy(Workspace& workspace, const std::string& text) {
 
 int StepKeyPressed() {
   const ImGuiIO& io = ImGui::GetIO();
-  if (KeysAreTaken() || io.KeyCtrl || io.KeyAlt || !ImGui::IsKeyPressed('n')) return 0;
+  if (KeysAreTaken() || io.KeyCtrl || io.KeyAlt || !IsKeyPressed('n')) return 0;
   return io.KeyShift ? -1 : 1;
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "present/display_text.h"
 #include "present/tables/sql_table.h"
@@ -89,7 +90,7 @@ class SqlPanel : public Panel {
 
  private:
   void DrawEditor(Workspace& workspace) {
-    bool run = ImGui::GetIO().KeyCtrl && ImGui::IsKeyPressed(kKeyEnter, /*repeat=*/false);
+    bool run = ImGui::GetIO().KeyCtrl && IsKeyPressed(kKeyEnter, /*repeat=*/false);
     if (answer_.loading()) {
       if (Button("Stop")) answer_.Reset();
     } else {

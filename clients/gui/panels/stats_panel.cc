@@ -11,6 +11,7 @@
 #include "clients/gui/panels/analysis_widgets.h"
 #include "clients/gui/panels/panel.h"
 #include "clients/gui/panels/panel_actions.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "present/analysis_text.h"
 #include "present/display_text.h"
@@ -144,7 +145,7 @@ class StatsPanel : public Panel {
       ImGui::SetKeyboardFocusHere();
     }
     TextField("An arg, such as Input Dims", Icon::kSearch, 300, &typed_arg_);
-    if (ImGui::IsKeyPressed(kKeyEnter) && !typed_arg_.empty()) {
+    if (IsKeyPressed(kKeyEnter) && !typed_arg_.empty()) {
       if (std::ranges::count(arg_keys_, typed_arg_) == 0) arg_keys_.push_back(typed_arg_);
       ImGui::CloseCurrentPopup();
     }

@@ -11,8 +11,8 @@
 #include "clients/gui/panels/panel.h"
 #include "present/analysis_text.h"
 #include "present/display_text.h"
-#include "present/stack_text.h"
 #include "present/wording/samples.h"
+#include "present/wording/stack_text.h"
 #include "present/wording/workers.h"
 
 namespace tracectl::gui {

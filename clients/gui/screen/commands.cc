@@ -5,6 +5,7 @@
 
 #include "clients/gui/draw/theme.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "imgui.h"
 
@@ -18,11 +19,11 @@ constexpr float kScrollPxPerSecond = 1100;
 // A tap moves as far as holding the key for this long.
 constexpr double kTapSeconds = 0.08;
 
-bool Pressed(int key) { return ImGui::IsKeyPressed(key, /*repeat=*/false); }
+bool Pressed(int key) { return IsKeyPressed(key, /*repeat=*/false); }
 
 // For how long `key` has acted in this frame.
 double HeldSeconds(int key, FrameClock& clock) {
-  if (!ImGui::IsKeyDown(key)) return 0;
+  if (!IsKeyDown(key)) return 0;
   clock.RequestFrame();
   return Pressed(key) ? kTapSeconds : clock.seconds();
 }
@@ -37,8 +38,8 @@ void HandleMovement(Workspace& workspace, double pointer_fraction) {
     view.camera.Pan(ScaleLength(view.camera.target().length_ns(), right * kViewsPerSecond));
   }
   view.scroll.ScrollBy(static_cast<float>(held(kKeyDown) - held(kKeyUp)) * kScrollPxPerSecond);
-  if (ImGui::IsKeyPressed(kKeyPageDown)) view.scroll.ScrollBy(view.scroll.pane() * 0.9F);
-  if (ImGui::IsKeyPressed(kKeyPageUp)) view.scroll.ScrollBy(view.scroll.pane() * -0.9F);
+  if (IsKeyPressed(kKeyPageDown)) view.scroll.ScrollBy(view.scroll.pane() * 0.9F);
+  if (IsKeyPressed(kKeyPageUp)) view.scroll.ScrollBy(view.scroll.pane() * -0.9F);
   if (Pressed(kKeyHome)) view.scroll.ScrollTo(0);
   if (Pressed(kKeyEnd)) view.scroll.ScrollTo(view.scroll.limit());
   if (Pressed('f')) view.camera.ShowWhole();
@@ -75,7 +76,7 @@ void HandlePlainKeys(Workspace& workspace, Requests* requests) {
   if (Pressed('c')) view.tracks.SetAllCollapsed(true);
   if (Pressed('e')) view.tracks.SetAllCollapsed(false);
   if (Pressed(kKeyEscape)) Escape(workspace);
-  if (ImGui::IsKeyPressed(kKeyEnter)) workspace.searcher().Step(shift ? -1 : 1);
+  if (IsKeyPressed(kKeyEnter)) workspace.searcher().Step(shift ? -1 : 1);
   for (int digit = 1; digit <= 9; ++digit) {
     if (Pressed('0' + digit) && !shift) requests->toggle_panel = digit - 1;
   }
@@ -107,7 +108,7 @@ void HandleKeys(Workspace& workspace, double pointer_fraction, Requests* request
   if (io.KeyCtrl && Pressed('q')) requests->quit = true;
   if (io.KeyAlt && Pressed('r')) workspace.searcher().SetRegex(!workspace.searcher().regex());
   // It also types a character, which is not meant for the search.
-  if (io.KeyAlt && ImGui::IsKeyDown('r')) ImGui::GetIO().InputQueueCharacters.clear();
+  if (io.KeyAlt && IsKeyDown('r')) ImGui::GetIO().InputQueueCharacters.clear();
   if (KeysAreTaken()) return;
   if (io.KeyAlt) {
     if (Pressed(kKeyLeft)) workspace.Revisit(-1);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 
 namespace tracectl::gui {
@@ -88,7 +89,7 @@ void DrawHelp() {
   const float page = ImGui::GetWindowHeight() * 0.8F;
   for (const auto& [key, px] :
        {std::pair(kKeyDown, 50.0F), {kKeyUp, -50.0F}, {kKeyPageDown, page}, {kKeyPageUp, -page}}) {
-    if (ImGui::IsKeyPressed(key)) ImGui::SetScrollY(std::max(ImGui::GetScrollY() + px, 0.0F));
+    if (IsKeyPressed(key)) ImGui::SetScrollY(std::max(ImGui::GetScrollY() + px, 0.0F));
   }
   DrawHelpColumn(kRightHelp);
   ImGui::PopStyleVar();

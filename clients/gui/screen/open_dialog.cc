@@ -11,6 +11,7 @@
 #include "clients/common/file_arguments.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/screen/empty_state.h"
 #include "clients/gui/screen/recent_list.h"
 #include "clients/gui/state/keys.h"
@@ -148,7 +149,7 @@ void OpenDialog::DrawField(float width) {
 // Returns the line that was clicked.
 const OpenDialog::Line* OpenDialog::DrawLines(ImVec2 size) {
   const int count = static_cast<int>(lines_.size());
-  const int step = (ImGui::IsKeyPressed(kKeyDown) ? 1 : 0) - (ImGui::IsKeyPressed(kKeyUp) ? 1 : 0);
+  const int step = (IsKeyPressed(kKeyDown) ? 1 : 0) - (IsKeyPressed(kKeyUp) ? 1 : 0);
   marked_ = std::clamp(marked_ + step, -1, count - 1);
   const Line* clicked = nullptr;
   ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {0, 0});
@@ -214,7 +215,7 @@ void OpenDialog::Draw(Workspace& workspace, Requests* requests) {
   const bool names_folder = TypedName().empty() && marked_ < 0;
   const bool confirmed =
       Button(names_folder ? "Open this folder" : "Open", true) ||
-      (ImGui::IsKeyPressed(kKeyEnter, /*repeat=*/false) && (marked_ >= 0 || !typed_.empty()));
+      (IsKeyPressed(kKeyEnter, /*repeat=*/false) && (marked_ >= 0 || !typed_.empty()));
   ImGui::SameLine();
   const bool going_back = requests->opening != nullptr;
   const bool cancelled = Button(going_back ? "Back" : "Cancel");

@@ -13,6 +13,7 @@
 #include "clients/gui/draw/canvas.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/screen/help.h"
 #include "clients/gui/state/keys.h"
 #include "present/display_text.h"
@@ -35,7 +36,7 @@ bool BeginDialog(const char* id, bool* requested) {
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {20, 18});
   const bool open = ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove);
   ImGui::PopStyleVar();
-  if (open && ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
+  if (open && IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
   return open;
 }
 
@@ -46,7 +47,7 @@ bool PromptField(const char* hint, Icon icon, float width, std::string* typed) {
     ImGui::SetKeyboardFocusHere();
   }
   TextField(hint, icon, width, typed);
-  return ImGui::IsKeyPressed(kKeyEnter) && !typed->empty();
+  return IsKeyPressed(kKeyEnter) && !typed->empty();
 }
 
 absl::string_view HostOf(const TrackNode& rank) {
@@ -114,7 +115,7 @@ const TrackNode* DrawRankGrid(const Verdict& verdict, const std::vector<const Tr
 void Popups::Draw(Workspace& workspace, Requests* requests) {
   if (BeginDialog("help", &requests->show_help)) {
     DrawHelp();
-    const bool again = ImGui::IsKeyPressed('/', false) || ImGui::IsKeyPressed(kKeyF1, false);
+    const bool again = IsKeyPressed('/', false) || IsKeyPressed(kKeyF1, false);
     if (again && !ImGui::IsWindowAppearing()) ImGui::CloseCurrentPopup();
     ImGui::EndPopup();
   }

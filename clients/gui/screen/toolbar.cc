@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "clients/gui/draw/text.h"
 #include "clients/gui/draw/widgets.h"
+#include "clients/gui/platform/keyboard.h"
 #include "clients/gui/state/keys.h"
 #include "present/display_text.h"
 #include "util/system/local_zone.h"
@@ -24,7 +25,7 @@ constexpr float kFollowButtonWidth = 100;
 
 void DrawRunList(Workspace& workspace) {
   if (!ImGui::BeginPopup("runs")) return;
-  if (ImGui::IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
+  if (IsKeyPressed(kKeyEscape)) ImGui::CloseCurrentPopup();
   if (ImGui::BeginTable("runs", 4, ImGuiTableFlags_SizingFixedFit)) {
     const auto& runs = workspace.session().runs().runs();
     for (int i = runs.size() - 1; i >= 0; --i) {
@@ -96,8 +97,7 @@ void DrawSearch(Searcher& searcher, float width, bool focus) {
     searcher.SetText(text);
   }
   // Enter leaves the field, so that the keys move the view again. Further Enters step on.
-  if (ImGui::IsItemDeactivated() && ImGui::IsKeyPressed(kKeyEnter) &&
-      ImGui::GetIO().WantTextInput) {
+  if (ImGui::IsItemDeactivated() && IsKeyPressed(kKeyEnter) && ImGui::GetIO().WantTextInput) {
     searcher.Step(ImGui::GetIO().KeyShift ? -1 : 1);
   }
   if (!searcher.status().ok()) Hint(EscapeControls(searcher.status().message()));

@@ -11,7 +11,8 @@
 namespace tracectl {
 
 std::string MaskSecrets(absl::string_view text) {
-  static const CompiledRules& rules = RuleSet::Presets().compiled();
+  static const RuleSet presets = RuleSet::Presets();
+  const CompiledRules& rules = presets.compiled();
   std::string result = ToValidUtf8(text);
   std::vector<LiteralIndex::Hit> hits;
   rules.literals().Search(result, &hits);

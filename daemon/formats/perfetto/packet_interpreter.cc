@@ -210,7 +210,7 @@ PacketInterpreter::Sequence& PacketInterpreter::UpdateSequence(const Packet& pac
   if (packet.defaults) {
     const uint32_t clock_id = wire::Find(*packet.defaults, PacketDefaults::kClockId).value;
     const absl::string_view event = wire::Find(*packet.defaults, PacketDefaults::kTrackEvent).bytes;
-    sequence.clock_id = clock_id != 0 ? clock_id : kBootTime;
+    sequence.clock_id = clock_id != 0 ? clock_id : uint32_t{kBootTime};
     sequence.track_uuid = wire::Find(event, TrackEvent::kTrackUuid).value;
     sequence.extra_tracks = ExtraTracks::In(event);
     Charge(sequence, event.size() * sizeof(uint64_t));
