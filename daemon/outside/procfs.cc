@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
+#include <initializer_list>
 #include <system_error>
 #include <utility>
 
@@ -75,32 +77,39 @@ std::optional<ProcessStat> ReadStat(pid_t pid) {
                      .cpu_ms = (field(14) + field(15)) * 1000 / sysconf(_SC_CLK_TCK)};
 }
 
-// Empty unless the call's first argument is a file that it reads or writes.
-absl::string_view ActionOfSystemCall(int64_t number) {
-  switch (number) {
-    case SYS_read:
-    case SYS_pread64:
-    case SYS_readv:
-      return "reading";
-    case SYS_write:
-    case SYS_pwrite64:
-    case SYS_writev:
-    case SYS_fsync:
-      return "writing";
-    default:
-      return "";
-  }
+// The path that a system call such as openat was given, as an absolute one. Empty if it is unknown.
+std::string PathAt(pid_t pid, int directory, uint64_t address) {
+  const UniqueFd memory(open(ProcPath(pid, "mem").c_str(), O_RDONLY | O_CLOEXEC));
+  char path[PATH_MAX] = {};
+  if (pread(memory.get(), path, sizeof path - 1, static_cast<off_t>(address)) <= 0) return "";
+  const std::filesystem::path base =
+      ReadLink(pid, directory == AT_FDCWD ? "cwd" : absl::StrCat("fd/", directory));
+  return (base / path).lexically_normal();
 }
 
 Sleep SleepOf(pid_t pid, absl::string_view system_call) {
   Sleep sleep{.kernel_function = TextOf(ProcPath(pid, "wchan"))};
   if (sleep.kernel_function == "0") sleep.kernel_function.clear();
-  const std::pair<absl::string_view, absl::string_view> call = absl::StrSplit(system_call, ' ');
-  const absl::string_view action = ActionOfSystemCall(NumberIn(call.first).value_or(-1));
-  if (int fd = 0; !action.empty() && absl::SimpleHexAtoi(call.second, &fd)) {
-    sleep.action = std::string(action);
-    sleep.file = ReadLink(pid, absl::StrCat("fd/", fd));
+  const std::vector<absl::string_view> words = absl::StrSplit(system_call, ' ');
+  uint64_t fd = 0, address = 0, flags = 0;
+  if (words.size() < 4 || !absl::SimpleHexAtoi(words[1], &fd) ||
+      !absl::SimpleHexAtoi(words[2], &address) || !absl::SimpleHexAtoi(words[3], &flags)) {
+    return sleep;
   }
+  const int64_t number = NumberIn(words[0]).value_or(-1);
+  const auto is_among = [&](std::initializer_list<int64_t> numbers) {
+    return std::ranges::count(numbers, number) > 0;
+  };
+  bool writes = is_among({SYS_write, SYS_pwrite64, SYS_writev, SYS_fsync});
+  if (writes || is_among({SYS_read, SYS_pread64, SYS_readv, SYS_getdents64})) {
+    sleep.file = ReadLink(pid, absl::StrCat("fd/", fd));
+  } else if (is_among({SYS_openat, SYS_newfstatat, SYS_statx})) {
+    writes = number == SYS_openat && (flags & O_ACCMODE) != O_RDONLY;
+    sleep.file = PathAt(pid, static_cast<int>(fd), address);
+    // Once the call has returned, that memory may hold anything.
+    if (TextOf(ProcPath(pid, "syscall")) != system_call) sleep.file.clear();
+  }
+  if (!sleep.file.empty()) sleep.action = writes ? "writing" : "reading";
   return sleep;
 }
 

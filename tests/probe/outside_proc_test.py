@@ -4,7 +4,7 @@ import shutil
 import signal
 
 from jobs import eventually
-from outside_jobs import SECRET, OutsideTest
+from outside_jobs import SECRET, STUCK_JOB, OutsideTest
 
 RANKS_BY_HAND = "for r in 0 1 2; do RANK=$r WORLD_SIZE=3 {python} -u job.py %s & done; wait"
 
@@ -67,6 +67,12 @@ class RecordingTest(OutsideTest):
         self.assertEqual(daemon.wait(60), 0)
         for path in (self.tmp / "state").rglob("*"):
             self.assertFalse(path.is_file() and SECRET[3:].encode() in path.read_bytes(), path)
+
+    def test_names_the_file_of_a_blocked_open(self) -> None:
+        self.start_job(STUCK_JOB.replace("os.O_RDWR", "os.O_RDONLY"))
+        self.hide_py_spy()
+        self.start_daemon()
+        eventually(lambda: self.ranks_with(f"reading {self.tmp}/分片.bin") == [1])
 
     def test_follows_a_process_across_a_restart_and_to_its_end(self) -> None:
         job = self.start_job()

@@ -34,6 +34,20 @@ class RecordingTest(JobTest):
             self.assertEqual(path.stat().st_mode & 0o077, 0, path)
             self.assertFalse(path.is_file() and b"hf_in_" in path.read_bytes(), path)
 
+    def test_a_blocked_open_shows_its_file(self) -> None:
+        os.mkfifo(self.tmp / "分片.bin")
+        self.start(self.python('open("./分片.bin")'))
+        self.wait_for("blocked", "reading", str(self.tmp / "分片.bin"))
+
+    def test_a_process_of_jax_is_a_rank(self) -> None:
+        self.start(self.python("""
+            import sys, time, types
+            module = sys.modules["jax._src.distributed"] = types.ModuleType("distributed")
+            module.global_state = types.SimpleNamespace(client=1, process_id=2, num_processes=3)
+            time.sleep(600)
+        """))
+        self.assertEqual(self.wait_for("process")[2:4], ["2", "3"])
+
     def test_a_call_that_holds_the_gil_shows_its_line(self) -> None:
         self.start(self.python("""
             import ctypes, os, time

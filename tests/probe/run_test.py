@@ -20,11 +20,11 @@ class RunTest(JobTest):
         job = self.start(["sh", "-c", script, "sh", *words])
         out, err = job.communicate("损失 2.5\n".encode())
         shown = "".join(f"<{word}>" for word in words)
-        self.assertEqual((job.returncode, out.decode(), err),
+        self.assertEqual((job.returncode, out.decode(), err.partition(b"\n$ tracectl why")[0]),
                          (7, f"损失 2.5\n{shown}", b"10%\r20%\r\n"))
-        self.assertRegex(self.kept(), r"\A(\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}Z .+\n){4}\Z")
+        self.assertRegex(self.kept(), r"\A(\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}Z .+\n){5}\Z")
         self.assertCountEqual([line[31:] for line in self.kept().splitlines()],
-                              ["损失 2.5", shown, "10%", "20%"])
+                              ["损失 2.5", shown, "10%", "20%", "tracectl run: exit code 7"])
 
     def test_a_missing_command_ends_as_in_a_shell(self) -> None:
         job = self.start(["./missing"])
@@ -39,6 +39,10 @@ class RunTest(JobTest):
             self.assertEqual((job.returncode, out), (1, b""))
             verdict = err.decode().partition("$ tracectl why")[2]
             self.assertEqual("第 3 行是空的" in verdict, says_why, err.decode())
+
+    def test_a_job_that_is_killed_without_a_word_has_failed(self) -> None:
+        job = self.start(["sh", "-c", "echo step 1 loss 2.5; kill -KILL $$"])
+        self.assertIn(b"got SIGKILL", job.communicate()[1])
 
     def test_a_terminal_stays_one(self) -> None:
         ours, theirs = pty.openpty()

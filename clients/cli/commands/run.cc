@@ -5,8 +5,10 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "clients/cli/commands.h"
 #include "clients/cli/run/job.h"
+#include "clients/cli/run/line_stamper.h"
 #include "clients/cli/run/output_log.h"
 #include "clients/cli/run/output_relay.h"
 #include "clients/cli/run/verdict.h"
@@ -104,8 +106,14 @@ Examples:
       for (const auto& relay : relays) relay->Resize();
     });
     for (const auto& relay : relays) relay->Finish();
+    // A process that is killed prints nothing. Success proves less, as after `| tee`.
+    const bool failed = job.exit_code() != 0;
+    if (failed) {
+      const std::string line = absl::StrCat("tracectl run: exit code ", job.exit_code(), "\n");
+      log.Append(LineStamper().Feed(line, absl::Now()));
+    }
     log.Flush(kLastWriteTimeout);
-    if (speaks && !job.succeeded() && !interrupted) PrintWhyItFailed(directory);
+    if (speaks && failed && !interrupted) PrintWhyItFailed(directory);
     job.EndLikewise();
   }
 

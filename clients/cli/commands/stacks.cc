@@ -5,9 +5,9 @@
 #include "clients/cli/findings.h"
 #include "clients/cli/terminal.h"
 #include "present/display_text.h"
-#include "present/stack_text.h"
 #include "present/tables/analysis_tables.h"
 #include "present/wording/samples.h"
+#include "present/wording/stack_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

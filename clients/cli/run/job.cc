@@ -110,6 +110,10 @@ void Job::Wait(absl::FunctionRef<void(int signal)> on_signal) {
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 }
 
+int Job::exit_code() const {
+  return WIFEXITED(wait_status_) ? WEXITSTATUS(wait_status_) : -WTERMSIG(wait_status_);
+}
+
 void Job::EndLikewise() const {
   if (WIFEXITED(wait_status_)) _exit(WEXITSTATUS(wait_status_));
   const int signal = WTERMSIG(wait_status_);

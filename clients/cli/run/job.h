@@ -26,7 +26,8 @@ class Job {
   // they act on this thread as usual.
   void Wait(absl::FunctionRef<void(int signal)> on_signal);
 
-  bool succeeded() const { return wait_status_ == 0; }
+  // As Python gives it: minus the signal's number, if one ended the job.
+  int exit_code() const;
 
   // Ends this process with the job's exit code, or by the signal that ended the job.
   [[noreturn]] void EndLikewise() const;

@@ -4,8 +4,12 @@ from __future__ import annotations
 import os
 
 # The system calls whose first argument is a file that they read or write.
-_READS: dict[str, tuple[int, ...]] = {"x86_64": (0, 17, 19), "aarch64": (63, 65, 67)}
+_READS: dict[str, tuple[int, ...]] = {"x86_64": (0, 17, 19, 217), "aarch64": (63, 65, 67, 61)}
 _WRITES: dict[str, tuple[int, ...]] = {"x86_64": (1, 18, 20, 74), "aarch64": (64, 66, 68, 82)}
+# Those that take a directory and a path: openat, which also takes flags, then two kinds of stat.
+_LOOKUPS: dict[str, tuple[int, ...]] = {"x86_64": (257, 262, 332), "aarch64": (56, 79, 291)}
+_AT_FDCWD = -100 & 0xFFFFFFFF
+_MAX_PATH = 4096
 
 
 def read(path: str) -> str:
@@ -59,14 +63,29 @@ def kernel_function(pid: int) -> str:
     return "" if name == "0" else name
 
 
+def _path_at(pid: int, directory: int, address: int) -> str:
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        path = os.pread(memory.fileno(), _MAX_PATH, address).partition(b"\0")[0]
+    link = "cwd" if directory & 0xFFFFFFFF == _AT_FDCWD else f"fd/{directory}"
+    parts = os.readlink(f"/proc/{pid}/{link}"), path.decode("utf-8", "replace")
+    return os.path.normpath(os.path.join(*parts))
+
+
 def blocked_on(pid: int) -> tuple[str, str, str]:
     """The main thread's kernel function, then "reading" or "writing" and the file, if it is."""
     function, machine = kernel_function(pid), os.uname().machine
+    call = read(f"/proc/{pid}/syscall")
     try:
-        number, fd = (int(word, 0) for word in read(f"/proc/{pid}/syscall").split()[:2])
+        number, fd, address, flags = (int(word, 0) for word in call.split()[:4])
         for verb, calls in (("reading", _READS), ("writing", _WRITES)):
             if number in calls.get(machine, ()):
                 return function, verb, os.readlink(f"/proc/{pid}/fd/{fd}")
+        if number in _LOOKUPS.get(machine, ()):
+            path = _path_at(pid, fd, address)
+            writes = number == _LOOKUPS[machine][0] and flags & os.O_ACCMODE
+            # Once the call has returned, that memory may hold anything.
+            if read(f"/proc/{pid}/syscall") == call:
+                return function, "writing" if writes else "reading", path
     except (OSError, ValueError):
         pass
     return function, "", ""

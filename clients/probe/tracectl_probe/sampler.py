@@ -9,7 +9,7 @@ import os
 import sys
 from time import monotonic, thread_time, time
 
-from . import link, procfs, pytorch
+from . import jax, link, procfs, pytorch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -204,7 +204,7 @@ class Sampler:
 
     def _identity(self) -> Message:
         """Until there is a process group, a launcher's word for the rank will do."""
-        self._group = pytorch.rank_and_world_size() or self._group
+        self._group = pytorch.rank_and_world_size() or jax.rank_and_world_size() or self._group
         local_rank = _number_in("LOCAL_RANK") if self._group or not self._is_helper else None
         claim = (None, None) if local_rank is None else map(_number_in, ("RANK", "WORLD_SIZE"))
         script = os.path.basename(sys.argv[0]) if getattr(sys, "argv", None) else ""

@@ -183,6 +183,10 @@ rules:
     instant: task_failed
     role: worker_exit
     args: {exit_code: code or 0 - (killed and 9 or segv and 11 or bus and 7 or 6), host: host}
+  - match: '^tracectl run: exit code (?P<code>-?\d+)$'
+    instant: process_died
+    role: worker_exit
+    args: {exit_code: code}
   - match: 'noticed that process rank (?P<rank>\d+) with PID \d+ on node (?P<host>\S+) exited on signal (?P<signal>\d+)'
     instant: task_failed
     role: worker_exit

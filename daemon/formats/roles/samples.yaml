@@ -7,6 +7,7 @@ roles:
   - role: wait
     category: '/torch/(?:distributed/(?:distributed_c10d|utils|rendezvous|_functional_collectives|elastic/utils/store)|nn/parallel/distributed)\.py$'
   - {role: wait, category: '/torch/(?:cuda|xpu|accelerator)/|/torch_npu/', name: '^(?:synchronize|wait)$'}
+  - {role: wait, category: '/jax/_src/', name: '^(?:_value|block_until_ready|try_to_block)$'}
   # A wait for a queue, a lock or a process is none for another rank.
   - role: none
     category: '/lib/python[\d.t]+/(?!site-packages/|dist-packages/)|^<frozen '
