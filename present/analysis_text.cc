@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "present/short_name.h"
-#include "present/stack_text.h"
 #include "present/wording/findings.h"
+#include "present/wording/stack_text.h"
 #include "util/text/file_name.h"
 #include "util/text/units.h"
 

@@ -35,6 +35,21 @@ std::vector<const Attempt*> HistoryOf(const std::vector<Attempt>& attempts) {
   return history;
 }
 
+// A launcher that restarts the job by itself leaves little other sign of what happened.
+void QuoteErrorBeforeRestart(const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
+                             v1::WhyReport* why) {
+  if (!why->diagnoses().empty() || why->has_outlived()) return;
+  for (const Attempt& attempt : attempts) {
+    if (attempt.current) continue;
+    for (const v1::WorkerTail* tail : attempt.Select(evidence.tails())) {
+      for (const v1::Failure& failure : tail->failures()) {
+        if (failure.spot().start_ns() < why->outlived().spot().start_ns()) continue;
+        (*why->mutable_outlived() = failure).clear_stack();
+      }
+    }
+  }
+}
+
 // Unset if the run has neither steps nor samples.
 absl::StatusOr<std::optional<v1::StragglerReport>> FindStragglers(
     const v1::Filter& filter, const v1::Evidence& evidence, const std::vector<Attempt>& attempts,
@@ -241,6 +256,7 @@ absl::StatusOr<v1::WhyResponse> AnswerWhy(const v1::WhyRequest& request, Evidenc
     *response.add_reports() = ReportWhy(
         run, stalls.value_or(v1::StallReport()), stragglers.value_or(v1::StragglerReport()),
         FindLeak(SampledJob::Of(rostered.evidence, attempts.front())));
+    QuoteErrorBeforeRestart(rostered.evidence, attempts, &*response.mutable_reports()->rbegin());
   }
   *response.mutable_gaps() = rostered.evidence.gaps();
   return response;

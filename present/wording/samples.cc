@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "present/stack_text.h"
 #include "present/wording/findings.h"
+#include "present/wording/stack_text.h"
 #include "present/wording/workers.h"
 #include "util/text/units.h"
 
@@ -15,6 +15,8 @@ namespace {
 
 using v1::Position;
 using Workers = google::protobuf::RepeatedPtrField<v1::Worker>;
+
+constexpr int64_t kStillnessWorthTellingNs = 2'000'000'000;
 
 std::string SubjectOf(const Workers& workers) {
   return Capitalized(DescribeWorkers({workers.data(), workers.data() + workers.size()}));
@@ -100,7 +102,7 @@ const char* AdviceFor(const v1::Standstill& standstill) {
     default:
       return position.file().starts_with('/')
                  ? "Check that file, and the file system that it is on."
-                 : "'tracectl stacks' shows every rank's whole stack.";
+                 : kStacksAdvice;
   }
 }
 
@@ -155,19 +157,19 @@ std::string DescribeActivity(const Position& position) {
     case Position::ACTIVITY_SILENT:
       return "in a call that holds the GIL";
     case Position::ACTIVITY_RUNNING:
-      return "running";
+      return position.still_ns() >= kStillnessWorthTellingNs ? "on the same line" : "running";
     default:
       return "with no stack sampled";
   }
 }
 
 std::string DescribeGroup(const v1::StackGroup& group) {
-  constexpr int64_t kWorthTellingNs = 2'000'000'000;
   const Position& position = group.position();
   std::string text = absl::StrCat(SubjectOf(group.workers()), ": ", DescribeActivity(position));
-  if (position.still_ns() >= kWorthTellingNs)
+  if (position.still_ns() >= kStillnessWorthTellingNs) {
     absl::StrAppend(&text, " for ", RoughDuration(position.still_ns()));
-  if (position.has_step()) absl::StrAppend(&text, ", at step ", position.step());
+  }
+  if (position.has_step()) absl::StrAppend(&text, ", after ", CountOf(position.step(), "step"));
   return text;
 }
 

@@ -9,6 +9,8 @@
 
 namespace tracectl {
 
+inline constexpr char kStacksAdvice[] = "'tracectl stacks' shows every rank's whole stack.";
+
 // One word, as in the key `state`: "waiting".
 absl::string_view WordFor(v1::Position::Activity activity);
 

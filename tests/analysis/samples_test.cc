@@ -8,7 +8,7 @@
 #include "daemon/formats/samples/sample_parser.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "present/stack_text.h"
+#include "present/wording/stack_text.h"
 #include "tests/analysis/ask.h"
 #include "tests/support/sampled_ranks.h"
 #include "tests/support/snapshot_builder.h"
@@ -338,6 +338,33 @@ void AddConsole(int steps, SnapshotBuilder& builder) {
              .args = args,
              .role = Role::kStep});
   }
+}
+
+TEST(SampledJobTest, HasFinishedOnceAllRanksHaveExited) {
+  for (const bool exited : {true, false}) {
+    SampledRanks job(2);
+    job.Train(20, {});
+    job.End(exited ? "exit" : "vanished");
+    SnapshotBuilder builder;
+    AddSamples(job, builder);
+    EXPECT_EQ(WhyOf({builder.Build()}).state() == v1::StallReport::STATE_FINISHED, exited);
+  }
+}
+
+TEST(SampledJobTest, KnowsTheStepOfAFailureThatTheLogDoesNot) {
+  SampledRanks job(2);
+  job.Train(20, {.step_ms = 500});
+  SnapshotBuilder builder;
+  SourceBuilder& log = builder.AddSource("output.log", SourceFormat::kLog);
+  log.Add({.track = log.AddTrack({.kind = EventKind::kInstant, .name = "failures"}),
+           .start_ns = job.now_ms() * 1'000'000,
+           .name = "ValueError",
+           .role = Role::kException});
+  AddSamples(job, builder);
+  const v1::WhyReport report = WhyOf({builder.Build()});
+  ASSERT_EQ(report.diagnoses_size(), 1);
+  EXPECT_EQ(report.diagnoses(0).cause(), "exception");
+  EXPECT_NEAR(report.diagnoses(0).step(), 40, 2);
 }
 
 TEST(SampledJobTest, IsOneAttemptWithItsLogWhoseStepsCount) {

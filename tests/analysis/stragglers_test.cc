@@ -181,7 +181,7 @@ TEST(StragglersTest, SaysWhenItCannotTell) {
     EXPECT_THAT(report.finding(), HasSubstr("cannot tell"));
     EXPECT_THAT(report.finding(), HasSubstr("from 100 ms to 150 ms at step 20"));
     EXPECT_EQ(report.slowdown().phase(), phase);
-    EXPECT_THAT(report.advice(), HasSubstr("profiler trace"));
+    EXPECT_THAT(report.advice(), HasSubstr("tracectl run"));
   }
 }
 

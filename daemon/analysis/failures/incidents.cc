@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/model/time.h"
+#include "present/wording/stack_text.h"
 #include "present/wording/workers.h"
 
 namespace tracectl {
@@ -79,13 +80,21 @@ bool Continues(const Incident& incident, const Incident& next) {
   return IsVague(*incident.cause) || IsVague(*next.cause) || incident.cause == next.cause;
 }
 
-// An exact cause beats a vague one. Of a chain of plain exceptions, the last was not handled.
+// A traceback begins at the frame that caught its exception.
+bool LibraryCaughtUsersError(const Incident& incident) {
+  if (incident.traced == nullptr) return false;
+  const Frames& stack = incident.traced->stack();
+  return IsLibraryFrame(stack[0]) && !std::ranges::all_of(stack, IsLibraryFrame);
+}
+
+// An exact cause beats a vague one. Of a chain of plain exceptions, the last was not handled, but
+// one that a library wraps around the user's says less than that did.
 void Extend(Incident* incident, const Incident& next) {
   incident->lines.push_back(next.telling);
   const bool same = incident->cause == next.cause;
   const bool is_message = next.traced == nullptr && next.cause->role == Role::kLostPeer;
-  if (IsVague(*incident->cause) &&
-      (!IsVague(*next.cause) || (same ? next.traced != nullptr : is_message))) {
+  const bool is_later = next.traced != nullptr && !LibraryCaughtUsersError(*incident);
+  if (IsVague(*incident->cause) && (!IsVague(*next.cause) || (same ? is_later : is_message))) {
     incident->cause = next.cause;
     incident->telling = next.telling;
     if (next.traced != nullptr) incident->traced = next.traced;

@@ -11,8 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/analysis/measures/sample_times.h"
 #include "daemon/analysis/roster/workers.h"
-#include "present/stack_text.h"
 #include "present/wording/findings.h"
+#include "present/wording/stack_text.h"
 
 namespace tracectl {
 namespace {
@@ -71,6 +71,15 @@ SampledJob SampledJob::Of(const v1::Evidence& evidence, const Attempt& attempt) 
     if (!ranks.contains(rank)) job.missing_ranks.push_back(rank);
   }
   return job;
+}
+
+std::optional<int64_t> SampledJob::LastStep() const {
+  std::optional<int64_t> last;
+  for (const Member& member : members) {
+    const Position& position = member.samples->position();
+    if (position.has_step()) last = std::max(last.value_or(0), position.step());
+  }
+  return last;
 }
 
 std::vector<MemberGroup> GroupByStack(const MemberGroup& members) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct SampledJob {
 
   // Launchers and helpers are left out wherever ranks, or steps, tell them apart.
   static SampledJob Of(const v1::Evidence& evidence, const Attempt& attempt);
+
+  // The furthest that any optimizer has come.
+  std::optional<int64_t> LastStep() const;
 
   std::vector<Member> members;  // By rank.
   std::vector<int32_t> missing_ranks;

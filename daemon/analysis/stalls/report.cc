@@ -39,7 +39,8 @@ class StallJudge {
   StallJudge(std::span<const WorkerTail* const> tails, std::span<const WorkerTail* const> dumps,
              std::optional<int64_t> patience_ns);
 
-  StallReport Judge() &&;
+  // A failure may come some steps after the last logged one, and `sampled_step` knows of those.
+  StallReport Judge(std::optional<int64_t> sampled_step) &&;
 
  private:
   bool IsJudged(const WorkerTail& tail) const {
@@ -281,7 +282,7 @@ StallReport::State StallJudge::FindState() {
   return MarkLeftBehind() ? StallReport::STATE_STALLED : JudgeSilence();
 }
 
-StallReport StallJudge::Judge() && {
+StallReport StallJudge::Judge(std::optional<int64_t> sampled_step) && {
   report_.set_state(FindState());
   report_.set_starting(starting_);
   if (!judged_.empty()) report_.set_allowed_silence_ns(std::min(AllowedSilence(), 4e18));
@@ -294,6 +295,7 @@ StallReport StallJudge::Judge() && {
     Blame();
   }
   if (root_.before_first_step) report_.clear_step();
+  if (root_.cause != nullptr && sampled_step > report_.step()) report_.set_step(*sampled_step);
   AddWording(&report_);
   AddDiagnoses(tails_, std::move(root_), &report_);
   return std::move(report_);
@@ -335,7 +337,8 @@ std::optional<StallReport> ReportStalls(const v1::Evidence& evidence,
     }
     const bool logged = !tails.empty() || !dumps.empty();
     if (!logged && sampled.members.empty()) continue;
-    StallReport own = logged ? StallJudge(tails, dumps, patience_ns).Judge() : StallReport();
+    StallReport own =
+        logged ? StallJudge(tails, dumps, patience_ns).Judge(sampled.LastStep()) : StallReport();
     if (!sampled.members.empty()) AmendBySamples(sampled, patience_ns, &own);
     if (!report || !own.diagnoses().empty()) report = std::move(own);
   }

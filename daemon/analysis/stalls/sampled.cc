@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "daemon/analysis/failures/root_cause.h"
 #include "daemon/analysis/measures/sample_times.h"
 #include "daemon/analysis/samples/standstill.h"
 #include "daemon/analysis/stalls/diagnoses.h"
-#include "present/stack_text.h"
 #include "present/wording/findings.h"
 #include "present/wording/samples.h"
+#include "present/wording/stack_text.h"
 
 namespace tracectl {
 namespace {
@@ -49,9 +50,8 @@ bool LogsKnowBetter(const StallReport& report, const v1::Standstill& standstill)
 
 // A log's numbers go on after a restart, and those of samples begin again. But a log may lag.
 void AddSteps(const SampledJob& job, StallReport* report) {
+  if (const auto step = job.LastStep()) report->set_step(std::max(report->step(), *step));
   for (const SampledJob::Member& member : job.members) {
-    const Position& position = member.samples->position();
-    if (position.has_step()) report->set_step(std::max(report->step(), position.step()));
     if (report->step_ns() == 0) report->set_step_ns(member.samples->step_ns());
   }
 }
@@ -124,6 +124,18 @@ const SampledJob::Member* FindPauser(const SampledJob& job) {
   });
 }
 
+bool HaveAllExited(const SampledJob& job) {
+  return job.missing_ranks.empty() && std::ranges::all_of(job.members, [](const auto& member) {
+           return member.samples->position().ending() == "exit";
+         });
+}
+
+void ReportFinish(const SampledJob& job, StallReport* report) {
+  report->set_state(StallReport::STATE_FINISHED);
+  AddSteps(job, report);
+  AddWording(report);
+}
+
 void ReportMovement(const SampledJob& job, StallReport* report) {
   const auto is_seen = [](const SampledJob::Member& member) {
     return !member.samples->position().stack().empty();
@@ -166,11 +178,16 @@ void AmendBySamples(const SampledJob& job, std::optional<int64_t> patience_ns,
   report->set_run(job.members.front().worker().run());
   const std::optional<v1::Standstill> standstill =
       FindStandstill(job, report->has_step(), patience_ns);
-  if (standstill && LogsKnowBetter(*report, *standstill)) return;
-  if (standstill) {
-    ReportStandstill(job, *standstill, report);
-  } else {
+  if (!standstill) {
     ReportMovement(job, report);
+    if (report->diagnoses().empty() && HaveAllExited(job)) ReportFinish(job, report);
+  } else if (!LogsKnowBetter(*report, *standstill)) {
+    ReportStandstill(job, *standstill, report);
+  }
+  for (v1::Diagnosis& diagnosis : *report->mutable_diagnoses()) {
+    if (diagnosis.sampled() || !diagnosis.ranks().empty() || job.members.size() == 1) continue;
+    if (diagnosis.cause() != CauseOf(Role::kCollectiveMismatch).name) continue;
+    absl::StrAppend(diagnosis.mutable_advice(), " ", kStacksAdvice);
   }
   if (report->finding().empty()) AddWording(report);
 }

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "present/stack_text.h"
 #include "present/wording/findings.h"
+#include "present/wording/stack_text.h"
 #include "util/status_macros.h"
 
 namespace tracectl {

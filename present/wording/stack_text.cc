@@ -1,4 +1,4 @@
-#include "present/stack_text.h"
+#include "present/wording/stack_text.h"
 
 #include <algorithm>
 #include <vector>
@@ -13,13 +13,13 @@ absl::string_view FunctionOf(absl::string_view frame) { return frame.substr(fram
 
 bool IsOfPackage(absl::string_view frame) { return absl::StrContains(frame, "-packages/"); }
 
-// The innermost one that a user would know: their own, or a package's with a public name. Where
-// their code calls Python's own library, it is that call. `stack` must not be empty.
+// The innermost one that a user would know: their own, or a package's with a public name that is no
+// decorator's. Where their code calls Python's own library, it is that call. `stack` is not empty.
 const std::string& CalledFrame(const Frames& stack) {
   const auto own = std::find_if_not(stack.rbegin(), stack.rend(), IsLibraryFrame);
   const auto called = std::find_if(stack.rbegin(), own, [](const std::string& frame) {
     const absl::string_view function = FunctionOf(frame);
-    return IsOfPackage(frame) &&
+    return IsOfPackage(frame) && !absl::StartsWith(function, "wrap") &&
            (!absl::StartsWith(function, "_") || absl::EndsWith(function, "__"));
   });
   if (called != own) return *called;
