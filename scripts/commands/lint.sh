@@ -11,8 +11,11 @@ if (($#)); then
 else
   sources '*.cc' '*.h' '*.proto' | xargs clang-format-19 --dry-run -Werror
   sources '*.sh' '*.sbatch' | xargs shellcheck -x dev .ci/run
-  sources '*.py' | xargs -r mypy --strict --ignore-missing-imports --cache-dir build/mypy
-  flake8 clients/probe examples/quiet_job.py tests/{corpus,e2e,probe,real_jobs,web}
+  # Two examples are called train.py, and mypy takes each name once.
+  mypy=(mypy --strict --ignore-missing-imports --cache-dir build/mypy)
+  sources '*.py' | grep -v ^examples/jobs/ | xargs "${mypy[@]}"
+  "${mypy[@]}" examples/jobs
+  flake8 clients/probe examples/{jobs,quiet_job.py} tests/{corpus,e2e,probe,real_jobs,web}
 fi
 bash scripts/check_layers.sh
 
