@@ -21,6 +21,7 @@
 #include "tracectl/v1/events.pb.h"
 #include "tracectl/v1/sources.pb.h"
 #include "util/status_macros.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -206,7 +207,6 @@ absl::Status Backend::Export(const v1::ExportRequest& request, const Cancellatio
   v1::Filter filter = request.filter();
   *filter.mutable_range() = AbsoluteRange(extent.Resolve(filter.range()));
 
-  constexpr int64_t kSecondNs = 1'000'000'000;
   Exporter exporter(runs.relative_clock() ? 0 : runs.extent().first_ns() / kSecondNs * kSecondNs,
                     reply);
   v1::ListTracksRequest tracks_request;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "util/text/units.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -25,8 +26,6 @@ double RoundStepAbove(double step) {
 
 // Long times are round in minutes, hours and days.
 double RoundStepAbove(double step, Axis::Unit unit) {
-  constexpr double kMinuteNs = 60e9;
-  constexpr double kDayNs = 24 * 60 * kMinuteNs;
   if (unit == Axis::Unit::kNumber || step <= 10e9) return RoundStepAbove(step);
   for (const double minutes : {0.5, 1., 2., 5., 10., 30., 60., 120., 180., 360., 720.}) {
     if (minutes * kMinuteNs >= step) return minutes * kMinuteNs;

@@ -52,7 +52,7 @@ struct PicturedStretch {
   TimelinePicture picture;
 };
 // A few steps of a few ranks: around `focus` and with its rank, unless that is null.
-absl::StatusOr<std::optional<PicturedStretch>> PictureTimeline(const ReportSubject& subject,
+absl::StatusOr<std::optional<PicturedStretch>> PictureTimeline(const ReportSubject& of_run,
                                                                const v1::Spot* focus);
 
 }  // namespace tracectl

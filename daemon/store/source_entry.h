@@ -8,10 +8,9 @@
 #include "daemon/store/disk/stored_segment.h"
 #include "daemon/store/snapshot.h"
 #include "daemon/store/source_update.h"
+#include "util/time_units.h"
 
 namespace tracectl {
-
-inline constexpr int64_t kDayNs = int64_t{24} * 3600 * 1'000'000'000;
 
 // One source in the store's memory:
 //

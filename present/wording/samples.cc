@@ -9,6 +9,7 @@
 #include "present/wording/stack_text.h"
 #include "present/wording/workers.h"
 #include "util/text/units.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -24,7 +25,6 @@ std::string SubjectOf(const Workers& workers) {
 
 // Samples are not exact to the second.
 std::string RoughDuration(int64_t duration_ns) {
-  constexpr int64_t kSecondNs = 1'000'000'000;
   const int64_t seconds = duration_ns / kSecondNs;
   return seconds < 60 ? absl::StrCat(seconds, " s") : FormatDuration(duration_ns);
 }

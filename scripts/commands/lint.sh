@@ -19,15 +19,19 @@ else
 fi
 bash scripts/check_layers.sh
 
-# clang-tidy spends most of its time in third-party headers, so it reads a directory as one unit.
-# Programs, which each define main(), are units of their own.
+# clang-tidy spends most of its time in third-party headers, so it reads each layer, such as
+# daemon/store, as one unit. Programs, which each define main(), are units of their own.
 rm -rf build/lint
 mkdir -p build/lint
 for source in $(sources '*.cc'); do
   directory=$(dirname "$source")
   [[ $# == 0 || " $* " == *" $directory "* ]] || continue
-  unit=$directory
-  [[ $source == tests/fuzz/* ]] && unit=${source%.cc}
+  case $source in
+    tests/fuzz/*) unit=${source%.cc} ;;
+    tests/*) unit=$directory ;;
+    clients/* | daemon/*) unit=$(cut -d/ -f1,2 <<<"$directory") ;;
+    *) unit=${directory%%/*} ;;
+  esac
   echo "#include \"$source\"" >>"build/lint/${unit//\//-}.cc"
 done
 read -ra flags <<<"$(pkg-config --cflags sdl2 imgui freetype2 stb spdlog | sed 's/-I/-isystem/g')"

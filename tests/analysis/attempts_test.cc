@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "daemon/analysis/roster/roster.h"
 #include "gtest/gtest.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -25,7 +26,6 @@ struct Writer {
 };
 
 RosteredEvidence RosterOf(const std::vector<Writer>& writers) {
-  constexpr int64_t kSecondNs = 1'000'000'000;
   v1::Evidence evidence;
   for (const Writer& writer : writers) {
     const std::string path = writer.path;

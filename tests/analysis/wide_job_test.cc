@@ -187,8 +187,10 @@ TEST(LongJobTest, ALimitGivesTheFirstRowsAndTheSameTotals) {
       request.set_limit(5);
       v1::StatsResponse limited = Ask(AnswerStats, request, {snapshot});
       // Of several slices that are equally long, any may be named.
-      expected.mutable_all()->clear_longest();
-      limited.mutable_all()->clear_longest();
+      for (v1::StatsResponse* answer : {&expected, &limited}) {
+        answer->mutable_all()->clear_longest();
+        for (v1::StatsRow& row : *answer->mutable_rows()) row.clear_longest();
+      }
       EXPECT_EQ(limited.DebugString(), expected.DebugString());
     }
   }

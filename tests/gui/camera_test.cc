@@ -8,13 +8,13 @@
 #include "clients/gui/state/scroller.h"
 #include "clients/gui/state/time_span.h"
 #include "gtest/gtest.h"
+#include "util/time_units.h"
 
 namespace tracectl::gui {
 namespace {
 
 // An odd date, which no double can hold.
 constexpr int64_t kFirstNs = 1'711'964'646'000'000'001;
-constexpr int64_t kMinuteNs = 60'000'000'000;
 
 Camera CameraOver(int64_t length_ns) {
   Camera camera;

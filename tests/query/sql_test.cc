@@ -401,7 +401,7 @@ TEST(SqlTest, GroupsMoreRowsThanItHasMemoryFor) {
 }
 
 TEST(SqlTest, RefusesAllButOneStatementThatReads) {
-  const std::pair<const char*, const char*> kCases[] = {
+  const std::pair<const char*, const char*> cases[] = {
       {"ATTACH ':memory:' AS other", "only reads"},
       {"VACUUM", "only reads"},
       {"DELETE FROM events", "only reads"},
@@ -416,7 +416,7 @@ TEST(SqlTest, RefusesAllButOneStatementThatReads) {
       {"SELECT '步'\n, '步', \"naem\" FROM events",
        "line 2, column 8 of the query: no such column"},
       {"SELECT percentile(1, 101)", "from 0 to 100"}};
-  for (const auto& [query, error] : kCases) {
+  for (const auto& [query, error] : cases) {
     const absl::Status status = SqlQuestion().Batch(query).status();
     EXPECT_TRUE(absl::IsInvalidArgument(status)) << query;
     EXPECT_THAT(status.message(), HasSubstr(error)) << query;

@@ -168,6 +168,13 @@ TEST_F(StoreTest, NothingIsWrittenOfFreshEventsBeforeTheirCheckpoint) {
   EXPECT_EQ(NumbersIn(*store_, 1), NumbersFrom(0, 40));
 }
 
+TEST_F(StoreTest, SmallSegmentsOfEverySizeComeBackFromTheCatalog) {
+  for (int id = 1; id <= 8; ++id) store_->Update(CountingUpdate(id, 0, 1 << id));
+  Reopen();
+  EXPECT_THAT(SegmentFiles(), IsEmpty());
+  for (int id = 1; id <= 8; ++id) EXPECT_EQ(NumbersIn(*store_, id), NumbersFrom(0, 1 << id));
+}
+
 TEST_F(StoreTest, WhatIsWrittenOfALargeStateFollowsWhatChanged) {
   std::mt19937 random(1);
   std::string state(1 << 20, 0);

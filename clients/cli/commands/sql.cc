@@ -45,7 +45,7 @@ Examples:
     *request.mutable_filter() = scope_.filter;
     request.set_query(query_);
     if (time_limit_ns_) request.set_time_limit_ns(*time_limit_ns_);
-    const absl::Status status =
+    absl::Status status =
         context.Stream(&v1::SqlService::Stub::Sql, request,
                        [&](const v1::SqlBatch& batch) { return Print(context, batch); });
     if (writer_ != nullptr) RETURN_IF_ERROR(writer_->Flush());

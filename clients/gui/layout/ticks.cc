@@ -8,12 +8,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "util/text/units.h"
+#include "util/time_units.h"
 
 namespace tracectl::gui {
 namespace {
-
-constexpr int64_t kSecondNs = 1'000'000'000;
-constexpr int64_t kDayNs = 86'400 * kSecondNs;
 
 struct TickStep {
   int64_t length_ns;

@@ -127,6 +127,7 @@ class StatsPanel : public Panel {
 
   void DrawFurtherKeys(Workspace& workspace) {
     std::vector<std::string> words;
+    words.reserve(further_keys_.size() + arg_keys_.size());
     for (const StatsRequest::Key key : further_keys_) words.push_back(WordForKey(key));
     for (const std::string& key : arg_keys_) words.push_back(EscapeControls(key));
     const std::string text = words.empty() ? "and by arg" : "and by " + absl::StrJoin(words, ", ");

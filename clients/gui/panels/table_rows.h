@@ -29,8 +29,8 @@ class TableRows {
   TableRows() = default;
   explicit TableRows(const OutputTable& table);
   // Cells point into it.
-  TableRows(TableRows&&) = default;
-  TableRows& operator=(TableRows&&) = default;
+  TableRows(TableRows&&) noexcept = default;
+  TableRows& operator=(TableRows&&) noexcept = default;
 
   // Those with a title, less the optional ones that are blank throughout.
   const std::vector<Column>& columns() const { return columns_; }

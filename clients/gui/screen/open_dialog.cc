@@ -96,7 +96,7 @@ void OpenDialog::SetTyped(std::string typed) {
 }
 
 void OpenDialog::UpdateLines(Workspace& workspace) {
-  static const FolderEntry kParent = {"../"};
+  static const FolderEntry parent_entry = {"../"};
   const std::filesystem::path folder = Resolve(TypedFolder());
   folder_.Want(workspace.calls(), {folder}, 0);
   recent_.Want(workspace.calls(), {}, 0);
@@ -117,7 +117,7 @@ void OpenDialog::UpdateLines(Workspace& workspace) {
   if (listing == nullptr) return;
   const std::filesystem::path parent = (folder / "..").lexically_normal();
   if (TypedName().empty() && folder.lexically_normal() != "/")
-    lines_.push_back({parent / "", &kParent});
+    lines_.push_back({parent / "", &parent_entry});
   for (const FolderEntry* entry : EntriesLike(*listing, TypedName()))
     lines_.push_back({TypedFolder() + entry->name, entry});
 }

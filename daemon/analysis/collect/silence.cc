@@ -4,12 +4,10 @@
 #include <cmath>
 
 #include "daemon/query/describe.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
-
-constexpr int64_t kMinuteNs = 60'000'000'000;
-constexpr int64_t kDayNs = 24 * 60 * kMinuteNs;
 
 // The latest that a log's last event can have been written, on this node's clock. Silence is
 // counted from there, so that a doubt never raises an alarm.

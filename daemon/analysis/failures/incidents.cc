@@ -12,6 +12,7 @@
 #include "daemon/model/time.h"
 #include "present/wording/stack_text.h"
 #include "present/wording/workers.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -192,7 +193,6 @@ class AttemptBorder {
 
   // Nodes that fail alike do so within a minute, and those that wait time out within two hours.
   bool EndedLongBefore(const Incident& end) const {
-    constexpr int64_t kMinuteNs = 60'000'000'000;
     const auto after_ns = [&](const Incident* later) {
       return later == nullptr ? 0 : SaturatingAdd(later->time_ns(), -end.time_ns());
     };

@@ -17,7 +17,6 @@
 namespace tracectl {
 namespace {
 
-using v1::Position;
 using v1::WorkerSamples;
 
 void KeepIfAny(std::vector<const WorkerSamples*>* all, const auto& wanted) {
@@ -26,19 +25,20 @@ void KeepIfAny(std::vector<const WorkerSamples*>* all, const auto& wanted) {
 
 // A rank that hung and was then ended stays where it hung.
 SampledJob::Member DescribeMember(const WorkerSamples& samples, int64_t behind_ns) {
-  const Position& position = samples.position();
+  const v1::Position& position = samples.position();
   if (position.ending().empty()) {
-    if (behind_ns > 2 * kStandsStillNs) return {&samples, Position::ACTIVITY_UNHEARD, behind_ns};
+    if (behind_ns > 2 * kStandsStillNs)
+      return {&samples, v1::Position::ACTIVITY_UNHEARD, behind_ns};
   } else if (position.ending() == "exit" || position.still_ns() < kStandsStillNs) {
-    return {&samples, Position::ACTIVITY_ENDED, behind_ns};
+    return {&samples, v1::Position::ACTIVITY_ENDED, behind_ns};
   }
   return {&samples, position.activity(), position.still_ns()};
 }
 
 }  // namespace
 
-Position SampledJob::Member::position() const {
-  Position position = samples->position();
+v1::Position SampledJob::Member::position() const {
+  v1::Position position = samples->position();
   position.set_activity(activity);
   position.set_still_ns(still_ns);
   return position;
@@ -76,7 +76,7 @@ SampledJob SampledJob::Of(const v1::Evidence& evidence, const Attempt& attempt) 
 std::optional<int64_t> SampledJob::LastStep() const {
   std::optional<int64_t> last;
   for (const Member& member : members) {
-    const Position& position = member.samples->position();
+    const v1::Position& position = member.samples->position();
     if (position.has_step()) last = std::max(last.value_or(0), position.step());
   }
   return last;
@@ -86,7 +86,7 @@ std::vector<MemberGroup> GroupByStack(const MemberGroup& members) {
   std::vector<MemberGroup> groups;
   absl::flat_hash_map<std::string, size_t> indexes;
   for (const SampledJob::Member* member : members) {
-    const Position& position = member->samples->position();
+    const v1::Position& position = member->samples->position();
     std::string key = absl::StrCat(member->activity, position.exception());
     for (const std::string& frame : position.stack())
       absl::StrAppend(&key, "\n", ShortFrame(frame));
@@ -95,13 +95,13 @@ std::vector<MemberGroup> GroupByStack(const MemberGroup& members) {
     groups[entry->second].push_back(member);
   }
   std::ranges::stable_sort(groups, {}, [](const MemberGroup& group) {
-    return std::tuple(group.size(), group.front()->activity == Position::ACTIVITY_WAITING);
+    return std::tuple(group.size(), group.front()->activity == v1::Position::ACTIVITY_WAITING);
   });
   return groups;
 }
 
-Position PositionOf(const MemberGroup& group) {
-  Position position = group.front()->position();
+v1::Position PositionOf(const MemberGroup& group) {
+  v1::Position position = group.front()->position();
   position.set_still_ns(std::ranges::min(group, {}, &SampledJob::Member::still_ns)->still_ns);
   return position;
 }

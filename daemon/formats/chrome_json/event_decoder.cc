@@ -191,6 +191,7 @@ class EventDecoder::Walk {
     for (bool closed = false; !closed;) {
       if (next_ == end_) return false;
       closed = closes() ||
+               // NOLINTNEXTLINE(misc-redundant-expression): each call takes a token.
                (end_ - next_ >= 5 && (closes() || closes() || closes() || closes() || closes()));
     }
     text = {begin, static_cast<size_t>(text_ + next_[-1] + 1 - begin)};

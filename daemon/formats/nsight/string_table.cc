@@ -12,14 +12,14 @@
 namespace tracectl {
 namespace {
 
-constexpr size_t kMaxNameBytes = 32 << 10;
+constexpr size_t kMaxStringBytes = 32 << 10;
 constexpr size_t kMaxCachedBytes = 2 << 20;
 
 constexpr SqliteColumns kMovedStringIds = {"StringIds", "id", "id != _rowid_"};
 constexpr SqliteColumns kStrings = {"StringIds", "id value"};
 
 bool IsFitName(absl::string_view text) {
-  return text.size() <= kMaxNameBytes && simdjson::validate_utf8(text.data(), text.size());
+  return text.size() <= kMaxStringBytes && simdjson::validate_utf8(text.data(), text.size());
 }
 
 }  // namespace
@@ -53,9 +53,9 @@ absl::string_view StringTable::Clean(absl::string_view text) {
 
 StringTable::Entry StringTable::Repair(absl::string_view text) {
   if (IsFitName(text)) return {std::string(text)};
-  return {ValidUtf8Prefix(text, kMaxNameBytes), text.size() > kMaxNameBytes
-                                                    ? &nsight_diagnostics::kLongName
-                                                    : &text_diagnostics::kInvalidUtf8};
+  return {ValidUtf8Prefix(text, kMaxStringBytes), text.size() > kMaxStringBytes
+                                                      ? &nsight_diagnostics::kLongName
+                                                      : &text_diagnostics::kInvalidUtf8};
 }
 
 absl::string_view StringTable::Use(const Entry& entry) {

@@ -19,6 +19,14 @@ constexpr uint64_t kPurgeRow = 1;
 // From this size on, what is written of a record follows what has changed in it.
 constexpr size_t kLargeRecordBytes = 16 << 10;
 
+// Much of a small segment is padding and headers, and SQLite writes each row twice.
+std::string RowOfSegment(absl::string_view bytes) {
+  constexpr size_t kLeastCompressedBytes = 2 << 10;
+  return bytes.size() < kLeastCompressedBytes ? std::string(bytes) : MakePatch("", bytes);
+}
+
+std::string SegmentOfRow(std::string row) { return ApplyPatch("", row).value_or(std::move(row)); }
+
 stored::Source EncodeSource(const DurableSource& source) {
   const Checkpoint& checkpoint = *source.checkpoint;
   stored::Source record;
@@ -83,7 +91,8 @@ absl::Status WriteSource(RecordTables& tables, uint64_t id, const DurableSource&
   absl::flat_hash_set<uint64_t> obsolete = SegmentIds(before);
   for (const StoredSegment& segment : after.segments) {
     if (obsolete.erase(segment.id) > 0 || segment.file) continue;
-    RETURN_IF_ERROR(tables.Put(RecordTable::kSegments, segment.id, segment.segment->bytes()));
+    RETURN_IF_ERROR(
+        tables.Put(RecordTable::kSegments, segment.id, RowOfSegment(segment.segment->bytes())));
   }
   for (const uint64_t segment_id : obsolete) {
     RETURN_IF_ERROR(tables.Delete(RecordTable::kSegments, segment_id));
@@ -169,9 +178,10 @@ absl::StatusOr<DurableSource> Catalog::Assemble(uint64_t id, RecordRows& rows) {
                                    record.crowded_out()}};
   for (const stored::SegmentRef& ref : record.segments()) {
     last_segment_id_ = std::max(last_segment_id_, ref.id());
-    const auto segment = ref.in_file()
-                             ? MapSegment(*file_system_, SegmentFile::Name(ref.id()))
-                             : Segment::Open(std::move(rows[RecordTable::kSegments][ref.id()]));
+    const auto segment =
+        ref.in_file()
+            ? MapSegment(*file_system_, SegmentFile::Name(ref.id()))
+            : Segment::Open(SegmentOfRow(std::move(rows[RecordTable::kSegments][ref.id()])));
     if (!segment.ok()) {
       // Running out of descriptors, say, is no reason to give up a file.
       const bool lost = absl::IsDataLoss(segment.status()) || absl::IsNotFound(segment.status());

@@ -5,11 +5,11 @@
 
 #include "absl/time/civil_time.h"
 #include "daemon/formats/log/time/zone_trial.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
 
-constexpr int64_t kHourNs = 3600 * kSecondNs;
 // A file's last stamp may seem this much later than the file, through a wrong zone or clock.
 constexpr int64_t kModifiedSlackNs = 2 * kDayNs;
 constexpr absl::CivilSecond kCivilEpoch(1970);

@@ -4,11 +4,9 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
+#include "util/time_units.h"
 
 namespace tracectl {
-
-inline constexpr int64_t kSecondNs = 1'000'000'000;
-inline constexpr int64_t kDayNs = 86'400 * kSecondNs;
 
 // In 2112. No time of a log is later, so that adding any two cannot overflow.
 inline constexpr int64_t kLatestLogTimeNs = 4'500'000'000 * kSecondNs;
