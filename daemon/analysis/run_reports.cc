@@ -42,10 +42,7 @@ void QuoteErrorBeforeRestart(const v1::Evidence& evidence, const std::vector<Att
   for (const Attempt& attempt : attempts) {
     if (attempt.current) continue;
     for (const v1::WorkerTail* tail : attempt.Select(evidence.tails())) {
-      for (const v1::Failure& failure : tail->failures()) {
-        if (failure.spot().start_ns() < why->outlived().spot().start_ns()) continue;
-        (*why->mutable_outlived() = failure).clear_stack();
-      }
+      for (const v1::Failure& failure : tail->failures()) NoteOutlived(failure, why);
     }
   }
 }

@@ -15,13 +15,13 @@
 
 #include "daemon/analysis/roster/workers.h"
 #include "daemon/model/time.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
 
 using Incidents = std::vector<const Incident*>;
 
-constexpr int64_t kOneMinuteNs = 60'000'000'000;
 constexpr size_t kMostDiagnoses = 4;
 
 bool IsLostPeer(const Incident& incident) { return incident.cause->role == Role::kLostPeer; }
@@ -108,8 +108,8 @@ void RootFinder::DismissStrayWitnesses() {
   for (std::vector<Incident>& log : logs_) {
     for (Incident& incident : log) {
       if (!incident.first().witness()) continue;
-      const bool near = incident.time_ns() + 30 * kOneMinuteNs >= job.first_ns &&
-                        incident.time_ns() - 10 * kOneMinuteNs <= job.last_ns;
+      const bool near = incident.time_ns() + 30 * kMinuteNs >= job.first_ns &&
+                        incident.time_ns() - 10 * kMinuteNs <= job.last_ns;
       const bool alone = job.empty() && &incident == &log.back();
       incident.outlived |= !alone && !(incident.first().dated() ? near : job_failed);
     }
@@ -198,8 +198,8 @@ const Incident* RootFinder::Likeliest() const {
     const Incident* first = FirstIn(log);
     if (first == nullptr) continue;
     const int64_t later_ns = best == nullptr ? 0 : DatedGap(*best, *first);
-    const bool by_time = best != nullptr && std::abs(later_ns) > kOneMinuteNs &&
-                         !IsLostPeer(*best) && !IsLostPeer(*first);
+    const bool by_time = best != nullptr && std::abs(later_ns) > kMinuteNs && !IsLostPeer(*best) &&
+                         !IsLostPeer(*first);
     if (best == nullptr || (by_time ? later_ns < 0 : order(first) < order(best))) best = first;
   }
   return best;
@@ -225,7 +225,7 @@ bool RootFinder::Explains(const Incident& cause, const Incident& symptom) const 
   const std::string& host = symptom.worker.host();
   const bool elsewhere = cause.first().witness() && symptom.cause->blames && !host.empty() &&
                          !host.starts_with(cause.worker.host());
-  return !elsewhere && DatedGap(symptom, cause) <= 5 * kOneMinuteNs;
+  return !elsewhere && DatedGap(symptom, cause) <= 5 * kMinuteNs;
 }
 
 const Incident* RootFinder::Explanation(const Incident& symptom) const {

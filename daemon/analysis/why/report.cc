@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "daemon/analysis/failures/root_cause.h"
+#include "daemon/model/role.h"
+#include "daemon/model/time.h"
 #include "present/wording/findings.h"
 #include "present/wording/samples.h"
+#include "util/time_units.h"
 
 namespace tracectl {
 namespace {
@@ -48,6 +51,16 @@ void AddLeak(const v1::Leak& leak, v1::WhyReport* report) {
 
 }  // namespace
 
+void NoteOutlived(const v1::Failure& failure, v1::WhyReport* report) {
+  const auto time_of_cause = [](const v1::Failure& seen) {
+    const bool follows =
+        seen.role() == RoleName(Role::kLostPeer) || seen.role() == RoleName(Role::kWorkerExit);
+    return SaturatingAdd(seen.spot().start_ns(), follows ? -kMinuteNs : 0);
+  };
+  if (report->has_outlived() && time_of_cause(failure) < time_of_cause(report->outlived())) return;
+  (*report->mutable_outlived() = failure).clear_stack();
+}
+
 v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
                         const v1::StragglerReport& stragglers,
                         const std::optional<v1::Leak>& leak) {
@@ -57,8 +70,8 @@ v1::WhyReport ReportWhy(const std::string& run, const v1::StallReport& stalls,
   report.set_live(stalls.live());
   if (stalls.has_step()) report.set_step(stalls.step());
   *report.mutable_diagnoses() = stalls.diagnoses();
-  if (report.diagnoses().empty() && !stalls.failures().empty()) {
-    *report.mutable_outlived() = *stalls.failures().rbegin();
+  if (report.diagnoses().empty()) {
+    for (const v1::Failure& failure : stalls.failures()) NoteOutlived(failure, &report);
   }
   if (leak) AddLeak(*leak, &report);
   AddSlowness(stragglers, &report);
