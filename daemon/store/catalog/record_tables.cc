@@ -87,10 +87,11 @@ absl::Status RecordTables::Connect(const FileSystem::DatabasePlace& place,
                                    absl::string_view journal_mode) {
   constexpr int kFlags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   RETURN_IF_ERROR(Check(sqlite3_open_v2(place.path.c_str(), &database_, kFlags, place.vfs)));
-  RETURN_IF_ERROR(
-      Execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY;"
-              "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-              "PRAGMA journal_size_limit = 4194304; PRAGMA cell_size_check = ON"));
+  // A transaction that spills its cache writes the same pages again and again.
+  RETURN_IF_ERROR(Execute(
+      "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY; PRAGMA cache_spill = OFF;"
+      "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+      "PRAGMA journal_size_limit = 4194304; PRAGMA cell_size_check = ON"));
   // This pragma always writes, and a daemon must start on a full disk.
   ASSIGN_OR_RETURN(const bool is_new, IsNew());
   if (is_new) RETURN_IF_ERROR(Execute("PRAGMA auto_vacuum = FULL"));
