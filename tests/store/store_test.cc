@@ -333,7 +333,7 @@ TEST_F(StoreTest, ADamagedCatalogNeverLies) {
     disk_->SetContent("catalog.db", intact);
     // Most of the structure is at the start of each page.
     const size_t offset =
-        random() % intact.size() / 4096 * 4096 + random() % (trial % 2 ? 128 : 4096);
+        random() % intact.size() / 1024 * 1024 + random() % (trial % 2 ? 64 : 1024);
     FlipByte("catalog.db", offset);
     ASSERT_OK_AND_ASSIGN(const auto store, Store::Open(options_));
     for (const SourceSummary& source : store->Summaries()) {

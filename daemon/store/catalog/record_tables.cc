@@ -94,7 +94,8 @@ absl::Status RecordTables::Connect(const FileSystem::DatabasePlace& place,
       "PRAGMA journal_size_limit = 4194304; PRAGMA cell_size_check = ON"));
   // This pragma always writes, and a daemon must start on a full disk.
   ASSIGN_OR_RETURN(const bool is_new, IsNew());
-  if (is_new) RETURN_IF_ERROR(Execute("PRAGMA auto_vacuum = FULL"));
+  // Rows of a few kilobytes would leave half of a larger page empty.
+  if (is_new) RETURN_IF_ERROR(Execute("PRAGMA page_size = 1024; PRAGMA auto_vacuum = FULL"));
   RETURN_IF_ERROR(Execute(absl::StrCat("PRAGMA journal_mode = ", journal_mode, "; BEGIN")));
   for (size_t i = 0; i < statements_.size(); ++i) {
     const auto sql = [&](absl::string_view text) { return absl::Substitute(text, kTableNames[i]); };
