@@ -57,6 +57,12 @@ std::string DescribeStats(const v1::StatsResponse& stats) {
     return absl::StrCat("A step takes ", FormatDuration(all.p50_ns()), " (median), and at most ",
                         FormatDuration(all.max_ns()), ".");
   }
+  // What a module does lies in the calls inside it, so its self time tells nothing.
+  const auto is_module = [](const v1::StatsRow& row) { return row.label().role() == "module"; };
+  if (stats.rows_size() > 1 && std::ranges::all_of(stats.rows(), is_module)) {
+    return absl::StrCat("Modules were called ", CountOf(all.count(), "time"),
+                        ". Each one's time includes the modules inside it.");
+  }
   const std::string total =
       absl::StrCat(FormatDuration(all.self_ns()), " in ", CountOf(all.count(), "slice"), ".");
   // A profiler's own span of the whole recording is no work.

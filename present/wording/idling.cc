@@ -20,7 +20,8 @@ struct IdlingWords {
 
 constexpr IdlingWords kIdlingWords[] = {
     {IdleCause::KIND_UNKNOWN, "unknown", "gaps with no recorded launch",
-     "To see why, record the CPU's activity too. Of JAX, open the .xplane.pb file, not the JSON."},
+     "To see why, record the CPU's activity too, and filter no flow events out of the trace. Of "
+     "JAX, open the .xplane.pb file, not the JSON."},
     {IdleCause::KIND_INPUT, "input", "waiting for input",
      "Load data while the GPU works: give the DataLoader more num_workers and pin_memory=True, "
      "and do heavy preprocessing beforehand."},

@@ -162,6 +162,12 @@ TEST_F(WindowTest, AChineseSearchFindsItsHitsAndTheCopiedCommandRestoresThem) {
   EXPECT_TRUE(Reaches([&] { return command_ == sent; }));
 }
 
+TEST_F(WindowTest, AShortcutWithAltTypesNothing) {
+  ASSERT_NO_FATAL_FAILURE(OpenTrace());
+  Do("key slash sleep 0.2 key --delay 100 alt+r g period m m Return");
+  EXPECT_TRUE(Reaches([&] { return absl::StrContains(command_, "--search g.mm --regex"); }));
+}
+
 TEST_F(WindowTest, ClicksSelectArrowsLeadOnAndADoubleClickFocuses) {
   // The view shows only the launch of step 3, in the third lane of the thread.
   ASSERT_NO_FATAL_FAILURE(OpenTrace({"--range", "4.99ms..5.3ms"}));

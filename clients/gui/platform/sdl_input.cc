@@ -75,6 +75,7 @@ bool SdlInput::Handle(const SDL_Event& event, WindowInput* input) {
     case SDL_KEYDOWN:
     case SDL_KEYUP:
       HandleKey(event.key);
+      left_alt_held_ = (event.key.keysym.mod & KMOD_LALT) != 0;
       return event.key.repeat == 0;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
@@ -89,7 +90,8 @@ bool SdlInput::Handle(const SDL_Event& event, WindowInput* input) {
       io.MouseWheelH -= event.wheel.preciseX;
       return false;
     case SDL_TEXTINPUT:
-      TypeText(event.text.text);
+      // X sends the letter of a shortcut such as Alt+R as text too. The right Alt may be AltGr.
+      if (!left_alt_held_) TypeText(event.text.text);
       input->composition.clear();
       return false;
     case SDL_TEXTEDITING:

@@ -28,6 +28,7 @@ class SdlInput {
 
  private:
   const float scale_;
+  bool left_alt_held_ = false;
   std::vector<std::string> dropping_;
 };
 
