@@ -16,8 +16,10 @@ const PythonProcess* ParentOf(const PythonProcess& process, const PythonProcesse
   return parent == processes.end() ? nullptr : &parent->second;
 }
 
+// With one rank on each node, srun gives a launcher the very place that it gives its rank.
 bool HasOwnClaim(const PythonProcess& process, const PythonProcess* parent) {
-  return process.claim != Place() && (parent == nullptr || parent->claim != process.claim);
+  return process.claim != Place() && (parent == nullptr || parent->claim != process.claim ||
+                                      parent->kind == PythonProcess::Kind::kLauncher);
 }
 
 bool LooksLikeRank(const PythonProcess& process, const PythonProcess* parent) {

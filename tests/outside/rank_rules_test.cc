@@ -64,6 +64,12 @@ TEST(RankRulesTest, ALauncherMayHaveBeenGivenARankItself) {
             "2=2/0 3=3/1 [1]");
 }
 
+TEST(RankRulesTest, ALaunchersOnlyRankMayHaveTheLaunchersPlace) {
+  const Place place = {.rank = 1, .local_rank = 0, .world_size = 2};
+  EXPECT_EQ(PartsOf({{10, 0, place, false, Kind::kLauncher}, {11, 10, place}, {12, 11, place}}),
+            "11=1/0 [10]");
+}
+
 TEST(RankRulesTest, SpawnedRanksAreKnownOnlyByTheirOrder) {
   EXPECT_EQ(PartsOf({{1}, {2, 1, {}, true}, {3, 1, {}, true}, {4, 1}}), "2=?/0 3=?/1 [1]");
   // Under srun they inherit the task's rank, and may set variables for their own children.
