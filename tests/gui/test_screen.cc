@@ -100,7 +100,7 @@ std::vector<DrawnPhrase> TestScreen::Phrases() const {
   const GlyphsByUv glyphs = LoadedGlyphs();
   std::vector<DrawnPhrase> phrases;
   const ImDrawData& frame = *ImGui::GetDrawData();
-  for (const ImDrawList* list : std::span(frame.CmdLists, frame.CmdListsCount)) {
+  for (const ImDrawList* list : ListsOf(frame)) {
     for (const auto& [index, glyph] : VisibleGlyphs(*list, glyphs)) {
       const ImDrawVert& corner = list->VtxBuffer.Data[index];
       const ImVec2 pen(corner.pos.x - glyph->X0, corner.pos.y - glyph->Y0);
