@@ -38,6 +38,10 @@ constexpr std::pair<int, ImGuiKey> kEditingKeys[] = {
 
 void MapKeys() {
   for (const auto& [key, imgui] : kEditingKeys) ImGui::GetIO().KeyMap[imgui] = key;
+#if IMGUI_VERSION_NUM >= 18700
+  // Left to find this out, ImGui would ignore Shift and Ctrl until another key was pressed.
+  ImGui::GetIO().BackendUsingLegacyKeyArrays = 1;
+#endif
 }
 
 void SetKey(int key, bool down) { ImGui::GetIO().KeysDown[key] = down; }

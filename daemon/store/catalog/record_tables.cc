@@ -31,8 +31,10 @@ absl::Status InstallSuccessor(FileSystem& file_system) {
   const auto successor = file_system.Open(kSuccessorFile, FileSystem::Mode::kExisting);
   if (!successor.ok()) return OkIfMissing(successor.status());
   RETURN_IF_ERROR(file_system.SyncNames());
-  // The write-ahead log must never be replayed into the new database.
-  RETURN_IF_ERROR(OkIfMissing(file_system.Remove(absl::StrCat(kDatabaseFile, "-wal"))));
+  // Neither kind of journal must ever be replayed into the new database.
+  for (const char* journal : {"-wal", "-journal"}) {
+    RETURN_IF_ERROR(OkIfMissing(file_system.Remove(absl::StrCat(kDatabaseFile, journal))));
+  }
   RETURN_IF_ERROR(file_system.SyncNames());
   RETURN_IF_ERROR(file_system.Rename(kSuccessorFile, kDatabaseFile));
   return file_system.SyncNames();
