@@ -108,7 +108,7 @@ TEST_F(FileReaderTest, ABadSymbolGivesNoTextThatWasNeverInflated) {
 }
 
 TEST_F(FileReaderTest, RefusesABomb) {
-  const std::string member = Gzip(std::string(4 << 20, ' '));
+  const std::string member = GzipTightly(std::string(4 << 20, ' '));
   std::string bomb;
   for (int i = 0; i < 100; ++i) bomb += member;
   FileReader reader = Open(bomb);

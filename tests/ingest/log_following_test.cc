@@ -206,7 +206,7 @@ TEST_F(LogFollowingTest, ACutGzipIsPartial) {
 
 TEST_F(LogFollowingTest, AGzipBombIsCutOff) {
   std::string bomb = Gzip(StepLines(1, 2));
-  const std::string megabyte = Gzip(std::string(1 << 20, 'x'));
+  const std::string megabyte = GzipTightly(std::string(1 << 20, 'x'));
   for (int i = 0; i < 1000; ++i) bomb += megabyte;
   dir.Write("run/train.log.gz", bomb);
   Start();

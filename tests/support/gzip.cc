@@ -7,6 +7,10 @@
 #include <memory>
 #include <vector>
 
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/gzip_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+
 namespace tracectl {
 
 std::string Gzip(absl::string_view text) {
@@ -25,6 +29,16 @@ std::string Gzip(absl::string_view text) {
   stream->avail_out = member.size();
   if (isal_deflate(stream.get()) != COMP_OK || stream->avail_in != 0) std::abort();
   member.resize(stream->total_out);
+  return member;
+}
+
+std::string GzipTightly(absl::string_view text) {
+  namespace io = google::protobuf::io;
+  std::string member;
+  io::StringOutputStream output(&member);
+  io::GzipOutputStream gzip(&output);
+  io::CodedOutputStream(&gzip).WriteRaw(text.data(), static_cast<int>(text.size()));
+  gzip.Close();
   return member;
 }
 

@@ -110,6 +110,10 @@ bool LiveFamily::ReadOn(const ReadRequest& request, TaskRun& run) {
     }
     source->Publish(request, run);
   }
+  // One whose file has gone may still wait for its checkpoint.
+  for (const auto& source : sources_) {
+    if (source->unsaved() && std::ranges::count(followed_, source.get()) == 0) return false;
+  }
   return !followed_.empty();
 }
 

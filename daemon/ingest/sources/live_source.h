@@ -37,6 +37,7 @@ class LiveSource {
   stored::ResumeState& mutable_state();
   // What it has read may be in no file now, so its checkpoint must not be put off.
   void SaveSoon() { urgent_ |= unsaved_; }
+  bool unsaved() const { return unsaved_; }
   // Whether it has no events, and knows of none that are elsewhere.
   bool IsEmpty() const;
   // Whether it was read with the settings that apply now.
