@@ -27,7 +27,7 @@ for source in $(sources '*.cc'); do
   directory=$(dirname "$source")
   [[ $# == 0 || " $* " == *" $directory "* ]] || continue
   case $source in
-    tests/fuzz/*) unit=${source%.cc} ;;
+    tests/fuzz/* | */main.cc) unit=${source%.cc} ;;
     tests/*) unit=$directory ;;
     clients/* | daemon/*) unit=$(cut -d/ -f1,2 <<<"$directory") ;;
     *) unit=${directory%%/*} ;;
