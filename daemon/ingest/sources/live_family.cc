@@ -97,6 +97,7 @@ void LiveFamily::Unload() {
 }
 
 bool LiveFamily::ReadOn(const ReadRequest& request, TaskRun& run) {
+  if (followed_.empty()) return false;
   for (LiveSource* source : followed_) {
     const stored::Part& part = LastPart(*source);
     const absl::StatusOr<FileStamp> stamp = StampOf(part.path());
@@ -112,9 +113,11 @@ bool LiveFamily::ReadOn(const ReadRequest& request, TaskRun& run) {
   }
   // One whose file has gone may still wait for its checkpoint.
   for (const auto& source : sources_) {
-    if (source->unsaved() && std::ranges::count(followed_, source.get()) == 0) return false;
+    if (source->unsaved() && std::ranges::count(followed_, source.get()) == 0) {
+      source->Publish(request, run);
+    }
   }
-  return !followed_.empty();
+  return true;
 }
 
 absl::Status LiveFamily::Survey(const ReadRequest& request, TaskRun& run, Lister list,
